@@ -1,0 +1,140 @@
+"""Producing one row of results from one workload."""
+
+import gc
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from benchmarks.checks import Arrays, WrongAnswer, verify
+from benchmarks.inputs import Inputs
+from benchmarks.libraries import Library, NumPy
+from benchmarks.results import Row, Target, Verdict
+from benchmarks.timing import Trial
+from benchmarks.workload import Workload
+
+
+def run_row(
+    workload: Workload, group: str, ours: Library, peers: Sequence[Library], scale: float
+) -> Row:
+    """Time and check a workload. Failures are recorded in the row, not raised."""
+    start = time.perf_counter()
+    row = Row(
+        name=workload.name,
+        group=group,
+        inputs=[],
+        status="failed",
+        reference=None,
+        timings={},
+        ratios={},
+        targets={},
+        rates={},
+        notes={},
+        wall_seconds=0.0,
+    )
+    peers = [peer for peer in peers if peer.name in workload.peers]
+    with _noting_failure(row, "harness"):
+        _fill_row(row, workload, ours, peers, scale)
+
+    # A target speaks of a GPU at full size, beside NumPy or a peer that is on a GPU too.
+    comparable = {peer.name for peer in peers if peer.on_gpu or peer.name == "numpy"}
+    for name, target in workload.targets.items():
+        verdict: Verdict = "not judged"
+        if ours.on_gpu and scale == 1 and name in comparable and name in row["ratios"]:
+            verdict = "met" if row["ratios"][name] >= target else "missed"
+        row["targets"][name] = Target(ratio=target, verdict=verdict)
+    row["wall_seconds"] = time.perf_counter() - start
+    return row
+
+
+def describe(error: Exception) -> str:
+    """Return an exception as one line."""
+    return " ".join(f"{type(error).__name__}: {error}".split())[:300]
+
+
+def _fill_row(
+    row: Row, workload: Workload, ours: Library, peers: Sequence[Library], scale: float
+) -> None:
+    inputs = workload.inputs(Inputs(scale))
+    row["inputs"] = [f"{array.dtype}[{'x'.join(map(str, array.shape))}]" for array in inputs]
+    actual = _run(row, ours, workload, inputs, answer=True)
+    if actual is None:
+        return
+
+    row["status"] = "unchecked"
+    expected = _run_peers(row, workload, peers, inputs)
+    if expected is None:
+        return
+    try:
+        verify(workload.check, actual, expected, inputs)
+    except WrongAnswer as error:
+        row["status"] = "wrong"
+        row["notes"][ours.name] = str(error)
+        return
+
+    # Only a right answer earns ratios and rates.
+    row["status"] = "correct"
+    seconds = row["timings"][ours.name]["seconds"]
+    for name, timing in row["timings"].items():
+        if name != ours.name:
+            row["ratios"][name] = timing["seconds"] / seconds
+    call_seconds = seconds * workload.operations
+    if workload.bytes_moved:
+        row["rates"]["GB/s"] = workload.bytes_moved(inputs, actual) / call_seconds / 1e9
+    if workload.flops:
+        row["rates"]["TFLOP/s"] = workload.flops(inputs, actual) / call_seconds / 1e12
+
+
+def _run_peers(
+    row: Row, workload: Workload, peers: Sequence[Library], inputs: Arrays
+) -> Arrays | None:
+    """Time the peers and return the reference answer."""
+    expected = None
+    for peer in peers:
+        if peer.name != "numpy":
+            is_reference = workload.slow_on_numpy and peer.on_gpu and expected is None
+            answer = _run(row, peer, workload, inputs, answer=is_reference)
+            if answer is not None:
+                expected, row["reference"] = answer, peer.name
+
+    numpy_is_timed = any(peer.name == "numpy" for peer in peers)
+    if expected is None:
+        expected = _run(row, NumPy(), workload, inputs, answer=True, timed=numpy_is_timed)
+        row["reference"] = None if expected is None else "numpy"
+    elif numpy_is_timed:
+        row["notes"]["numpy"] = f"left out as too slow; the reference is {row['reference']}"
+    return expected
+
+
+def _run(
+    row: Row,
+    library: Library,
+    workload: Workload,
+    inputs: Arrays,
+    *,
+    answer: bool,
+    timed: bool = True,
+) -> Arrays | None:
+    """Run one library; return its first call's outputs if asked to and if nothing failed."""
+
+    def attempt() -> Arrays | None:
+        trial = Trial(library, workload, inputs)
+        outputs = trial.answer() if answer else None
+        if timed:
+            row["timings"][library.name] = trial.measure()
+        return outputs
+
+    outputs = None
+    with _noting_failure(row, library.name):
+        outputs = attempt()
+    with _noting_failure(row, library.name):
+        gc.collect()
+        library.free_memory()
+    return outputs
+
+
+@contextmanager
+def _noting_failure(row: Row, name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        row["notes"].setdefault(name, describe(error))

@@ -1,0 +1,113 @@
+"""Timing one workload on one library, in the same way for all of them."""
+
+import math
+import statistics
+import time
+from typing import Any
+
+from benchmarks.checks import Arrays
+from benchmarks.libraries import Library
+from benchmarks.results import Timing
+from benchmarks.workload import Workload
+
+# An idle NVIDIA H200 drops to 345 MHz, and kernels then run five times slower for about 0.2 s.
+GPU_WARM_UP_SECONDS = 0.5
+BATCH_SECONDS = 0.02
+BATCHES = 5
+# Slow calls get fewer batches: no new one starts after this long.
+TIMING_SECONDS = 0.5
+# NumPy compiles nothing, so a first call this slow is a fair measurement.
+SINGLE_CALL_SECONDS = 0.2
+
+
+class NotOnDevice(Exception):
+    """The calls were not computed by shaders, so their time means nothing."""
+
+
+class Trial:
+    """A workload whose inputs are on one library's device. Making it runs the first call."""
+
+    def __init__(self, library: Library, workload: Workload, inputs: Arrays) -> None:
+        self._library = library
+        self._workload = workload
+        self._function = library.bind(workload)
+        if workload.in_place:
+            # A library on the host shares memory with its inputs, which the others still need.
+            inputs = [inputs[0].copy(), *inputs[1:]]
+        self._arguments = [library.upload(array) for array in inputs]
+        self._result: Any = None
+        self._counts: dict[str, int] = {}
+        self._first_call_seconds = self._run_batch(1)
+
+    def answer(self) -> Arrays:
+        """Return the outputs of the latest call."""
+        outputs = self._result if isinstance(self._result, tuple) else (self._result,)
+        arrays = [self._library.download(output) for output in outputs]
+        return [array.copy() for array in arrays] if self._workload.in_place else arrays
+
+    def measure(self) -> Timing:
+        """Return the median time of one operation over batches of back-to-back calls."""
+        if self._library.name == "numpy" and self._first_call_seconds >= SINGLE_CALL_SECONDS:
+            return self._timing([self._first_call_seconds], calls=1)
+
+        warm_up_seconds = GPU_WARM_UP_SECONDS if self._library.on_gpu else BATCH_SECONDS
+        calls = 1
+        elapsed = 0.0
+        while elapsed < warm_up_seconds:
+            seconds = self._run_batch(calls)
+            if calls == 1 and seconds >= 2 * GPU_WARM_UP_SECONDS:
+                # Cold clocks matter little to a call this long, and another would cost as much.
+                return self._timing([seconds], calls)
+            elapsed += seconds
+            calls = math.ceil(calls * BATCH_SECONDS / seconds)
+
+        batches: list[float] = []
+        while len(batches) < BATCHES and sum(batches) < TIMING_SECONDS:
+            batches.append(self._run_batch(calls))
+        return self._timing(batches, calls)
+
+    def _run_batch(self, calls: int) -> float:
+        function, evaluate, arguments = self._function, self._library.evaluate, self._arguments
+        feeds_back = self._workload.feeds_back or self._workload.in_place
+        reads_back = self._workload.reads_back
+        result = self._result = None
+        before = self._library.counters()
+
+        start = time.perf_counter()
+        for _ in range(calls):
+            result = function(*arguments)
+            if reads_back:
+                float(result)
+            elif evaluate is not None:
+                if isinstance(result, tuple):
+                    evaluate(*result)
+                else:
+                    evaluate(result)
+            if feeds_back:
+                arguments[0] = result
+        self._library.wait(result)
+        seconds = time.perf_counter() - start
+
+        self._result = result
+        after = self._library.counters()
+        if before is not None and after is not None:
+            self._counts = {name: after[name] - before[name] for name in before}
+            self._require_shaders(calls)
+        return seconds
+
+    def _require_shaders(self, calls: int) -> None:
+        counts = self._counts
+        if counts["host_ops"] or counts["fallbacks"]:
+            raise NotOnDevice(f"{counts['host_ops']} host_ops and {counts['fallbacks']} fallbacks")
+        if counts["dispatches"] < calls:
+            raise NotOnDevice(f"{counts['dispatches']} dispatches for {calls} calls")
+
+    def _timing(self, batches: list[float], calls: int) -> Timing:
+        samples = [seconds / (calls * self._workload.operations) for seconds in batches]
+        return Timing(
+            seconds=statistics.median(samples),
+            samples=samples,
+            calls_per_batch=calls,
+            first_call_seconds=self._first_call_seconds,
+            counts_per_call={name: count / calls for name, count in self._counts.items()},
+        )
