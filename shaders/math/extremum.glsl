@@ -1,0 +1,16 @@
+// The larger and the smaller of two numbers. A NaN on either side wins, which the
+// built-in max and min leave open.
+
+float math_maximum(float a, float b) { return a > b || isnan(a) ? a : b; }
+double math_maximum(double a, double b) { return a > b || isnan(a) ? a : b; }
+int math_maximum(int a, int b) { return max(a, b); }
+uint math_maximum(uint a, uint b) { return max(a, b); }
+int64_t math_maximum(int64_t a, int64_t b) { return max(a, b); }
+uint64_t math_maximum(uint64_t a, uint64_t b) { return max(a, b); }
+
+float math_minimum(float a, float b) { return a < b || isnan(a) ? a : b; }
+double math_minimum(double a, double b) { return a < b || isnan(a) ? a : b; }
+int math_minimum(int a, int b) { return min(a, b); }
+uint math_minimum(uint a, uint b) { return min(a, b); }
+int64_t math_minimum(int64_t a, int64_t b) { return min(a, b); }
+uint64_t math_minimum(uint64_t a, uint64_t b) { return min(a, b); }

@@ -1,0 +1,35 @@
+// Functions that read or change only the sign. For floating-point numbers they are
+// bit operations, which keep subnormals and the payload of a NaN.
+
+#include "math/bits.glsl"
+
+float math_abs(float x) { return without_sign(x); }
+double math_abs(double x) { return without_sign(x); }
+int math_abs(int x) { return x < 0 ? -x : x; }
+uint math_abs(uint x) { return x; }
+int64_t math_abs(int64_t x) { return x < 0 ? -x : x; }
+uint64_t math_abs(uint64_t x) { return x; }
+
+float math_negative(float x) { return times_sign_of(x, -1.0); }
+double math_negative(double x) { return times_sign_of(x, -1.0lf); }
+int math_negative(int x) { return -x; }
+uint math_negative(uint x) { return 0u - x; }
+int64_t math_negative(int64_t x) { return -x; }
+uint64_t math_negative(uint64_t x) { return 0ul - x; }
+
+float math_copysign(float x, float source) { return with_sign_of(x, source); }
+double math_copysign(double x, double source) { return with_sign_of(x, source); }
+
+bool math_signbit(float x) { return has_sign_bit(x); }
+bool math_signbit(double x) { return has_sign_bit(x); }
+
+#define SIGN_BODY(Real, Pair) \
+    Real unit = magnitude_bits(x) == 0u ? Real(0.0) : with_sign_of(Real(1.0), x); \
+    return isnan(x) ? x : unit;
+
+float math_sign(float x) { SIGN_BODY(float, vec2) }
+double math_sign(double x) { SIGN_BODY(double, dvec2) }
+int math_sign(int x) { return sign(x); }
+uint math_sign(uint x) { return min(x, 1u); }
+int64_t math_sign(int64_t x) { return sign(x); }
+uint64_t math_sign(uint64_t x) { return min(x, 1ul); }
