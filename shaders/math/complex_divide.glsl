@@ -36,7 +36,9 @@ FOR_BOTH_PRECISIONS(DEFINE_COMPLEX_DIVISION)
     Pair quotient = Pair(pair_divide(pair_dot(a.x, b.x, a.y, b.y), norm).x, \
                          pair_divide(pair_dot(a.y, b.x, -a.x, b.y), norm).x); \
     /* Pair arithmetic loses the sign of a zero, which picks the side of a branch cut. */ \
-    Pair plain = math_multiply(a, Pair(b.x, -b.y)); \
+    /* NumPy's signs come from Smith's formula, which divides by the leading part of w. */ \
+    Real lead = with_sign_of(Real(1.0), abs(b.x) >= abs(b.y) ? b.x : b.y); \
+    Pair plain = math_multiply(a, Pair(b.x, -b.y) * lead) * lead; \
     quotient.x = quotient.x == 0.0 ? with_sign_of(Real(0.0), plain.x) : quotient.x; \
     quotient.y = quotient.y == 0.0 ? with_sign_of(Real(0.0), plain.y) : quotient.y; \
     return scale_by(quotient, z_exponent - w_exponent);

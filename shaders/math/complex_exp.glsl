@@ -7,8 +7,9 @@
 #define DEFINE_COMPLEX_EXPONENTIAL(Real, Pair) \
     /* a * b * 2^k. Unlike the sum of a pair, it keeps the sign of a zero. */ \
     Real scaled_pair_product(Pair a, Pair b, int k) { \
-        Pair product = pair_multiply(a, b); \
-        return scale_by(with_sign_of(pair_value(product), product.x), k); \
+        /* The detour through 2^32 keeps a tiny factor from underflowing before 2^k lifts it. */ \
+        Pair product = pair_multiply(a * POWER_OF_TWO(Real, 32), b); \
+        return scale_by(with_sign_of(pair_value(product), product.x), k - 32); \
     } \
     \
     /* Puts the standard's special cases over the `result` of the formula. */ \
