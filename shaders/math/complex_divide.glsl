@@ -5,42 +5,44 @@
 #include "math/hypot.glsl"
 #include "math/pair.glsl"
 
-#define DEFINE_COMPLEX_DIVISION(Real, Pair) \
-    /* With a zero divisor or an operand that is not finite, the results are NumPy's. */ \
-    Pair special_complex_quotient(Pair z, Pair w) { \
-        if (w.x == 0.0 && w.y == 0.0) { \
-            return z * REAL_INFINITY(Real); \
-        } \
-        if (isinf(w.x) || isinf(w.y)) { \
-            /* Smith's formula, in which a finite part over an infinite one is zero. */ \
-            bool real_leads = isinf(w.x); \
-            Real reciprocal = with_sign_of(Real(0.0), real_leads ? w.x : w.y); \
-            Real ratio = (real_leads ? w.y : w.x) * reciprocal; \
-            return math_multiply(z, real_leads ? Pair(1.0, -ratio) : Pair(ratio, -1.0)) * reciprocal; \
-        } \
-        return math_multiply(z, Pair(w.x, -w.y)); \
+#define DEFINE_COMPLEX_DIVISION(Real, Pair)                                                        \
+    /* With a zero divisor or an operand that is not finite, the results are NumPy's. */           \
+    Pair special_complex_quotient(Pair z, Pair w) {                                                \
+        if (w.x == 0.0 && w.y == 0.0) {                                                            \
+            return z * REAL_INFINITY(Real);                                                        \
+        }                                                                                          \
+        if (isinf(w.x) || isinf(w.y)) {                                                            \
+            /* Smith's formula, in which a finite part over an infinite one is zero. */            \
+            bool real_leads = isinf(w.x);                                                          \
+            Real reciprocal = with_sign_of(Real(0.0), real_leads ? w.x : w.y);                     \
+            Real ratio = (real_leads ? w.y : w.x) * reciprocal;                                    \
+            return math_multiply(z, real_leads ? Pair(1.0, -ratio) : Pair(ratio, -1.0)) *          \
+                   reciprocal;                                                                     \
+        }                                                                                          \
+        return math_multiply(z, Pair(w.x, -w.y));                                                  \
     }
 FOR_BOTH_PRECISIONS(DEFINE_COMPLEX_DIVISION)
 
-#define COMPLEX_DIVIDE_BODY(Real, Pair) \
-    int z_exponent = larger_exponent(z); \
-    int w_exponent = larger_exponent(w); \
-    [[dont_flatten]] if (max(z_exponent, w_exponent) > EXPONENT_BIAS(Real) || (w.x == 0.0 && w.y == 0.0)) { \
-        return special_complex_quotient(z, w); \
-    } \
-    /* The dividend sits high in the range, so that a much smaller part of it survives. */ \
-    z_exponent -= EXPONENT_BIAS(Real) - 32; \
-    Pair a = scale_by(z, -z_exponent); \
-    Pair b = without_exponent(w, w_exponent); \
-    Pair norm = pair_dot(b.x, b.x, b.y, b.y); \
-    Pair quotient = Pair(pair_divide(pair_dot(a.x, b.x, a.y, b.y), norm).x, \
-                         pair_divide(pair_dot(a.y, b.x, -a.x, b.y), norm).x); \
-    /* Pair arithmetic loses the sign of a zero, which picks the side of a branch cut. */ \
-    /* NumPy's signs come from Smith's formula, which divides by the leading part of w. */ \
-    Real lead = with_sign_of(Real(1.0), abs(b.x) >= abs(b.y) ? b.x : b.y); \
-    Pair plain = math_multiply(a, Pair(b.x, -b.y) * lead) * lead; \
-    quotient.x = quotient.x == 0.0 ? with_sign_of(Real(0.0), plain.x) : quotient.x; \
-    quotient.y = quotient.y == 0.0 ? with_sign_of(Real(0.0), plain.y) : quotient.y; \
+#define COMPLEX_DIVIDE_BODY(Real, Pair)                                                            \
+    int z_exponent = larger_exponent(z);                                                           \
+    int w_exponent = larger_exponent(w);                                                           \
+    [[dont_flatten]] if (max(z_exponent, w_exponent) > EXPONENT_BIAS(Real) ||                      \
+                         (w.x == 0.0 && w.y == 0.0)) {                                             \
+        return special_complex_quotient(z, w);                                                     \
+    }                                                                                              \
+    /* The dividend sits high in the range, so that a much smaller part of it survives. */         \
+    z_exponent -= EXPONENT_BIAS(Real) - 32;                                                        \
+    Pair a = scale_by(z, -z_exponent);                                                             \
+    Pair b = without_exponent(w, w_exponent);                                                      \
+    Pair norm = pair_dot(b.x, b.x, b.y, b.y);                                                      \
+    Pair quotient = Pair(pair_divide(pair_dot(a.x, b.x, a.y, b.y), norm).x,                        \
+                         pair_divide(pair_dot(a.y, b.x, -a.x, b.y), norm).x);                      \
+    /* Pair arithmetic loses the sign of a zero, which picks the side of a branch cut. */          \
+    /* NumPy's signs come from Smith's formula, which divides by the leading part of w. */         \
+    Real lead = with_sign_of(Real(1.0), abs(b.x) >= abs(b.y) ? b.x : b.y);                         \
+    Pair plain = math_multiply(a, Pair(b.x, -b.y) * lead) * lead;                                  \
+    quotient.x = quotient.x == 0.0 ? with_sign_of(Real(0.0), plain.x) : quotient.x;                \
+    quotient.y = quotient.y == 0.0 ? with_sign_of(Real(0.0), plain.y) : quotient.y;                \
     return scale_by(quotient, z_exponent - w_exponent);
 
 vec2 math_divide(vec2 z, vec2 w) { COMPLEX_DIVIDE_BODY(float, vec2) }

@@ -20,9 +20,7 @@ double reciprocal_estimate(double x) {
     return multiply_add(seed, multiply_add(error, error, error), seed);
 }
 
-float inverse_root_estimate(float x) {
-    return inversesqrt(x);
-}
+float inverse_root_estimate(float x) { return inversesqrt(x); }
 
 double inverse_root_estimate(double x) {
     double seed = double(inversesqrt(float(x)));
@@ -31,16 +29,16 @@ double inverse_root_estimate(double x) {
 }
 
 // These are within a hair of half an ulp, and exact when the result is representable.
-#define DEFINE_REFINED_ESTIMATES(Real, Pair) \
-    Real moderate_quotient(Real a, Real b) { \
-        Real reciprocal = reciprocal_estimate(b); \
-        Real quotient = a * reciprocal; \
-        return multiply_add(product_residual(a, quotient, b), reciprocal, quotient); \
-    } \
-    \
-    Real moderate_root(Real x) { \
-        Real inverse_root = inverse_root_estimate(x); \
-        Real root = x * inverse_root; \
-        return multiply_add(product_residual(x, root, root), 0.5 * inverse_root, root); \
+#define DEFINE_REFINED_ESTIMATES(Real, Pair)                                                       \
+    Real moderate_quotient(Real a, Real b) {                                                       \
+        Real reciprocal = reciprocal_estimate(b);                                                  \
+        Real quotient = a * reciprocal;                                                            \
+        return multiply_add(product_residual(a, quotient, b), reciprocal, quotient);               \
+    }                                                                                              \
+                                                                                                   \
+    Real moderate_root(Real x) {                                                                   \
+        Real inverse_root = inverse_root_estimate(x);                                              \
+        Real root = x * inverse_root;                                                              \
+        return multiply_add(product_residual(x, root, root), 0.5 * inverse_root, root);            \
     }
 FOR_BOTH_PRECISIONS(DEFINE_REFINED_ESTIMATES)

@@ -26,18 +26,20 @@ double odd_series_from_fifth(double z) {
     return multiply_add(sum, z, 0.2lf);
 }
 
-#define DEFINE_ODD_SERIES(Real, Pair) \
-    /* z/3 + z^2/5 + ...: atanh(s)/s - 1 for z = s^2, and atan(s)/s - 1 for z = -s^2. */ \
-    Real odd_series_excess(Real z) { \
-        return z * multiply_add(z, odd_series_from_fifth(z), ONE_THIRD(Real).x); \
-    } \
-    \
-    /* atanh(s) for a `square_sign` of 1 and atan(s) for -1, with about 11 extra bits. */ \
-    Pair extended_odd_series(Pair s, Real square_sign) { \
-        Pair z = pair_multiply(s, s) * square_sign; \
-        Real beyond_third = multiply_add(pair_value(z), odd_series_from_fifth(z.x), ONE_THIRD(Real).y); \
-        Pair excess = pair_multiply(pair_multiply(s, z), ordered_sum(ONE_THIRD(Real).x, beyond_third)); \
-        Pair head = ordered_sum(s.x, excess.x); \
-        return ordered_sum(head.x, head.y + (s.y + excess.y)); \
+#define DEFINE_ODD_SERIES(Real, Pair)                                                              \
+    /* z/3 + z^2/5 + ...: atanh(s)/s - 1 for z = s^2, and atan(s)/s - 1 for z = -s^2. */           \
+    Real odd_series_excess(Real z) {                                                               \
+        return z * multiply_add(z, odd_series_from_fifth(z), ONE_THIRD(Real).x);                   \
+    }                                                                                              \
+                                                                                                   \
+    /* atanh(s) for a `square_sign` of 1 and atan(s) for -1, with about 11 extra bits. */          \
+    Pair extended_odd_series(Pair s, Real square_sign) {                                           \
+        Pair z = pair_multiply(s, s) * square_sign;                                                \
+        Real beyond_third =                                                                        \
+            multiply_add(pair_value(z), odd_series_from_fifth(z.x), ONE_THIRD(Real).y);            \
+        Pair excess =                                                                              \
+            pair_multiply(pair_multiply(s, z), ordered_sum(ONE_THIRD(Real).x, beyond_third));      \
+        Pair head = ordered_sum(s.x, excess.x);                                                    \
+        return ordered_sum(head.x, head.y + (s.y + excess.y));                                     \
     }
 FOR_BOTH_PRECISIONS(DEFINE_ODD_SERIES)

@@ -3,37 +3,37 @@
 
 #include "math/bits.glsl"
 
-#define DEFINE_PRODUCTS(Real, Pair) \
-    /* a * b + c, for code that is right with one rounding or two. */ \
-    Real multiply_add(Real a, Real b, Real c) { \
-        return FMA_IS_FUSED(Real) ? fma(a, b, c) : a * b + c; \
-    } \
-    \
-    /* x rounded to half of its bits, so that products of halves are exact. */ \
-    Real leading_half(Real x) { \
-        UNSIGNED_OF(Real) unit = UNSIGNED_OF(Real)(1) << BY_PRECISION(Real, 12, 27); \
-        return real_from_bits((real_to_bits(x) + (unit >> 1)) & ~(unit - 1u)); \
-    } \
-    \
-    /* a * b - product exactly, where product is the rounded a * b (Dekker). */ \
-    Real product_error(Real a, Real b, Real product) { \
-        if (FMA_IS_FUSED(Real)) { \
-            return fma(a, b, -product); \
-        } \
-        Real a_high = leading_half(a); \
-        Real b_high = leading_half(b); \
-        Real a_low = a - a_high; \
-        Real b_low = b - b_high; \
-        return a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low; \
-    } \
-    \
-    /* c - a * b with one rounding, where a * b is within a factor of two of c. */ \
-    Real product_residual(Real c, Real a, Real b) { \
-        if (FMA_IS_FUSED(Real)) { \
-            return fma(-a, b, c); \
-        } \
-        Real product = a * b; \
-        return (c - product) - product_error(a, b, product); \
+#define DEFINE_PRODUCTS(Real, Pair)                                                                \
+    /* a * b + c, for code that is right with one rounding or two. */                              \
+    Real multiply_add(Real a, Real b, Real c) {                                                    \
+        return FMA_IS_FUSED(Real) ? fma(a, b, c) : a * b + c;                                      \
+    }                                                                                              \
+                                                                                                   \
+    /* x rounded to half of its bits, so that products of halves are exact. */                     \
+    Real leading_half(Real x) {                                                                    \
+        UNSIGNED_OF(Real) unit = UNSIGNED_OF(Real)(1) << BY_PRECISION(Real, 12, 27);               \
+        return real_from_bits((real_to_bits(x) + (unit >> 1)) & ~(unit - 1u));                     \
+    }                                                                                              \
+                                                                                                   \
+    /* a * b - product exactly, where product is the rounded a * b (Dekker). */                    \
+    Real product_error(Real a, Real b, Real product) {                                             \
+        if (FMA_IS_FUSED(Real)) {                                                                  \
+            return fma(a, b, -product);                                                            \
+        }                                                                                          \
+        Real a_high = leading_half(a);                                                             \
+        Real b_high = leading_half(b);                                                             \
+        Real a_low = a - a_high;                                                                   \
+        Real b_low = b - b_high;                                                                   \
+        return a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low;        \
+    }                                                                                              \
+                                                                                                   \
+    /* c - a * b with one rounding, where a * b is within a factor of two of c. */                 \
+    Real product_residual(Real c, Real a, Real b) {                                                \
+        if (FMA_IS_FUSED(Real)) {                                                                  \
+            return fma(-a, b, c);                                                                  \
+        }                                                                                          \
+        Real product = a * b;                                                                      \
+        return (c - product) - product_error(a, b, product);                                       \
     }
 FOR_BOTH_PRECISIONS(DEFINE_PRODUCTS)
 

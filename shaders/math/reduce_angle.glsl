@@ -46,18 +46,23 @@ uint64_t significand_product_high(uint64_t a, uint64_t b) {
 
 // 256 bits of 2/pi. The table starts with the bit of weight 2^54.
 u64vec4 two_over_pi_block(int index) {
-    u64vec4 block = u64vec4(0x0000000000000145ul, 0xf306dc9c882a53f8ul, 0x4eafa3ea69bb81b6ul, 0xc52b3278872083fcul);
+    u64vec4 block = u64vec4(0x0000000000000145ul, 0xf306dc9c882a53f8ul, 0x4eafa3ea69bb81b6ul,
+                            0xc52b3278872083fcul);
     if (index == 1) {
-        block = u64vec4(0xa2c757bd778ac36eul, 0x48dc74849ba5c00cul, 0x925dd413a32439fcul, 0x3bd63962534e7dd1ul);
+        block = u64vec4(0xa2c757bd778ac36eul, 0x48dc74849ba5c00cul, 0x925dd413a32439fcul,
+                        0x3bd63962534e7dd1ul);
     }
     if (index == 2) {
-        block = u64vec4(0x046bea5d768909d3ul, 0x38e04d68befc8273ul, 0x23ac7306a673e939ul, 0x08bf177bf250763ful);
+        block = u64vec4(0x046bea5d768909d3ul, 0x38e04d68befc8273ul, 0x23ac7306a673e939ul,
+                        0x08bf177bf250763ful);
     }
     if (index == 3) {
-        block = u64vec4(0xf12fffbc0b301fdeul, 0x5e2316b414da3edaul, 0x6cfd9e4f96136e9eul, 0x8c7ecd3cbfd45aeaul);
+        block = u64vec4(0xf12fffbc0b301fdeul, 0x5e2316b414da3edaul, 0x6cfd9e4f96136e9eul,
+                        0x8c7ecd3cbfd45aeaul);
     }
     if (index == 4) {
-        block = u64vec4(0x4f758fd7cbe2f67aul, 0x0e73ef14a525d4d7ul, 0xf6bf623f1aba10acul, 0x06608df8f6d757e1ul);
+        block = u64vec4(0x4f758fd7cbe2f67aul, 0x0e73ef14a525d4d7ul, 0xf6bf623f1aba10acul,
+                        0x06608df8f6d757e1ul);
     }
     return block;
 }
@@ -87,27 +92,29 @@ dvec2 quarter_turn_fraction(double x, out int n) {
     n = int((turns + (1ul << 61)) >> 62);
     int64_t fraction = int64_t(turns << 2) >> 2;
     double head = double(fraction);
-    double tail = double(fraction - int64_t(head)) + double(int64_t(rest >> 11)) * POWER_OF_TWO(double, -53);
+    double tail =
+        double(fraction - int64_t(head)) + double(int64_t(rest >> 11)) * POWER_OF_TWO(double, -53);
     return ordered_sum(head, tail);
 }
 
-#define DEFINE_ANGLE_REDUCTION(Real, Pair) \
-    /* r, and an n whose last two bits are right, for x >= 0. Infinity gives NaN. */ \
-    Real reduce_angle(Real x, out int n) { \
-        Real r = x; \
-        n = 0; \
-        Real limit = Real(0.78515625); \
-        if (FMA_IS_FUSED(Real)) { \
-            Real multiple = nearest_multiple(x, TWO_OVER_PI(Real).x, n); \
-            r = multiply_add(multiple, -HALF_PI(Real).x, r); \
-            r = multiply_add(multiple, -HALF_PI(Real).y, r); \
-            r = multiply_add(multiple, BY_PRECISION(Real, 1.71512451e-15, 1.4973849048591698e-33lf), r); \
-            limit = POWER_OF_TWO(Real, BY_PRECISION(Real, 17, 31)); \
-        } \
-        [[dont_flatten]] if (x >= limit) { \
-            r = pair_value(pair_multiply(quarter_turn_fraction(x, n), HALF_PI(Real))); \
-            r = isinf(x) ? REAL_NAN(Real) : r * POWER_OF_TWO(Real, -62); \
-        } \
-        return r; \
+#define DEFINE_ANGLE_REDUCTION(Real, Pair)                                                         \
+    /* r, and an n whose last two bits are right, for x >= 0. Infinity gives NaN. */               \
+    Real reduce_angle(Real x, out int n) {                                                         \
+        Real r = x;                                                                                \
+        n = 0;                                                                                     \
+        Real limit = Real(0.78515625);                                                             \
+        if (FMA_IS_FUSED(Real)) {                                                                  \
+            Real multiple = nearest_multiple(x, TWO_OVER_PI(Real).x, n);                           \
+            r = multiply_add(multiple, -HALF_PI(Real).x, r);                                       \
+            r = multiply_add(multiple, -HALF_PI(Real).y, r);                                       \
+            r = multiply_add(multiple,                                                             \
+                             BY_PRECISION(Real, 1.71512451e-15, 1.4973849048591698e-33lf), r);     \
+            limit = POWER_OF_TWO(Real, BY_PRECISION(Real, 17, 31));                                \
+        }                                                                                          \
+        [[dont_flatten]] if (x >= limit) {                                                         \
+            r = pair_value(pair_multiply(quarter_turn_fraction(x, n), HALF_PI(Real)));             \
+            r = isinf(x) ? REAL_NAN(Real) : r * POWER_OF_TWO(Real, -62);                           \
+        }                                                                                          \
+        return r;                                                                                  \
     }
 FOR_BOTH_PRECISIONS(DEFINE_ANGLE_REDUCTION)

@@ -23,8 +23,8 @@ double math_copysign(double x, double source) { return with_sign_of(x, source); 
 bool math_signbit(float x) { return has_sign_bit(x); }
 bool math_signbit(double x) { return has_sign_bit(x); }
 
-#define SIGN_BODY(Real, Pair) \
-    Real unit = magnitude_bits(x) == 0u ? Real(0.0) : with_sign_of(Real(1.0), x); \
+#define SIGN_BODY(Real, Pair)                                                                      \
+    Real unit = magnitude_bits(x) == 0u ? Real(0.0) : with_sign_of(Real(1.0), x);                  \
     return isnan(x) ? x : unit;
 
 float math_sign(float x) { SIGN_BODY(float, vec2) }

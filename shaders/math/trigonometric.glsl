@@ -36,54 +36,55 @@ double cosine_series(double z) {
     return multiply_add(sum, z, -0.5lf);
 }
 
-#define DEFINE_TRIGONOMETRY(Real, Pair) \
-    /* sin(n pi/2 + r) */ \
-    Real quadrant_sine(Real r, int n) { \
-        Real z = r * r; \
-        Real sine = multiply_add(r * z, sine_series(z), r); \
-        Real cosine = multiply_add(z, cosine_series(z), Real(1.0)); \
-        Real result = (n & 1) != 0 ? cosine : sine; \
-        /* This shift moves the second bit of n to the sign's place. */ \
-        return times_sign_of(result, real_from_bits(UNSIGNED_OF(Real)(n) << BY_PRECISION(Real, 30, 62))); \
-    } \
-    \
-    /* The sine and cosine of n pi/2 + r, without their last rounding. */ \
-    void quadrant_sine_and_cosine(Real r, int n, out Pair sine, out Pair cosine) { \
-        Real z = r * r; \
-        Pair odd = ordered_sum(r, r * z * sine_series(z)); \
-        Pair even = ordered_sum(Real(1.0), z * cosine_series(z)); \
-        sine = ((n & 1) != 0 ? even : odd) * ((n & 2) != 0 ? -1.0 : 1.0); \
-        cosine = ((n & 1) != 0 ? odd : even) * (((n + 1) & 2) != 0 ? -1.0 : 1.0); \
-    } \
-    \
-    void sine_and_cosine(Real x, out Pair sine, out Pair cosine) { \
-        int n; \
-        Real r = reduce_angle(abs(x), n); \
-        quadrant_sine_and_cosine(r, n, sine, cosine); \
-        sine = Pair(times_sign_of(sine.x, x), times_sign_of(sine.y, x)); \
+#define DEFINE_TRIGONOMETRY(Real, Pair)                                                            \
+    /* sin(n pi/2 + r) */                                                                          \
+    Real quadrant_sine(Real r, int n) {                                                            \
+        Real z = r * r;                                                                            \
+        Real sine = multiply_add(r * z, sine_series(z), r);                                        \
+        Real cosine = multiply_add(z, cosine_series(z), Real(1.0));                                \
+        Real result = (n & 1) != 0 ? cosine : sine;                                                \
+        /* This shift moves the second bit of n to the sign's place. */                            \
+        return times_sign_of(result,                                                               \
+                             real_from_bits(UNSIGNED_OF(Real)(n) << BY_PRECISION(Real, 30, 62)));  \
+    }                                                                                              \
+                                                                                                   \
+    /* The sine and cosine of n pi/2 + r, without their last rounding. */                          \
+    void quadrant_sine_and_cosine(Real r, int n, out Pair sine, out Pair cosine) {                 \
+        Real z = r * r;                                                                            \
+        Pair odd = ordered_sum(r, r * z * sine_series(z));                                         \
+        Pair even = ordered_sum(Real(1.0), z * cosine_series(z));                                  \
+        sine = ((n & 1) != 0 ? even : odd) * ((n & 2) != 0 ? -1.0 : 1.0);                          \
+        cosine = ((n & 1) != 0 ? odd : even) * (((n + 1) & 2) != 0 ? -1.0 : 1.0);                  \
+    }                                                                                              \
+                                                                                                   \
+    void sine_and_cosine(Real x, out Pair sine, out Pair cosine) {                                 \
+        int n;                                                                                     \
+        Real r = reduce_angle(abs(x), n);                                                          \
+        quadrant_sine_and_cosine(r, n, sine, cosine);                                              \
+        sine = Pair(times_sign_of(sine.x, x), times_sign_of(sine.y, x));                           \
     }
 FOR_BOTH_PRECISIONS(DEFINE_TRIGONOMETRY)
 
-#define SIN_BODY(Real, Pair) \
-    int n; \
-    Real r = reduce_angle(abs(x), n); \
+#define SIN_BODY(Real, Pair)                                                                       \
+    int n;                                                                                         \
+    Real r = reduce_angle(abs(x), n);                                                              \
     return times_sign_of(quadrant_sine(r, n), x);
 
 float math_sin(float x) { SIN_BODY(float, vec2) }
 double math_sin(double x) { SIN_BODY(double, dvec2) }
 
-#define COS_BODY(Real, Pair) \
-    int n; \
-    Real r = reduce_angle(abs(x), n); \
+#define COS_BODY(Real, Pair)                                                                       \
+    int n;                                                                                         \
+    Real r = reduce_angle(abs(x), n);                                                              \
     return quadrant_sine(r, n + 1);
 
 float math_cos(float x) { COS_BODY(float, vec2) }
 double math_cos(double x) { COS_BODY(double, dvec2) }
 
-#define TAN_BODY(Real, Pair) \
-    Pair sine; \
-    Pair cosine; \
-    sine_and_cosine(x, sine, cosine); \
+#define TAN_BODY(Real, Pair)                                                                       \
+    Pair sine;                                                                                     \
+    Pair cosine;                                                                                   \
+    sine_and_cosine(x, sine, cosine);                                                              \
     return abs(x) < POWER_OF_TWO(Real, -30) ? x : pair_divide(sine, cosine).x;
 
 float math_tan(float x) { TAN_BODY(float, vec2) }
