@@ -33,9 +33,9 @@ dvec2 math_sinh(dvec2 z) { COMPLEX_SINH_BODY(double, dvec2) }
     Real real = scaled_pair_product(cosh_x, cos_y, k - 1);                                         \
     Real imaginary = scaled_pair_product(sinh_x, sin_y, k - 1);                                    \
     real = !is_finite_real(z.y) && isinf(z.x) ? abs(z.x) : real;                                   \
-    bool is_real = z.y == 0.0 || (z.x == 0.0 && !is_finite_real(z.y));
-imaginary = is_real ? with_sign_of(Real(0.0), z.y) : imaginary;
-return Pair(real, times_sign_of(imaginary, z.x));
+    bool is_real = z.y == 0.0 || (z.x == 0.0 && !is_finite_real(z.y));                             \
+    imaginary = is_real ? with_sign_of(Real(0.0), z.y) : imaginary;                                \
+    return Pair(real, times_sign_of(imaginary, z.x));
 
 vec2 math_cosh(vec2 z) { COMPLEX_COSH_BODY(float, vec2) }
 dvec2 math_cosh(dvec2 z) { COMPLEX_COSH_BODY(double, dvec2) }
@@ -56,13 +56,11 @@ dvec2 math_cosh(dvec2 z) { COMPLEX_COSH_BODY(double, dvec2) }
     /* The extra 2^32 keeps the rounding errors of a tiny sine from underflowing. */               \
     Pair sine_term = pair_multiply(sin_y * POWER_OF_TWO(Real, 32), cos_y);                         \
     Real imaginary = scale_by(pair_divide(sine_term, norm).x, 2 - 2 * k - 32);                     \
-    bool tiny = abs(z.x) < POWER_OF_TWO(Real, -30) && abs(z.y) < POWER_OF_TWO(Real, -30);
-real =
-    tiny || z.x == 0.0
-        ? z.x
-        : real; /* The standard gives the zero at infinity the sign of y, where C has that of sin 2y. */
-Pair result = isinf(z.x) ? Pair(1.0, with_sign_of(Real(0.0), z.y)) : Pair(real, imaginary);
-return Pair(with_sign_of(result.x, z.x), z.y == 0.0 ? z.y : result.y);
+    bool tiny = abs(z.x) < POWER_OF_TWO(Real, -30) && abs(z.y) < POWER_OF_TWO(Real, -30);          \
+    real = tiny || z.x == 0.0 ? z.x : real;                                                        \
+    /* The standard gives the zero at infinity the sign of y, where C has that of sin 2y. */       \
+    Pair result = isinf(z.x) ? Pair(1.0, with_sign_of(Real(0.0), z.y)) : Pair(real, imaginary);    \
+    return Pair(with_sign_of(result.x, z.x), z.y == 0.0 ? z.y : result.y);
 
 vec2 math_tanh(vec2 z) { COMPLEX_TANH_BODY(float, vec2) }
 dvec2 math_tanh(dvec2 z) { COMPLEX_TANH_BODY(double, dvec2) }

@@ -32,41 +32,44 @@
         bool diverges = b_bits == 0u || a_bits == INFINITY_BITS(Real);                             \
         bits = vanishes ? UNSIGNED_OF(Real)(0) : bits;                                             \
         bits = diverges ? INFINITY_BITS(Real) : bits;                                              \
-        bool has_nan = max(a_bits, b_bits) > INFINITY_BITS(Real);
-bits = has_nan || (vanishes && diverges) ? NAN_BITS(Real) : bits;
-return times_sign_of(times_sign_of(real_from_bits(bits), a), b);
-}
-
-/* Markstein's sequence, for a fused fma and operands that keep every step normal. */
-Real divide_with_fma(Real a, Real b) {
-    Real reciprocal = reciprocal_estimate(
-        b); /* The last step needs a correctly rounded reciprocal where the significand of b */ /* is nearly all ones. There 1/b lies just above a tie, while a Newton step */ /* falls short by the square of its error. The bias outweighs that square. */
-    Real bias = POWER_OF_TWO(Real, BY_PRECISION(Real, -42, -100));
-    Real error = product_residual(Real(1.0), b, reciprocal) + bias;
-    reciprocal = multiply_add(reciprocal, error, reciprocal);
-    Real quotient = a * reciprocal;
-    Real corrected = multiply_add(product_residual(a, quotient, b), reciprocal, quotient);
-    /* Adding a zero correction can lose the sign of a zero quotient. */
-    return with_sign_of(corrected, quotient);
-}
-
-Real divide_rounded(Real a, Real b) {
-    if (!FMA_IS_FUSED(Real)) {
-        return divide_through_bits(a, b);
-    } /* Computed before the test, so that elements with one divisor share its reciprocal. */
-    Real quotient = divide_with_fma(a, b);
-    int a_limit = BY_PRECISION(Real, 76, 880);
-    int b_limit = BY_PRECISION(
-        Real, 48,
-        120); /* Subtracting one wraps a zero dividend to the top, so that it stays on this path. */
-    bool a_too_small = magnitude_bits(a) - 1u < real_to_bits(POWER_OF_TWO(Real, -a_limit));
-    bool a_fits = abs(a) < POWER_OF_TWO(Real, a_limit);
-    bool b_fits = abs(b) > POWER_OF_TWO(Real, -b_limit) && abs(b) < POWER_OF_TWO(Real, b_limit);
-    [[dont_flatten]] if (a_too_small || !a_fits || !b_fits) {
-        quotient = divide_through_bits(a, b);
+        bool has_nan = max(a_bits, b_bits) > INFINITY_BITS(Real);                                  \
+        bits = has_nan || (vanishes && diverges) ? NAN_BITS(Real) : bits;                          \
+        return times_sign_of(times_sign_of(real_from_bits(bits), a), b);                           \
+    }                                                                                              \
+                                                                                                   \
+    /* Markstein's sequence, for a fused fma and operands that keep every step normal. */          \
+    Real divide_with_fma(Real a, Real b) {                                                         \
+        Real reciprocal = reciprocal_estimate(b);                                                  \
+        /* The last step needs a correctly rounded reciprocal where the significand of b */        \
+        /* is nearly all ones. There 1/b lies just above a tie, while a Newton step */             \
+        /* falls short by the square of its error. The bias outweighs that square. */              \
+        Real bias = POWER_OF_TWO(Real, BY_PRECISION(Real, -42, -100));                             \
+        Real error = product_residual(Real(1.0), b, reciprocal) + bias;                            \
+        reciprocal = multiply_add(reciprocal, error, reciprocal);                                  \
+        Real quotient = a * reciprocal;                                                            \
+        Real corrected = multiply_add(product_residual(a, quotient, b), reciprocal, quotient);     \
+        /* Adding a zero correction can lose the sign of a zero quotient. */                       \
+        return with_sign_of(corrected, quotient);                                                  \
+    }                                                                                              \
+                                                                                                   \
+    Real divide_rounded(Real a, Real b) {                                                          \
+        if (!FMA_IS_FUSED(Real)) {                                                                 \
+            return divide_through_bits(a, b);                                                      \
+        }                                                                                          \
+        /* Computed before the test, so that elements with one divisor share its reciprocal. */    \
+        Real quotient = divide_with_fma(a, b);                                                     \
+        int a_limit = BY_PRECISION(Real, 76, 880);                                                 \
+        int b_limit = BY_PRECISION(Real, 48, 120);                                                 \
+        /* Subtracting one wraps a zero dividend to the top, so that it stays on this path. */     \
+        bool a_too_small = magnitude_bits(a) - 1u < real_to_bits(POWER_OF_TWO(Real, -a_limit));    \
+        bool a_fits = abs(a) < POWER_OF_TWO(Real, a_limit);                                        \
+        bool b_fits =                                                                              \
+            abs(b) > POWER_OF_TWO(Real, -b_limit) && abs(b) < POWER_OF_TWO(Real, b_limit);         \
+        [[dont_flatten]] if (a_too_small || !a_fits || !b_fits) {                                  \
+            quotient = divide_through_bits(a, b);                                                  \
+        }                                                                                          \
+        return quotient;                                                                           \
     }
-    return quotient;
-}
 FOR_BOTH_PRECISIONS(DEFINE_DIVISION)
 
 float math_divide(float a, float b) { return divide_rounded(a, b); }
