@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.26)
+project(grilly LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+find_package(pybind11 CONFIG REQUIRED)
+
+include(cmake/glad.cmake)
+include(cmake/glslang.cmake)
+
+pybind11_add_module(_native NO_EXTRAS)
+# Each folder compiles as one unit: parsing pybind11 takes far longer than any of our files.
+set_target_properties(_native PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(folder array python vulkan)
+  file(GLOB sources CONFIGURE_DEPENDS native/${folder}/*.cpp)
+  target_sources(_native PRIVATE ${sources})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
+set_source_files_properties(native/array/python_api.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(_native PRIVATE native)
+target_link_libraries(_native PRIVATE glad_vulkan glslang_compiler Python::NumPy)
+if(NOT MSVC)
+  target_compile_options(_native PRIVATE -O2 -Wall -Wextra -Wno-missing-field-initializers)
+endif()
+if(APPLE)
+  set_target_properties(_native PROPERTIES INSTALL_RPATH "@loader_path/_libs")
+else()
+  set_target_properties(_native PROPERTIES INSTALL_RPATH "$ORIGIN/_libs")
+endif()
+
+install(TARGETS _native DESTINATION grilly)
+# An editable install reads the shaders from the checkout.
+if(NOT SKBUILD_STATE STREQUAL "editable")
+  install(DIRECTORY shaders/ DESTINATION grilly/_shaders)
+endif()

@@ -1,0 +1,19 @@
+# Defines glad_vulkan: the Vulkan header and a stub that opens the loader at run time.
+
+set(glad_folder ${CMAKE_CURRENT_BINARY_DIR}/glad)
+set(glad_extensions
+    VK_EXT_debug_utils,VK_EXT_memory_budget,VK_EXT_validation_features,VK_KHR_cooperative_matrix,VK_KHR_portability_enumeration)
+
+add_custom_command(
+  OUTPUT ${glad_folder}/src/vulkan.c ${glad_folder}/include/glad/vulkan.h
+  COMMAND Python::Interpreter -m glad --quiet --reproducible --api vulkan=1.2
+          --extensions ${glad_extensions} --out-path ${glad_folder} c --mx --loader
+  COMMENT "Generating the Vulkan header and loader stub"
+  VERBATIM)
+
+# Compiled as C++, so that the build needs one compiler.
+set_source_files_properties(${glad_folder}/src/vulkan.c PROPERTIES LANGUAGE CXX)
+add_library(glad_vulkan STATIC ${glad_folder}/src/vulkan.c)
+set_target_properties(glad_vulkan PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+target_include_directories(glad_vulkan SYSTEM PUBLIC ${glad_folder}/include)
+target_link_libraries(glad_vulkan PUBLIC ${CMAKE_DL_LIBS})
