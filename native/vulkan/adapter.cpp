@@ -1,0 +1,147 @@
+#include "vulkan/adapter.h"
+
+#include <algorithm>
+
+namespace grilly::vulkan {
+namespace {
+
+std::string kind_of(VkPhysicalDeviceType type) {
+    switch (type) {
+        case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU:
+            return "discrete";
+        case VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU:
+            return "integrated";
+        case VK_PHYSICAL_DEVICE_TYPE_VIRTUAL_GPU:
+            return "virtual";
+        case VK_PHYSICAL_DEVICE_TYPE_CPU:
+            return "software";
+        default:
+            return "other";
+    }
+}
+
+void read_properties(Adapter& adapter) {
+    VkPhysicalDeviceVulkan12Properties v12{
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
+    VkPhysicalDeviceVulkan11Properties v11{
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES, .pNext = &v12};
+    VkPhysicalDeviceProperties2 all{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                    .pNext = &v11};
+    adapter.instance->api.GetPhysicalDeviceProperties2(adapter.handle, &all);
+
+    adapter.driver = std::string(v12.driverName) + " " + v12.driverInfo;
+    adapter.cache_identity = std::to_string(all.properties.vendorID) + "-" +
+                             std::to_string(all.properties.deviceID) + "-" +
+                             std::to_string(all.properties.driverVersion);
+    for (const uint8_t byte : all.properties.pipelineCacheUUID) {
+        adapter.cache_identity += "-" + std::to_string(byte);
+    }
+
+    const VkPhysicalDeviceLimits& limits = all.properties.limits;
+    adapter.limits.allocation_bytes = v11.maxMemoryAllocationSize;
+    adapter.limits.shared_memory_bytes = limits.maxComputeSharedMemorySize;
+    adapter.limits.push_constant_bytes = limits.maxPushConstantsSize;
+    adapter.limits.workgroup_invocations =
+        std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]);
+    adapter.limits.workgroups_per_axis = limits.maxComputeWorkGroupCount[0];
+    adapter.limits.subgroup_size = v11.subgroupSize;
+
+    constexpr VkSubgroupFeatureFlags operations =
+        VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
+        VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT;
+    Capabilities& can = adapter.capabilities;
+    can.subgroups = (v11.subgroupSupportedStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0 &&
+                    (v11.subgroupSupportedOperations & operations) == operations;
+    can.preserves_special_values32 = v12.shaderSignedZeroInfNanPreserveFloat32 != 0;
+    can.preserves_special_values64 = v12.shaderSignedZeroInfNanPreserveFloat64 != 0;
+    can.preserves_subnormals32 = v12.shaderDenormPreserveFloat32 != 0;
+    can.preserves_subnormals64 = v12.shaderDenormPreserveFloat64 != 0;
+    can.rounds_to_even32 = v12.shaderRoundingModeRTEFloat32 != 0;
+    can.rounds_to_even64 = v12.shaderRoundingModeRTEFloat64 != 0;
+}
+
+void read_features(Adapter& adapter) {
+    const GladVulkanContext& api = adapter.instance->api;
+    const auto extensions = enumerate<VkExtensionProperties>([&](uint32_t* count, auto* items) {
+        api.EnumerateDeviceExtensionProperties(adapter.handle, nullptr, count, items);
+    });
+    adapter.reports_memory_budget =
+        lists_extension(extensions, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
+    adapter.portability_subset = lists_extension(extensions, "VK_KHR_portability_subset");
+
+    VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices{
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR};
+    VkPhysicalDeviceVulkan12Features v12{.sType =
+                                             VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
+    if (lists_extension(extensions, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME)) {
+        v12.pNext = &matrices;
+    }
+    VkPhysicalDeviceVulkan11Features v11{
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, .pNext = &v12};
+    VkPhysicalDeviceFeatures2 all{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
+                                  .pNext = &v11};
+    api.GetPhysicalDeviceFeatures2(adapter.handle, &all);
+
+    Capabilities& can = adapter.capabilities;
+    can.float64 = all.features.shaderFloat64 != 0;
+    can.float16 = v12.shaderFloat16 != 0;
+    can.small_storage = v12.storageBuffer8BitAccess != 0 && v11.storageBuffer16BitAccess != 0;
+    can.cooperative_matrix = matrices.cooperativeMatrix != 0 && v12.vulkanMemoryModel != 0;
+    if (v12.bufferDeviceAddress == 0) {
+        adapter.missing.emplace_back("buffer device addresses");
+    }
+    if (v12.timelineSemaphore == 0) {
+        adapter.missing.emplace_back("timeline semaphores");
+    }
+    if (all.features.shaderInt64 == 0) {
+        adapter.missing.emplace_back("64-bit integers");
+    }
+}
+
+void read_memory(Adapter& adapter) {
+    adapter.instance->api.GetPhysicalDeviceMemoryProperties(adapter.handle, &adapter.memory);
+    for (uint32_t index = 0; index < adapter.memory.memoryHeapCount; ++index) {
+        const VkMemoryHeap& heap = adapter.memory.memoryHeaps[index];
+        const bool local = (heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) != 0;
+        if (local && heap.size > adapter.limits.memory_bytes) {
+            adapter.limits.memory_bytes = heap.size;
+            adapter.memory_heap = index;
+        }
+    }
+}
+
+void choose_queue_family(Adapter& adapter) {
+    const auto families = enumerate<VkQueueFamilyProperties>([&](uint32_t* count, auto* items) {
+        adapter.instance->api.GetPhysicalDeviceQueueFamilyProperties(adapter.handle, count, items);
+    });
+    const auto found = std::ranges::find_if(families, [](const VkQueueFamilyProperties& family) {
+        return (family.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0;
+    });
+    if (found == families.end()) {
+        adapter.missing.emplace_back("a compute queue");
+        return;
+    }
+    adapter.queue_family = static_cast<uint32_t>(found - families.begin());
+}
+
+}  // namespace
+
+Adapter::Adapter(const Instance& instance, VkPhysicalDevice handle)
+    : instance(&instance), handle(handle) {
+    VkPhysicalDeviceProperties properties;
+    instance.api.GetPhysicalDeviceProperties(handle, &properties);
+    name = properties.deviceName;
+    kind = kind_of(properties.deviceType);
+    api_version = std::to_string(VK_API_VERSION_MAJOR(properties.apiVersion)) + "." +
+                  std::to_string(VK_API_VERSION_MINOR(properties.apiVersion));
+    if (properties.apiVersion < VK_API_VERSION_1_2) {
+        missing.emplace_back("Vulkan 1.2");
+        return;
+    }
+    read_properties(*this);
+    read_features(*this);
+    read_memory(*this);
+    choose_queue_family(*this);
+}
+
+}  // namespace grilly::vulkan

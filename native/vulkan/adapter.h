@@ -1,0 +1,56 @@
+// What a physical device is and can do, known before it is opened.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "vulkan/instance.h"
+
+namespace grilly::vulkan {
+
+struct Capabilities {
+    bool float64 = false;
+    bool float16 = false;
+    bool small_storage = false;  // 8- and 16-bit loads and stores
+    bool subgroups = false;      // arithmetic, ballots and shuffles in compute shaders
+    bool cooperative_matrix = false;
+    bool preserves_special_values32 = false;  // signed zeros, infinities and NaN
+    bool preserves_special_values64 = false;
+    bool preserves_subnormals32 = false;
+    bool preserves_subnormals64 = false;
+    bool rounds_to_even32 = false;
+    bool rounds_to_even64 = false;
+};
+
+struct Limits {
+    uint64_t memory_bytes = 0;
+    uint64_t allocation_bytes = 0;
+    uint32_t shared_memory_bytes = 0;
+    uint32_t push_constant_bytes = 0;
+    uint32_t workgroup_invocations = 0;
+    uint32_t workgroups_per_axis = 0;
+    uint32_t subgroup_size = 0;
+};
+
+struct Adapter {
+    Adapter(const Instance& instance, VkPhysicalDevice handle);
+
+    const Instance* instance;
+    VkPhysicalDevice handle;
+    std::string name;
+    std::string kind;  // discrete, integrated, virtual, software or other
+    std::string driver;
+    std::string api_version;
+    std::string cache_identity;        // changes whenever compiled pipelines become invalid
+    std::vector<std::string> missing;  // requirements that it fails; empty if usable
+    Capabilities capabilities;
+    Limits limits;
+
+    uint32_t queue_family = 0;
+    uint32_t memory_heap = 0;  // the largest device-local heap
+    VkPhysicalDeviceMemoryProperties memory{};
+    bool reports_memory_budget = false;
+    bool portability_subset = false;
+};
+
+}  // namespace grilly::vulkan

@@ -1,0 +1,17 @@
+// GLSL to SPIR-V, in process.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace grilly::vulkan {
+
+// Compiles a compute shader. No float operation of the result may be contracted or reordered:
+// only an explicit fma() can fuse. Throws Error with glslang's log.
+std::vector<uint32_t> compile_glsl(const std::string& source);
+
+// Changes whenever compile_glsl could give another result for the same source.
+std::string compiler_identity();
+
+}  // namespace grilly::vulkan

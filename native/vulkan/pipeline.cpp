@@ -1,0 +1,82 @@
+#include "vulkan/pipeline.h"
+
+#include <vector>
+
+#include "vulkan/error.h"
+
+namespace grilly::vulkan {
+namespace {
+
+// The objects that are needed only while the pipeline is being made.
+struct Scaffolding {
+    const Device& device;
+    VkShaderModule module = VK_NULL_HANDLE;
+    VkPipelineCache cache = VK_NULL_HANDLE;
+
+    ~Scaffolding() {
+        device.api.DestroyShaderModule(device.handle, module, nullptr);
+        device.api.DestroyPipelineCache(device.handle, cache, nullptr);
+    }
+};
+
+std::string read_cache(const Device& device, VkPipelineCache cache) {
+    size_t size = 0;
+    if (device.api.GetPipelineCacheData(device.handle, cache, &size, nullptr) != VK_SUCCESS) {
+        return {};
+    }
+    std::string data(size, '\0');
+    if (device.api.GetPipelineCacheData(device.handle, cache, &size, data.data()) != VK_SUCCESS) {
+        return {};
+    }
+    data.resize(size);
+    return data;
+}
+
+}  // namespace
+
+VkPipeline create_pipeline(const Device& device, std::span<const uint32_t> spirv,
+                           const std::map<uint32_t, uint32_t>& constants,
+                           std::string& driver_cache) {
+    const GladVulkanContext& api = device.api;
+    Scaffolding made{.device = device};
+    const VkShaderModuleCreateInfo module{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                          .codeSize = spirv.size_bytes(),
+                                          .pCode = spirv.data()};
+    check(api.CreateShaderModule(device.handle, &module, nullptr, &made.module),
+          "vkCreateShaderModule");
+    const VkPipelineCacheCreateInfo cache{.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
+                                          .initialDataSize = driver_cache.size(),
+                                          .pInitialData = driver_cache.data()};
+    check(api.CreatePipelineCache(device.handle, &cache, nullptr, &made.cache),
+          "vkCreatePipelineCache");
+
+    std::vector<VkSpecializationMapEntry> entries;
+    std::vector<uint32_t> values;
+    for (const auto& [id, value] : constants) {
+        entries.push_back({.constantID = id,
+                           .offset = static_cast<uint32_t>(values.size() * sizeof(uint32_t)),
+                           .size = sizeof(uint32_t)});
+        values.push_back(value);
+    }
+    const VkSpecializationInfo specialization{.mapEntryCount = static_cast<uint32_t>(values.size()),
+                                              .pMapEntries = entries.data(),
+                                              .dataSize = values.size() * sizeof(uint32_t),
+                                              .pData = values.data()};
+    const VkComputePipelineCreateInfo info{
+        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                  .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                  .module = made.module,
+                  .pName = "main",
+                  .pSpecializationInfo = values.empty() ? nullptr : &specialization},
+        .layout = device.pipeline_layout};
+    VkPipeline pipeline = VK_NULL_HANDLE;
+    check(api.CreateComputePipelines(device.handle, made.cache, 1, &info, nullptr, &pipeline),
+          "vkCreateComputePipelines");
+    if (driver_cache.empty()) {
+        driver_cache = read_cache(device, made.cache);
+    }
+    return pipeline;
+}
+
+}  // namespace grilly::vulkan
