@@ -1,0 +1,48 @@
+// Walks pending expressions and decides, for each, whether one kernel inlines it, also stores it,
+// or needs it computed first.
+#pragma once
+
+#include "array/program.h"
+
+namespace grilly {
+
+class Collector {
+  public:
+    struct Policy {
+        bool can_store = true;  // intermediates may become extra outputs
+        // These are not stored for being referenced: the caller writes the first, and the second
+        // is an argument of the running call, so probably a temporary.
+        const Storage* written = nullptr;
+        const Storage* argument = nullptr;
+        std::span<const StoragePointer> must_store;
+    };
+
+    // `source` gives the program its shape, and its result.
+    Collector(const Operand& source, const Policy& policy);
+
+    [[nodiscard]] bool stores(const Storage& storage) const;
+    // Call after the launch.
+    void note_inlined() const;
+
+    Program program;
+    // If set, the program is incomplete: materialize this and collect again.
+    StoragePointer blocker;
+
+  private:
+    struct Visited {
+        StoragePointer storage;
+        Dims strides;
+        Value value;
+    };
+
+    Value visit(const Operand& operand, const Dims& strides);
+    Value visit_pending(const View& view);
+    Value add_load(View view);
+    Value add_scalar(DType dtype, const Scalar& scalar);
+    [[nodiscard]] bool should_store(const StoragePointer& storage) const;
+
+    Policy policy_;
+    std::vector<Visited> visited_;
+};
+
+}  // namespace grilly

@@ -1,0 +1,77 @@
+#include "array/context.h"
+
+#include <cstring>
+
+#include "vulkan/error.h"
+
+namespace grilly {
+namespace {
+
+struct FaultReport {
+    int64_t raised;
+    int64_t index;
+    int64_t extent;
+};
+
+std::string describe_bytes(uint64_t bytes) {
+    return py::str("{:,.1f} MiB").format(static_cast<double>(bytes) / (1 << 20));
+}
+
+}  // namespace
+
+Gpu::Gpu(const vulkan::Adapter& adapter, uint64_t limit_bytes)
+    : device(adapter),
+      allocator(device, limit_bytes),
+      stream(device, run_blocking),
+      staging(device, stream),
+      fault(device, sizeof(FaultReport), vulkan::MemoryKind::host) {
+    std::memset(fault.mapped, 0, sizeof(FaultReport));
+}
+
+vulkan::Allocation* Gpu::allocate(uint64_t size_bytes) {
+    for (int attempt = 0;; ++attempt) {
+        try {
+            return allocator.allocate(size_bytes);
+        } catch (const vulkan::OutOfMemory& cause) {
+            if (attempt == 2) {
+                throw vulkan::OutOfMemory(
+                    "cannot allocate " + describe_bytes(size_bytes) + " on " + device.adapter.name +
+                    ": " + describe_bytes(allocator.allocated_bytes) + " of " +
+                    describe_bytes(allocator.limit_bytes) + " is in use, and " + cause.what());
+            }
+        }
+        if (attempt == 1) {
+            PyGC_Collect();
+        }
+        empty_cache();
+    }
+}
+
+void Gpu::empty_cache() {
+    stream.wait_idle();
+    allocator.trim();
+}
+
+void Gpu::raise_reported_fault() {
+    const auto* live = reinterpret_cast<const volatile FaultReport*>(fault.mapped);
+    if (live->raised == 0) {
+        return;
+    }
+    // A kernel may still be writing the report.
+    stream.wait_idle();
+    const std::string message = "index " + std::to_string(live->index) +
+                                " is out of bounds for an axis with size " +
+                                std::to_string(live->extent) +
+                                " (found on the device, in an earlier use of an index array)";
+    std::memset(fault.mapped, 0, sizeof(FaultReport));
+    throw py::index_error(message);
+}
+
+Context::Context(py::object device, const vulkan::Adapter& adapter, uint64_t limit_bytes,
+                 bool float64, bool narrow_index)
+    : device(std::move(device)), float64(float64), narrow_index(narrow_index) {
+    engine().check_not_forked();
+    gpu_ = std::make_unique<Gpu>(adapter, limit_bytes);
+}
+
+}  // namespace grilly

@@ -1,0 +1,61 @@
+// Everything that belongs to one device. A context lives until the process ends.
+#pragma once
+
+#include <list>
+#include <memory>
+#include <set>
+
+#include "array/engine.h"
+#include "vulkan/allocator.h"
+#include "vulkan/staging.h"
+
+namespace grilly {
+
+struct Storage;
+
+struct Gpu {
+    Gpu(const vulkan::Adapter& adapter, uint64_t limit_bytes);
+
+    // Trims the cache and collects garbage before it gives up with MemoryError.
+    vulkan::Allocation* allocate(uint64_t size_bytes);
+    void empty_cache();
+    // Raises IndexError, once, if a finished kernel met an index out of bounds.
+    void raise_reported_fault();
+
+    vulkan::Device device;
+    vulkan::Allocator allocator;
+    vulkan::Stream stream;
+    vulkan::Staging staging;
+    vulkan::Buffer fault;  // laid out as in shaders/common/fault.glsl
+};
+
+class Context {
+  public:
+    // The `cpu` device.
+    explicit Context(py::object device) : device(std::move(device)) {}
+    Context(py::object device, const vulkan::Adapter& adapter, uint64_t limit_bytes, bool float64,
+            bool narrow_index);
+
+    [[nodiscard]] bool is_cpu() const { return !gpu_; }
+    [[nodiscard]] Gpu& gpu() const {
+        engine().check_not_forked();
+        return *gpu_;
+    }
+    // Bookkeeping only, so it is safe after a fork.
+    [[nodiscard]] vulkan::Allocator& allocator() const { return gpu_->allocator; }
+    [[nodiscard]] const vulkan::Stream& stream() const { return gpu_->stream; }
+
+    py::object device;  // the grilly.Device
+    bool float64 = true;
+    bool narrow_index = true;
+
+    std::list<Storage*> pending;  // oldest first
+    // Computed storages that only pending expressions keep alive.
+    std::set<Storage*> orphans;
+    int64_t orphan_bytes = 0;
+
+  private:
+    std::unique_ptr<Gpu> gpu_;
+};
+
+}  // namespace grilly

@@ -1,0 +1,65 @@
+// One launch being put together: its parameter bytes and the arrays that it touches.
+#pragma once
+
+#include <cstring>
+
+#include "array/kernel.h"
+#include "array/storage.h"
+
+namespace grilly {
+
+enum class Use : uint8_t { read, overwrite, update };
+
+// Whether 32-bit indices are too few. The margin leaves room for rounding up to a workgroup.
+inline bool is_wide(int64_t count) {
+    constexpr int64_t largest_narrow = (int64_t{1} << 31) - (int64_t{1} << 24);
+    return count > largest_narrow || count < -largest_narrow;
+}
+inline bool is_wide(const Layout& layout) {
+    return is_wide(layout.size()) || is_wide(layout.span().size());
+}
+
+class Dispatch {
+  public:
+    Dispatch(Context& context, bool wide);
+
+    // Pushes the address of the view's first element. What is read must not be pending, and what
+    // is written must have no pending readers that outlive the launch.
+    void bind(const View& view, Use use);
+
+    // Fields are laid out by GLSL's std430 rules.
+    template <typename Number>
+    void push(Number number) {
+        align(sizeof(Number));
+        bytes_.resize(bytes_.size() + sizeof(Number));
+        std::memcpy(bytes_.data() + bytes_.size() - sizeof(Number), &number, sizeof(Number));
+    }
+    void push_index(int64_t index);
+    void push_divisor(int64_t divisor);
+    void push_scalar(DType dtype, const Scalar& scalar);
+
+    const Pipeline& find_pipeline(Kernel& kernel, const Program* program);
+    // Records the launch and marks what it writes as valid on the device.
+    void run(const Kernel& kernel, const Pipeline& pipeline, int64_t workgroups);
+
+  private:
+    struct Written {
+        StoragePointer storage;
+        Span bytes;
+    };
+
+    void align(size_t boundary) {
+        bytes_.resize((bytes_.size() + boundary - 1) / boundary * boundary);
+    }
+    [[nodiscard]] bool in_block() const;
+    void record(const Pipeline& pipeline, int64_t workgroups);
+
+    Context& context_;
+    bool wide_;
+    std::vector<std::byte> bytes_;
+    std::vector<vulkan::Access> accesses_;
+    std::vector<const Storage*> refreshed_exports_;
+    std::vector<Written> written_;
+};
+
+}  // namespace grilly

@@ -1,0 +1,115 @@
+#include "array/elementwise.h"
+
+#include "array/fusion.h"
+#include "array/host.h"
+#include "array/placement.h"
+
+namespace grilly {
+namespace {
+
+bool belongs_on_host(Context& context, const Loop& loop, const Dims& shape,
+                     std::span<const Operand> operands, const View* target) {
+    std::vector<const View*> reads;
+    reads.reserve(operands.size());
+    bool needs_float64 = loop.needs_float64;
+    for (const Operand& operand : operands) {
+        needs_float64 = needs_float64 || operand.view.dtype.needs_float64();
+        if (operand.view.storage) {
+            reads.push_back(&operand.view);
+        }
+    }
+    return runs_on_host(context, {.name = loop.name,
+                                  .elements = Layout{.shape = shape}.size(),
+                                  .reads = reads,
+                                  .write = target,
+                                  .needs_float64 = needs_float64});
+}
+
+void run_on_host(const View& target, const Loop& loop, std::span<const Operand> operands) {
+    const py::tuple arguments(operands.size() + 2);
+    arguments[0] = loop.definition;
+    for (size_t index = 0; index < operands.size(); ++index) {
+        const Operand& operand = operands[index];
+        arguments[index + 2] = operand.view.storage
+                                   ? read_host(operand.view)
+                                   : scalar_to_host(operand.view.dtype, operand.scalar);
+    }
+    arguments[1] = write_host(target);
+    owned(PyObject_Call(engine().hooks.run_on_host.ptr(), arguments.ptr(), nullptr));
+}
+
+void broadcast(Layout& layout, const Dims& shape) {
+    std::optional<Layout> result = layout.broadcast_to(shape);
+    if (!result) {
+        throw py::value_error("could not broadcast an array of shape " + to_string(layout.shape) +
+                              " into shape " + to_string(shape));
+    }
+    layout = std::move(*result);
+}
+
+void broadcast_all(std::span<Operand> operands, const Dims& shape) {
+    for (Operand& operand : operands) {
+        broadcast(operand.view.layout, shape);
+    }
+}
+
+// With the strides that a broadcast operand of the same mapping has.
+View normalized(View target) {
+    broadcast(target.layout, Dims(target.layout.shape));
+    return target;
+}
+
+}  // namespace
+
+View evaluate_loop(Context& context, const Loop& loop, const Dims& shape,
+                   std::vector<Operand> operands) {
+    check_shape(shape, loop.output.item_bytes());
+    broadcast_all(operands, shape);
+    if (Layout{.shape = shape}.size() == 0) {
+        return View::allocate(context, shape, loop.output);
+    }
+    if (!belongs_on_host(context, loop, shape, operands, nullptr)) {
+        return compute(context, loop, shape, std::move(operands));
+    }
+    View result = View::allocate(context, shape, loop.output);
+    run_on_host(result, loop, operands);
+    return result;
+}
+
+void evaluate_loop_into(const View& target, const Loop& loop, std::vector<Operand> operands) {
+    Context& context = target.storage->context;
+    const Dims& shape = target.layout.shape;
+    broadcast_all(operands, shape);
+    if (target.layout.size() == 0) {
+        return;
+    }
+    if (belongs_on_host(context, loop, shape, operands, &target)) {
+        run_on_host(target, loop, operands);
+        return;
+    }
+    const Storage* argument = operands.back().view.storage.get();
+    store(normalized(target), Operand::of(defer(context, loop, shape, std::move(operands))),
+          argument);
+}
+
+void copy_into(const View& target, Operand source) {
+    const Dims& shape = target.layout.shape;
+    broadcast(source.view.layout, shape);
+    const View destination = normalized(target);
+    // x[s] += y ends by assigning x[s] to itself.
+    const bool onto_itself = source.view.storage == target.storage &&
+                             source.view.dtype == target.dtype &&
+                             source.view.layout == destination.layout;
+    if (onto_itself || target.layout.size() == 0) {
+        return;
+    }
+    const Loop& loop = copy_loop(target.dtype);
+    if (belongs_on_host(target.storage->context, loop, shape, {&source, 1}, &target)) {
+        run_on_host(target, loop, {&source, 1});
+        return;
+    }
+    const Storage* argument = source.view.storage.get();
+    store(destination, std::move(source), argument);
+}
+
+}  // namespace grilly

@@ -1,0 +1,52 @@
+#include "array/engine.h"
+
+#include <exception>
+
+namespace grilly {
+namespace {
+
+// The GIL is retaken outside any destructor: at exit that call ends a daemon thread by unwinding.
+void without_gil(const std::function<void()>& call) {
+    std::exception_ptr failure;
+    PyThreadState* state = PyEval_SaveThread();
+    try {
+        call();
+    } catch (...) {
+        failure = std::current_exception();
+    }
+    PyEval_RestoreThread(state);
+    if (failure) {
+        std::rethrow_exception(failure);
+    }
+}
+
+}  // namespace
+
+void Engine::check_not_forked() const {
+    if (inherited_vulkan) {
+        throw std::runtime_error(
+            "the GPU cannot be used in a forked child of a process that has used it; use the "
+            "'spawn' start method: multiprocessing.get_context('spawn')");
+    }
+}
+
+void Engine::after_fork_in_child() {
+    inherited_vulkan = vulkan_started;
+    // The old one may be held by a thread that the child does not have.
+    mutex = new std::recursive_mutex;
+}
+
+EngineLock::EngineLock() : mutex_(engine().mutex) {
+    if (!mutex_->try_lock()) {
+        without_gil([&] { mutex_->lock(); });
+    }
+}
+
+void run_blocking(const std::function<void()>& call) {
+    without_gil(call);
+    if (PyErr_CheckSignals() < 0) {
+        throw py::error_already_set();
+    }
+}
+
+}  // namespace grilly

@@ -1,0 +1,75 @@
+// What the whole process shares: options, counters, the way back to Python, and the lock.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "array/python_api.h"
+
+namespace grilly {
+
+struct Options {
+    bool strict = false;
+    bool fusion = true;
+    bool debug = false;
+};
+
+struct Counters {
+    uint64_t uploads = 0;
+    uint64_t downloads = 0;
+    uint64_t uploaded_bytes = 0;
+    uint64_t downloaded_bytes = 0;
+    uint64_t host_ops = 0;
+    uint64_t fallbacks = 0;
+};
+
+// Python objects that the native layer calls. grilly/array/_hooks.py supplies them.
+struct Hooks {
+    py::object asarray;                // (object, dtype=, device=) -> array
+    py::object advanced_getitem;       // (array, key) -> array
+    py::object advanced_setitem;       // (array, key, value)
+    py::object run_on_host;            // (loop, out, *operands)
+    py::object report_fallback;        // (operation name, device)
+    py::object report_export_traffic;  // (bytes per transfer)
+    py::object elementwise_kernel;     // Kernel
+    py::object operations;             // dict of name -> Operation
+};
+
+struct Engine {
+    Options options;
+    Counters counters;
+    Hooks hooks;
+    bool vulkan_started = false;
+    bool inherited_vulkan = false;  // this process is a fork of one that had started Vulkan
+    std::recursive_mutex* mutex = new std::recursive_mutex;
+
+    // Raises RuntimeError where Vulkan cannot be called.
+    void check_not_forked() const;
+    void after_fork_in_child();
+};
+
+// Never destroyed: arrays may be freed after static destructors have run.
+inline Engine& engine() {
+    static auto* const instance = new Engine;
+    return *instance;
+}
+
+// Held by every call into the array layer. The GIL alone is not enough, as waits and calls back
+// into Python let other threads run. Freeing an array needs only the GIL, so code that holds this
+// lock keeps a strong reference to each storage that it uses across such a call.
+class EngineLock {
+  public:
+    EngineLock();
+    ~EngineLock() { mutex_->unlock(); }
+    EngineLock(const EngineLock&) = delete;
+    EngineLock& operator=(const EngineLock&) = delete;
+
+  private:
+    std::recursive_mutex* mutex_;
+};
+
+// Runs `call` without the GIL, then raises any pending KeyboardInterrupt.
+void run_blocking(const std::function<void()>& call);
+
+}  // namespace grilly

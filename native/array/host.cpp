@@ -1,0 +1,114 @@
+#include "array/host.h"
+
+#include <cstring>
+
+#include "array/fusion.h"
+
+namespace grilly {
+namespace {
+
+PyArrayObject* as_ndarray(py::handle object) {
+    return reinterpret_cast<PyArrayObject*>(object.ptr());
+}
+
+std::byte* first_element(const View& view) {
+    const int64_t offset = view.layout.size() == 0 ? 0 : view.layout.offset;
+    return view.storage->host_side() + (offset * view.dtype.item_bytes());
+}
+
+py::object new_ndarray(DType dtype, const Layout& layout, std::byte* data, bool writable) {
+    std::array<npy_intp, most_dimensions> shape;
+    std::array<npy_intp, most_dimensions> strides;
+    for (size_t axis = 0; axis < layout.shape.size(); ++axis) {
+        shape[axis] = layout.shape[axis];
+        strides[axis] = layout.strides[axis] * dtype.item_bytes();
+    }
+    dtype.object().inc_ref();
+    return owned(PyArray_NewFromDescr(
+        &PyArray_Type, dtype.descriptor(), static_cast<int>(layout.shape.size()), shape.data(),
+        strides.data(), data, writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
+}
+
+// `keeper` keeps the memory alive; by default the host side's owner does.
+py::object wrap(const View& view, bool writable, py::object keeper = {}) {
+    py::object result = new_ndarray(view.dtype, view.layout, first_element(view), writable);
+    if (!keeper) {
+        keeper = view.storage->host_owner;
+    }
+    if (PyArray_SetBaseObject(as_ndarray(result), keeper.release().ptr()) < 0) {
+        throw py::error_already_set();
+    }
+    return result;
+}
+
+void take_to_host(const StoragePointer& storage) {
+    materialize_readers(*storage);
+    materialize(storage);
+    storage->refresh_host(storage->all_bytes());
+    storage->wrote_host();
+}
+
+void end_export(void* array) {
+    --static_cast<ArrayObject*>(array)->view.storage->exports;
+    Py_DECREF(static_cast<PyObject*>(array));
+}
+
+}  // namespace
+
+py::object read_host(const View& view) {
+    materialize(view.storage);
+    view.storage->refresh_host(view.bytes());
+    return wrap(view, false);
+}
+
+std::byte* prepare_host_write(const View& view) {
+    take_to_host(view.storage);
+    return first_element(view);
+}
+
+py::object write_host(const View& view) {
+    prepare_host_write(view);
+    return wrap(view, true);
+}
+
+py::object export_host(ArrayObject& array) {
+    take_to_host(array.view.storage);
+    py::capsule keeper(&array, end_export);
+    Py_INCREF(&array.base);
+    ++array.view.storage->exports;
+    return wrap(array.view, array.writable, std::move(keeper));
+}
+
+py::object adopt_host(Context& context, py::handle ndarray) {
+    if (PyArray_Check(ndarray.ptr()) == 0) {
+        throw py::type_error("expected a NumPy array");
+    }
+    PyArrayObject* source = as_ndarray(ndarray);
+    View view{.dtype = DType::from(reinterpret_cast<PyObject*>(PyArray_DESCR(source)))};
+    const int64_t item_bytes = view.dtype.item_bytes();
+    bool regular = PyArray_ISALIGNED(source);
+    for (int axis = 0; axis < PyArray_NDIM(source); ++axis) {
+        const int64_t stride_bytes = PyArray_STRIDE(source, axis);
+        regular = regular && (stride_bytes % item_bytes == 0 || PyArray_DIM(source, axis) < 2);
+        view.layout.shape.push_back(PyArray_DIM(source, axis));
+        view.layout.strides.push_back(stride_bytes / item_bytes);
+    }
+    if (!regular) {
+        throw py::value_error("the array is not aligned to its elements, so it must be copied");
+    }
+    const Span bytes = view.bytes();
+    view.layout.offset = -bytes.begin / item_bytes;
+    view.storage = std::make_shared<Storage>(context, bytes.size());
+    view.storage->host_owner = py::reinterpret_borrow<py::object>(ndarray);
+    view.storage->host = static_cast<std::byte*>(PyArray_DATA(source)) + bytes.begin;
+    view.storage->wrote_host();
+    return new_array(std::move(view), PyArray_ISWRITEABLE(source));
+}
+
+py::object scalar_to_host(DType dtype, const Scalar& scalar) {
+    py::object result = new_ndarray(dtype, {}, nullptr, false);
+    std::memcpy(PyArray_DATA(as_ndarray(result)), scalar.bytes.data(), dtype.item_bytes());
+    return result;
+}
+
+}  // namespace grilly

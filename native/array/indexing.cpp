@@ -1,0 +1,197 @@
+#include "array/indexing.h"
+
+#include <cstring>
+
+#include "array/apply.h"
+#include "array/elementwise.h"
+#include "array/host.h"
+#include "array/placement.h"
+
+namespace grilly {
+namespace {
+
+struct Selection {
+    View view;
+    bool single_element = false;  // integers alone chose it
+};
+
+// A zero-dimensional integer array counts, since it stands for a NumPy scalar.
+bool is_integer(PyObject* item) {
+    if (const ArrayObject* array = as_array(item)) {
+        const char kind = array->view.dtype.kind();
+        return array->view.layout.shape.empty() && (kind == 'i' || kind == 'u');
+    }
+    return (PyLong_Check(item) && !PyBool_Check(item)) || PyArray_IsScalar(item, Integer);
+}
+
+// Builds a view's layout from the items of a key, one axis after another.
+class Selector {
+  public:
+    explicit Selector(const Layout& source) : source_(source) { layout.offset = source.offset; }
+
+    void add_axis(int64_t extent, int64_t stride) {
+        layout.shape.push_back(extent);
+        layout.strides.push_back(stride);
+    }
+
+    void keep_axes(size_t count) {
+        for (const size_t end = axis + count; axis < end; ++axis) {
+            add_axis(source_.shape[axis], source_.strides[axis]);
+        }
+    }
+
+    void take_slice(PyObject* slice) {
+        Py_ssize_t start = 0;
+        Py_ssize_t stop = 0;
+        Py_ssize_t step = 0;
+        if (PySlice_Unpack(slice, &start, &stop, &step) < 0) {
+            throw py::error_already_set();
+        }
+        const Py_ssize_t extent = PySlice_AdjustIndices(source_.shape[axis], &start, &stop, step);
+        const int64_t stride = source_.strides[axis++];
+        layout.offset += extent > 0 ? start * stride : 0;
+        add_axis(extent, extent > 1 ? stride * step : stride);
+    }
+
+    void take_integer(PyObject* integer) {
+        const Py_ssize_t index = PyNumber_AsSsize_t(integer, PyExc_IndexError);
+        if (index == -1 && PyErr_Occurred() != nullptr) {
+            throw py::error_already_set();
+        }
+        const int64_t extent = source_.shape[axis];
+        if (index < -extent || index >= extent) {
+            throw py::index_error("index " + std::to_string(index) + " is out of bounds for axis " +
+                                  std::to_string(axis) + " with size " + std::to_string(extent));
+        }
+        layout.offset += (index < 0 ? index + extent : index) * source_.strides[axis++];
+    }
+
+    Layout layout;
+    size_t axis = 0;
+
+  private:
+    const Layout& source_;
+};
+
+// Nothing if the key is not basic.
+std::optional<Selection> select(const View& view, py::handle key) {
+    PyObject* single = key.ptr();
+    const std::span<PyObject*> items =
+        PyTuple_Check(single) ? std::span(PySequence_Fast_ITEMS(single), PyTuple_GET_SIZE(single))
+                              : std::span(&single, 1);
+    size_t indexed = 0;
+    size_t ellipses = 0;
+    for (PyObject* item : items) {
+        if (item == Py_Ellipsis) {
+            ++ellipses;
+        } else if (PySlice_Check(item) || is_integer(item)) {
+            ++indexed;
+        } else if (item != Py_None) {
+            return std::nullopt;
+        }
+    }
+    const size_t ndim = view.layout.shape.size();
+    if (ellipses > 1) {
+        throw py::index_error("an index can only have a single ellipsis ('...')");
+    }
+    if (indexed > ndim) {
+        throw py::index_error("too many indices for array: array is " + std::to_string(ndim) +
+                              "-dimensional, but " + std::to_string(indexed) + " were indexed");
+    }
+
+    Selector selector(view.layout);
+    for (PyObject* item : items) {
+        if (item == Py_None) {
+            selector.add_axis(1, 0);
+        } else if (item == Py_Ellipsis) {
+            selector.keep_axes(ndim - indexed);
+        } else if (PySlice_Check(item)) {
+            selector.take_slice(item);
+        } else {
+            selector.take_integer(item);
+        }
+    }
+    selector.keep_axes(ndim - selector.axis);
+    if (selector.layout.shape.size() > most_dimensions) {
+        throw py::index_error("the result of an index can have at most 64 dimensions");
+    }
+    const bool single_element = ellipses == 0 && selector.layout.shape.empty();
+    return Selection{.view = {.storage = view.storage,
+                              .dtype = view.dtype,
+                              .layout = std::move(selector.layout)},
+                     .single_element = single_element};
+}
+
+View copy_element(const View& element) {
+    Storage& storage = *element.storage;
+    note_scalar_access(element.storage);
+    if (!storage.host_valid(element.bytes())) {
+        return evaluate_loop(storage.context, copy_loop(element.dtype), {}, {Operand::of(element)});
+    }
+    View copy = View::allocate(storage.context, {}, element.dtype);
+    std::memcpy(prepare_host_write(copy), storage.host_side() + element.bytes().begin,
+                element.dtype.item_bytes());
+    return copy;
+}
+
+// As in NumPy, a value may have more axes than its target if the extra ones have extent one.
+Layout drop_leading_ones(const Layout& layout, size_t ndim) {
+    Layout result{.offset = layout.offset};
+    for (size_t axis = 0; axis < layout.shape.size(); ++axis) {
+        if (!result.shape.empty() || layout.shape[axis] != 1 ||
+            layout.shape.size() - axis <= ndim) {
+            result.shape.push_back(layout.shape[axis]);
+            result.strides.push_back(layout.strides[axis]);
+        }
+    }
+    return result;
+}
+
+Operand read_value(const View& target, py::handle value) {
+    if (is_scalar(value)) {
+        return Operand::of(target.dtype, Scalar::pack(target.dtype, value));
+    }
+    Context* context = &target.storage->context;
+    const py::object array =
+        as_array(value) != nullptr
+            ? py::reinterpret_borrow<py::object>(value)
+            : engine().hooks.asarray(value, py::arg("dtype") = target.dtype.object(),
+                                     py::arg("device") = context->device);
+    View view = expect_array(array).view;
+    join_context(context, view, "assignment");
+    if (view.dtype.kind() == 'c' && target.dtype.kind() != 'c' && target.dtype.kind() != 'b') {
+        throw py::type_error("assigning " + view.dtype.name() + " values to an array of dtype " +
+                             target.dtype.name() + " would discard their imaginary parts");
+    }
+    view.layout = drop_leading_ones(view.layout, target.layout.shape.size());
+    return Operand::of(std::move(view));
+}
+
+}  // namespace
+
+py::object get_item(ArrayObject& array, py::handle key) {
+    std::optional<Selection> selection = select(array.view, key);
+    if (!selection) {
+        return engine().hooks.advanced_getitem(py::handle(&array.base), key);
+    }
+    if (selection->single_element) {
+        return new_array(copy_element(selection->view));
+    }
+    return new_array(std::move(selection->view), array.writable);
+}
+
+void set_item(ArrayObject& array, py::handle key, py::handle value) {
+    check_writable(array);
+    const std::optional<Selection> selection = select(array.view, key);
+    if (!selection) {
+        engine().hooks.advanced_setitem(py::handle(&array.base), key, value);
+        return;
+    }
+    Operand source = read_value(selection->view, value);
+    if (selection->single_element) {
+        note_scalar_access(array.view.storage);
+    }
+    copy_into(selection->view, std::move(source));
+}
+
+}  // namespace grilly

@@ -1,0 +1,98 @@
+#include "array/layout.h"
+
+#include <limits>
+#include <stdexcept>
+
+namespace grilly {
+
+Layout Layout::contiguous(const Dims& shape) {
+    Layout layout{.shape = shape, .strides = shape};
+    int64_t stride = 1;
+    for (size_t axis = shape.size(); axis-- > 0;) {
+        layout.strides[axis] = stride;
+        stride *= std::max<int64_t>(shape[axis], 1);
+    }
+    return layout;
+}
+
+int64_t Layout::size() const {
+    int64_t count = 1;
+    for (const int64_t extent : shape) {
+        count *= extent;
+    }
+    return count;
+}
+
+Span Layout::span() const {
+    Span result{.begin = offset, .end = offset + 1};
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+        if (shape[axis] == 0) {
+            return {};
+        }
+        const int64_t reach = (shape[axis] - 1) * strides[axis];
+        (reach < 0 ? result.begin : result.end) += reach;
+    }
+    return result;
+}
+
+std::optional<Layout> Layout::broadcast_to(const Dims& target) const {
+    if (shape.size() > target.size()) {
+        return std::nullopt;
+    }
+    Layout result{.offset = offset, .shape = target, .strides = Dims(target.size())};
+    const size_t added = target.size() - shape.size();
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+        if (shape[axis] == 1) {
+            continue;
+        }
+        if (shape[axis] != target[added + axis]) {
+            return std::nullopt;
+        }
+        result.strides[added + axis] = strides[axis];
+    }
+    return result;
+}
+
+void check_shape(const Dims& shape, int64_t item_bytes) {
+    if (shape.size() > most_dimensions) {
+        throw std::invalid_argument("an array has at most 64 dimensions, not " +
+                                    std::to_string(shape.size()));
+    }
+    int64_t bytes = item_bytes;
+    for (const int64_t extent : shape) {
+        if (extent < 0) {
+            throw std::invalid_argument("negative dimensions are not allowed: " + to_string(shape));
+        }
+        if (extent > std::numeric_limits<int64_t>::max() / bytes) {
+            throw std::invalid_argument("array is too big: shape " + to_string(shape));
+        }
+        bytes *= std::max<int64_t>(extent, 1);
+    }
+}
+
+std::optional<Dims> broadcast_shapes(const Dims& left, const Dims& right) {
+    if (left.size() < right.size()) {
+        return broadcast_shapes(right, left);
+    }
+    Dims result = left;
+    const size_t added = left.size() - right.size();
+    for (size_t axis = 0; axis < right.size(); ++axis) {
+        int64_t& extent = result[added + axis];
+        if (extent == 1) {
+            extent = right[axis];
+        } else if (right[axis] != 1 && right[axis] != extent) {
+            return std::nullopt;
+        }
+    }
+    return result;
+}
+
+std::string to_string(const Dims& shape) {
+    std::string text = "(";
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+        text += (axis == 0 ? "" : ", ") + std::to_string(shape[axis]);
+    }
+    return text + (shape.size() == 1 ? ",)" : ")");
+}
+
+}  // namespace grilly

@@ -1,0 +1,50 @@
+// Where an array's elements lie in its storage.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "array/dims.h"
+
+namespace grilly {
+
+inline constexpr size_t most_dimensions = 64;  // as in NumPy
+
+// A half-open range.
+struct Span {
+    int64_t begin = 0;
+    int64_t end = 0;
+
+    [[nodiscard]] int64_t size() const { return end - begin; }
+    [[nodiscard]] bool contains(const Span& other) const {
+        return other.size() == 0 || (begin <= other.begin && other.end <= end);
+    }
+    [[nodiscard]] bool overlaps(const Span& other) const {
+        return begin < other.end && other.begin < end;
+    }
+};
+
+// All numbers count elements.
+struct Layout {
+    int64_t offset = 0;
+    Dims shape;
+    Dims strides;
+
+    static Layout contiguous(const Dims& shape);
+
+    [[nodiscard]] int64_t size() const;
+    // From the lowest element to just past the highest.
+    [[nodiscard]] Span span() const;
+    // Axes of extent one get stride zero, so that equal mappings have equal strides.
+    [[nodiscard]] std::optional<Layout> broadcast_to(const Dims& target) const;
+
+    bool operator==(const Layout&) const = default;
+};
+
+// Raises ValueError for a shape that no array of this item size can have.
+void check_shape(const Dims& shape, int64_t item_bytes);
+std::optional<Dims> broadcast_shapes(const Dims& left, const Dims& right);
+// As Python prints a tuple.
+std::string to_string(const Dims& shape);
+
+}  // namespace grilly

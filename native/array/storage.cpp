@@ -1,0 +1,130 @@
+#include "array/storage.h"
+
+#include "array/expression.h"
+
+namespace grilly {
+namespace {
+
+// A small view of a large storage is downloaded alone, a few times; then the whole is.
+constexpr int64_t smallest_partly_read_bytes = int64_t{1} << 20;
+constexpr int64_t partly_read_share = 8;
+constexpr int most_partial_downloads = 4;
+
+constexpr int64_t export_transfers_before_warning = 8;
+// Smaller orphans are bounded well enough by the cap on an expression's operands.
+constexpr int64_t smallest_orphan_bytes = int64_t{64} << 10;
+
+}  // namespace
+
+Storage::Storage(Context& context, int64_t size_bytes)
+    : context(context), size_bytes(size_bytes), host_window(all_bytes()) {}
+
+Storage::~Storage() {
+    drop_expression(*this);
+    set_orphan(false);
+    if (allocation_ != nullptr) {
+        context.allocator().free(allocation_);
+    }
+}
+
+const vulkan::Region& Storage::device_side() {
+    if (allocation_ == nullptr) {
+        allocation_ = context.gpu().allocate(size_bytes);
+    }
+    return allocation_->region;
+}
+
+std::byte* Storage::host_side() {
+    if (!host_owner) {
+        const npy_intp count = size_bytes;
+        host_owner = owned(PyArray_SimpleNew(1, &count, NPY_UINT8));
+        host = static_cast<std::byte*>(
+            PyArray_DATA(reinterpret_cast<PyArrayObject*>(host_owner.ptr())));
+    }
+    return host;
+}
+
+void Storage::refresh_device() {
+    if (device_valid || size_bytes == 0) {
+        return;
+    }
+    count_export_transfer();
+    context.gpu().staging.upload({host_side(), static_cast<size_t>(size_bytes)}, device_side());
+    ++engine().counters.uploads;
+    engine().counters.uploaded_bytes += size_bytes;
+    device_valid = exports == 0;
+    scalar_accesses = 0;
+}
+
+void Storage::refresh_host(const Span& bytes) {
+    if (host_window.contains(bytes)) {
+        return;
+    }
+    const bool partly = size_bytes >= smallest_partly_read_bytes &&
+                        bytes.size() <= size_bytes / partly_read_share &&
+                        partial_downloads_++ < most_partial_downloads;
+    const Span wanted = partly ? bytes : all_bytes();
+    download(wanted);
+    host_window = wanted;
+}
+
+void Storage::wrote_device(const Span& bytes) {
+    if (exports > 0) {
+        download(bytes);
+        count_export_transfer();
+        return;
+    }
+    device_valid = true;
+    host_window = {};
+    partial_downloads_ = 0;
+    if (bytes.size() > static_cast<int64_t>(sizeof(Scalar))) {
+        scalar_accesses = 0;
+    }
+}
+
+void Storage::wrote_host() {
+    host_window = all_bytes();
+    device_valid = false;
+}
+
+void Storage::download(const Span& bytes) {
+    Gpu& gpu = context.gpu();
+    gpu.staging.download(device_side().advanced(bytes.begin),
+                         {host_side() + bytes.begin, static_cast<size_t>(bytes.size())});
+    ++engine().counters.downloads;
+    engine().counters.downloaded_bytes += bytes.size();
+    gpu.raise_reported_fault();
+}
+
+void Storage::count_export_transfer() {
+    if (exports > 0 && ++export_transfers_ == export_transfers_before_warning) {
+        engine().hooks.report_export_traffic(size_bytes);
+    }
+}
+
+void Storage::update_orphan_state() {
+    set_orphan(arrays == 0 && !pending && !readers.empty() && size_bytes >= smallest_orphan_bytes);
+}
+
+void Storage::set_orphan(bool orphan) {
+    if (orphan == orphan_) {
+        return;
+    }
+    orphan_ = orphan;
+    context.orphan_bytes += orphan ? size_bytes : -size_bytes;
+    if (orphan) {
+        context.orphans.insert(this);
+    } else {
+        context.orphans.erase(this);
+    }
+}
+
+View View::allocate(Context& context, const Dims& shape, DType dtype) {
+    check_shape(shape, dtype.item_bytes());
+    Layout layout = Layout::contiguous(shape);
+    return {.storage = std::make_shared<Storage>(context, layout.size() * dtype.item_bytes()),
+            .dtype = dtype,
+            .layout = std::move(layout)};
+}
+
+}  // namespace grilly

@@ -1,0 +1,94 @@
+// The bytes behind an array: a device side and a host side, each valid or stale.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "array/context.h"
+#include "array/dtype.h"
+#include "array/layout.h"
+
+namespace grilly {
+
+struct Expression;
+
+struct Storage : std::enable_shared_from_this<Storage> {
+    // Uninitialised: both sides count as valid and neither is allocated.
+    Storage(Context& context, int64_t size_bytes);
+    ~Storage();
+    Storage(const Storage&) = delete;
+    Storage& operator=(const Storage&) = delete;
+
+    [[nodiscard]] Span all_bytes() const { return {.begin = 0, .end = size_bytes}; }
+    [[nodiscard]] bool host_valid(const Span& bytes) const {
+        return !pending && host_window.contains(bytes);
+    }
+
+    // These allocate a side if need be and leave its contents alone.
+    const vulkan::Region& device_side();
+    std::byte* host_side();
+
+    // These bring a stale side up to date. The storage must not be pending.
+    void refresh_device();
+    void refresh_host(const Span& bytes);
+
+    // These make the other side stale. A shared host side is written back instead.
+    void wrote_device(const Span& bytes);
+    void wrote_host();
+
+    // Call when `arrays` or `pending` has changed.
+    void update_orphan_state();
+
+    Context& context;
+    const int64_t size_bytes;
+
+    bool device_valid = true;
+    Span host_window;  // the valid bytes of the host side: all, none, or those of one small view
+    py::object host_owner;
+    std::byte* host = nullptr;
+
+    int64_t arrays = 0;   // array objects over this storage
+    int64_t exports = 0;  // while any lives, the host side is the truth
+    // Single elements read or written since the device last worked on the storage in bulk.
+    int64_t scalar_accesses = 0;
+
+    std::unique_ptr<Expression> pending;  // the value, if it has not been computed
+    struct Reader {
+        Storage* storage;
+        size_t operand;
+    };
+    std::vector<Reader> readers;  // pending expressions that read this storage
+
+  private:
+    void download(const Span& bytes);
+    void count_export_transfer();
+    void set_orphan(bool orphan);
+
+    vulkan::Allocation* allocation_ = nullptr;
+    int partial_downloads_ = 0;
+    int64_t export_transfers_ = 0;
+    bool orphan_ = false;
+};
+
+using StoragePointer = std::shared_ptr<Storage>;
+
+struct View {
+    // A new, uninitialised array in C order.
+    static View allocate(Context& context, const Dims& shape, DType dtype);
+
+    [[nodiscard]] Span bytes() const {
+        const Span elements = layout.span();
+        return {.begin = elements.begin * dtype.item_bytes(),
+                .end = elements.end * dtype.item_bytes()};
+    }
+    // For a view that can be written: it then reaches no element twice.
+    [[nodiscard]] bool covers_storage() const {
+        return layout.size() * dtype.item_bytes() == storage->size_bytes;
+    }
+
+    StoragePointer storage;
+    DType dtype;
+    Layout layout;
+};
+
+}  // namespace grilly

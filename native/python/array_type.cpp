@@ -1,0 +1,217 @@
+// The array type's slots. They bypass pybind11, whose dispatch alone costs more than an operation.
+// grilly/array/_array_object.py adds the methods that are not hot.
+#include "array/apply.h"
+#include "array/indexing.h"
+#include "python/bindings.h"
+#include "vulkan/error.h"
+
+// Needs Python.h before it.
+#include <structmember.h>
+
+namespace grilly {
+namespace {
+
+template <typename Body>
+PyObject* guarded(Body body) {
+    try {
+        const EngineLock lock;
+        return body().release().ptr();
+    } catch (py::error_already_set& error) {
+        error.restore();
+    } catch (const py::builtin_exception& error) {
+        error.set_error();
+    } catch (const vulkan::OutOfMemory& error) {
+        PyErr_SetString(PyExc_MemoryError, error.what());
+    } catch (const std::bad_alloc&) {
+        PyErr_NoMemory();
+    } catch (const std::invalid_argument& error) {
+        PyErr_SetString(PyExc_ValueError, error.what());
+    } catch (const std::exception& error) {
+        PyErr_SetString(PyExc_RuntimeError, error.what());
+    }
+    return nullptr;
+}
+
+ArrayObject& self_of(PyObject* object) { return *reinterpret_cast<ArrayObject*>(object); }
+
+// An operation's name as a template argument.
+template <size_t Length>
+struct Name {
+    constexpr Name(const char (&literal)[Length]) { std::copy_n(literal, Length, text); }
+    char text[Length];
+};
+
+template <Name name>
+Operation& operation() {
+    static Operation& found = operation_named(name.text);
+    return found;
+}
+
+template <Name name>
+PyObject* unary(PyObject* self) {
+    return guarded(
+        [&] { return apply_operation(operation<name>(), std::array{py::handle(self)}); });
+}
+
+template <Name name>
+PyObject* binary(PyObject* left, PyObject* right) {
+    if (!is_operand(left) || !is_operand(right)) {
+        Py_RETURN_NOTIMPLEMENTED;
+    }
+    return guarded([&] {
+        return apply_operation(operation<name>(), std::array{py::handle(left), py::handle(right)});
+    });
+}
+
+template <Name name>
+PyObject* in_place(PyObject* self, PyObject* other) {
+    if (!is_operand(other) && PyArray_Check(other) == 0) {
+        Py_RETURN_NOTIMPLEMENTED;
+    }
+    return guarded([&] {
+        apply_in_place(operation<name>(), self_of(self), other);
+        return py::reinterpret_borrow<py::object>(self);
+    });
+}
+
+// x ** 2 is common enough to deserve a kernel without the general power.
+bool is_square(PyObject* base, PyObject* exponent) {
+    int overflow = 0;
+    return as_array(base) != nullptr && self_of(base).view.dtype.kind() != 'b' &&
+           PyLong_CheckExact(exponent) && PyLong_AsLongAndOverflow(exponent, &overflow) == 2;
+}
+
+PyObject* power(PyObject* base, PyObject* exponent, PyObject* modulus) {
+    if (modulus != Py_None) {
+        Py_RETURN_NOTIMPLEMENTED;
+    }
+    return is_square(base, exponent) ? unary<"square">(base) : binary<"pow">(base, exponent);
+}
+
+PyObject* power_in_place(PyObject* base, PyObject* exponent, PyObject* /*modulus*/) {
+    return is_square(base, exponent) ? in_place<"square">(base, exponent)
+                                     : in_place<"pow">(base, exponent);
+}
+
+PyObject* compare(PyObject* left, PyObject* right, int relation) {
+    constexpr std::array<binaryfunc, 6> by_relation{binary<"less">,    binary<"less_equal">,
+                                                    binary<"equal">,   binary<"not_equal">,
+                                                    binary<"greater">, binary<"greater_equal">};
+    return by_relation[relation](left, right);
+}
+
+PyObject* subscript(PyObject* self, PyObject* key) {
+    return guarded([&] { return get_item(self_of(self), key); });
+}
+
+int assign_subscript(PyObject* self, PyObject* key, PyObject* value) {
+    PyObject* outcome = guarded([&] {
+        if (value == nullptr) {
+            throw py::value_error("cannot delete array elements");
+        }
+        set_item(self_of(self), key, value);
+        return py::none();
+    });
+    Py_XDECREF(outcome);
+    return outcome == nullptr ? -1 : 0;
+}
+
+Py_ssize_t length(PyObject* self) {
+    const Dims& shape = self_of(self).view.layout.shape;
+    if (shape.empty()) {
+        PyErr_SetString(PyExc_TypeError, "len() of unsized object");
+        return -1;
+    }
+    return shape[0];
+}
+
+template <auto read>
+PyGetSetDef attribute(const char* name, const char* doc) {
+    const getter get = [](PyObject* self, void* /*closure*/) {
+        return py::object(read(self_of(self))).release().ptr();
+    };
+    return {.name = name, .get = get, .doc = doc};
+}
+
+template <typename Function>
+PyType_Slot slot(int id, Function* function) {
+    return {.slot = id, .pfunc = reinterpret_cast<void*>(function)};
+}
+
+PyGetSetDef* attributes() {
+    using Self = const ArrayObject&;
+    static std::array all{
+        attribute<[](Self self) { return to_tuple(self.view.layout.shape); }>(
+            "shape", "The extent of each axis."),
+        attribute<[](Self self) { return py::int_(self.view.layout.shape.size()); }>(
+            "ndim", "The number of axes."),
+        attribute<[](Self self) { return py::int_(self.view.layout.size()); }>(
+            "size", "The number of elements."),
+        attribute<[](Self self) {
+            return py::reinterpret_borrow<py::object>(self.view.dtype.object());
+        }>("dtype", "The type of the elements, as a NumPy dtype."),
+        attribute<[](Self self) { return self.view.storage->context.device; }>(
+            "device", "The grilly.Device that holds the array."),
+        attribute<[](Self self) { return to_tuple(self.view.layout.strides); }>("_strides",
+                                                                                nullptr),
+        attribute<[](Self self) { return py::int_(self.view.layout.offset); }>("_offset", nullptr),
+        attribute<[](Self self) { return py::bool_(self.writable); }>("_writable", nullptr),
+        PyGetSetDef{}};
+    return all.data();
+}
+
+}  // namespace
+
+void bind_array_type(py::module_& module) {
+    static std::array members{PyMemberDef{.name = "__weaklistoffset__",
+                                          .type = T_PYSSIZET,
+                                          .offset = sizeof(PyObject),
+                                          .flags = READONLY},
+                              PyMemberDef{}};
+    std::array slots{slot(Py_tp_dealloc, free_array),
+                     slot(Py_tp_getset, attributes()),
+                     slot(Py_tp_members, members.data()),
+                     slot(Py_tp_hash, PyObject_HashNotImplemented),
+                     slot(Py_tp_richcompare, compare),
+                     slot(Py_mp_length, length),
+                     slot(Py_mp_subscript, subscript),
+                     slot(Py_mp_ass_subscript, assign_subscript),
+                     slot(Py_nb_negative, unary<"negative">),
+                     slot(Py_nb_positive, unary<"positive">),
+                     slot(Py_nb_absolute, unary<"abs">),
+                     slot(Py_nb_invert, unary<"bitwise_invert">),
+                     slot(Py_nb_add, binary<"add">),
+                     slot(Py_nb_subtract, binary<"subtract">),
+                     slot(Py_nb_multiply, binary<"multiply">),
+                     slot(Py_nb_true_divide, binary<"divide">),
+                     slot(Py_nb_floor_divide, binary<"floor_divide">),
+                     slot(Py_nb_remainder, binary<"remainder">),
+                     slot(Py_nb_power, power),
+                     slot(Py_nb_and, binary<"bitwise_and">),
+                     slot(Py_nb_or, binary<"bitwise_or">),
+                     slot(Py_nb_xor, binary<"bitwise_xor">),
+                     slot(Py_nb_lshift, binary<"bitwise_left_shift">),
+                     slot(Py_nb_rshift, binary<"bitwise_right_shift">),
+                     slot(Py_nb_inplace_add, in_place<"add">),
+                     slot(Py_nb_inplace_subtract, in_place<"subtract">),
+                     slot(Py_nb_inplace_multiply, in_place<"multiply">),
+                     slot(Py_nb_inplace_true_divide, in_place<"divide">),
+                     slot(Py_nb_inplace_floor_divide, in_place<"floor_divide">),
+                     slot(Py_nb_inplace_remainder, in_place<"remainder">),
+                     slot(Py_nb_inplace_power, power_in_place),
+                     slot(Py_nb_inplace_and, in_place<"bitwise_and">),
+                     slot(Py_nb_inplace_or, in_place<"bitwise_or">),
+                     slot(Py_nb_inplace_xor, in_place<"bitwise_xor">),
+                     slot(Py_nb_inplace_lshift, in_place<"bitwise_left_shift">),
+                     slot(Py_nb_inplace_rshift, in_place<"bitwise_right_shift">),
+                     PyType_Slot{}};
+    PyType_Spec specification{.name = "grilly.array.ndarray",
+                              .basicsize = sizeof(ArrayObject),
+                              .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                              .slots = slots.data()};
+    const py::object type = owned(PyType_FromSpec(&specification));
+    array_type = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
+    module.attr("Array") = type;
+}
+
+}  // namespace grilly

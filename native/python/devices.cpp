@@ -1,0 +1,102 @@
+// Bindings for finding, opening and watching devices.
+#include "array/fusion.h"
+#include "python/bindings.h"
+
+namespace grilly {
+namespace {
+
+using vulkan::Adapter;
+
+py::dict describe(const vulkan::Capabilities& can) {
+    return py::dict(py::arg("float64") = can.float64, py::arg("float16") = can.float16,
+                    py::arg("small_storage") = can.small_storage,
+                    py::arg("subgroups") = can.subgroups,
+                    py::arg("cooperative_matrix") = can.cooperative_matrix,
+                    py::arg("preserves_special_values32") = can.preserves_special_values32,
+                    py::arg("preserves_special_values64") = can.preserves_special_values64,
+                    py::arg("preserves_subnormals32") = can.preserves_subnormals32,
+                    py::arg("preserves_subnormals64") = can.preserves_subnormals64,
+                    py::arg("rounds_to_even32") = can.rounds_to_even32,
+                    py::arg("rounds_to_even64") = can.rounds_to_even64);
+}
+
+py::dict describe(const vulkan::Limits& limits) {
+    return py::dict(py::arg("memory_bytes") = limits.memory_bytes,
+                    py::arg("allocation_bytes") = limits.allocation_bytes,
+                    py::arg("shared_memory_bytes") = limits.shared_memory_bytes,
+                    py::arg("push_constant_bytes") = limits.push_constant_bytes,
+                    py::arg("workgroup_invocations") = limits.workgroup_invocations,
+                    py::arg("workgroups_per_axis") = limits.workgroups_per_axis,
+                    py::arg("subgroup_size") = limits.subgroup_size);
+}
+
+std::vector<Adapter> list_adapters(bool validation) {
+    engine().check_not_forked();
+    static const auto* const instance = new vulkan::Instance(validation);
+    engine().vulkan_started = true;
+    std::vector<Adapter> adapters;
+    for (VkPhysicalDevice handle : instance->physical_devices()) {
+        adapters.emplace_back(*instance, handle);
+    }
+    return adapters;
+}
+
+void bind_adapters(py::module_& module) {
+    py::class_<Adapter>(module, "Adapter")
+        .def_readonly("name", &Adapter::name)
+        .def_readonly("kind", &Adapter::kind)
+        .def_readonly("driver", &Adapter::driver)
+        .def_readonly("api_version", &Adapter::api_version)
+        .def_readonly("cache_identity", &Adapter::cache_identity)
+        .def_readonly("missing", &Adapter::missing)
+        .def_property_readonly(
+            "capabilities", [](const Adapter& adapter) { return describe(adapter.capabilities); })
+        .def_property_readonly("limits",
+                               [](const Adapter& adapter) { return describe(adapter.limits); });
+    module.def("list_adapters", list_adapters, Locked());
+    module.def("take_validation_messages", vulkan::take_validation_messages);
+}
+
+void synchronize(Context& context) {
+    materialize_referenced(context);
+    context.gpu().stream.wait_idle();
+    context.gpu().raise_reported_fault();
+}
+
+}  // namespace
+
+void bind_devices(py::module_& module) {
+    bind_adapters(module);
+    // Except for the first constructor, these are for Vulkan devices.
+    py::class_<Context, std::unique_ptr<Context, py::nodelete>>(module, "Context")
+        .def(py::init<py::object>())
+        .def(py::init<py::object, const Adapter&, uint64_t, bool, bool>(), py::arg("device"),
+             py::arg("adapter"), py::arg("limit_bytes"), py::arg("float64"),
+             py::arg("narrow_index"))
+        .def("synchronize", synchronize, Locked())
+        .def(
+            "wait_idle", [](Context& self) { self.gpu().stream.wait_idle(); }, Locked())
+        .def(
+            "empty_cache", [](Context& self) { self.gpu().empty_cache(); }, Locked())
+        .def("reset_peak",
+             [](Context& self) { self.allocator().peak_bytes = self.allocator().allocated_bytes; })
+        .def("free_memory_bytes",
+             [](Context& self) {
+                 return self.gpu().device.free_memory_bytes(self.allocator().reserved_bytes);
+             })
+        .def("memory",
+             [](const Context& self) {
+                 const vulkan::Allocator& allocator = self.allocator();
+                 return py::dict(py::arg("allocated") = allocator.allocated_bytes,
+                                 py::arg("peak") = allocator.peak_bytes,
+                                 py::arg("reserved") = allocator.reserved_bytes,
+                                 py::arg("limit") = allocator.limit_bytes);
+             })
+        .def("counters", [](const Context& self) {
+            return py::dict(py::arg("dispatches") = self.stream().dispatches,
+                            py::arg("submissions") = self.stream().submissions,
+                            py::arg("barriers") = self.stream().barriers);
+        });
+}
+
+}  // namespace grilly

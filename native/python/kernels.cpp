@@ -1,0 +1,80 @@
+// Bindings for compiling and launching kernels.
+#include <cstring>
+
+#include "array/launch.h"
+#include "python/bindings.h"
+#include "vulkan/compiler.h"
+#include "vulkan/pipeline.h"
+
+namespace grilly {
+namespace {
+
+using FieldRow = std::tuple<py::object, std::string, size_t>;
+
+Field::Kind kind_of(const std::string& glsl_type) {
+    using enum Field::Kind;
+    static const std::map<std::string, Field::Kind> kinds{
+        {"Input", input},   {"Output", output},   {"InOut", in_out},  {"Fault", fault},
+        {"Index", index},   {"Divisor", divisor}, {"int", int32},     {"uint", uint32},
+        {"int64_t", int64}, {"uint64_t", uint64}, {"float", float32}, {"double", float64}};
+    const auto found = kinds.find(glsl_type);
+    if (found == kinds.end()) {
+        throw py::value_error("a kernel parameter cannot have the type " + glsl_type);
+    }
+    return found->second;
+}
+
+Kernel make_kernel(std::string name, const std::vector<FieldRow>& rows, py::object build) {
+    std::vector<Field> fields;
+    fields.reserve(rows.size());
+    for (const auto& [field_name, glsl_type, count] : rows) {
+        fields.push_back({.name = field_name, .kind = kind_of(glsl_type), .count = count});
+    }
+    return {std::move(name), std::move(fields), std::move(build)};
+}
+
+py::bytes compile_glsl(const std::string& source) {
+    std::vector<uint32_t> words;
+    run_blocking([&] { words = vulkan::compile_glsl(source); });
+    return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t)};
+}
+
+py::tuple create_pipeline(Context& context, const std::string& spirv,
+                          const std::map<uint32_t, uint32_t>& constants, uint32_t workgroup_size,
+                          std::string driver_cache) {
+    std::vector<uint32_t> words(spirv.size() / sizeof(uint32_t));
+    std::memcpy(words.data(), spirv.data(), words.size() * sizeof(uint32_t));
+    const vulkan::Device& device = context.gpu().device;
+    Pipeline pipeline{.workgroup_size = workgroup_size};
+    run_blocking(
+        [&] { pipeline.handle = vulkan::create_pipeline(device, words, constants, driver_cache); });
+    return py::make_tuple(pipeline, py::bytes(driver_cache));
+}
+
+}  // namespace
+
+void bind_kernels(py::module_& module) {
+    module.def("compile_glsl", compile_glsl);
+    module.def("compiler_identity", vulkan::compiler_identity);
+    const py::class_<Pipeline> pipeline_type(module, "Pipeline");
+    module.def("create_pipeline", create_pipeline);
+
+    py::class_<Kernel>(module, "Kernel")
+        .def(py::init(&make_kernel))
+        .def(
+            "launch",
+            [](Kernel& self, int64_t workgroups, const py::kwargs& arguments) {
+                launch_kernel(self, workgroups, arguments, nullptr, false);
+            },
+            Locked())
+        .def(
+            "launch_fused",
+            [](Kernel& self, int64_t workgroups, py::handle source, bool aligned_quads,
+               const py::kwargs& arguments) {
+                launch_kernel(self, workgroups, arguments, &expect_array(source).view,
+                              aligned_quads);
+            },
+            Locked());
+}
+
+}  // namespace grilly

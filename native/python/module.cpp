@@ -1,0 +1,58 @@
+// The extension module grilly._native.
+#include "python/bindings.h"
+#include "vulkan/error.h"
+
+namespace grilly {
+namespace {
+
+void bind_engine(py::module_& module) {
+    py::class_<Options>(module, "Options")
+        .def_readwrite("strict", &Options::strict)
+        .def_readwrite("fusion", &Options::fusion)
+        .def_readwrite("debug", &Options::debug);
+    module.attr("options") = py::cast(&engine().options, py::return_value_policy::reference);
+
+    module.def("counters", [] {
+        const Counters& counters = engine().counters;
+        return py::dict(
+            py::arg("uploads") = counters.uploads, py::arg("downloads") = counters.downloads,
+            py::arg("uploaded_bytes") = counters.uploaded_bytes,
+            py::arg("downloaded_bytes") = counters.downloaded_bytes,
+            py::arg("host_ops") = counters.host_ops, py::arg("fallbacks") = counters.fallbacks);
+    });
+    module.def("register_dtypes", &DType::register_all);
+    module.def("set_hooks", [](const py::kwargs& given) {
+        engine().hooks = {.asarray = given["asarray"],
+                          .advanced_getitem = given["advanced_getitem"],
+                          .advanced_setitem = given["advanced_setitem"],
+                          .run_on_host = given["run_on_host"],
+                          .report_fallback = given["report_fallback"],
+                          .report_export_traffic = given["report_export_traffic"],
+                          .elementwise_kernel = given["elementwise_kernel"],
+                          .operations = given["operations"]};
+    });
+    module.def("after_fork_in_child", [] { engine().after_fork_in_child(); });
+    module.def("inherited_vulkan", [] { return engine().inherited_vulkan; });
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature
+void translate_exception(std::exception_ptr thrown) {
+    try {
+        std::rethrow_exception(thrown);
+    } catch (const vulkan::OutOfMemory& error) {
+        PyErr_SetString(PyExc_MemoryError, error.what());
+    }
+}
+
+}  // namespace
+}  // namespace grilly
+
+PYBIND11_MODULE(_native, module) {
+    grilly::import_numpy();
+    pybind11::register_local_exception_translator(grilly::translate_exception);
+    grilly::bind_engine(module);
+    grilly::bind_devices(module);
+    grilly::bind_array_type(module);
+    grilly::bind_arrays(module);
+    grilly::bind_kernels(module);
+}
