@@ -1,0 +1,39 @@
+"""Grilly runs NumPy programs on any GPU. The arrays are in `grilly.array`.
+
+This module has what lies outside the Array API: devices, evaluation, statistics and memory.
+Importing it opens no device.
+"""
+
+from grilly._device import Device, default_device, devices, is_available, set_default_device
+from grilly._execution import evaluate, synchronize
+from grilly._memory import (
+    empty_cache,
+    max_memory_allocated,
+    mem_get_info,
+    memory_allocated,
+    memory_reserved,
+    reset_peak_memory_stats,
+)
+from grilly._statistics import reset_stats, stats
+from grilly._warnings import FallbackWarning
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Device",
+    "FallbackWarning",
+    "default_device",
+    "devices",
+    "empty_cache",
+    "evaluate",
+    "is_available",
+    "max_memory_allocated",
+    "mem_get_info",
+    "memory_allocated",
+    "memory_reserved",
+    "reset_peak_memory_stats",
+    "reset_stats",
+    "set_default_device",
+    "stats",
+    "synchronize",
+]

@@ -1,0 +1,5 @@
+import sys
+
+from grilly._cli import main
+
+sys.exit(main())

@@ -1,0 +1,87 @@
+"""The element types, which are NumPy's own dtype objects, and how they promote."""
+
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+import ml_dtypes
+import numpy as np
+
+from grilly import _native
+
+DType: TypeAlias = np.dtype[Any]
+# A dtype, or the type of a Python scalar, which adapts to the arrays beside it.
+OperandType: TypeAlias = DType | type
+
+bool_ = np.dtype(np.bool_)
+int8 = np.dtype(np.int8)
+int16 = np.dtype(np.int16)
+int32 = np.dtype(np.int32)
+int64 = np.dtype(np.int64)
+uint8 = np.dtype(np.uint8)
+uint16 = np.dtype(np.uint16)
+uint32 = np.dtype(np.uint32)
+uint64 = np.dtype(np.uint64)
+float16 = np.dtype(np.float16)
+bfloat16: DType = np.dtype(ml_dtypes.bfloat16)
+float32 = np.dtype(np.float32)
+float64 = np.dtype(np.float64)
+complex64 = np.dtype(np.complex64)
+complex128 = np.dtype(np.complex128)
+
+INTEGERS: tuple[DType, ...] = (int8, int16, int32, int64, uint8, uint16, uint32, uint64)
+ALL: tuple[DType, ...] = (
+    *(bool_, *INTEGERS),
+    *(float16, bfloat16, float32, float64, complex64, complex128),
+)
+_native.register_dtypes(ALL)
+
+_CANONICAL = {dtype: dtype for dtype in ALL}
+_SINGLE: dict[DType, DType] = {float64: float32, complex128: complex64}
+_REAL: dict[DType, DType] = {complex64: float32, complex128: float64}
+
+
+def as_dtype(given: Any) -> DType:
+    """The dtype that `given` names, in native byte order."""
+    dtype = np.dtype(given)
+    found = _CANONICAL.get(dtype if dtype.isnative else dtype.newbyteorder())
+    if found is None:
+        raise TypeError(f"dtype {dtype} is not supported: Grilly arrays hold booleans and numbers")
+    return found
+
+
+def kind_of(dtype: DType) -> str:
+    """NumPy's letter: b, i, u, f or c. NumPy itself calls bfloat16 void."""
+    return "f" if dtype.kind == "V" else dtype.kind
+
+
+def needs_float64(dtype: DType) -> bool:
+    return dtype in _SINGLE
+
+
+def within_reach(dtype: DType, has_float64: bool) -> DType:
+    """What a default dtype becomes on a device that may lack float64."""
+    return dtype if has_float64 else _SINGLE.get(dtype, dtype)
+
+
+def real_dtype(dtype: DType) -> DType:
+    return _REAL.get(dtype, dtype)
+
+
+def complex_dtype(dtype: DType) -> DType:
+    return complex128 if needs_float64(dtype) else complex64
+
+
+def computing_dtype(dtype: DType) -> DType:
+    """The dtype in which long sums are kept: the 16-bit floats use float32."""
+    return float32 if dtype in (float16, bfloat16) else dtype
+
+
+def promote(types: Iterable[OperandType]) -> DType:
+    """NumPy 2's promotion. bfloat16 goes where float16 would, and the two give float32."""
+    operands = [given() if isinstance(given, type) else given for given in types]
+    dtypes = [operand for operand in operands if isinstance(operand, np.dtype)]
+    if bfloat16 not in dtypes:
+        return _CANONICAL[np.result_type(*operands)]
+    stand_in = float32 if float16 in dtypes else float16
+    result = np.result_type(*(stand_in if operand is bfloat16 else operand for operand in operands))
+    return bfloat16 if result == float16 else _CANONICAL[result]

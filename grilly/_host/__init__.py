@@ -1,0 +1,104 @@
+"""The one NumPy executor: the `cpu` device, tiny work, and operations without a shader.
+
+The namespace checks arguments and chooses dtypes before it asks `takes`, so this holds no rules.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grilly import _native
+from grilly._device import Device
+from grilly._dtypes import DType, needs_float64
+from grilly._native import Array
+from grilly._warnings import FallbackWarning, warn
+
+_reported_fallbacks: set[str] = set()
+
+
+class _Loop(Protocol):
+    @property
+    def inputs(self) -> Sequence[DType]: ...
+    @property
+    def output(self) -> DType: ...
+    @property
+    def numpy(self) -> Callable[..., Any]: ...
+
+
+def takes(
+    name: str,
+    *arrays: Array,
+    elements: int | None = None,
+    dtype: DType | None = None,
+    device: Device | None = None,
+    target: Array | None = None,
+) -> bool:
+    """Whether the host is to run this operation. If so, it is counted.
+
+    `elements` estimates the work (by default, the arrays' sizes), `dtype` is any that it needs
+    besides the arrays' own, and `target` is an array that it writes. Raises ValueError for arrays
+    on different devices.
+    """
+    return _native.runs_on_host(
+        name,
+        (device or arrays[0].device)._context,
+        arrays,
+        sum([array.size for array in arrays]) if elements is None else elements,
+        dtype is not None and needs_float64(dtype),
+        target,
+    )
+
+
+# Shaders raise no floating-point warnings, and what a program sees must not depend on its size.
+@np.errstate(all="ignore")
+def call(
+    function: Callable[..., Any], *arguments: Any, on: Device | None = None, **named: Any
+) -> Any:
+    """Calls a NumPy function on Grilly arrays, and returns an array or a tuple of them.
+
+    The results go to the device `on`, by default that of the first array.
+    """
+    arrays: list[Array] = []
+
+    def lower(value: Any) -> Any:
+        if isinstance(value, Array):
+            arrays.append(value)
+            return _native.read_host(value)
+        if type(value) in (list, tuple):
+            return type(value)(map(lower, value))
+        return value
+
+    def lift(value: Any) -> Array:
+        result = np.asarray(value, order="C")
+        # Inputs are read-only, so a writable result shares nothing with them.
+        owned = result if result.flags.writeable else result.copy()
+        return _native.adopt_host((on or arrays[0].device)._context, owned)
+
+    results = function(*lower(arguments), **{name: lower(value) for name, value in named.items()})
+    return tuple(map(lift, results)) if isinstance(results, tuple) else lift(results)
+
+
+@np.errstate(all="ignore")
+def run_loop(loop: _Loop, out: NDArray[Any], *operands: NDArray[Any]) -> None:
+    """Runs one elementwise operation into `out`, which the operands may overlap."""
+    inputs = [
+        operand if operand.dtype == dtype else operand.astype(dtype)
+        for operand, dtype in zip(operands, loop.inputs, strict=True)
+    ]
+    if isinstance(loop.numpy, np.ufunc) and out.dtype == loop.output:
+        loop.numpy(*inputs, out=out, casting="unsafe")
+        return
+    result = np.asarray(loop.numpy(*inputs), dtype=loop.output)
+    # NumPy's assignment mishandles some overlaps of one axis with unequal strides.
+    out[...] = result.copy() if np.may_share_memory(result, out) else result
+
+
+def report_fallback(name: str, device: Device) -> None:
+    reason = f"{name}: {device} ({device.name}) has no float64"
+    if _native.options.strict:
+        raise RuntimeError(f"{reason}, and GRILLY_STRICT forbids running on the host")
+    if name not in _reported_fallbacks:
+        warn(f"{reason}, so this runs on the host; float32 stays on the device", FallbackWarning)
+        _reported_fallbacks.add(name)

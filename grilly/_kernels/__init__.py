@@ -1,0 +1,1 @@
+"""Chooses and specialises a shader for a call. Callers have checked the arguments."""

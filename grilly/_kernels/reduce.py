@@ -1,0 +1,153 @@
+"""Reductions over any axes: one pass, or more if an axis is long enough to be split."""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from grilly import _dtypes, _native, _views
+from grilly._dtypes import DType, kind_of
+from grilly._kernels.glsl_types import literal
+from grilly._kernels.operations import ROWS
+from grilly._kernels.shader import WORKGROUP_SIZE, ceiling_divide, next_power_of_two, shader
+from grilly._native import Array
+
+# Splitting aims at this many workgroups (H100, the sum benchmarks) while it leaves each invocation
+# at least the fewest steps. The most steps bound its running time and its rounding error.
+_WANTED_WORKGROUPS = 4096
+_FEWEST_STEPS = 16
+_MOST_STEPS = 256
+# Lanes that share a column read this many quads side by side, where there are as many.
+_QUADS_ACROSS = 32
+
+
+def _extreme(dtype: DType, highest: bool) -> Any:
+    if kind_of(dtype) in "iu":
+        return np.iinfo(dtype).max if highest else np.iinfo(dtype).min
+    return highest if dtype == _dtypes.bool_ else (math.inf if highest else -math.inf)
+
+
+def identity_of(operation: str, dtype: DType) -> Any:
+    """The neutral element of an elementwise operation."""
+    if operation in ("maximum", "minimum"):
+        return _extreme(dtype, highest=operation == "minimum")
+    return {"add": 0, "multiply": 1, "logical_or": False, "logical_and": True}[operation]
+
+
+class _Pass(NamedTuple):
+    workgroups: int
+    splits: int
+    arguments: dict[str, int]
+
+
+def _plan_pass(by_rows: bool, outputs: int, length: int) -> _Pass:
+    if by_rows:
+        lanes = min(next_power_of_two(length // (2 * _FEWEST_STEPS)), WORKGROUP_SIZE)
+        step_length, outputs_per_workgroup = 4 * lanes, WORKGROUP_SIZE // lanes
+    else:
+        widest = _QUADS_ACROSS if length > _FEWEST_STEPS else WORKGROUP_SIZE
+        across = min(next_power_of_two(ceiling_divide(outputs, 4)), widest)
+        step_length = lanes = WORKGROUP_SIZE // across
+        outputs_per_workgroup = 4 * across
+    unsplit = ceiling_divide(outputs, outputs_per_workgroup)
+    steps = ceiling_divide(length, step_length)
+    if steps > 2 * _FEWEST_STEPS:
+        wanted = ceiling_divide(steps, ceiling_divide(_WANTED_WORKGROUPS, unsplit))
+        steps = min(max(wanted, _FEWEST_STEPS), _MOST_STEPS)
+    splits = ceiling_divide(length, steps * step_length)
+    arguments = {
+        "outputs": outputs,
+        "extent": length,
+        "split_length": steps * step_length,
+        "splits": splits,
+        "lane_bits": lanes.bit_length() - 1,
+    }
+    return _Pass(unsplit * splits, splits, arguments)
+
+
+class _Plan(NamedTuple):
+    order: tuple[int, ...] | None  # of the axes, if not as they are
+    by_rows: bool
+    aligned_quads: bool
+    outputs: int
+    first_pass: _Pass
+
+
+@functools.lru_cache(maxsize=1024)
+def _plan(
+    shape: tuple[int, ...], strides: tuple[int, ...], axes: tuple[int, ...], keep_order: bool
+) -> _Plan:
+    """Depends only on the operand's own layout, so that fusion never changes a sum's order."""
+
+    def sparseness(axis: int) -> float:
+        return abs(strides[axis]) if shape[axis] > 1 and strides[axis] else math.inf
+
+    kept = [axis for axis in range(len(shape)) if axis not in axes]
+    reduced = sorted(axes) if keep_order else sorted(axes, key=sparseness, reverse=True)
+    outputs = math.prod(shape[axis] for axis in kept)
+    length = math.prod(shape[axis] for axis in reduced)
+    densest = min(range(len(shape)), key=sparseness, default=None)
+    by_rows = outputs == 1 or densest in axes
+    order = (*kept, *reduced) if by_rows else (*reduced, *kept)
+    aligned_quads = (length % 4 == 0 or outputs == 1) if by_rows else outputs % 4 == 0
+    changed = order if order != tuple(range(len(shape))) else None
+    return _Plan(changed, by_rows, aligned_quads, outputs, _plan_pass(by_rows, outputs, length))
+
+
+@functools.cache
+def _kernel(
+    by_rows: bool, operation: str, finds_position: bool, fetched: DType, result: DType
+) -> _native.Kernel:
+    if finds_position:
+        relation = "greater" if operation == "maximum" else "less"
+        step = {"BEATS": ROWS[relation].resolve((fetched, fetched)).glsl}
+    else:
+        step = {"COMBINE": ROWS[operation].resolve((fetched, fetched)).glsl}
+    return shader(
+        "reduce/rows.comp" if by_rows else "reduce/columns.comp",
+        FETCHED=fetched,
+        RESULT=result,
+        FINDS_POSITION=int(finds_position),
+        IDENTITY=literal(identity_of(operation, fetched), fetched),
+        **step,
+    )
+
+
+def reduce(
+    operation: str,
+    x: Array,
+    axes: tuple[int, ...],
+    shape: tuple[int, ...],
+    dtype: DType,
+    finds_position: bool = False,
+) -> Array:
+    """Joins the elements along `axes` with an elementwise operation, after a cast to `dtype`.
+
+    `shape` is the result's. With `finds_position`, that holds the position of the first maximum
+    or minimum among the reduced elements in C order. `x` must not be empty.
+    """
+    computing = _dtypes.computing_dtype(dtype)
+    earlier_positions = None
+    while True:
+        plan = _plan(x.shape, x._strides, axes, finds_position)
+        workgroups, splits, arguments = plan.first_pass
+        last = splits == 1
+        pass_shape = shape if last else (plan.outputs, splits)
+        stored = dtype if last else computing
+        values = None if last and finds_position else _views.allocate(x, pass_shape, stored)
+        positions = _views.allocate(x, pass_shape, _dtypes.int64) if finds_position else None
+        _kernel(plan.by_rows, operation, finds_position, computing, stored).launch_fused(
+            workgroups,
+            x if plan.order is None else _views.permuted(x, plan.order),
+            plan.aligned_quads,
+            values=values,
+            positions=positions,
+            earlier_positions=earlier_positions,
+            **arguments,
+        )
+        result = positions if last and finds_position else values
+        assert result is not None
+        if last:
+            return result
+        x, axes, earlier_positions = result, (1,), positions

@@ -1,0 +1,126 @@
+"""Turns a shader file and its specialisation into a kernel. See docs/kernels.md."""
+
+import functools
+import re
+from typing import Any
+
+import numpy as np
+
+from grilly import _dtypes, _native
+from grilly._device import Device
+from grilly._dtypes import DType
+from grilly._kernels import glsl_types, sources
+from grilly._kernels.compiler import compile_pipeline
+from grilly._kernels.fused import FusedCode, Program
+from grilly._kernels.preamble import preamble
+from grilly._statistics import uncounted
+
+# The most that every Vulkan device must allow.
+WORKGROUP_SIZE = 128
+
+_COMMON = ("common/index.glsl", "common/memory.glsl", "common/convert.glsl")
+_PARAMETERS = re.compile(r"^parameters \{(.*?)^\};", re.MULTILINE | re.DOTALL)
+_FIELD = re.compile(r"^\s*(\w+) (\w+)(?:\[(\w+)\])?;", re.MULTILINE)
+_CONSTANT = re.compile(r"layout\(constant_id = (\d+)\) const \w+ (\w+)")
+
+
+def ceiling_divide(count: int, step: int) -> int:
+    return -(-count // step)
+
+
+def workgroups_for(invocations: int) -> int:
+    return ceiling_divide(invocations, WORKGROUP_SIZE)
+
+
+def next_power_of_two(count: int) -> int:
+    return 1 << max(count - 1, 0).bit_length()
+
+
+@functools.cache
+def _fuses_fma(device: Device, dtype: DType) -> bool:
+    # Lavapipe rounds twice, and no feature bit says so.
+    if dtype == _dtypes.float64 and not device._has_float64:
+        return False
+    with uncounted():
+        fused = _native.empty(device._context, (), _dtypes.uint32)
+        epsilon = float(np.finfo(dtype).eps)
+        shader("common/probe_fma.comp", T=dtype).launch(1, fused=fused, epsilon=epsilon)
+        return bool(_native.read_host(fused))
+
+
+def _declare_parameters(fields: str, in_block: bool) -> str:
+    if not in_block:
+        return f"layout(push_constant, std430) uniform Parameters {{{fields}}} p;\n"
+    return (
+        "layout(buffer_reference, std430, buffer_reference_align = 16)"
+        f" readonly buffer Parameters {{{fields}}};\n"
+        "layout(push_constant) uniform Root { Parameters p; };\n"
+    )
+
+
+class _Specialised:
+    """A shader file with its types, macros and constants chosen."""
+
+    def __init__(self, path: str, workgroup_size: int, choices: dict[str, Any]) -> None:
+        self.path = path
+        self.workgroup_size = workgroup_size
+        text = sources.expand(sources.read(path), path, set())
+        ids = {name: int(number) for number, name in _CONSTANT.findall(text)}
+        self.constants = {ids[name]: int(value) for name, value in choices.items() if name in ids}
+        self.dtypes = {name: it for name, it in choices.items() if isinstance(it, np.dtype)}
+        self.macros = {
+            name: value
+            for name, value in choices.items()
+            if name not in ids and name not in self.dtypes
+        }
+        block = _PARAMETERS.search(text)
+        assert block is not None, f"{path} declares no parameters"
+        self.fields = [
+            (name, type_, int(choices.get(count, count or 0)))
+            for type_, name, count in _FIELD.findall(block[1])
+        ]
+
+    def _definitions(self, fused: FusedCode | None) -> str:
+        used = {*self.dtypes.values(), *(fused.dtypes if fused else ())}
+        parts = [f'#include "{path}"\n' for path in _COMMON]
+        parts += [glsl_types.functions(dtype) for dtype in _dtypes.ALL if dtype in used]
+        parts += [glsl_types.alias(name, dtype) for name, dtype in self.dtypes.items()]
+        types = [glsl_types.glsl_type(dtype) for dtype in self.dtypes.values()]
+        for name, value in self.macros.items():
+            if isinstance(value, str):
+                parts.append(sources.math_includes(value, types))
+            text = str(value).lower() if isinstance(value, bool) else value
+            parts.append(f"#define {name} {text}\n")
+        return "".join(parts) + (fused.includes if fused else "")
+
+    def build(
+        self, device: Device, wide: bool, in_block: bool, program: dict[str, Any] | None
+    ) -> _native.Pipeline:
+        fused = FusedCode(Program(**program), self.dtypes.get("FETCHED")) if program else None
+        included: set[str] = set()
+        body = sources.expand(self._definitions(fused), "definitions", included)
+        body += sources.expand(sources.read(self.path), self.path, included)
+
+        def declare(block: re.Match[str]) -> str:
+            # The generated code takes no lines, so that errors point into the file.
+            extra = fused.fields if fused else ""
+            code = fused.functions.replace("\n", " ") if fused else ""
+            return _declare_parameters(block[1] + extra, in_block).rstrip() + code
+
+        head = preamble(device, wide, self.workgroup_size)
+        if "HAS_FUSED_FMA" in body:
+            head += f"#define HAS_FUSED_FMA32 {int(_fuses_fma(device, _dtypes.float32))}\n"
+            head += f"#define HAS_FUSED_FMA64 {int(_fuses_fma(device, _dtypes.float64))}\n"
+        source = head + _PARAMETERS.sub(declare, body)
+        return compile_pipeline(device, self.path, source, self.constants, self.workgroup_size)
+
+
+@functools.lru_cache(maxsize=None, typed=True)
+def shader(path: str, workgroup_size: int = WORKGROUP_SIZE, **choices: Any) -> _native.Kernel:
+    """The kernel for a file under shaders/. It compiles when it is first launched.
+
+    A choice that is a dtype becomes a type alias, one that the file declares as a specialization
+    constant sets that, and any other becomes a macro.
+    """
+    specialised = _Specialised(path, workgroup_size, choices)
+    return _native.Kernel(path, specialised.fields, specialised.build)

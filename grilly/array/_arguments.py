@@ -1,0 +1,74 @@
+"""Checks and normalises the arguments that many functions share."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any, SupportsIndex, TypeAlias
+
+import numpy as np
+from numpy.exceptions import AxisError
+
+from grilly import _dtypes
+from grilly._device import Device
+from grilly._dtypes import DType
+from grilly._native import Array
+
+Scalar: TypeAlias = bool | int | float | complex | np.generic
+# Functions also take what `asarray` takes.
+ArrayLike: TypeAlias = Array | Scalar | np.ndarray[Any, Any] | Sequence[Any]
+DTypeLike: TypeAlias = DType | type | str
+DeviceLike: TypeAlias = Device | str
+Axes: TypeAlias = int | tuple[int, ...] | None
+ShapeLike: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+
+
+def integers_of(given: Any) -> tuple[int, ...]:
+    """One integer, or a sequence of them, as a tuple."""
+    if isinstance(given, tuple | list | range) or getattr(given, "ndim", 0) > 0:
+        return tuple(map(operator.index, given))
+    return (operator.index(given),)
+
+
+def axis_of(name: str, axis: SupportsIndex, ndim: int) -> int:
+    index = operator.index(axis)
+    if not -ndim <= index < ndim:
+        raise AxisError(index, ndim, name)
+    return index % ndim
+
+
+def axes_of(name: str, axis: Axes | Sequence[int], ndim: int) -> tuple[int, ...]:
+    """Distinct, non-negative axes in the order given. None means all."""
+    if axis is None:
+        return tuple(range(ndim))
+    axes = tuple([axis_of(name, one, ndim) for one in integers_of(axis)])
+    if len(set(axes)) != len(axes):
+        raise ValueError(f"{name}: repeated axis in {axis}")
+    return axes
+
+
+def broadcast_shape(name: str, *shapes: Sequence[int]) -> tuple[int, ...]:
+    result = [1] * max(map(len, shapes), default=0)
+    for shape in shapes:
+        for axis, extent in enumerate(shape, len(result) - len(shape)):
+            if extent < 0 or (extent != 1 and result[axis] not in (1, extent)):
+                listed = " ".join(str(tuple(shape)) for shape in shapes)
+                raise ValueError(f"{name}: shapes {listed} cannot be broadcast together")
+            if extent != 1:
+                result[axis] = extent
+    return tuple(result)
+
+
+def default_float(device: Device) -> DType:
+    return _dtypes.within_reach(_dtypes.float64, device._has_float64)
+
+
+def dtype_or(given: DTypeLike | None, default: DType) -> DType:
+    return default if given is None else _dtypes.as_dtype(given)
+
+
+def common_dtype(*arrays: Array) -> DType:
+    """The promoted dtype. On a device without float64, only an explicit float64 gives that."""
+    dtypes = {array.dtype for array in arrays}
+    if len(dtypes) == 1:
+        return dtypes.pop()
+    reachable = arrays[0].device._has_float64 or any(map(_dtypes.needs_float64, dtypes))
+    return _dtypes.within_reach(_dtypes.promote(dtypes), reachable)

@@ -1,0 +1,57 @@
+"""The inspection API."""
+
+from typing import Any
+
+from grilly import _device, _dtypes
+from grilly._device import Device
+from grilly._dtypes import DType
+from grilly.array._arguments import DeviceLike
+from grilly.array._data_types import isdtype
+
+__all__ = ["__array_namespace_info__"]
+
+_MOST_DIMENSIONS = 64
+
+
+class _Info:
+    """What this namespace and its devices offer."""
+
+    def capabilities(self) -> dict[str, Any]:
+        return {
+            "boolean indexing": True,
+            "data-dependent shapes": True,
+            "max dimensions": _MOST_DIMENSIONS,
+        }
+
+    def default_device(self) -> Device:
+        return _device.default_device()
+
+    def devices(self) -> tuple[Device, ...]:
+        return tuple(_device.devices())
+
+    def default_dtypes(self, *, device: DeviceLike | None = None) -> dict[str, DType]:
+        """NumPy's defaults, in single precision on a device without float64."""
+        has_float64 = _device.resolve(device)._has_float64
+        return {
+            "real floating": _dtypes.within_reach(_dtypes.float64, has_float64),
+            "complex floating": _dtypes.within_reach(_dtypes.complex128, has_float64),
+            "integral": _dtypes.int64,
+            "indexing": _dtypes.int64,
+        }
+
+    def dtypes(
+        self, *, device: DeviceLike | None = None, kind: str | tuple[str, ...] | None = None
+    ) -> dict[str, DType]:
+        """The standard's dtypes that the device computes itself. The 16-bit floats are extras."""
+        has_float64 = _device.resolve(device)._has_float64
+        return {
+            dtype.name: dtype
+            for dtype in _dtypes.ALL
+            if dtype == _dtypes.computing_dtype(dtype) == _dtypes.within_reach(dtype, has_float64)
+            and (kind is None or isdtype(dtype, kind))
+        }
+
+
+def __array_namespace_info__() -> _Info:
+    """The object that describes this namespace's capabilities, devices and dtypes."""
+    return _Info()

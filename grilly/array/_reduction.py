@@ -1,0 +1,63 @@
+"""What every reduction shares: axes, empty input, and the choice of host or device."""
+
+import math
+
+import numpy as np
+
+from grilly import _dtypes, _host, _native, _views
+from grilly._dtypes import DType
+from grilly._kernels import reduce as kernels
+from grilly._kernels.operations import ROWS
+from grilly._native import Array
+from grilly.array._arguments import Axes, axes_of, axis_of
+from grilly.array._conversion import cast
+
+
+def _reduced_shape(
+    shape: tuple[int, ...], axes: tuple[int, ...], keepdims: bool
+) -> tuple[int, ...]:
+    if keepdims:
+        return tuple([1 if axis in axes else extent for axis, extent in enumerate(shape)])
+    return tuple([extent for axis, extent in enumerate(shape) if axis not in axes])
+
+
+def count_reduced(x: Array, axes: tuple[int, ...]) -> int:
+    return math.prod([x.shape[axis] for axis in axes])
+
+
+def _check_has_extremes(name: str, x: Array, axes: tuple[int, ...]) -> None:
+    if x.dtype.kind == "c":
+        raise TypeError(f"{name} is not defined for {x.dtype}")
+    if x.size == 0 and count_reduced(x, axes) == 0:
+        raise ValueError(f"{name}: cannot reduce an empty axis of shape {x.shape}")
+
+
+def reduce(name: str, operation: str, x: Array, axis: Axes, keepdims: bool, dtype: DType) -> Array:
+    """Joins elements with an elementwise operation, after a cast to `dtype`."""
+    axes = axes_of(name, axis, x.ndim)
+    shape = _reduced_shape(x.shape, axes, keepdims)
+    if operation in ("maximum", "minimum"):
+        _check_has_extremes(name, x, axes)
+    if x.size == 0:
+        return _native.full(x.device._context, shape, dtype, kernels.identity_of(operation, dtype))
+    computing = _dtypes.computing_dtype(dtype)
+    if x.dtype != dtype and (x.dtype.kind == "c" or computing != dtype):
+        x = cast(x, dtype)
+    if _host.takes(name, x, dtype=dtype):
+        ufunc = ROWS[operation].numpy
+        assert isinstance(ufunc, np.ufunc)
+        return cast(_host.call(ufunc.reduce, x, axes, computing, keepdims=keepdims), dtype)
+    return kernels.reduce(operation, x, axes, shape, dtype)
+
+
+def find_extreme(name: str, operation: str, x: Array, axis: int | None, keepdims: bool) -> Array:
+    """The position of the first maximum or minimum along an axis, or in C order."""
+    axes = tuple(range(x.ndim)) if axis is None else (axis_of(name, axis, x.ndim),)
+    shape = _reduced_shape(x.shape, axes, keepdims)
+    _check_has_extremes(name, x, axes)
+    if x.size == 0:
+        return _views.allocate(x, shape, _dtypes.int64)
+    if _host.takes(name, x):
+        values = cast(x, _dtypes.computing_dtype(x.dtype))
+        return cast(_host.call(getattr(np, name), values, axis, keepdims=keepdims), _dtypes.int64)
+    return kernels.reduce(operation, x, axes, shape, x.dtype, finds_position=True)

@@ -1,0 +1,54 @@
+"""Utility functions."""
+
+import operator
+
+from grilly import _dtypes, _views
+from grilly._native import Array
+from grilly.array._arguments import ArrayLike, Axes, axis_of
+from grilly.array._conversion import as_array, as_arrays
+from grilly.array._manipulation import concat
+from grilly.array._reduction import reduce
+
+__all__ = ["all", "any", "diff"]
+
+
+def all(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Whether no element is zero, over these axes."""
+    return reduce("all", "logical_and", as_array(x), axis, keepdims, _dtypes.bool_)
+
+
+def any(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Whether some element is not zero, over these axes."""
+    return reduce("any", "logical_or", as_array(x), axis, keepdims, _dtypes.bool_)
+
+
+def diff(
+    x: ArrayLike,
+    /,
+    n: int = 1,
+    axis: int = -1,
+    prepend: ArrayLike | None = None,
+    append: ArrayLike | None = None,
+) -> Array:
+    """The `n`-th differences along `axis`, after joining `prepend` and `append` to the ends.
+
+    >>> diff(asarray([1, 4, 9])).tolist()
+    [3, 5]
+    """
+    x = as_array(x)
+    axis = axis_of("diff", axis, x.ndim)
+    if (n := operator.index(n)) < 0:
+        raise ValueError(f"diff: the order, {n}, is negative")
+    if n == 0:
+        return x
+    if prepend is not None or append is not None:
+        edge_shape = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
+        parts = as_arrays("diff", *(part for part in (prepend, x, append) if part is not None))
+        x = concat(
+            [part if part.ndim else _views.broadcast(part, edge_shape) for part in parts], axis
+        )
+    before = (slice(None),) * axis
+    for _ in range(min(n, max(x.shape[axis], 1))):
+        later, earlier = x[(*before, slice(1, None))], x[(*before, slice(-1))]
+        x = later != earlier if x.dtype == _dtypes.bool_ else later - earlier
+    return x

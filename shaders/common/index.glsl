@@ -1,0 +1,55 @@
+// Counting workgroups and elements. Index is signed, and 32 bits wide unless the launch needs 64.
+
+// These mark how a parameter's array is used. Each is the address of its first element.
+#define Input uint64_t
+#define Output uint64_t
+#define InOut uint64_t
+#define Fault uint64_t
+
+#if WIDE_INDEX
+#define Index int64_t
+#define LARGEST_INDEX 0x7FFFFFFFFFFFFFFFl
+
+struct Divisor {
+    Index value;
+};
+
+Index quotient(Index dividend, Divisor divisor) {
+    return Index(uint64_t(dividend) / uint64_t(divisor.value));
+}
+#else
+#define Index int
+#define LARGEST_INDEX 0x7FFFFFFF
+
+struct Divisor {
+    Index value;
+    uint magic;
+    uint shift;
+};
+
+// The dividend must not be negative.
+Index quotient(Index dividend, Divisor divisor) {
+    uint high;
+    uint low;
+    umulExtended(uint(dividend), divisor.magic, high, low);
+    return Index((high + uint(dividend)) >> divisor.shift);
+}
+#endif
+
+// Returns the remainder and leaves the quotient in `number`.
+Index split_off(inout Index number, Divisor divisor) {
+    Index rest = quotient(number, divisor);
+    Index remainder = number - rest * divisor.value;
+    number = rest;
+    return remainder;
+}
+
+// A large grid is folded into two axes, which can add a few workgroups beyond those asked for.
+// Every kernel must let those do nothing.
+Index workgroup_index() {
+    return Index(gl_WorkGroupID.y) * Index(gl_NumWorkGroups.x) + Index(gl_WorkGroupID.x);
+}
+
+Index invocation_index() {
+    return workgroup_index() * WORKGROUP_SIZE + Index(gl_LocalInvocationID.x);
+}

@@ -1,0 +1,72 @@
+// What a reduction carries, and how the lanes of a workgroup join theirs.
+//
+// COMBINE joins the values x and y, with IDENTITY as its neutral element. If FINDS_POSITION, the
+// reduction returns where the best value is: the first NaN, else the first that no other
+// BEATS. The order of all steps is fixed, so results repeat bit for bit.
+
+#if FINDS_POSITION
+struct Accumulator {
+    FETCHED value;
+    Index position;
+};
+
+Accumulator start(FETCHED value, Index position) { return Accumulator(value, position); }
+
+bool outranks(FETCHED x, FETCHED y) {
+#if FETCHED_IS_FLOAT
+    return (BEATS) || (isnan(x) && !isnan(y));
+#else
+    return BEATS;
+#endif
+}
+
+Accumulator join(Accumulator a, Accumulator b) {
+    bool takes_b = b.position < a.position ? !outranks(a.value, b.value) : outranks(b.value, a.value);
+    return Accumulator(takes_b ? b.value : a.value, takes_b ? b.position : a.position);
+}
+#else
+#define Accumulator FETCHED
+
+Accumulator start(FETCHED value, Index position) { return value; }
+
+Accumulator join(Accumulator x, Accumulator y) { return COMBINE; }
+#endif
+
+Accumulator nothing() { return start(IDENTITY, LARGEST_INDEX); }
+
+shared Accumulator lane_totals[WORKGROUP_SIZE];
+
+// Joins `lanes` invocations that lie `spacing` apart; lane 0 gets the total. `lanes` is a power
+// of two, and the whole workgroup must call this.
+Accumulator join_lanes(Accumulator total, uint lane, uint lanes, uint spacing) {
+    uint own = gl_LocalInvocationID.x;
+    for (uint distance = lanes / 2; distance > 0; distance /= 2) {
+        if (lane >= distance && lane < 2 * distance) {
+            lane_totals[own] = total;
+        }
+        barrier();
+        if (lane < distance) {
+            total = join(total, lane_totals[own + distance * spacing]);
+        }
+    }
+    return total;
+}
+
+// Results form a matrix of outputs by splits. In a later pass, `earlier_positions` turns a
+// position among the earlier pass's results into one in the original array.
+void write_result(Index output_index, Index split, Accumulator total) {
+    Index at = output_index * p.splits.value + split;
+#if FINDS_POSITION
+    int64_t position = total.position;
+    if (p.earlier_positions != 0) {
+        position = int64_t(load_bits8(address_of(p.earlier_positions,
+                                                 output_index * p.extent + total.position, 8)));
+    }
+    store_bits8(address_of(p.positions, at, 8), uint64_t(position));
+    if (p.values != 0) {
+        RESULT_store(p.values, at, total.value);
+    }
+#else
+    RESULT_store(p.values, at, total);
+#endif
+}

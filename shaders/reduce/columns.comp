@@ -1,0 +1,32 @@
+// Reduces each column of a fused source, seen as a matrix of extent by outputs. An invocation
+// takes four neighbouring columns; the lanes that share them take turns along the rows.
+
+#include "reduce/parameters.glsl"
+#include "reduce/accumulator.glsl"
+
+void main() {
+    uint lanes = 1u << p.lane_bits;
+    uint across = uint(WORKGROUP_SIZE) >> p.lane_bits;
+    uint lane = gl_LocalInvocationID.x / across;
+    Index column_group = workgroup_index();
+    Index split = split_off(column_group, p.splits);
+    Index column = 4 * (column_group * Index(across) + Index(gl_LocalInvocationID.x & (across - 1)));
+    int count = int(clamp(p.outputs - column, Index(0), Index(4)));
+
+    Index begin = split * p.split_length;
+    Index end = count > 0 ? min(begin + p.split_length, p.extent) : begin;
+    Accumulator totals[4] = Accumulator[4](nothing(), nothing(), nothing(), nothing());
+    for (Index row = begin + Index(lane); row < end; row += Index(lanes)) {
+        FETCHED values[4] = fetch_quad(row * p.outputs + column, count);
+        [[unroll]] for (int at = 0; at < 4; ++at) {
+            totals[at] = join(totals[at], start(values[at], row));
+        }
+    }
+    [[unroll]] for (int at = 0; at < 4; ++at) {
+        Accumulator total = join_lanes(totals[at], lane, lanes, across);
+        if (at < count && lane == 0) {
+            write_result(column + at, split, total);
+        }
+        barrier();
+    }
+}

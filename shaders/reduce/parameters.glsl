@@ -1,0 +1,13 @@
+// The parameters of both reduction kernels. The reduced axis, of `extent`, is cut into `splits`
+// parts of `split_length`; 2 ** `lane_bits` invocations share each part of each output.
+
+parameters {
+    Output values;
+    Output positions;
+    Input earlier_positions;
+    Index outputs;
+    Index extent;
+    Index split_length;
+    Divisor splits;
+    uint lane_bits;
+};

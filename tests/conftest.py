@@ -1,0 +1,60 @@
+"""Runs every test in strict mode on a Vulkan device, unless it asks for another mode."""
+
+import os
+from pathlib import Path
+
+os.environ.setdefault("ALLOW_CPU_VULKAN", "1")
+os.environ.setdefault("GRILLY_CACHE_DIR", str(Path(__file__).parent.parent / "build" / "kernels"))
+os.environ["GRILLY_STRICT"] = "1"
+
+import hypothesis
+import pytest
+
+import grilly
+from grilly import _native
+
+pytest.register_assert_rewrite("support")
+
+from support import running_in  # noqa: E402
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
+
+
+def pytest_report_header():
+    found = ", ".join(f"{device} ({device.name}, {device.driver})" for device in grilly.devices())
+    validation = os.environ.get("GRILLY_VALIDATION", "0")
+    return [f"devices: {found}", f"GRILLY_VALIDATION={validation}"]
+
+
+@pytest.fixture(autouse=True)
+def no_validation_messages():
+    yield
+    assert _native.take_validation_messages() == []
+
+
+@pytest.fixture(params=["cpu", "unfused", "fused"])
+def mode(request):
+    """Runs the test on the host, and in shaders without and with fusion."""
+    with running_in(request.param):
+        yield request.param
+
+
+@pytest.fixture
+def fused():
+    """Runs the test in shaders, with fusion, from counts of zero."""
+    with running_in("fused"):
+        yield
+
+
+@pytest.fixture
+def relaxed():
+    """Runs the test as a user's program runs: on the device, but not in strict mode."""
+    with running_in("relaxed"):
+        yield

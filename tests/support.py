@@ -1,0 +1,139 @@
+"""Compares Grilly with NumPy, so that a new case takes one line."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import textwrap
+from collections import Counter
+
+import numpy as np
+
+import grilly
+import grilly.array as xp
+from grilly import _device, _native
+
+SIGNED = ["int8", "int16", "int32", "int64"]
+UNSIGNED = ["uint8", "uint16", "uint32", "uint64"]
+INTEGERS = SIGNED + UNSIGNED
+FLOATS = ["float32", "float64"]
+HALVES = ["float16", "bfloat16"]
+COMPLEX = ["complex64", "complex128"]
+REAL = ["bool", *INTEGERS, *FLOATS]
+STANDARD = REAL + COMPLEX
+ALL = STANDARD + HALVES
+
+
+def vulkan_device():
+    """The device under test. Without one, tests fail."""
+    assert grilly.is_available(), f"no Vulkan device: {'; '.join(_device.survey().obstacles)}"
+    chosen = _device._choose_default()
+    return grilly.devices()[0] if chosen.kind == "host" else chosen
+
+
+@contextlib.contextmanager
+def running_in(mode):
+    """Modes: cpu; unfused and fused, which are strict; and relaxed, which is not."""
+    before = _device._default, _native.options.strict, _native.options.fusion
+    grilly.set_default_device("cpu" if mode == "cpu" else vulkan_device())
+    _native.options.strict = mode != "relaxed"
+    _native.options.fusion = mode != "unfused"
+    grilly.reset_stats()
+    try:
+        yield
+    finally:
+        _device._default, _native.options.strict, _native.options.fusion = before
+
+
+@contextlib.contextmanager
+def counting():
+    """Gives a Counter that holds, after the block, what `grilly.stats` counted within it."""
+    counts, before = Counter(), grilly.stats()
+    yield counts
+    counts.update({name: total - before[name] for name, total in grilly.stats().items()})
+
+
+def sample(shape, dtype="float32", seed=0):
+    """Seeded values: normal floats, or integers from the dtype's whole range."""
+    generator, dtype = np.random.default_rng(seed), np.dtype(dtype)
+    if dtype.kind == "b":
+        return np.asarray(generator.random(shape) < 0.5)
+    if dtype.kind in "iu":
+        limits = np.iinfo(dtype)
+        return np.asarray(generator.integers(limits.min, limits.max, shape, dtype, endpoint=True))
+    values = generator.standard_normal(shape)
+    if dtype.kind == "c":
+        values = values + 1j * generator.standard_normal(shape)
+    return np.asarray(values).astype(dtype)
+
+
+def on_device(data):
+    """An array that is computed and valid on the device, so that using it transfers nothing."""
+    x = xp.asarray(xp.asarray(data), copy=True)
+    grilly.evaluate(x)
+    return x
+
+
+def assert_same(actual, expected, *, ulps=0, rtol=0.0, atol=0.0):
+    """The same shape, dtype and values. With no tolerance, zeros must have the same sign."""
+    if isinstance(expected, tuple | list):
+        assert len(actual) == len(expected)
+        for ours, theirs in zip(actual, expected, strict=True):
+            assert_same(ours, theirs, ulps=ulps, rtol=rtol, atol=atol)
+        return
+    assert isinstance(actual, xp.ndarray)
+    actual, expected = xp.asnumpy(actual), np.asarray(expected)
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+    if expected.dtype.kind in "biu":
+        np.testing.assert_array_equal(actual, expected)
+        return
+    rtol += ulps * xp.finfo(expected.dtype).eps
+    if expected.dtype.name in HALVES:
+        actual, expected = actual.astype("float32"), expected.astype("float32")
+    if rtol or atol:
+        with np.errstate(all="ignore"):
+            np.testing.assert_allclose(actual, expected, rtol=rtol, atol=atol)
+        return
+    for part in (np.real, np.imag):
+        np.testing.assert_array_equal(part(actual), part(expected))
+        zeros = part(expected) == 0
+        assert np.array_equal(np.signbit(part(actual)[zeros]), np.signbit(part(expected)[zeros]))
+
+
+def check(function, *inputs, **tolerances):
+    """Calls `function(xp, *inputs)` with NumPy and with Grilly, each on its own copy of the inputs.
+
+    The results must agree, and so must the inputs afterwards. On a Vulkan device in strict mode
+    nothing may have run on the host.
+    """
+    theirs = [x.copy() if isinstance(x, np.ndarray) else x for x in inputs]
+    ours = [xp.asarray(x.copy()) if isinstance(x, np.ndarray) else x for x in inputs]
+    with np.errstate(all="ignore"):
+        expected = function(np, *theirs)
+    with counting() as counts:
+        actual = function(xp, *ours)
+        if expected is not None:
+            assert_same(actual, expected, **tolerances)
+    for mine, numpys in zip(ours, theirs, strict=True):
+        if isinstance(numpys, np.ndarray):
+            assert_same(mine, numpys, **tolerances)
+    if _native.options.strict and grilly.default_device().kind != "host":
+        assert counts["host_ops"] == 0
+
+
+def run_python(code, *, succeeds=True, **variables):
+    """Runs code in a new process, with grilly, xp and np imported. None unsets a variable."""
+    environment = {
+        name: str(value) for name, value in (os.environ | variables).items() if value is not None
+    }
+    program = "import numpy as np, grilly, grilly.array as xp\n" + textwrap.dedent(code)
+    done = subprocess.run(
+        [sys.executable, "-c", program],
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
+    assert "grilly: validation:" not in done.stderr, done.stderr
+    return done
