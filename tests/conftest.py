@@ -27,6 +27,10 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--full-size", action="store_true", help="run tests/large at real sizes")
+
+
 def pytest_report_header():
     found = ", ".join(f"{device} ({device.name}, {device.driver})" for device in grilly.devices())
     validation = os.environ.get("GRILLY_VALIDATION", "0")

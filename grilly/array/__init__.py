@@ -4,10 +4,11 @@ Each chapter of the standard is a module, whose `__all__` lists what it adds her
 """
 
 from grilly._native import Array as ndarray  # noqa: F401
-from grilly.array import _array_object, _hooks
+from grilly.array import _array_object, _hooks, fft, linalg  # noqa: F401
 from grilly.array._constants import *  # noqa: F403
 from grilly.array._conversion import *  # noqa: F403
 from grilly.array._creation import *  # noqa: F403
+from grilly.array._cumulative import *  # noqa: F403
 from grilly.array._data_types import *  # noqa: F403
 from grilly.array._elementwise import *  # noqa: F403
 from grilly.array._indexing import *  # noqa: F403
@@ -15,6 +16,9 @@ from grilly.array._inspection import *  # noqa: F403
 from grilly.array._linear_algebra import *  # noqa: F403
 from grilly.array._manipulation import *  # noqa: F403
 from grilly.array._searching import *  # noqa: F403
+from grilly.array._selection import *  # noqa: F403
+from grilly.array._set import *  # noqa: F403
+from grilly.array._sorting import *  # noqa: F403
 from grilly.array._statistical import *  # noqa: F403
 from grilly.array._utility import *  # noqa: F403
 
