@@ -1,0 +1,1 @@
+"""Factorisations of non-empty stacks of matrices, shaped (batch, rows, columns)."""

@@ -1,0 +1,49 @@
+"""Checks the operands of the linear algebra functions, and chooses their dtypes."""
+
+import math
+
+from numpy.linalg import LinAlgError
+
+from grilly import _dtypes, _views
+from grilly._dtypes import DType, kind_of
+from grilly._native import Array
+from grilly.array._arguments import ArrayLike, common_dtype, default_float
+from grilly.array._conversion import as_array, cast
+
+__all__ = ["LinAlgError"]
+
+
+def as_matrices(name: str, x: ArrayLike) -> Array:
+    """The operand as a matrix or a stack of them."""
+    x = as_array(x)
+    if x.ndim < 2:
+        raise LinAlgError(f"{name}: needs at least two dimensions, not shape {x.shape}")
+    return x
+
+
+def as_square_matrices(name: str, x: ArrayLike) -> Array:
+    x = as_matrices(name, x)
+    if x.shape[-1] != x.shape[-2]:
+        raise LinAlgError(f"{name}: needs square matrices, not shape {x.shape}")
+    return x
+
+
+def floating_dtype(*arrays: Array) -> DType:
+    """The dtype of results: the promoted one, with the default float for integers and booleans."""
+    dtype = common_dtype(*arrays)
+    return dtype if kind_of(dtype) in "fc" else default_float(arrays[0].device)
+
+
+def working_dtype(*arrays: Array) -> DType:
+    """The dtype of the arithmetic: that of results, but float32 for the 16-bit floats."""
+    return _dtypes.computing_dtype(floating_dtype(*arrays))
+
+
+def flattened(x: Array, dtype: DType) -> Array:
+    """The matrices in `dtype`, shaped (batch, rows, columns). It may be a view of `x`."""
+    return _views.reshaped(cast(x, dtype), (math.prod(x.shape[:-2]), *x.shape[-2:]))
+
+
+def unflattened(result: Array, batch_shape: tuple[int, ...], dtype: DType) -> Array:
+    """A result in `dtype`, with `batch_shape` for its first axis."""
+    return _views.reshaped(cast(result, dtype), (*batch_shape, *result.shape[1:]))
