@@ -1,17 +1,21 @@
 """The table of elementwise operations. One row defines one; see `loops.Row`."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from grilly import _dtypes, _native
-from grilly._kernels.loops import Row, logical, promoted, selecting
+from grilly._dtypes import DType, OperandType
+from grilly._kernels import special_cases
+from grilly._kernels.loops import Row, logical, promoted, selecting, ufunc_rule
 from grilly._native import Array
 
 _DIVISION = 4
 _TRANSCENDENTAL = 16
+_POWER = 32
 
 
 def _refuse_negative_exponent(base: Any, exponent: Any) -> None:
@@ -48,28 +52,85 @@ def _library(name: str, numpy: Callable[..., Any], kinds: str, cost: int, **more
     return Row(name, numpy, {kinds: f"math_{name}({operands})"}, cost, **more)
 
 
+def _amended(row: Row, on_host: Callable[..., Any]) -> Row:
+    """`row` with its ufunc's dtypes, but with another function for the host."""
+    ufunc = row.numpy
+    assert isinstance(ufunc, np.ufunc)
+
+    def rule(_: Row, types: Sequence[OperandType]) -> Sequence[DType]:
+        return ufunc_rule(ufunc, types)
+
+    return replace(row, numpy=on_host, rule=rule, arity=ufunc.nin)
+
+
+def _round(x: Any) -> Any:
+    # np.rint would make floats of integers.
+    return x if x.dtype.kind in "biu" else np.rint(x)
+
+
+_RECIPROCAL = {"i": "abs(x) == 1 ? x : 0", "u": "x == 1 ? x : 0", "fc": "math_reciprocal(x)"}
+_NEXTAFTER = {
+    "float16": "math_nextafter_float16(x, y)",
+    "bfloat16": "math_nextafter_bfloat16(x, y)",
+    "f": "math_nextafter(x, y)",
+}
+
 _ROWS = [
     Row("copy", lambda x: x, {"biufc": "x"}, cost=0, rule=promoted, arity=1),
     Row("where", np.where, {"b": "x ? y : z"}, rule=selecting, arity=3),
     Row("positive", np.positive, {"iufc": "x"}, cost=0),
     Row("negative", np.negative, {"iu": "-x", "fc": "math_negative(x)"}),
     Row("abs", np.absolute, {"bu": "x", "i": "x < 0 ? -x : x", "fc": "math_abs(x)"}),
+    _amended(_library("sign", np.sign, "iufc", 1), special_cases.sign),
+    _library("signbit", np.signbit, "f", 1),
+    _library("copysign", np.copysign, "f", 1),
+    _amended(Row("nextafter", np.nextafter, _NEXTAFTER, _DIVISION), special_cases.nextafter),
+    Row("ceil", np.ceil, {"biu": "x", "f": "math_ceil(x)"}),
+    Row("floor", np.floor, {"biu": "x", "f": "math_floor(x)"}),
+    Row("trunc", np.trunc, {"biu": "x", "f": "math_trunc(x)"}),
+    Row("round", _round, {"biu": "x", "fc": "math_round(x)"}, rule=promoted, arity=1),
+    Row("isfinite", np.isfinite, {"biu": "true", "fc": "math_isfinite(x)"}),
+    Row("isinf", np.isinf, {"biu": "false", "fc": "math_isinf(x)"}),
+    Row("isnan", np.isnan, {"biu": "false", "fc": "math_isnan(x)"}),
     Row("add", np.add, {"b": "x || y", "iufc": "x + y"}),
     Row("subtract", np.subtract, {"iufc": "x - y"}),
     Row("multiply", np.multiply, {"b": "x && y", "iuf": "x * y", "c": "math_multiply(x, y)"}),
     Row("square", np.square, {"iuf": "x * x", "c": "math_multiply(x, x)"}),
     _library("divide", np.divide, "fc", _DIVISION),
-    _library("floor_divide", np.floor_divide, "iuf", _TRANSCENDENTAL),
+    _amended(Row("reciprocal", np.reciprocal, _RECIPROCAL, _DIVISION), special_cases.reciprocal),
+    _amended(
+        _library("floor_divide", np.floor_divide, "iuf", _TRANSCENDENTAL),
+        special_cases.floor_divide,
+    ),
     _library("remainder", np.remainder, "iuf", _TRANSCENDENTAL),
-    _library("pow", np.power, "iufc", 2 * _TRANSCENDENTAL, checks={"i": _refuse_negative_exponent}),
+    _amended(
+        _library("pow", np.power, "iufc", _POWER, checks={"i": _refuse_negative_exponent}),
+        special_cases.power,
+    ),
     Row("maximum", np.maximum, {"b": "x || y", "iuf": "math_maximum(x, y)"}),
     Row("minimum", np.minimum, {"b": "x && y", "iuf": "math_minimum(x, y)"}),
     _library("sqrt", np.sqrt, "fc", _DIVISION),
+    _library("hypot", np.hypot, "f", _TRANSCENDENTAL),
     _library("exp", np.exp, "fc", _TRANSCENDENTAL),
+    _amended(_library("expm1", np.expm1, "fc", _TRANSCENDENTAL), special_cases.expm1),
     _library("log", np.log, "fc", _TRANSCENDENTAL),
+    _library("log1p", np.log1p, "fc", _TRANSCENDENTAL),
+    _library("log2", np.log2, "fc", _TRANSCENDENTAL),
+    _library("log10", np.log10, "fc", _TRANSCENDENTAL),
+    _library("logaddexp", np.logaddexp, "f", _POWER),
     _library("sin", np.sin, "fc", _TRANSCENDENTAL),
     _library("cos", np.cos, "fc", _TRANSCENDENTAL),
-    _library("tanh", np.tanh, "fc", _TRANSCENDENTAL),
+    _amended(_library("tan", np.tan, "fc", _TRANSCENDENTAL), special_cases.tan),
+    _library("asin", np.arcsin, "fc", _TRANSCENDENTAL),
+    _library("acos", np.arccos, "fc", _TRANSCENDENTAL),
+    _library("atan", np.arctan, "fc", _TRANSCENDENTAL),
+    _library("atan2", np.arctan2, "f", _TRANSCENDENTAL),
+    _library("sinh", np.sinh, "fc", _TRANSCENDENTAL),
+    _library("cosh", np.cosh, "fc", _TRANSCENDENTAL),
+    _amended(_library("tanh", np.tanh, "fc", _TRANSCENDENTAL), special_cases.tanh),
+    _library("asinh", np.arcsinh, "fc", _TRANSCENDENTAL),
+    _library("acosh", np.arccosh, "fc", _TRANSCENDENTAL),
+    _library("atanh", np.arctanh, "fc", _TRANSCENDENTAL),
     Row("conj", np.conjugate, {"iuf": "x", "c": "math_conj(x)"}),
     _comparison("equal", "==", operator.eq),
     _comparison("not_equal", "!=", operator.ne),

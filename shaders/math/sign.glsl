@@ -5,17 +5,9 @@
 
 float math_abs(float x) { return without_sign(x); }
 double math_abs(double x) { return without_sign(x); }
-int math_abs(int x) { return x < 0 ? -x : x; }
-uint math_abs(uint x) { return x; }
-int64_t math_abs(int64_t x) { return x < 0 ? -x : x; }
-uint64_t math_abs(uint64_t x) { return x; }
 
 float math_negative(float x) { return times_sign_of(x, -1.0); }
 double math_negative(double x) { return times_sign_of(x, -1.0lf); }
-int math_negative(int x) { return -x; }
-uint math_negative(uint x) { return 0u - x; }
-int64_t math_negative(int64_t x) { return -x; }
-uint64_t math_negative(uint64_t x) { return 0ul - x; }
 
 float math_copysign(float x, float source) { return with_sign_of(x, source); }
 double math_copysign(double x, double source) { return with_sign_of(x, source); }
