@@ -21,11 +21,14 @@ T_REAL squared_modulus(T z) { return fma(z.x, z.x, z.y * z.y); }
 T_REAL larger_part(T z) { return max(abs(z.x), abs(z.y)); }
 T divide_by_real(T z, T_REAL x) { return T(math_divide(z.x, x), math_divide(z.y, x)); }
 
-// The divisor is scaled to a modulus near one first, so that its square is in range.
+// The divisor is scaled to a modulus near one first, so that its square is in range. The
+// imaginary part is left unfused, so that z / z is exactly one.
 T divide(T z, T w) {
     int exponent = larger_exponent(w);
     T unit = without_exponent(w, exponent);
-    T product = multiply(without_exponent(z, exponent), conjugate(unit));
+    T scaled = without_exponent(z, exponent);
+    T product =
+        T(fma(scaled.x, unit.x, scaled.y * unit.y), scaled.y * unit.x - scaled.x * unit.y);
     return divide_by_real(product, squared_modulus(unit));
 }
 #else
@@ -43,3 +46,6 @@ T divide(T x, T y) { return math_divide(x, y); }
 #endif
 
 T subtract_product(T sum, T x, T y) { return add_product(sum, -x, y); }
+
+// What LAPACK ranks pivots by. Compared as bits, a NaN ranks highest.
+T_REAL pivot_size(T z) { return without_sign(abs(real_part(z)) + abs(imaginary_part(z))); }
