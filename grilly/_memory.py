@@ -1,7 +1,12 @@
 """Device memory, reported as `torch.cuda` reports it. `cpu` holds none."""
 
+from collections.abc import Callable
+
 from grilly import _device
 from grilly._device import Device
+
+# Each drops the arrays that an algorithm keeps between calls.
+cache_clearers: list[Callable[[], None]] = []
 
 
 def _bytes(figure: str, given: Device | str | None) -> int:
@@ -42,5 +47,7 @@ def mem_get_info(device: Device | str | None = None) -> tuple[int, int]:
 
 def empty_cache() -> None:
     """Waits for queued work, then gives unused cached memory back to the drivers."""
+    for clear in cache_clearers:
+        clear()
     for device in _device.opened:
         device._context.empty_cache()

@@ -1,0 +1,1 @@
+"""Fourier transforms: `transform` chooses an algorithm, and `passes` runs the one main kernel."""

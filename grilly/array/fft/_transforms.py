@@ -1,0 +1,219 @@
+"""Discrete Fourier transforms. Each is a sequence of transforms along one axis."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from grilly import _dtypes, _host, _native
+from grilly._dtypes import DType, kind_of
+from grilly._kernels.fft.transform import Form, transform
+from grilly._native import Array
+from grilly.array._arguments import ArrayLike, axis_of, default_float, integers_of
+from grilly.array._conversion import as_array, cast
+
+Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
+
+# By form, and by whether the exponent is positive.
+_NUMPY: dict[tuple[Form, bool], Callable[..., Any]] = {
+    (Form.COMPLEX, False): np.fft.fft,
+    (Form.COMPLEX, True): np.fft.ifft,
+    (Form.REAL_TO_HALF, False): np.fft.rfft,
+    (Form.REAL_TO_HALF, True): np.fft.ihfft,
+    (Form.HALF_TO_REAL, False): np.fft.hfft,
+    (Form.HALF_TO_REAL, True): np.fft.irfft,
+}
+
+
+def _real_dtype(x: Array) -> DType:
+    """The precision of the transforms of `x`."""
+    if kind_of(x.dtype) in "biu":
+        return default_float(x.device)
+    return _dtypes.computing_dtype(_dtypes.real_dtype(x.dtype))
+
+
+def _operand(name: str, given: ArrayLike, form: Form, norm: Norm) -> Array:
+    x = as_array(given)
+    if norm not in (None, "backward", "ortho", "forward"):
+        raise ValueError(f"{name}: norm must be 'backward', 'ortho' or 'forward', not {norm!r}")
+    if form is Form.REAL_TO_HALF and x.dtype.kind == "c":
+        raise TypeError(f"{name}: needs real input, not {x.dtype}; take real(x) first")
+    return x
+
+
+def _points(name: str, given: int | None, extent: int, form: Form) -> int:
+    if given is not None:
+        points = operator.index(given)
+    else:
+        points = 2 * (extent - 1) if form is Form.HALF_TO_REAL else extent
+    if points < 1:
+        raise ValueError(f"{name}: invalid number of data points ({points}); needs at least one")
+    return points
+
+
+def _scale(points: int, inverse: bool, norm: Norm) -> float:
+    if norm == "ortho":
+        return 1 / math.sqrt(points)
+    return 1 / points if inverse != (norm == "forward") else 1.0
+
+
+def _along_axis(
+    name: str, x: Array, axis: int, points: int, form: Form, inverse: bool, norm: Norm
+) -> Array:
+    real = _real_dtype(x)
+    complex_ = _dtypes.complex_dtype(real)
+    shape = (*x.shape[:axis], form.result_points(points), *x.shape[axis + 1 :])
+    if x.size == 0:
+        return _native.full(
+            x.device._context, shape, real if form is Form.HALF_TO_REAL else complex_, 0
+        )
+    x = cast(x, complex_ if x.dtype.kind == "c" or form is Form.HALF_TO_REAL else real)
+    if _host.takes(name, x, elements=math.prod(shape) * points.bit_length()):
+        return _host.call(_NUMPY[form, inverse], x, points, axis, norm)
+    return transform(x, axis, points, form, inverse, _scale(points, inverse, norm))
+
+
+def _one_axis(
+    name: str, given: ArrayLike, n: int | None, axis: int, norm: Norm, form: Form, inverse: bool
+) -> Array:
+    x = _operand(name, given, form, norm)
+    axis = axis_of(name, axis, x.ndim)
+    return _along_axis(name, x, axis, _points(name, n, x.shape[axis], form), form, inverse, norm)
+
+
+def _many_axes(
+    name: str,
+    given: ArrayLike,
+    s: Sequence[int] | None,
+    axes: Sequence[int] | None,
+    norm: Norm,
+    form: Form,
+    inverse: bool,
+) -> Array:
+    """`form` applies to the last of the axes. The transforms along the others are complex."""
+    x = _operand(name, given, form, norm)
+    sizes = None if s is None else integers_of(s)
+    if axes is None:
+        axes = range(-(x.ndim if sizes is None else len(sizes)), 0)
+    chosen = [axis_of(name, axis, x.ndim) for axis in integers_of(axes)]
+    if sizes is not None and len(sizes) != len(chosen):
+        raise ValueError(f"{name}: s and axes have different lengths, {s} and {axes}")
+    if not chosen:
+        if form is not Form.COMPLEX:
+            raise IndexError(f"{name}: needs at least one axis to transform")
+        return _native.convert(x, _dtypes.complex_dtype(_real_dtype(x)))
+
+    steps = []
+    for at, axis in enumerate(chosen):
+        own_form = form if at == len(chosen) - 1 else Form.COMPLEX
+        size = None if sizes is None else x.shape[axis] if sizes[at] == -1 else sizes[at]
+        steps.append((axis, _points(name, size, x.shape[axis], own_form), own_form))
+    for axis, points, own_form in steps if form is Form.HALF_TO_REAL else reversed(steps):
+        x = _along_axis(name, x, axis, points, own_form, inverse, norm)
+    return x
+
+
+def fft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+    """The discrete Fourier transform along an axis, which is cut or padded with zeros to `n`.
+
+    The result is complex, in the precision of `x`: at least single, and the default for integers.
+    `norm` names the direction that divides by `n`; with "ortho", both divide by its square root.
+    Does not wait for the device.
+
+    >>> fft(asarray([1.0, 2.0])).tolist()
+    [(3+0j), (-1+0j)]
+    """
+    return _one_axis("fft", x, n, axis, norm, Form.COMPLEX, inverse=False)
+
+
+def ifft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+    """The inverse of `fft`, a complex array with `n` points along the axis. Does not wait."""
+    return _one_axis("ifft", x, n, axis, norm, Form.COMPLEX, inverse=True)
+
+
+def rfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+    """The first `n // 2 + 1` points of the `fft` of real input. Does not wait.
+
+    >>> rfft(ones(6)).shape
+    (4,)
+    """
+    return _one_axis("rfft", x, n, axis, norm, Form.REAL_TO_HALF, inverse=False)
+
+
+def irfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+    """The inverse of `rfft`: `n` real points, by default `2 * (m - 1)` from `m`. Does not wait.
+
+    The imaginary parts of point 0 and, if `n` is even, of point `n // 2` are ignored.
+    """
+    return _one_axis("irfft", x, n, axis, norm, Form.HALF_TO_REAL, inverse=True)
+
+
+def hfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+    """The real spectrum of a Hermitian signal, from the signal's first half. Does not wait.
+
+    It has `n` points, by default `2 * (m - 1)` from `m`.
+    """
+    return _one_axis("hfft", x, n, axis, norm, Form.HALF_TO_REAL, inverse=False)
+
+
+def ihfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+    """The inverse of `hfft`: `n // 2 + 1` complex points from `n` real ones. Does not wait."""
+    return _one_axis("ihfft", x, n, axis, norm, Form.REAL_TO_HALF, inverse=True)
+
+
+def fftn(
+    x: ArrayLike,
+    /,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = None,
+    norm: Norm = "backward",
+) -> Array:
+    """The complex `fft` along each of `axes`: by default all, or the last `len(s)`. Does not wait.
+
+    `s` gives the number of points for each axis, where -1 stands for its extent.
+
+    >>> fftn(ones((2, 3)), s=(4, -1), axes=(0, 1)).shape
+    (4, 3)
+    """
+    return _many_axes("fftn", x, s, axes, norm, Form.COMPLEX, inverse=False)
+
+
+def ifftn(
+    x: ArrayLike,
+    /,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = None,
+    norm: Norm = "backward",
+) -> Array:
+    """The inverse of `fftn`, a complex array. Does not wait."""
+    return _many_axes("ifftn", x, s, axes, norm, Form.COMPLEX, inverse=True)
+
+
+def rfftn(
+    x: ArrayLike,
+    /,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = None,
+    norm: Norm = "backward",
+) -> Array:
+    """The `fftn` of real input, with `n // 2 + 1` points along the last of `axes`.
+
+    Does not wait.
+    """
+    return _many_axes("rfftn", x, s, axes, norm, Form.REAL_TO_HALF, inverse=False)
+
+
+def irfftn(
+    x: ArrayLike,
+    /,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = None,
+    norm: Norm = "backward",
+) -> Array:
+    """The inverse of `rfftn`, a real array with the extents `s` along `axes`. Does not wait.
+
+    By default the last of the axes has `2 * (m - 1)` points from `m`.
+    """
+    return _many_axes("irfftn", x, s, axes, norm, Form.HALF_TO_REAL, inverse=True)

@@ -1,0 +1,77 @@
+// Transforms the columns of a tile in shared memory, in place, by decimation in time.
+//
+// Row j of column c is element (j << column_bits) + c. The rows start in digit-reversed order
+// and end in natural order. A butterfly writes the elements that it read, so a stage needs one
+// barrier and an invocation may do any number of butterflies.
+
+#include "fft/butterflies.glsl"
+#include "fft/radices.glsl"
+
+shared T tile[TILE_ELEMENTS];
+
+// Where an element of the tile is kept. Folding the high bits into the low ones spreads every
+// power-of-two stride over all the banks, and takes no padding.
+uint slot(uint element) {
+#if T_BYTES == 8
+    return element ^ (((element >> 4) ^ (element >> 8)) & 15u);
+#else
+    return element ^ (((element >> 3) ^ (element >> 6) ^ (element >> 9)) & 7u);
+#endif
+}
+
+// Joins each RADIX neighbouring transforms of `span` rows into one.
+#define DEFINE_STAGE(RADIX)                                                                        \
+    void stage_##RADIX(uint elements, uint column_bits, uint span, Input twiddles) {               \
+        uint stride = span << column_bits;                                                         \
+        uint count = elements / RADIX;                                                             \
+        [[dont_unroll]] for (uint at = gl_LocalInvocationID.x; at < count; at += WORKGROUP_SIZE) { \
+            uint within = at % stride;                                                             \
+            uint first = (at - within) * RADIX + within;                                           \
+            T v[RADIX];                                                                            \
+            [[unroll]] for (uint r = 0; r < RADIX; r++) {                                          \
+                v[r] = tile[slot(first + r * stride)];                                             \
+            }                                                                                      \
+            if (span > 1) {                                                                        \
+                [[unroll]] for (uint r = 1; r < RADIX; r++) {                                      \
+                    v[r] = times(v[r], T_load(twiddles, int(r * span + (within >> column_bits)))); \
+                }                                                                                  \
+            }                                                                                      \
+            butterfly(v);                                                                          \
+            [[unroll]] for (uint r = 0; r < RADIX; r++) {                                          \
+                tile[slot(first + r * stride)] = v[r];                                             \
+            }                                                                                      \
+        }                                                                                          \
+    }
+DEFINE_STAGE(2)
+DEFINE_STAGE(3)
+DEFINE_STAGE(4)
+DEFINE_STAGE(5)
+DEFINE_STAGE(7)
+DEFINE_STAGE(8)
+DEFINE_STAGE(11)
+DEFINE_STAGE(13)
+DEFINE_STAGE(16)
+
+// Every invocation must call this. It begins and ends with a barrier.
+void transform_tile(uint rows, uint column_bits, uint radices, Input twiddles) {
+    uint elements = rows << column_bits;
+    barrier();
+    [[dont_unroll]] for (uint span = 1; span < rows;) {
+        uint radix = take_radix(radices);
+        switch (radix) {
+            case 2: stage_2(elements, column_bits, span, twiddles); break;
+            case 3: stage_3(elements, column_bits, span, twiddles); break;
+            case 4: stage_4(elements, column_bits, span, twiddles); break;
+            case 5: stage_5(elements, column_bits, span, twiddles); break;
+            case 7: stage_7(elements, column_bits, span, twiddles); break;
+            case 8: stage_8(elements, column_bits, span, twiddles); break;
+            case 11: stage_11(elements, column_bits, span, twiddles); break;
+            case 13: stage_13(elements, column_bits, span, twiddles); break;
+#if LARGEST_RADIX == 16
+            case 16: stage_16(elements, column_bits, span, twiddles); break;
+#endif
+        }
+        span *= radix;
+        barrier();
+    }
+}

@@ -1,0 +1,36 @@
+"""Compares Fourier transforms with NumPy's, by the norm of the error."""
+
+import numpy as np
+
+import grilly
+import grilly.array as xp
+from support import counting
+
+# In epsilons, of the root mean square. Twiddles computed from a rounded angle would exceed it.
+MOST_ERROR = 4
+
+
+def error_of(actual, exact):
+    """The relative root mean square error, in epsilons of the dtype of `actual`."""
+    difference = np.linalg.norm((actual - exact).ravel())
+    return float(difference / (np.linalg.norm(exact.ravel()) or 1) / np.finfo(actual.dtype).eps)
+
+
+def widened(data):
+    single = data.dtype in (np.float32, np.complex64)
+    return data.astype(np.result_type(data, np.float64 if single else np.longdouble))
+
+
+def check_transform(name, data, *arguments, view=lambda x: x, **named):
+    """`fft.name` of a view of `data` has NumPy's shape and dtype, and leaves `data` as it was."""
+    function = getattr(np.fft, name)
+    x = xp.asarray(data.copy())
+    with counting() as counts:
+        actual = xp.asnumpy(getattr(xp.fft, name)(view(x), *arguments, **named))
+    exact = function(widened(view(data)), *arguments, **named)
+    precision = np.float32 if data.dtype in (np.float32, np.complex64) else np.float64
+    dtype = np.result_type(precision, 1j) if exact.dtype.kind == "c" else precision
+    assert (actual.shape, actual.dtype) == (exact.shape, dtype)
+    assert error_of(actual, exact) <= MOST_ERROR, (name, data.shape, arguments, named)
+    np.testing.assert_array_equal(xp.asnumpy(x), data)
+    assert counts["host_ops"] == 0 or grilly.default_device().kind == "host"
