@@ -3,8 +3,16 @@
 from collections.abc import Sequence
 
 from grilly import _dtypes, _native, _views
-from grilly._kernels.shader import shader, workgroups_for
+from grilly._kernels.shader import ceiling_divide, shader, workgroups_for
 from grilly._native import Array
+
+# Each invocation has this many elements in flight.
+_ITEMS = 4
+# Elements are only moved, so one kernel serves all dtypes of a size.
+_MOVED_AS = {
+    dtype.itemsize: dtype
+    for dtype in (_dtypes.uint8, _dtypes.uint16, _dtypes.uint32, _dtypes.uint64, _dtypes.complex128)
+}
 
 
 def locate(indices: Array, extent: int, stride: int) -> Array:
@@ -27,14 +35,40 @@ def positions(beside: Array, shape: Sequence[int], strides: Sequence[int]) -> Ar
 def gather(x: Array, offsets: Array) -> Array:
     """The elements at `offsets` from the first element of `x`."""
     result = _views.allocate(x, offsets.shape, x.dtype)
-    shader("index/gather.comp", T=x.dtype, FETCHED=_dtypes.int64).launch_fused(
-        workgroups_for(result.size), offsets, False, result=result, array=x
+    kernel = shader(
+        "index/gather.comp", T=_MOVED_AS[x.itemsize], FETCHED=_dtypes.int64, ITEMS=_ITEMS
     )
+    workgroups = workgroups_for(ceiling_divide(result.size, _ITEMS))
+    kernel.launch_fused(workgroups, offsets, False, result=result, array=x)
     return result
 
 
+def gather_slices(x: Array, axes: range, offsets: Array) -> Array:
+    """The slices of `x` at `offsets` along neighbouring axes, which those of `offsets` replace."""
+    before, after = x.shape[: axes.start], x.shape[axes.stop :]
+    if not before and not after:
+        return gather(x, offsets)
+    strides = (*x._strides[: axes.start], *(0,) * offsets.ndim, *x._strides[axes.stop :])
+    within = positions(x, (*before, *offsets.shape, *after), strides)
+    return gather(x, offsets[(..., *(None,) * len(after))] + within)
+
+
+def check_now(offsets: Array) -> None:
+    """Waits, and raises for an index out of bounds. An empty result has no read that would."""
+    _native.read_host(offsets)
+
+
 def take(x: Array, indices: Array, axis: int) -> Array:
-    before, after = x.shape[:axis], x.shape[axis + 1 :]
-    strides = (*x._strides[:axis], *(0,) * indices.ndim, *x._strides[axis + 1 :])
-    along = locate(indices, x.shape[axis], x._strides[axis])[(..., *(None,) * len(after))]
-    return gather(x, along + positions(x, (*before, *indices.shape, *after), strides))
+    offsets = locate(indices, x.shape[axis], x._strides[axis])
+    if x.size == 0:
+        check_now(offsets)
+    return gather_slices(x, range(axis, axis + 1), offsets)
+
+
+def take_along_axis(x: Array, indices: Array, axis: int) -> Array:
+    """`x` and `indices` have the same extents, but for `axis`."""
+    offsets = locate(indices, x.shape[axis], x._strides[axis])
+    if x.ndim == 1:
+        return gather(x, offsets)
+    strides = (*x._strides[:axis], 0, *x._strides[axis + 1 :])
+    return gather(x, offsets + positions(x, indices.shape, strides))

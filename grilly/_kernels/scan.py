@@ -1,0 +1,104 @@
+"""Running sums and products along an axis.
+
+Workgroups cannot wait for one another, so a long axis is cut into parts: one launch totals each
+part, the totals are scanned in the same way, and a last launch scans each part from its carry.
+"""
+
+import functools
+import math
+from typing import NamedTuple
+
+from grilly import _dtypes, _native, _views
+from grilly._dtypes import DType
+from grilly._kernels.glsl_types import literal
+from grilly._kernels.operations import ROWS
+from grilly._kernels.reduce import identity_of
+from grilly._kernels.shader import (
+    WORKGROUP_SIZE,
+    ceiling_divide,
+    next_power_of_two,
+    shader,
+    workgroups_for,
+)
+from grilly._native import Array
+
+# Each invocation has this many quads in flight. More would not fit 16 KiB with complex128.
+_QUADS = 4
+# Cutting an axis reads the source twice, so it is avoided where this many invocations are busy
+# without it, or the axis is hardly longer than a part.
+_ENOUGH_INVOCATIONS = 65536
+_FEWEST_SPLITS = 3
+# The length of a part, and of the longest uncut axis, which bounds the rounding error. Rows count
+# in tiles and columns in elements.
+_PART_TILES, _MOST_TILES = 4, 32
+_PART_STEPS, _MOST_STEPS = 32, 256
+# Where a matrix has few columns, short parts keep neighbouring invocations close in memory.
+_NARROW_COLUMNS, _NARROW_PART_STEPS = 16, 8
+
+
+class _Plan(NamedTuple):
+    workgroups: int
+    splits: int
+    aligned_quads: bool
+    arguments: dict[str, int]
+
+
+@functools.lru_cache(maxsize=1024)
+def _plan(outer: int, extent: int, inner: int) -> _Plan:
+    if inner == 1:
+        lanes = min(next_power_of_two(ceiling_divide(extent, 4 * _QUADS)), WORKGROUP_SIZE)
+        tile = 4 * _QUADS * lanes
+        part, longest = _PART_TILES * tile, _MOST_TILES * tile
+        aligned_quads = outer == 1 or extent % 4 == 0
+    else:
+        lanes = ceiling_divide(inner, 4)
+        part = _NARROW_PART_STEPS if inner < _NARROW_COLUMNS else _PART_STEPS
+        longest = _MOST_STEPS
+        aligned_quads = inner % 4 == 0
+    if extent <= (longest if outer * lanes >= _ENOUGH_INVOCATIONS else (_FEWEST_SPLITS - 1) * part):
+        part = extent
+    splits = ceiling_divide(extent, part)
+    workgroups = (
+        workgroups_for(outer * lanes) * splits
+        if inner == 1
+        else workgroups_for(outer * lanes * splits)
+    )
+    sizes = {"outer": outer, "extent": extent, "inner": inner}
+    cuts = {"split_length": part, "splits": splits, "lanes": lanes}
+    return _Plan(workgroups, splits, aligned_quads, sizes | cuts)
+
+
+@functools.cache
+def _kernel(by_rows: bool, operation: str, dtype: DType) -> _native.Kernel:
+    computing = _dtypes.computing_dtype(dtype)
+    return shader(
+        "scan/rows.comp" if by_rows else "scan/columns.comp",
+        FETCHED=computing,
+        RESULT=dtype,
+        COMBINE=ROWS[operation].resolve((computing, computing)).glsl,
+        INITIAL=literal(identity_of(operation, computing), computing),
+        QUADS=_QUADS,
+    )
+
+
+def scan(operation: str, x: Array, axis: int, dtype: DType, include_initial: bool = False) -> Array:
+    """The inclusive scan with "add" or "multiply", after a cast to `dtype`. `x` is not empty."""
+    before, extent, after = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
+    outer, inner = math.prod(before), math.prod(after)
+    workgroups, splits, aligned_quads, arguments = _plan(outer, extent, inner)
+    launch = functools.partial(
+        _kernel(inner == 1, operation, dtype).launch_fused,
+        workgroups,
+        x,
+        aligned_quads,
+        leading=int(include_initial),
+        **arguments,
+    )
+    carries = None
+    if splits > 1:
+        totals = _views.allocate(x, (outer, splits, inner), _dtypes.computing_dtype(dtype))
+        launch(result=None, totals=totals, carries=None)
+        carries = scan(operation, totals, 1, totals.dtype)
+    result = _views.allocate(x, (*before, extent + include_initial, *after), dtype)
+    launch(result=result, totals=None, carries=carries)
+    return result

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+
+import grilly.array as xp
+from support import HALVES, STANDARD, assert_same, check, counting, on_device, sample
+
+
+def small_integers(shape, dtype):
+    """Their sums are exact in any order."""
+    values = sample(shape, "int8") % 7 - 3
+    return (values * (1 + 2j) if np.dtype(dtype).kind == "c" else values).astype(dtype)
+
+
+@pytest.mark.parametrize(
+    ("shape", "axis"),
+    [((size,), None) for size in (1, 3, 16, 17, 2047, 2048, 2049, 16384, 16385, 100_003)]
+    + [((300, 5), 1), ((70, 64), -1), ((9, 1000), 1), ((3, 20_001), 1), ((512, 16_388), 1)]
+    + [((16, 3), 0), ((17, 3), 0), ((5000, 2), 0), ((64, 20), 0), ((65, 20), 0), ((2100, 131), 0)]
+    + [((3, 70, 33), 1), ((40_000, 20, 5), 1), ((1, 5), 0), ((5, 1), 0), ((5, 1), 1)]
+    + [((), None), ((0,), 0), ((3, 0), 1), ((3, 0), 0)],
+)
+@pytest.mark.parametrize("initial", [False, True])
+def test_sums_around_tiles_and_parts(mode, shape, axis, initial):
+    x = small_integers(shape, "float32")
+    check(lambda xp, x: xp.cumulative_sum(x, axis=axis, include_initial=initial), np.asarray(x))
+
+
+@pytest.mark.parametrize("dtype", STANDARD)
+def test_every_dtype(mode, dtype):
+    x = small_integers(20_000, dtype) if np.dtype(dtype).kind in "fc" else sample(20_000, dtype)
+    check(lambda xp, x: xp.cumulative_sum(x), x)
+
+
+@pytest.mark.parametrize("dtype", ["int64", "float32", "complex128"])
+@pytest.mark.parametrize(("shape", "axis"), [((20_000,), 0), ((200, 20), 0)])
+def test_products(mode, dtype, shape, axis):
+    x = sample(shape, dtype)
+    x = x | 1 if dtype == "int64" else 1 + x / 100
+    check(lambda xp, x: xp.cumulative_prod(x, axis=axis, include_initial=True), x, ulps=500)
+
+
+@pytest.mark.parametrize("dtype", HALVES)
+def test_halves_accumulate_in_float32(mode, dtype):
+    expected = np.arange(1, 20_001, dtype="float32").astype(dtype)
+    assert_same(xp.cumulative_sum(xp.asarray(np.ones(20_000, dtype))), expected)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "bool", "float32"])
+def test_dtype_argument(mode, dtype):
+    check(lambda xp, x: xp.cumulative_sum(x, dtype=dtype), sample(20_000, "int8"))
+
+
+def test_strided_and_pending_operands(mode):
+    x = small_integers((60, 70), "float32")
+    check(lambda xp, x: xp.cumulative_sum(x.T[::-1] * 2, axis=1), x)
+    check(lambda xp, x: xp.cumulative_sum(xp.broadcast_to(x[0, 1:], (99, 69)), axis=0), x)
+
+
+def test_special_values(mode):
+    check(lambda xp, x: xp.cumulative_sum(x), np.full(20_000, -0.0, "float32"))
+    x = np.ones(20_000, "float32")
+    x[[5000, 17_000]] = np.inf, -np.inf
+    check(lambda xp, x: xp.cumulative_sum(x), x)
+    check(lambda xp, x: xp.cumulative_prod(x), np.array([np.inf + 1j], "complex64"))
+
+
+@pytest.mark.parametrize("shape", [(2**21,), (2**19, 2)])
+def test_error_does_not_grow_with_the_length(fused, shape):
+    x = np.full(shape, 0.1, "float32")
+    sums = xp.cumulative_sum(xp.asarray(x), axis=0)
+    np.testing.assert_allclose(xp.asnumpy(sums), np.cumsum(x, 0, "float64"), rtol=2e-6)
+
+
+def test_launch_counts(fused):
+    for shape, launches in [((1000, 100), 1), ((2**20,), 3)]:
+        x = on_device(sample(shape))
+        with counting() as counts:
+            xp.cumulative_sum(x, axis=-1)
+        assert (counts["dispatches"], counts["downloads"]) == (launches, 0)
+
+
+def test_bad_arguments(mode):
+    x = xp.ones((2, 2), dtype="complex64")
+    with pytest.raises(ValueError, match="needs an axis"):
+        xp.cumulative_sum(x)
+    with pytest.raises(np.exceptions.AxisError):
+        xp.cumulative_prod(x, axis=2)
+    with pytest.raises(TypeError, match="imaginary"):
+        xp.cumulative_sum(x, axis=0, dtype="float32")
