@@ -25,7 +25,7 @@ void main() {
     }
     Index start = matrix * p.matrix_stride + column * p.column_stride;
     T value = move.x != move.y ? T_load(p.a, start + Index(move.x)) : T(0);
-    memoryBarrierBuffer();
+    groupMemoryBarrier();
     barrier();
     if (move.x != move.y) {
         T_store(p.a, start + Index(move.y), value);

@@ -4,7 +4,7 @@ import math
 
 from numpy.linalg import LinAlgError
 
-from grilly import _dtypes, _views
+from grilly import _dtypes, _host, _views
 from grilly._dtypes import DType, kind_of
 from grilly._native import Array
 from grilly.array._arguments import ArrayLike, common_dtype, default_float
@@ -47,3 +47,15 @@ def flattened(x: Array, dtype: DType) -> Array:
 def unflattened(result: Array, batch_shape: tuple[int, ...], dtype: DType) -> Array:
     """A result in `dtype`, with `batch_shape` for its first axis."""
     return _views.reshaped(cast(result, dtype), (*batch_shape, *result.shape[1:]))
+
+
+def host_factors(name: str, x: Array, *others: Array) -> bool:
+    """Whether the host is to factor `x`, and apply the factors to any `others`."""
+    elements = sum([array.size for array in (x, *others)]) * (1 + min(x.shape[-2:]) // 8)
+    return _host.takes(name, x, *others, elements=elements, dtype=working_dtype(x, *others))
+
+
+def refuse_zeros(pivots: Array, message: str) -> None:
+    """Raises LinAlgError if any pivot is zero. Waits for the device."""
+    if (pivots == 0).any():
+        raise LinAlgError(message)

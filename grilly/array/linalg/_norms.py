@@ -1,0 +1,106 @@
+"""Norms of vectors and matrices, composed of reductions."""
+
+import math
+import numbers
+from typing import Literal
+
+import numpy as np
+
+from grilly import _dtypes, _views
+from grilly._native import Array
+from grilly.array._arguments import ArrayLike, Axes, axes_of
+from grilly.array._conversion import as_array, cast
+from grilly.array._elementwise import sqrt
+from grilly.array._manipulation import squeeze
+from grilly.array._reduction import count_reduced
+from grilly.array._searching import where
+from grilly.array.linalg._operands import floating_dtype, working_dtype
+from grilly.array.linalg._spectral import svdvals
+
+__all__ = ["matrix_norm", "vector_norm"]
+
+_MATRIX_ORDERS = ("fro", "nuc", 1, -1, 2, -2, math.inf, -math.inf)
+
+
+def _euclidean(x: Array, axes: tuple[int, ...]) -> Array:
+    """Scales only vectors whose squares might leave the range, and those by a power of two."""
+    real = _dtypes.real_dtype(x.dtype)
+    limit = real.type(2.0 ** (np.finfo(real).maxexp // 3))
+    largest = abs(x).max(axes, keepdims=True)
+    scale = where(largest > limit, limit**-2, where(largest < 1 / limit, limit**2, 1))
+    if x.dtype == real:
+        squares = (x * scale) ** 2
+    else:
+        first, second = (_views.complex_part(x, imaginary) * scale for imaginary in (False, True))
+        squares = first**2 + second**2
+    return sqrt(squares.sum(axes, keepdims=True)) / scale
+
+
+def _norm(x: Array, axes: tuple[int, ...], order: float) -> Array:
+    """Keeps the reduced axes."""
+    if order == -math.inf:
+        return abs(x).min(axes, keepdims=True)
+    if order == 0:
+        return cast(x != 0, _dtypes.int64).sum(axes, keepdims=True)
+    if order == 1 or count_reduced(x, axes) == 0:
+        return abs(x).sum(axes, keepdims=True) + (math.inf if order < 0 else 0)
+    if order == 2:
+        return _euclidean(x, axes)
+    extreme = abs(x).max(axes, keepdims=True) if order > 0 else abs(x).min(axes, keepdims=True)
+    if order == math.inf:
+        return extreme
+    # The largest term becomes one.
+    scale = where((extreme > 0) & (extreme < math.inf), extreme, 1)
+    return ((abs(x) / scale) ** order).sum(axes, keepdims=True) ** (1 / order) * scale
+
+
+def _finish(norms: Array, x: Array, axes: tuple[int, ...], keepdims: bool) -> Array:
+    norms = cast(norms, _dtypes.real_dtype(floating_dtype(x)))
+    return norms if keepdims else squeeze(norms, axes)
+
+
+def vector_norm(
+    x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2
+) -> Array:
+    """The norm of order `ord` over these axes; by default, all. Does not wait.
+
+    Unlike in NumPy, the powers are scaled so that they neither overflow nor underflow.
+
+    >>> vector_norm(asarray([3.0, 4.0]) * 2.0**100).item() / 2.0**100
+    5.0
+    """
+    x = as_array(x)
+    axes = axes_of("vector_norm", axis, x.ndim)
+    order: object = 2 if ord is None else ord
+    if not isinstance(order, numbers.Real):
+        raise ValueError(f"vector_norm: the order must be a real number, not {ord!r}")
+    return _finish(_norm(cast(x, working_dtype(x)), axes, float(order)), x, axes, keepdims)
+
+
+def matrix_norm(
+    x: ArrayLike, /, *, keepdims: bool = False, ord: float | Literal["fro", "nuc"] | None = "fro"
+) -> Array:
+    """The norm of each matrix.
+
+    The orders 1 and inf give the largest sum of the moduli in a column and in a row, 2 the largest
+    singular value, and their negatives the smallest. "nuc" is the sum of the singular values. Only
+    the orders that call `svdvals` can wait for the device.
+    """
+    x = as_array(x)
+    if x.ndim < 2:
+        raise ValueError(f"matrix_norm: needs at least two dimensions, not shape {x.shape}")
+    order = "fro" if ord is None else ord
+    if order not in _MATRIX_ORDERS:
+        raise ValueError(f"matrix_norm: the order is one of {_MATRIX_ORDERS}, not {ord!r}")
+    values = cast(x, working_dtype(x))
+    axes = down, across = x.ndim - 2, x.ndim - 1
+    if order == "fro":
+        norms = _norm(values, axes, 2)
+    elif order == "nuc":
+        norms = _norm(svdvals(values)[..., None], axes, 1)
+    elif abs(order) == 2:
+        norms = _norm(svdvals(values)[..., None], axes, order * math.inf)
+    else:
+        sums = _norm(values, (down if abs(order) == 1 else across,), 1)
+        norms = _norm(sums, axes, order * math.inf)
+    return _finish(norms, x, axes, keepdims)

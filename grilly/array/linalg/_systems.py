@@ -1,0 +1,154 @@
+"""What comes of LU factors: solutions, inverses, powers and determinants."""
+
+import math
+import operator
+from typing import NamedTuple
+
+import numpy as np
+
+from grilly import _dtypes, _host, _native, _views
+from grilly._dtypes import DType
+from grilly._kernels.linalg import lu as kernels
+from grilly._native import Array
+from grilly.array._arguments import ArrayLike, broadcast_shape
+from grilly.array._conversion import as_arrays, cast
+from grilly.array._creation import eye
+from grilly.array._manipulation import moveaxis
+from grilly.array.linalg._operands import (
+    as_square_matrices,
+    flattened,
+    floating_dtype,
+    host_factors,
+    refuse_zeros,
+    unflattened,
+    working_dtype,
+)
+
+__all__ = ["det", "inv", "matrix_power", "slogdet", "solve"]
+
+
+class SlogdetResult(NamedTuple):
+    sign: Array
+    logabsdet: Array
+
+
+def _identities(x: Array, dtype: DType) -> Array:
+    return _views.broadcast(eye(x.shape[-1], dtype=dtype, device=x.device), x.shape)
+
+
+def _solve_on_device(name: str, a: Array, b: Array) -> Array:
+    """`b` has the shape and the dtype of the result."""
+    size = a.shape[-1]
+    if b.ndim > 2 and math.prod(a.shape[:-2]) == 1:
+        # One matrix is factored once, for the columns of the whole stack.
+        lines = moveaxis(b, -2, 0)
+        columns = _views.reshaped(lines, (size, b.size // size))
+        solution = _solve_on_device(name, _views.reshaped(a, (size, size)), columns)
+        return _views.contiguous(moveaxis(_views.reshaped(solution, lines.shape), 0, -2))
+    a = _views.broadcast(cast(a, b.dtype), (*b.shape[:-1], size))
+    solution, pivots = kernels.solve(flattened(a, b.dtype), flattened(b, b.dtype))
+    refuse_zeros(pivots, f"{name}: singular matrix")
+    return unflattened(solution, b.shape[:-2], b.dtype)
+
+
+def solve(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """The solution of `x1 @ solution == x2`, broadcast over leading axes.
+
+    `x2` is one vector if it has one dimension, else a stack of matrices. Waits for the device, and
+    raises LinAlgError if a matrix is exactly singular.
+
+    >>> solve(asarray([[0.0, 2.0], [4.0, 0.0]]), asarray([1.0, 1.0])).tolist()
+    [0.25, 0.5]
+    """
+    a, b = as_arrays("solve", x1, x2)
+    a = as_square_matrices("solve", a)
+    if b.ndim == 0 or b.shape[max(b.ndim - 2, 0)] != a.shape[-1]:
+        raise ValueError(f"solve: matrices of shape {a.shape} do not fit right sides of {b.shape}")
+    if b.ndim == 1:
+        return solve(a, b[:, None])[..., 0]
+    dtype, working = floating_dtype(a, b), working_dtype(a, b)
+    shape = (*broadcast_shape("solve", a.shape[:-2], b.shape[:-2]), *b.shape[-2:])
+    if 0 in shape:
+        return _views.allocate(a, shape, dtype)
+    if host_factors("solve", a, _views.broadcast(b, shape)):
+        return cast(_host.call(np.linalg.solve, cast(a, working), cast(b, working)), dtype)
+    return cast(_solve_on_device("solve", a, _views.broadcast(cast(b, working), shape)), dtype)
+
+
+def _invert(name: str, x: Array) -> Array:
+    """The inverses, in the working dtype."""
+    working = working_dtype(x)
+    if x.size == 0:
+        return _views.allocate(x, x.shape, working)
+    if host_factors(name, x):
+        inverse: Array = _host.call(np.linalg.inv, cast(x, working))
+        return inverse
+    return _solve_on_device(name, x, _identities(x, working))
+
+
+def inv(x: ArrayLike, /) -> Array:
+    """The inverse of each matrix. Waits, and raises LinAlgError if one is exactly singular."""
+    x = as_square_matrices("inv", x)
+    return cast(_invert("inv", x), floating_dtype(x))
+
+
+def matrix_power(x: ArrayLike, n: int, /) -> Array:
+    """Each matrix to an integer power, by repeated squaring.
+
+    Integers stay integers unless `n` is negative. Then the matrices are inverted, as by `inv`.
+
+    >>> matrix_power(asarray([[1, 1], [1, 0]]), 10).tolist()
+    [[89, 55], [55, 34]]
+    """
+    x = as_square_matrices("matrix_power", x)
+    try:
+        n = operator.index(n)
+    except TypeError:
+        raise TypeError(f"matrix_power: the exponent must be an integer, not {n!r}") from None
+    if n in (0, 1):
+        return (x if n else _identities(x, x.dtype)).copy()
+    if n < 0:
+        dtype, base = floating_dtype(x), _invert("matrix_power", x)
+    else:
+        dtype, base = x.dtype, cast(x, _dtypes.computing_dtype(x.dtype))
+    power = base
+    for digit in f"{abs(n):b}"[1:]:
+        power = power @ power
+        if digit == "1":
+            power = power @ base
+    return cast(power, dtype)
+
+
+def det(x: ArrayLike, /) -> Array:
+    """The determinant of each matrix; zero for a singular one. Does not wait.
+
+    >>> f"{float(det(asarray([[0.0, 2.0], [4.0, 0.0]]))):.3f}"
+    '-8.000'
+    """
+    x = as_square_matrices("det", x)
+    dtype, working = floating_dtype(x), working_dtype(x)
+    if x.size == 0:
+        return _native.full(x.device._context, x.shape[:-2], dtype, 1)
+    if host_factors("det", x):
+        return cast(_host.call(np.linalg.det, cast(x, working)), dtype)
+    return unflattened(kernels.det(flattened(x, working)), x.shape[:-2], dtype)
+
+
+def slogdet(x: ArrayLike, /) -> SlogdetResult:
+    """The sign of each determinant and the logarithm of its modulus, which do not overflow.
+
+    A singular matrix gives 0 and -inf. Does not wait.
+    """
+    x = as_square_matrices("slogdet", x)
+    dtype, working, shape = floating_dtype(x), working_dtype(x), x.shape[:-2]
+    real = _dtypes.real_dtype(dtype)
+    if x.size == 0:
+        context = x.device._context
+        return SlogdetResult(
+            _native.full(context, shape, dtype, 1), _native.full(context, shape, real, 0)
+        )
+    if host_factors("slogdet", x):
+        sign, logarithm = _host.call(np.linalg.slogdet, cast(x, working))
+        return SlogdetResult(cast(sign, dtype), cast(logarithm, real))
+    sign, logarithm = kernels.slogdet(flattened(x, working))
+    return SlogdetResult(unflattened(sign, shape, dtype), unflattened(logarithm, shape, real))
