@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from grilly import _device, _native
 
 # What Python counts; the native layer counts the rest.
-counted = Counter(compilations=0, pipelines=0)
+counted = Counter(compilations=0, pipelines=0, host_eigenproblems=0)
 _baseline: Counter[str] = Counter()
 
 
@@ -29,6 +29,7 @@ def stats() -> dict[str, int]:
     | `uploads`, `downloads`, `uploaded_bytes`, `downloaded_bytes` | transfers |
     | `host_ops` | operations that NumPy computed, for any reason |
     | `fallbacks` | those among them for which the device had no shader |
+    | `host_eigenproblems` | calls of `linalg.eig` and `eigvals`, which are not among `host_ops` |
     """
     return {name: total - _baseline[name] for name, total in _totals().items()}
 
