@@ -34,10 +34,11 @@ def power(x: NDArray[Any], y: NDArray[Any]) -> Any:
 
 
 def reciprocal(x: NDArray[Any]) -> Any:
-    """`1 / x`, also for a complex zero. An integer zero gives zero, as in other divisions."""
+    """Zero gives what `1 / x` does if it is complex, and what `1 // x` does if an integer."""
     if x.dtype.kind in "iu":
         return np.where(np.abs(x) == 1, x, 0)
-    return np.divide(1, x)
+    result = np.reciprocal(x)
+    return np.where(x == 0, complex(np.inf, np.nan), result) if x.dtype.kind == "c" else result
 
 
 def nextafter(x: NDArray[Any], y: NDArray[Any]) -> Any:

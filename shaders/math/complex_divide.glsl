@@ -8,8 +8,13 @@
 #define DEFINE_COMPLEX_DIVISION(Real, Pair)                                                        \
     /* With a zero divisor or an operand that is not finite, the results are NumPy's. */           \
     Pair special_complex_quotient(Pair z, Pair w) {                                                \
+        /* The NaNs are explicit because a promoted real has a constant zero; see times_zero. */   \
+        if (isnan(w.x) || isnan(w.y) || (isinf(w.x) && isinf(w.y))) {                              \
+            return Pair(REAL_NAN(Real), REAL_NAN(Real));                                           \
+        }                                                                                          \
         if (w.x == 0.0 && w.y == 0.0) {                                                            \
-            return z * REAL_INFINITY(Real);                                                        \
+            return Pair(z.x == 0.0 ? REAL_NAN(Real) : z.x * REAL_INFINITY(Real),                   \
+                        z.y == 0.0 ? REAL_NAN(Real) : z.y * REAL_INFINITY(Real));                  \
         }                                                                                          \
         if (isinf(w.x) || isinf(w.y)) {                                                            \
             /* Smith's formula, in which a finite part over an infinite one is zero. */            \
@@ -48,5 +53,20 @@ FOR_BOTH_PRECISIONS(DEFINE_COMPLEX_DIVISION)
 vec2 math_divide(vec2 z, vec2 w) { COMPLEX_DIVIDE_BODY(float, vec2) }
 dvec2 math_divide(dvec2 z, dvec2 w) { COMPLEX_DIVIDE_BODY(double, dvec2) }
 
-vec2 math_reciprocal(vec2 z) { return math_divide(vec2(1.0, 0.0), z); }
-dvec2 math_reciprocal(dvec2 z) { return math_divide(dvec2(1.0, 0.0), z); }
+// conj(z) / |z|^2, with the signs of conj(z) on its zeros too. At zero it is 1 / z.
+#define COMPLEX_RECIPROCAL_BODY(Real, Pair)                                                        \
+    int exponent = larger_exponent(z);                                                             \
+    Pair v = without_exponent(z, exponent);                                                        \
+    Pair inverse_norm = pair_divide(Pair(1.0, 0.0), pair_dot(v.x, v.x, v.y, v.y));                 \
+    /* The detour through 2^32 keeps the rounding errors of a tiny part from underflowing. */      \
+    inverse_norm *= POWER_OF_TWO(Real, 32);                                                        \
+    Pair result = Pair(pair_value(pair_multiply(inverse_norm, v.x)),                               \
+                       pair_value(pair_multiply(inverse_norm, v.y)));                              \
+    result = scale_by(result, -exponent - 32);                                                     \
+    bool infinite = (isinf(z.x) && is_finite_real(z.y)) || (isinf(z.y) && is_finite_real(z.x));    \
+    result = infinite ? Pair(0.0, 0.0) : result;                                                   \
+    result = Pair(with_sign_of(result.x, z.x), with_sign_of(result.y, -z.y));                      \
+    return z.x == 0.0 && z.y == 0.0 ? Pair(REAL_INFINITY(Real), REAL_NAN(Real)) : result;
+
+vec2 math_reciprocal(vec2 z) { COMPLEX_RECIPROCAL_BODY(float, vec2) }
+dvec2 math_reciprocal(dvec2 z) { COMPLEX_RECIPROCAL_BODY(double, dvec2) }

@@ -8,6 +8,7 @@
 #include "math/complex_exp.glsl"
 #include "math/complex_log.glsl"
 #include "math/complex_multiply.glsl"
+#include "math/round.glsl"
 
 #define DEFINE_COMPLEX_POWER(Real, Pair)                                                           \
     Pair extended_log_modulus(Pair z) {                                                            \
@@ -36,8 +37,8 @@
     /* e^growth at an angle of `phase` quarter turns. */                                           \
     Pair from_growth_and_phase(Pair growth, Pair phase) {                                          \
         /* Whole turns leave both parts, since the second part of a huge phase can hold some. */   \
-        phase = exact_sum(phase.x - 4.0 * roundEven(0.25 * phase.x),                               \
-                          phase.y - 4.0 * roundEven(0.25 * phase.y));                              \
+        phase = exact_sum(phase.x - 4.0 * math_round(0.25 * phase.x),                              \
+                          phase.y - 4.0 * math_round(0.25 * phase.y));                             \
         int n;                                                                                     \
         Real whole = nearest_multiple(phase.x, Real(1.0), n);                                      \
         Real r = pair_value(pair_multiply(HALF_PI(Real), exact_sum(phase.x - whole, phase.y)));    \

@@ -20,7 +20,7 @@
         SIGNED_OF(Real) rest =                                                                     \
             SIGNED_OF(Real)(integer_significand(a_scaled) << shift) - quotient * divisor;          \
         Real excess = Real(rest) * reciprocal * POWER_OF_TWO(Real, -FRACTION_BITS(Real));          \
-        SIGNED_OF(Real) correction = SIGNED_OF(Real)(int(floor(excess + 0.5)));                    \
+        SIGNED_OF(Real) correction = SIGNED_OF(Real)(int(floor(float(excess) + 0.5)));             \
         rest -= correction * divisor;                                                              \
         quotient = 2 * (quotient + correction) + sign(rest);                                       \
         UNSIGNED_OF(Real) bits =                                                                   \

@@ -4,6 +4,7 @@
 
 #include "math/exp.glsl"
 #include "math/log.glsl"
+#include "math/round.glsl"
 
 #define POW_BODY(Real, Pair)                                                                       \
     /* Squares are by far the commonest powers, and the exponent is usually uniform. */            \
@@ -18,8 +19,8 @@
     result = scale_by(result, k);                                                                  \
     result = abs(x) == 1.0 && !isnan(y) ? Real(1.0) : result;                                      \
                                                                                                    \
-    bool is_integer = trunc(y) == y;                                                               \
-    bool is_odd = is_integer && trunc(0.5 * y) != 0.5 * y;                                         \
+    bool is_integer = math_round(y) == y;                                                          \
+    bool is_odd = is_integer && math_round(0.5 * y) != 0.5 * y;                                    \
     result = is_odd ? with_sign_of(result, x) : result;                                            \
     result = has_sign_bit(x) && is_finite_real(e) && !is_integer ? REAL_NAN(Real) : result;        \
     return x == 1.0 || y == 0.0 ? Real(1.0) : result;

@@ -31,8 +31,11 @@ vec2 quarter_turn_fraction(float x, out int n) {
     turns += (uint64_t(significand) * uint64_t(low)) >> 32;
     n = int((turns + (1ul << 61)) >> 62);
     int64_t fraction = int64_t(turns << 2) >> 2;
-    float head = float(fraction);
-    return vec2(head, float(fraction - int64_t(head)));
+    // Each piece is short enough to convert exactly.
+    float leading = float(int(fraction >> 38)) * POWER_OF_TWO(float, 38);
+    float following = float(int(fraction >> 14) & 0xffffff) * POWER_OF_TWO(float, 14);
+    vec2 sum = ordered_sum(leading, following);
+    return vec2(sum.x, sum.y + float(int(fraction) & 0x3fff));
 }
 
 // The upper half of a 128-bit product, for `a` below 2^53.
@@ -91,10 +94,10 @@ dvec2 quarter_turn_fraction(double x, out int n) {
     turns += rest < partial ? 1ul : 0ul;
     n = int((turns + (1ul << 61)) >> 62);
     int64_t fraction = int64_t(turns << 2) >> 2;
-    double head = double(fraction);
-    double tail =
-        double(fraction - int64_t(head)) + double(int64_t(rest >> 11)) * POWER_OF_TWO(double, -53);
-    return ordered_sum(head, tail);
+    double leading = double(fraction >> 10) * 1024.0lf;
+    uint64_t next_bits = ((turns & 1023ul) << 43) | (rest >> 21);
+    dvec2 sum = ordered_sum(leading, double(int64_t(next_bits)) * POWER_OF_TWO(double, -43));
+    return dvec2(sum.x, sum.y + double(int(rest & 0x1ffffful)) * POWER_OF_TWO(double, -64));
 }
 
 #define DEFINE_ANGLE_REDUCTION(Real, Pair)                                                         \

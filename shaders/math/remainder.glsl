@@ -2,6 +2,7 @@
 // Both work on significands, so subnormals are kept and nothing overflows early.
 
 #include "math/divide.glsl"
+#include "math/round.glsl"
 
 // Few enough that an estimate of 3 ulp finds that many quotient bits to within one.
 #define REMAINDER_BITS_PER_STEP(Real) (FRACTION_BITS(Real) - 4)
@@ -62,7 +63,7 @@ double math_remainder(double a, double b) { REMAINDER_BODY(double, dvec2) }
     Real quotient = divide_rounded(special ? a : multiple * result_sign, special ? b : b_scaled);  \
     Real whole = scale_by(quotient, gap);                                                          \
     whole = result_sign < 0.0 && rest != 0.0 ? whole - 1.0 : whole;                                \
-    Real below = floor(whole);                                                                     \
+    Real below = math_floor(whole);                                                                \
     whole = whole - below > 0.5 ? below + 1.0 : below;                                             \
     return special ? quotient : whole;
 

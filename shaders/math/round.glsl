@@ -1,27 +1,41 @@
-// Rounding to an integer. Vulkan requires the built-in roundings to be exact, but
-// not to keep the sign of a zero, nor to see a subnormal.
+// Rounding to an integer, keeping the sign of a zero.
+//
+// The built-in roundings are not used. On lavapipe (Mesa 26.2.3), trunc and roundEven
+// leave a double above 2^24 unchanged, and roundEven takes some ties to the odd side.
 
 #include "math/bits.glsl"
 
-float math_round(float x) { return with_sign_of(roundEven(x), x); }
-double math_round(double x) { return with_sign_of(roundEven(x), x); }
+// From 2^fraction_bits on every number is an integer, so adding that much does the rounding.
+#define ROUND_BODY(Real, Pair)                                                                     \
+    Real shift = POWER_OF_TWO(Real, FRACTION_BITS(Real));                                          \
+    return abs(x) < shift ? with_sign_of((abs(x) + shift) - shift, x) : x;
 
-float math_trunc(float x) { return with_sign_of(trunc(x), x); }
-double math_trunc(double x) { return with_sign_of(trunc(x), x); }
-
-#define FLOOR_BODY(Real, Pair)                                                                     \
-    bool negative_subnormal = real_to_bits(x) - SIGN_MASK(Real) - 1u < SMALLEST_NORMAL_BITS(Real); \
-    return negative_subnormal ? Real(-1.0) : with_sign_of(floor(x), x);
-
-float math_floor(float x) { FLOOR_BODY(float, vec2) }
-double math_floor(double x) { FLOOR_BODY(double, dvec2) }
-
-#define CEIL_BODY(Real, Pair)                                                                      \
-    bool positive_subnormal = real_to_bits(x) - 1u < SMALLEST_NORMAL_BITS(Real);                   \
-    return positive_subnormal ? Real(1.0) : with_sign_of(ceil(x), x);
-
-float math_ceil(float x) { CEIL_BODY(float, vec2) }
-double math_ceil(double x) { CEIL_BODY(double, dvec2) }
-
+float math_round(float x) { ROUND_BODY(float, vec2) }
+double math_round(double x) { ROUND_BODY(double, dvec2) }
 vec2 math_round(vec2 z) { return vec2(math_round(z.x), math_round(z.y)); }
 dvec2 math_round(dvec2 z) { return dvec2(math_round(z.x), math_round(z.y)); }
+
+// x and its nearest integer share a sign, so their bits compare as their magnitudes do,
+// even where the hardware takes a subnormal for zero.
+#define DEFINE_DIRECTED_ROUNDING(Real, Pair)                                                       \
+    Real round_directed(Real x, bool away_from_zero) {                                             \
+        Real nearest = math_round(x);                                                              \
+        Real magnitude = abs(nearest);                                                             \
+        if (away_from_zero && real_to_bits(nearest) < real_to_bits(x)) {                           \
+            magnitude += 1.0;                                                                      \
+        }                                                                                          \
+        if (!away_from_zero && real_to_bits(nearest) > real_to_bits(x)) {                          \
+            magnitude -= 1.0;                                                                      \
+        }                                                                                          \
+        return with_sign_of(magnitude, x);                                                         \
+    }
+FOR_BOTH_PRECISIONS(DEFINE_DIRECTED_ROUNDING)
+
+float math_trunc(float x) { return round_directed(x, false); }
+double math_trunc(double x) { return round_directed(x, false); }
+
+float math_floor(float x) { return round_directed(x, has_sign_bit(x)); }
+double math_floor(double x) { return round_directed(x, has_sign_bit(x)); }
+
+float math_ceil(float x) { return round_directed(x, !has_sign_bit(x)); }
+double math_ceil(double x) { return round_directed(x, !has_sign_bit(x)); }
