@@ -1,0 +1,1 @@
+"""Checks against outside references: test suites and mpmath."""
