@@ -6,7 +6,7 @@ import grilly
 import grilly.array as xp
 from support import counting
 
-# In epsilons, of the root mean square. Twiddles computed from a rounded angle would exceed it.
+# The relative root mean square error, in epsilons. NumPy's own comes near it at large primes.
 MOST_ERROR = 4
 
 
@@ -17,8 +17,9 @@ def error_of(actual, exact):
 
 
 def widened(data):
-    single = data.dtype in (np.float32, np.complex64)
-    return data.astype(np.result_type(data, np.float64 if single else np.longdouble))
+    """`data` in a higher precision, short of a long double transform that would be slow."""
+    enough = data.dtype in (np.float32, np.complex64) or data.size > 2**22
+    return data.astype(np.result_type(data, np.float64 if enough else np.longdouble))
 
 
 def check_transform(name, data, *arguments, view=lambda x: x, **named):

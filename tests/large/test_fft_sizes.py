@@ -7,7 +7,7 @@ from fft_support import MOST_ERROR, check_transform, error_of
 import grilly.array as xp
 from support import COMPLEX, sample
 
-# The small ones take as many passes as they can in a short test.
+# Small and full. The small power of two is the first to take three passes in complex64.
 LENGTHS = {"power_of_two": (2**21, 2**24), "mixed": (10**5, 10**6), "prime": (100_003, 1_000_003)}
 
 

@@ -41,9 +41,10 @@ _SMALL = _Tiling(tile_bytes=16384, invocations=128)
 _LARGEST_RADIX = {8: 16, 16: 8}
 _LOAD_BATCH = 8
 _STORE_BATCH = 4
-# The least that a tile reads or writes in one piece: across its columns, and along one.
+# What a tile should read or write in one piece: across its columns, and along one.
 _ACROSS_BYTES = 32
 _ALONG_BYTES = 64
+_FEWEST_ROWS_PER_LANE = 4
 # Tiles are narrowed to fill a large GPU, while each invocation keeps this many elements.
 _ENOUGH_WORKGROUPS = 512
 _FEWEST_ELEMENTS = 8
@@ -84,7 +85,9 @@ def tile_points(device: Device, dtype: DType) -> int:
 
 
 def _tile_columns(tiling: _Tiling, item_bytes: int, rows: int, columns: int, along: bool) -> int:
-    lanes = min(_ALONG_BYTES // item_bytes, next_power_of_two(rows)) if along else 1
+    # Invocations that share a column coalesce, but too many would leave the tile nearly empty.
+    busy_lanes = ceiling_divide(next_power_of_two(rows), _FEWEST_ROWS_PER_LANE)
+    lanes = min(_ALONG_BYTES // item_bytes, busy_lanes) if along else 1
     width = min(
         tiling.tile_bytes // item_bytes // next_power_of_two(rows),
         tiling.invocations // lanes,

@@ -71,7 +71,8 @@ def _along_axis(
         )
     x = cast(x, complex_ if x.dtype.kind == "c" or form is Form.HALF_TO_REAL else real)
     if _host.takes(name, x, elements=math.prod(shape) * points.bit_length()):
-        return _host.call(_NUMPY[form, inverse], x, points, axis, norm)
+        result: Array = _host.call(_NUMPY[form, inverse], x, points, axis, norm)
+        return result
     return transform(x, axis, points, form, inverse, _scale(points, inverse, norm))
 
 
