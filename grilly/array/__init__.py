@@ -10,13 +10,14 @@ from grilly.array._conversion import *  # noqa: F403
 from grilly.array._creation import *  # noqa: F403
 from grilly.array._cumulative import *  # noqa: F403
 from grilly.array._data_types import *  # noqa: F403
+from grilly.array._dlpack import *  # noqa: F403
 from grilly.array._elementwise import *  # noqa: F403
 from grilly.array._indexing import *  # noqa: F403
 from grilly.array._inspection import *  # noqa: F403
 from grilly.array._linear_algebra import *  # noqa: F403
 from grilly.array._manipulation import *  # noqa: F403
+from grilly.array._repeat import *  # noqa: F403
 from grilly.array._searching import *  # noqa: F403
-from grilly.array._selection import *  # noqa: F403
 from grilly.array._set import *  # noqa: F403
 from grilly.array._sorting import *  # noqa: F403
 from grilly.array._statistical import *  # noqa: F403

@@ -1,13 +1,23 @@
 """Searching functions."""
 
-from grilly import _dtypes
-from grilly._kernels.operations import OPERATIONS
-from grilly._native import Array
-from grilly.array._arguments import ArrayLike, Axes
-from grilly.array._conversion import as_array, cast
-from grilly.array._reduction import find_extreme, reduce
+import contextlib
+from typing import Any, Literal
 
-__all__ = ["argmax", "argmin", "count_nonzero", "where"]
+import numpy as np
+from numpy.typing import NDArray
+
+from grilly import _dtypes, _host, _native
+from grilly._kernels.compact import Selection
+from grilly._kernels.operations import OPERATIONS
+from grilly._kernels.search import insertion_points
+from grilly._native import Array
+from grilly.array._arguments import ArrayLike, Axes, common_dtype
+from grilly.array._conversion import as_array, as_arrays, asarray, cast
+from grilly.array._indexing import take
+from grilly.array._reduction import find_extreme, reduce
+from grilly.array._sorting import comparable
+
+__all__ = ["argmax", "argmin", "count_nonzero", "nonzero", "searchsorted", "where"]
 
 
 def argmax(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
@@ -28,6 +38,80 @@ def count_nonzero(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False)
     """The number of elements that are not zero, over these axes."""
     mask = cast(as_array(x), _dtypes.bool_)
     return reduce("count_nonzero", "add", mask, axis, keepdims, _dtypes.int64)
+
+
+def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
+    """For each axis, the int64 indices of the elements that are not zero, in C order.
+
+    Waits for the device.
+
+    >>> [indices.tolist() for indices in nonzero(asarray([[0, 5], [6, 0]]))]
+    [[0, 1], [1, 0]]
+    """
+    x = as_array(x)
+    if x.ndim == 0:
+        raise ValueError("nonzero: a 0-d array has no indices; reshape it to (1,) first")
+    if _host.takes("nonzero", x):
+        indices: tuple[Array, ...] = _host.call(np.nonzero, cast(x, _dtypes.bool_))
+        return indices
+    selection, axes = Selection(x), range(x.ndim)
+    return tuple([selection.offsets([int(axis == chosen) for axis in axes]) for chosen in axes])
+
+
+def as_compared(name: str, x1: ArrayLike, x2: ArrayLike) -> list[Array]:
+    """Two operands as arrays. A Python scalar adapts to the other's dtype, if that can hold it."""
+
+    def adapt(value: ArrayLike, other: ArrayLike) -> ArrayLike:
+        if type(value) in (bool, int, float, complex) and isinstance(other, Array):
+            promoted = _dtypes.promote([other.dtype, type(value)])
+            reachable = other.device._has_float64 or _dtypes.needs_float64(other.dtype)
+            with contextlib.suppress(OverflowError), np.errstate(over="ignore"):
+                dtype = _dtypes.within_reach(promoted, reachable)
+                return asarray(value, dtype, device=other.device)
+        return value
+
+    return as_arrays(name, adapt(x1, x2), adapt(x2, x1))
+
+
+def _search_on_host(ordered: NDArray[Any], data: NDArray[Any], side: Any) -> Any:
+    return np.searchsorted(comparable(ordered), comparable(data), side)
+
+
+def searchsorted(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    /,
+    side: Literal["left", "right"] = "left",
+    sorter: ArrayLike | None = None,
+) -> Array:
+    """Where each element of `x2` would go in the sorted 1-d array `x1`, as int64. Does not wait.
+
+    `side` chooses between the first and the last place among equal elements. `sorter` holds the
+    indices that sort `x1`, if it is not in the order of `sort` already.
+
+    >>> searchsorted(asarray([1, 3, 3, 5]), asarray([3, 9]), side="right").tolist()
+    [3, 4]
+    """
+    ordered, x = as_compared("searchsorted", x1, x2)
+    if side not in ("left", "right"):
+        raise ValueError(f"searchsorted: side must be 'left' or 'right', not {side!r}")
+    if ordered.ndim != 1:
+        raise ValueError(f"searchsorted: the sorted array has shape {ordered.shape}, not one axis")
+    if sorter is not None:
+        order = as_arrays("searchsorted", ordered, sorter)[1]
+        if order.dtype.kind not in "iu":
+            raise TypeError(f"searchsorted: sorter must hold integers, not {order.dtype}")
+        if order.shape != ordered.shape:
+            raise ValueError(f"searchsorted: sorter has shape {order.shape}, not {ordered.shape}")
+        ordered = take(ordered, order)
+    if ordered.size == 0 or x.size == 0:
+        return _native.full(x.device._context, x.shape, _dtypes.int64, 0)
+    dtype = common_dtype(ordered, x)
+    ordered = cast(ordered, dtype)
+    if _host.takes("searchsorted", ordered, x, elements=x.size):
+        places: Array = _host.call(_search_on_host, ordered, cast(x, dtype), side)
+        return places
+    return insertion_points(ordered, x, side == "right")
 
 
 def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array:

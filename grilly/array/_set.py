@@ -1,1 +1,147 @@
-__all__: list[str] = []
+"""Set functions. They sort, so the unique values come in the order of `sort`.
+
+Each NaN is a value of its own, as the standard asks, and the two zeros are one value.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grilly import _dtypes, _host, _native, _views
+from grilly._kernels import search
+from grilly._kernels.compact import Selection
+from grilly._kernels.gather import gather
+from grilly._kernels.scan import scan
+from grilly._kernels.scatter import scatter
+from grilly._kernels.sort import sort_rows, sorted_values
+from grilly._native import Array
+from grilly.array._arguments import ArrayLike, common_dtype
+from grilly.array._conversion import as_array, cast
+from grilly.array._searching import as_compared
+from grilly.array._sorting import comparable
+
+__all__ = ["isin", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
+
+
+class UniqueAllResult(NamedTuple):
+    values: Array
+    indices: Array
+    inverse_indices: Array
+    counts: Array
+
+
+class UniqueCountsResult(NamedTuple):
+    values: Array
+    counts: Array
+
+
+class UniqueInverseResult(NamedTuple):
+    values: Array
+    inverse_indices: Array
+
+
+def _unique_on_host(data: NDArray[Any], inverse: bool, counts: bool) -> tuple[Any, ...]:
+    # Asking for the first positions makes NumPy sort, and sort stably.
+    flat = data.reshape(-1)
+    unique: Any = np.unique
+    _, first, *others = unique(comparable(flat), True, inverse, counts, equal_nan=False)
+    return flat[first], first, *others
+
+
+def _unique_on_device(x: Array, fields: tuple[str, ...]) -> dict[str, Array]:
+    flat = _views.reshaped(x, (x.size,))
+    ordered, order = sort_rows(flat, False, values=True, positions="inverse_indices" in fields)
+    assert ordered is not None
+    marks = search.boundaries(ordered)
+    if fields == ("values",):
+        return {"values": Selection(marks[:-1]).compact(ordered)}
+    edges = Selection(marks).offsets((1,))
+    starts = edges[:-1]
+    found = {"values": gather(ordered, starts)}
+    if "counts" in fields:
+        found["counts"] = edges[1:] - starts
+    if order is not None and "indices" in fields:
+        found["indices"] = gather(order, starts)
+    if order is not None and "inverse_indices" in fields:
+        inverse = found["inverse_indices"] = _views.allocate(x, flat.shape, _dtypes.int64)
+        scatter(inverse, range(1), order, scan("add", marks[:-1], 0, _dtypes.int64) - 1)
+    return found
+
+
+def _unique(name: str, x: Array, fields: tuple[str, ...]) -> list[Array]:
+    """These fields of `UniqueAllResult`."""
+    if x.size == 0:
+        found = {field: _views.allocate(x, (0,), _dtypes.int64) for field in fields}
+        found["values"] = _views.allocate(x, (0,), x.dtype)
+    elif _host.takes(name, x):
+        given = ["values", "indices", *(it for it in fields if it not in ("values", "indices"))]
+        results = _host.call(_unique_on_host, x, "inverse_indices" in fields, "counts" in fields)
+        found = dict(zip(given, results, strict=True))
+    else:
+        found = _unique_on_device(x, fields)
+    if "inverse_indices" in fields:
+        found["inverse_indices"] = _views.reshaped(found["inverse_indices"], x.shape)
+    return [found[field] for field in fields]
+
+
+def unique_all(x: ArrayLike, /) -> UniqueAllResult:
+    """The distinct `values` of `x`, and where and how often they occur. Waits for the device.
+
+    `indices` holds each value's first position in `x` flattened, and `values[inverse_indices]`
+    equals `x`.
+
+    >>> [part.tolist() for part in unique_all(asarray([7, 5, 7]))]
+    [[5, 7], [1, 0], [1, 0, 1], [1, 2]]
+    """
+    return UniqueAllResult(*_unique("unique_all", as_array(x), UniqueAllResult._fields))
+
+
+def unique_counts(x: ArrayLike, /) -> UniqueCountsResult:
+    """The `values` and `counts` of `unique_all`. Waits for the device."""
+    return UniqueCountsResult(*_unique("unique_counts", as_array(x), UniqueCountsResult._fields))
+
+
+def unique_inverse(x: ArrayLike, /) -> UniqueInverseResult:
+    """The `values` and `inverse_indices` of `unique_all`. Waits for the device."""
+    return UniqueInverseResult(*_unique("unique_inverse", as_array(x), UniqueInverseResult._fields))
+
+
+def unique_values(x: ArrayLike, /) -> Array:
+    """A new 1-d array of the distinct values of `x`, sorted. Waits for the device.
+
+    >>> unique_values(asarray([[7, 5], [7, 7]])).tolist()
+    [5, 7]
+    """
+    return _unique("unique_values", as_array(x), ("values",))[0]
+
+
+def _isin_on_host(data: NDArray[Any], members: NDArray[Any]) -> Any:
+    return np.isin(comparable(data), comparable(members))
+
+
+def _is_member(x: Array, members: Array) -> Array:
+    if x.size == 0 or members.size == 0:
+        return _native.full(x.device._context, x.shape, _dtypes.bool_, False)
+    dtype = common_dtype(x, members)
+    if x.dtype.kind in "iu" and members.dtype.kind in "iu" and dtype.kind == "f":
+        # No integer dtype holds both, but the values that they share have the same 64 bits.
+        x = cast(x, _dtypes.int64)
+        return _is_member(x, cast(members, _dtypes.int64)) & (x >= 0)
+    members = cast(members, dtype)
+    if _host.takes("isin", x, members):
+        found: Array = _host.call(_isin_on_host, cast(x, dtype), members)
+        return found
+    return search.contains(sorted_values(_views.reshaped(members, (members.size,))), x)
+
+
+def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False) -> Array:
+    """Whether each element of `x1` equals some element of `x2`; with `invert`, none.
+
+    The result is a new array with the shape of `x1`, and the call does not wait.
+
+    >>> isin(asarray([1, 2, 3]), asarray([3, 1])).tolist()
+    [True, False, True]
+    """
+    found = _is_member(*as_compared("isin", x1, x2))
+    return ~found if invert else found

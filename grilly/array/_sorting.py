@@ -1,1 +1,94 @@
-__all__: list[str] = []
+"""Sorting functions. They wait for nothing.
+
+NaN counts as the largest value, the two zeros as equal, and complex numbers are ordered by their
+real and then their imaginary parts, all as in NumPy.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grilly import _dtypes, _host, _views
+from grilly._kernels.sort import sorted_values, sorting_order
+from grilly._native import Array
+from grilly.array._arguments import ArrayLike, axis_of
+from grilly.array._conversion import as_array
+
+__all__ = ["argsort", "sort"]
+
+
+def comparable(data: NDArray[Any]) -> NDArray[Any]:
+    """The values in a dtype that NumPy orders properly: bfloat16's own order ignores NaN."""
+    return data.astype(np.float32) if data.dtype == _dtypes.bfloat16 else data
+
+
+def _argsort_on_host(data: NDArray[Any], axis: int, descending: bool, stable: bool) -> Any:
+    if not descending:
+        return np.argsort(comparable(data), axis, stable=stable)
+    backwards = np.argsort(comparable(np.flip(data, axis)), axis, stable=stable)
+    return data.shape[axis] - 1 - np.flip(backwards, axis)
+
+
+def _sort_on_host(data: NDArray[Any], axis: int, descending: bool, stable: bool) -> Any:
+    if data.dtype == _dtypes.bfloat16:
+        return np.take_along_axis(data, _argsort_on_host(data, axis, descending, stable), axis)
+    # Equal integers cannot be told apart, so they may take the faster sort.
+    stable = stable and data.dtype.kind in "fc"
+    if not descending:
+        return np.sort(data, axis, stable=stable)
+    return np.flip(np.sort(np.flip(data, axis), axis, stable=stable), axis)
+
+
+def _operand(name: str, x: ArrayLike, axis: int | None) -> tuple[Array, int]:
+    x = as_array(x)
+    if axis is None:
+        return _views.reshaped(x, (x.size,)), 0
+    return x, axis_of(name, axis, x.ndim)
+
+
+def _along(axis: int, sort: Callable[[Array, bool], Array], x: Array, descending: bool) -> Array:
+    if axis == x.ndim - 1:
+        return sort(x, descending)
+    swap = list(range(x.ndim))
+    swap[axis], swap[-1] = swap[-1], swap[axis]
+    return _views.contiguous(_views.permuted(sort(_views.permuted(x, swap), descending), swap))
+
+
+def sort(
+    x: ArrayLike, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True
+) -> Array:
+    """A sorted copy of `x` along `axis`; with `axis=None`, of `x` flattened.
+
+    NaNs come last, or first if `descending`. Equal elements keep their order in both directions;
+    `stable=False` lets the host reorder them.
+
+    >>> sort(asarray([3, 1, 2]), descending=True).tolist()
+    [3, 2, 1]
+    """
+    x, axis = _operand("sort", x, axis)
+    if x.size == 0:
+        return _views.allocate(x, x.shape, x.dtype)
+    if _host.takes("sort", x):
+        result: Array = _host.call(_sort_on_host, x, axis, bool(descending), bool(stable))
+        return result
+    return _along(axis, sorted_values, x, bool(descending))
+
+
+def argsort(
+    x: ArrayLike, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True
+) -> Array:
+    """The int64 positions along `axis` that put `x` in the order of `sort`.
+
+    >>> argsort(asarray([3, 1, 3]), descending=True).tolist()
+    [0, 2, 1]
+    """
+    x = as_array(x)
+    x, axis = _operand("argsort", x if x.ndim else x[None], axis)
+    if x.size == 0:
+        return _views.allocate(x, x.shape, _dtypes.int64)
+    if _host.takes("argsort", x):
+        result: Array = _host.call(_argsort_on_host, x, axis, bool(descending), bool(stable))
+        return result
+    return _along(axis, sorting_order, x, bool(descending))

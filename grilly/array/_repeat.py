@@ -1,0 +1,69 @@
+"""Repeating elements, the one manipulation function whose shape can depend on data."""
+
+import numpy as np
+
+from grilly import _dtypes, _host, _native, _views
+from grilly._kernels.gather import gather_slices, positions
+from grilly._kernels.scan import scan
+from grilly._kernels.search import insertion_points
+from grilly._native import Array
+from grilly.array._arguments import ArrayLike, axis_of
+from grilly.array._conversion import as_array, as_arrays, cast
+from grilly.array._reduction import reduce
+
+__all__ = ["repeat"]
+
+
+def _check_count(count: int, extent: int) -> None:
+    if count < 0:
+        raise ValueError(f"repeat: the count {count} is negative")
+    if count * extent >= 2**63:
+        raise ValueError(f"repeat: the count {count} is too large")
+
+
+def _repeat_evenly(x: Array, count: int, axis: int) -> Array:
+    before, extent, after = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
+    _check_count(count, extent)
+    spaced = x[(*(slice(None),) * (axis + 1), None)]
+    copies = _native.convert(_views.broadcast(spaced, (*before, extent, count, *after)), x.dtype)
+    return _views.reshaped(copies, (*before, extent * count, *after))
+
+
+def _repeat_unevenly(x: Array, counts: Array, axis: int) -> Array:
+    # As unsigned numbers, negative counts are the largest.
+    largest = reduce("repeat", "maximum", counts, None, False, _dtypes.uint64)
+    _check_count(int(_native.read_host(largest).view(np.int64)), counts.size)
+    elements = x.size * int(_native.read_host(largest)) + counts.size
+    if _host.takes("repeat", x, counts, elements=elements):
+        result: Array = _host.call(np.repeat, x, cast(counts, _dtypes.int64), axis)
+        return result
+    ends = scan("add", counts, 0, _dtypes.int64)
+    total = _native.read_host(ends[-1:]).item()
+    sources = insertion_points(ends, positions(x, (total,), (1,)), right=True)
+    return gather_slices(x, range(axis, axis + 1), sources * x._strides[axis])
+
+
+def repeat(x: ArrayLike, repeats: ArrayLike, /, axis: int | None = None) -> Array:
+    """A new array with each slice of `x` along `axis` repeated; by default, of `x` flattened.
+
+    `repeats` is one count, or a count for each slice. An array of counts waits for the device.
+
+    >>> repeat(asarray([5, 6, 7]), asarray([2, 0, 1])).tolist()
+    [5, 5, 7]
+    """
+    x = as_array(x)
+    if axis is None or x.ndim == 0:
+        x = _views.reshaped(x, (x.size,))
+    axis = axis_of("repeat", 0 if axis is None else axis, x.ndim)
+    if isinstance(repeats, int | np.integer):
+        return _repeat_evenly(x, int(repeats), axis)
+    counts = as_arrays("repeat", x, repeats)[1]
+    if counts.dtype.kind not in "biu" and counts.size:
+        raise TypeError(f"repeat: the counts must be integers, not {counts.dtype}")
+    if counts.shape not in ((), (1,), (x.shape[axis],)):
+        raise ValueError(
+            f"repeat: counts of shape {counts.shape} do not fit an axis of {x.shape[axis]}"
+        )
+    if counts.size <= 1:
+        return _repeat_evenly(x, int(_native.read_host(counts).item()) if counts.size else 0, axis)
+    return _repeat_unevenly(x, counts, axis)
