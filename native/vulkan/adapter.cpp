@@ -86,7 +86,8 @@ void read_features(Adapter& adapter) {
     can.float64 = all.features.shaderFloat64 != 0;
     can.float16 = v12.shaderFloat16 != 0;
     can.small_storage = v12.storageBuffer8BitAccess != 0 && v11.storageBuffer16BitAccess != 0;
-    can.cooperative_matrix = matrices.cooperativeMatrix != 0 && v12.vulkanMemoryModel != 0;
+    can.cooperative_matrix = matrices.cooperativeMatrix != 0 && v12.vulkanMemoryModel != 0 &&
+                             v12.vulkanMemoryModelDeviceScope != 0;
     if (v12.bufferDeviceAddress == 0) {
         adapter.missing.emplace_back("buffer device addresses");
     }

@@ -23,6 +23,12 @@ constexpr uint32_t decoration_no_contraction = 42;
 
 bool is_float_arithmetic(const uint32_t* instruction) {
     switch (instruction[0] & 0xFFFFU) {
+        // Mesa 26 would otherwise skip the middle rounding of double(float(x)) and its kin.
+        case 109:  // OpConvertFToU
+        case 110:  // OpConvertFToS
+        case 111:  // OpConvertSToF
+        case 112:  // OpConvertUToF
+        case 115:  // OpFConvert
         case 127:  // OpFNegate
         case 129:  // OpFAdd
         case 131:  // OpFSub
@@ -98,7 +104,7 @@ std::vector<uint32_t> compile_glsl(const std::string& source) {
 std::string compiler_identity() {
     return "glslang " + std::to_string(GLSLANG_VERSION_MAJOR) + "." +
            std::to_string(GLSLANG_VERSION_MINOR) + "." + std::to_string(GLSLANG_VERSION_PATCH) +
-           ", no contraction";
+           ", exact arithmetic and conversions";
 }
 
 }  // namespace grilly::vulkan

@@ -21,7 +21,8 @@ VkDevice create_device(const Adapter& adapter) {
         .shaderFloat16 = flag(can.float16),
         .timelineSemaphore = VK_TRUE,
         .bufferDeviceAddress = VK_TRUE,
-        .vulkanMemoryModel = flag(can.cooperative_matrix)};
+        .vulkanMemoryModel = flag(can.cooperative_matrix),
+        .vulkanMemoryModelDeviceScope = flag(can.cooperative_matrix)};
     if (can.cooperative_matrix) {
         extensions.push_back(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
         v12.pNext = &matrices;

@@ -12,7 +12,7 @@ namespace {
 // worth a submission and the device is about to run dry.
 constexpr uint64_t full_commands = 256;
 constexpr uint64_t full_bytes = uint64_t{4} << 30;
-constexpr uint64_t worthwhile_commands = 32;
+constexpr uint64_t worthwhile_commands = 64;
 constexpr uint64_t worthwhile_bytes = uint64_t{32} << 20;
 constexpr uint64_t batches_to_keep_queued = 2;
 
