@@ -14,6 +14,7 @@ from grilly._kernels.loops import Loop
 
 Value = tuple[str, int]  # "load", "scalar" or "step", and which one
 _LANES = range(4)
+_LIGHT_COST = 6
 
 
 class Program(NamedTuple):
@@ -47,9 +48,11 @@ class FusedCode:
             sources.math_includes(loop.glsl, map(glsl_type, loop.inputs)) for loop in self._loops
         )
         self.fields = " ".join(f"{field};" for field in self._fields())
+        is_light = len(program.loads) + sum(loop.cost for loop, _ in program.steps) <= _LIGHT_COST
         self.functions = "".join(
             [
                 f"const bool FUSED_CONSECUTIVE = {str(program.consecutive).lower()};\n",
+                f"const bool FUSED_IS_LIGHT = {str(is_light).lower()};\n",
                 *map(self._operation, self._loops),
                 self._evaluate(),
                 self._locate(),

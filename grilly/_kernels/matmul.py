@@ -36,7 +36,7 @@ class _Tiling(NamedTuple):
 
 
 _LARGE = _Tiling(
-    tile_rows=128, tile_columns=128, tile_depth=16, row_quads=2, column_quads=2, buffers=1
+    tile_rows=128, tile_columns=128, tile_depth=16, row_quads=4, column_quads=2, buffers=1
 )
 _MEDIUM = _Tiling(
     tile_rows=64, tile_columns=64, tile_depth=16, row_quads=2, column_quads=1, buffers=1
@@ -77,9 +77,13 @@ def _sum_dtype(dtype: DType) -> DType:
     return _dtypes.computing_dtype(dtype)
 
 
-def _has_vector_quads(x: Array, outer_axis: int) -> bool:
+def _is_vector(x: Array, outer_axis: int, along_depth: bool) -> bool:
+    """Whether the denser axis is contiguous and aligned. The inner one must also end on a quad."""
+    depth_axis = -3 - outer_axis
     strides = list(x._strides)
-    return strides.pop(outer_axis) == 1 and not any(step % 4 for step in (x._offset, *strides))
+    contiguous = strides.pop(depth_axis if along_depth else outer_axis) == 1
+    aligned = not any(step % 4 for step in (x._offset, *strides))
+    return contiguous and aligned and not (along_depth and x.shape[depth_axis] % 4)
 
 
 def _tiled(a: Array, b: Array) -> Array:
@@ -99,6 +103,8 @@ def _tiled(a: Array, b: Array) -> Array:
     batch_axes = _views.merged_axes(batch_shape, a._strides[:-2], b._strides[:-2]) or [(1, (0, 0))]
     a_outer_stride, a_depth_stride = a._strides[-2:]
     b_depth_stride, b_outer_stride = b._strides[-2:]
+    a_along_depth = abs(a_depth_stride) < abs(a_outer_stride)
+    b_along_depth = abs(b_depth_stride) < abs(b_outer_stride)
     shader(
         "matmul/tiled.comp",
         tiling.invocations,
@@ -106,10 +112,10 @@ def _tiled(a: Array, b: Array) -> Array:
         SUM=sum_dtype,
         C=c.dtype,
         BATCH_AXES=len(batch_axes),
-        A_ALONG_DEPTH=abs(a_depth_stride) < abs(a_outer_stride),
-        B_ALONG_DEPTH=abs(b_depth_stride) < abs(b_outer_stride),
-        A_VECTOR=_has_vector_quads(a, -2),
-        B_VECTOR=_has_vector_quads(b, -1),
+        A_ALONG_DEPTH=a_along_depth,
+        B_ALONG_DEPTH=b_along_depth,
+        A_VECTOR=_is_vector(a, -2, a_along_depth),
+        B_VECTOR=_is_vector(b, -1, b_along_depth),
         C_VECTOR=columns % 4 == 0,
         **{name.upper(): value for name, value in tiling._asdict().items()},
     ).launch(

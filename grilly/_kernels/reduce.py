@@ -18,6 +18,7 @@ from grilly._native import Array
 _WANTED_WORKGROUPS = 4096
 _FEWEST_STEPS = 16
 _MOST_STEPS = 256
+_QUADS_IN_FLIGHT = 4
 # Lanes that share a column read this many quads side by side, where there are as many.
 _QUADS_ACROSS = 32
 
@@ -38,6 +39,7 @@ def identity_of(operation: str, dtype: DType) -> Any:
 class _Pass(NamedTuple):
     workgroups: int
     splits: int
+    in_flight: int
     arguments: dict[str, int]
 
 
@@ -63,7 +65,8 @@ def _plan_pass(by_rows: bool, outputs: int, length: int) -> _Pass:
         "splits": splits,
         "lane_bits": lanes.bit_length() - 1,
     }
-    return _Pass(unsplit * splits, splits, arguments)
+    in_flight = _QUADS_IN_FLIGHT if steps >= 2 * _QUADS_IN_FLIGHT else 1
+    return _Pass(unsplit * splits, splits, in_flight, arguments)
 
 
 class _Plan(NamedTuple):
@@ -97,7 +100,12 @@ def _plan(
 
 @functools.cache
 def _kernel(
-    by_rows: bool, operation: str, finds_position: bool, fetched: DType, result: DType
+    by_rows: bool,
+    in_flight: int,
+    operation: str,
+    finds_position: bool,
+    fetched: DType,
+    result: DType,
 ) -> _native.Kernel:
     if finds_position:
         relation = "greater" if operation == "maximum" else "less"
@@ -108,6 +116,7 @@ def _kernel(
         "reduce/rows.comp" if by_rows else "reduce/columns.comp",
         FETCHED=fetched,
         RESULT=result,
+        WANTED_IN_FLIGHT=in_flight,
         FINDS_POSITION=int(finds_position),
         IDENTITY=literal(identity_of(operation, fetched), fetched),
         **step,
@@ -131,13 +140,14 @@ def reduce(
     earlier_positions = None
     while True:
         plan = _plan(x.shape, x._strides, axes, finds_position)
-        workgroups, splits, arguments = plan.first_pass
+        workgroups, splits, in_flight, arguments = plan.first_pass
         last = splits == 1
         pass_shape = shape if last else (plan.outputs, splits)
         stored = dtype if last else computing
         values = None if last and finds_position else _views.allocate(x, pass_shape, stored)
         positions = _views.allocate(x, pass_shape, _dtypes.int64) if finds_position else None
-        _kernel(plan.by_rows, operation, finds_position, computing, stored).launch_fused(
+        kernel = _kernel(plan.by_rows, in_flight, operation, finds_position, computing, stored)
+        kernel.launch_fused(
             workgroups,
             x if plan.order is None else _views.permuted(x, plan.order),
             plan.aligned_quads,

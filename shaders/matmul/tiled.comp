@@ -3,8 +3,8 @@
 // slabs into registers while it multiplies the current ones.
 //
 // Both operands are read alike, in quads along their outer axis (rows of A, columns of B).
-// x_ALONG_DEPTH says that the operand's inner axis is the denser one, and x_VECTOR that its quads
-// are contiguous and aligned. SUM is the type of the sums and SUM4 its vector.
+// x_ALONG_DEPTH says that the operand's inner axis is the denser one, and x_VECTOR that the denser
+// axis can be loaded four elements at a time. SUM is the type of the sums and SUM4 its vector.
 
 layout(constant_id = 0) const uint TILE_ROWS = 64;
 layout(constant_id = 1) const uint TILE_COLUMNS = 64;
@@ -37,8 +37,6 @@ const uint B_WIDTH = TILE_COLUMNS / 4;
 // An invocation stages one quad of the outer axis at this many depths.
 const uint A_TURNS = TILE_DEPTH * A_WIDTH / WORKGROUP_SIZE;
 const uint B_TURNS = TILE_DEPTH * B_WIDTH / WORKGROUP_SIZE;
-const uint A_DEPTH_STEP = WORKGROUP_SIZE / A_WIDTH;
-const uint B_DEPTH_STEP = WORKGROUP_SIZE / B_WIDTH;
 const uint INVOCATIONS_DOWN = A_WIDTH / ROW_QUADS;
 const uint INVOCATIONS_ACROSS = B_WIDTH / COLUMN_QUADS;
 
@@ -52,38 +50,67 @@ struct Reader {
     Index offsets[4];  // clamped to the matrix: results past its edge are never stored
     Index depth_stride;
     uint quad;
-    uint depth;
+    uint first_depth;
+    uint depth_step;
+    bool loads_quads;   // along the outer axis
+    bool loads_blocks;  // four by four, along the inner axis, and transposes them
 };
 
 Reader make_reader(uint64_t base, Index first, Index extent, Index outer_stride, Index depth_stride,
-                   uint width, bool along_depth, bool vector) {
+                   uint width, uint turns, bool along_depth, bool vector) {
     uint own = gl_LocalInvocationID.x;
-    uint depth_step = WORKGROUP_SIZE / width;
+    uint sharers = WORKGROUP_SIZE / width;  // of one quad
     Reader reader;
     reader.base = base;
     reader.depth_stride = depth_stride;
-    reader.quad = along_depth ? own / depth_step : own % width;
-    reader.depth = along_depth ? own % depth_step : own / width;
-    Index last = vector ? (extent - 1) & ~Index(3) : extent - 1;
+    reader.loads_quads = vector && !along_depth;
+    reader.loads_blocks = vector && along_depth && turns == 4;
+    reader.quad = along_depth ? own / sharers : own % width;
+    reader.first_depth = (along_depth ? own % sharers : own / width) * (reader.loads_blocks ? 4 : 1);
+    reader.depth_step = reader.loads_blocks ? 1 : sharers;
+    Index last = reader.loads_quads ? (extent - 1) & ~Index(3) : extent - 1;
     [[unroll]] for (int at = 0; at < 4; ++at) {
         reader.offsets[at] = min(first + 4 * Index(reader.quad) + at, last) * outer_stride;
     }
     return reader;
 }
 
-SUM4 read_quad(Reader reader, Index depth, Index end, bool vector) {
-    depth += Index(reader.depth);
+SUM4 load_vector(uint64_t base, Index offset) {
+    T values[4] = T_load_quad(base, offset);
+    return SUM4(values[0], values[1], values[2], values[3]);
+}
+
+// What an invocation fetches in one turn: a quad, or a row of its block.
+SUM4 fetch_turn(Reader reader, uint turn, Index slab, Index end) {
+    Index depth = slab + Index(reader.first_depth + (reader.loads_blocks ? 0 : turn * reader.depth_step));
     if (depth >= end) {
         return SUM4(0);
     }
+    if (reader.loads_blocks) {
+        return load_vector(reader.base, reader.offsets[turn % 4] + depth);
+    }
     uint64_t line = address_of(reader.base, depth * reader.depth_stride, T_BYTES);
-    if (vector) {
-        T values[4] = T_load_quad(line, reader.offsets[0]);
-        return SUM4(values[0], values[1], values[2], values[3]);
+    if (reader.loads_quads) {
+        return load_vector(line, reader.offsets[0]);
     }
     return SUM4(T_load(line, reader.offsets[0]), T_load(line, reader.offsets[1]),
                 T_load(line, reader.offsets[2]), T_load(line, reader.offsets[3]));
 }
+
+#define FETCH_SLAB(reader, fetched, TURNS, slab)             \
+    [[unroll]] for (uint turn = 0; turn < TURNS; ++turn) {   \
+        fetched[turn] = fetch_turn(reader, turn, slab, end); \
+    }
+
+#define STAGE_SLAB(reader, fetched, TURNS, slabs, WIDTH)                                  \
+    [[unroll]] for (uint turn = 0; turn < TURNS; ++turn) {                                \
+        SUM4 quad = fetched[turn];                                                        \
+        [[unroll]] for (uint row = 0; row < TURNS; ++row) {                               \
+            quad[row % 4] = reader.loads_blocks ? fetched[row][turn % 4] : quad[row % 4]; \
+        }                                                                                 \
+        uint line = first_line + reader.first_depth + turn * reader.depth_step;           \
+        slabs[line * (WIDTH + 1) + reader.quad] = quad;                                   \
+    }
 
 SUM4 multiply_add(SUM a, SUM4 b, SUM4 sum) {
 #if SUM_IS_FLOAT
@@ -128,19 +155,13 @@ void main() {
     Index end = min(begin + p.split_depth, p.depth);
 
     Reader a_reader = make_reader(a, first_row, p.rows, p.a_outer_stride, p.a_depth_stride,
-                                  A_WIDTH, A_ALONG_DEPTH, A_VECTOR);
+                                  A_WIDTH, A_TURNS, A_ALONG_DEPTH, A_VECTOR);
     Reader b_reader = make_reader(b, first_column, p.columns, p.b_outer_stride, p.b_depth_stride,
-                                  B_WIDTH, B_ALONG_DEPTH, B_VECTOR);
+                                  B_WIDTH, B_TURNS, B_ALONG_DEPTH, B_VECTOR);
     SUM4 a_next[A_TURNS];
     SUM4 b_next[B_TURNS];
-#define READ_SLABS(depth)                                                                    \
-    [[unroll]] for (uint turn = 0; turn < A_TURNS; ++turn) {                                 \
-        a_next[turn] = read_quad(a_reader, depth + Index(turn * A_DEPTH_STEP), end, A_VECTOR); \
-    }                                                                                        \
-    [[unroll]] for (uint turn = 0; turn < B_TURNS; ++turn) {                                 \
-        b_next[turn] = read_quad(b_reader, depth + Index(turn * B_DEPTH_STEP), end, B_VECTOR); \
-    }
-    READ_SLABS(begin)
+    FETCH_SLAB(a_reader, a_next, A_TURNS, begin)
+    FETCH_SLAB(b_reader, b_next, B_TURNS, begin)
 
     // Each 32 neighbouring invocations form a patch of 4 by 8, which reads the fewest quads.
     uint own = gl_LocalInvocationID.x;
@@ -154,16 +175,11 @@ void main() {
     }
     uint first_line = 0;
     for (Index depth = begin; depth < end; depth += Index(TILE_DEPTH)) {
-        [[unroll]] for (uint turn = 0; turn < A_TURNS; ++turn) {
-            uint line = first_line + a_reader.depth + turn * A_DEPTH_STEP;
-            a_slabs[line * (A_WIDTH + 1) + a_reader.quad] = a_next[turn];
-        }
-        [[unroll]] for (uint turn = 0; turn < B_TURNS; ++turn) {
-            uint line = first_line + b_reader.depth + turn * B_DEPTH_STEP;
-            b_slabs[line * (B_WIDTH + 1) + b_reader.quad] = b_next[turn];
-        }
+        STAGE_SLAB(a_reader, a_next, A_TURNS, a_slabs, A_WIDTH)
+        STAGE_SLAB(b_reader, b_next, B_TURNS, b_slabs, B_WIDTH)
         barrier();
-        READ_SLABS(depth + Index(TILE_DEPTH))
+        FETCH_SLAB(a_reader, a_next, A_TURNS, depth + Index(TILE_DEPTH))
+        FETCH_SLAB(b_reader, b_next, B_TURNS, depth + Index(TILE_DEPTH))
 
         uint a_first = first_line * (A_WIDTH + 1) + down;
         uint b_first = first_line * (B_WIDTH + 1) + across;

@@ -16,10 +16,20 @@ void main() {
     Index begin = split * p.split_length;
     Index end = count > 0 ? min(begin + p.split_length, p.extent) : begin;
     Accumulator totals[4] = Accumulator[4](nothing(), nothing(), nothing(), nothing());
-    for (Index row = begin + Index(lane); row < end; row += Index(lanes)) {
-        FETCHED values[4] = fetch_quad(row * p.outputs + column, count);
-        [[unroll]] for (int at = 0; at < 4; ++at) {
-            totals[at] = join(totals[at], start(values[at], row));
+    Index step = Index(lanes);
+    for (Index first = begin + Index(lane); first < end; first += QUADS_IN_FLIGHT * step) {
+        FETCHED values[QUADS_IN_FLIGHT][4];
+        [[unroll]] for (int turn = 0; turn < QUADS_IN_FLIGHT; ++turn) {
+            Index row = first + turn * step < end ? first + turn * step : first;
+            values[turn] = fetch_quad(row * p.outputs + column, count);
+        }
+        [[unroll]] for (int turn = 0; turn < QUADS_IN_FLIGHT; ++turn) {
+            Index row = first + turn * step;
+            [[unroll]] for (int at = 0; at < 4; ++at) {
+                if (row < end) {
+                    totals[at] = join(totals[at], start(values[turn][at], row));
+                }
+            }
         }
     }
     [[unroll]] for (int at = 0; at < 4; ++at) {

@@ -11,3 +11,6 @@ parameters {
     Divisor splits;
     uint lane_bits;
 };
+
+// A long walk keeps several loads in flight, unless that would repeat a large program.
+const int QUADS_IN_FLIGHT = FUSED_IS_LIGHT ? WANTED_IN_FLIGHT : 1;

@@ -16,12 +16,19 @@ void main() {
     Index begin = split * p.split_length;
     Index end = active_row ? min(begin + p.split_length, p.extent) : begin;
     Accumulator totals[4] = Accumulator[4](nothing(), nothing(), nothing(), nothing());
-    for (Index column = begin + 4 * Index(lane); column < end; column += 4 * Index(lanes)) {
-        int count = int(min(end - column, 4));
-        FETCHED values[4] = fetch_quad(row * p.extent + column, count);
-        [[unroll]] for (int at = 0; at < 4; ++at) {
-            if (at < count) {
-                totals[at] = join(totals[at], start(values[at], column + at));
+    Index step = 4 * Index(lanes);
+    for (Index first = begin + 4 * Index(lane); first < end; first += QUADS_IN_FLIGHT * step) {
+        FETCHED values[QUADS_IN_FLIGHT][4];
+        [[unroll]] for (int turn = 0; turn < QUADS_IN_FLIGHT; ++turn) {
+            Index column = first + turn * step < end ? first + turn * step : first;
+            values[turn] = fetch_quad(row * p.extent + column, int(min(end - column, 4)));
+        }
+        [[unroll]] for (int turn = 0; turn < QUADS_IN_FLIGHT; ++turn) {
+            [[unroll]] for (int at = 0; at < 4; ++at) {
+                Index column = first + turn * step + at;
+                if (column < end) {
+                    totals[at] = join(totals[at], start(values[turn][at], column));
+                }
             }
         }
     }
