@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from grilly import _native
 from grilly._native import Array
-from grilly.array import _manipulation, _pickling, _searching, _statistical, _utility
+from grilly.array import _dlpack, _manipulation, _pickling, _searching, _statistical, _utility
 from grilly.array._arguments import DeviceLike, DTypeLike
 from grilly.array._conversion import asarray
 from grilly.array._data_types import astype
@@ -57,6 +57,8 @@ class _Methods:
     sum = _statistical.sum
     take = take
     var = _statistical.var
+    __dlpack__ = _dlpack.dlpack
+    __dlpack_device__ = _dlpack.dlpack_device
     __reduce__: Any = _pickling.reduce
 
     def astype(self: Any, dtype: DTypeLike, *, copy: bool = True) -> Array:
