@@ -176,7 +176,7 @@ class FusedCode:
             statements.append(
                 f"if (columns[3] != columns[0]) {whole}; else {{ {singly[0]}; {tail} }}"
             )
-        return _function("void run_quad(Place place, Index columns[4])", *statements)
+        return _function("void run_quad(Place place, Index4 columns)", *statements)
 
     def _fetch(self) -> str:
         type_ = glsl_type(self._outputs[0][0])
@@ -200,7 +200,7 @@ class FusedCode:
         return _function(
             signature,
             "Place place = locate(position)",
-            f"Index columns[4] = Index[4]({', '.join(f'place.column + {step}' for step in steps)})",
+            f"Index4 columns = Index4({', '.join(f'place.column + {step}' for step in steps)})",
             *self._compute_quad(),
             "return out0",
         )

@@ -8,6 +8,7 @@
 
 #if WIDE_INDEX
 #define Index int64_t
+#define Index4 i64vec4
 #define LARGEST_INDEX 0x7FFFFFFFFFFFFFFFl
 
 struct Divisor {
@@ -19,6 +20,7 @@ Index quotient(Index dividend, Divisor divisor) {
 }
 #else
 #define Index int
+#define Index4 ivec4
 #define LARGEST_INDEX 0x7FFFFFFF
 
 struct Divisor {

@@ -14,7 +14,7 @@ void main() {
     Index first = FUSED_CONSECUTIVE ? 4 * place.column : place.column;
     Index step = FUSED_CONSECUTIVE ? Index(1) : (p.fused_row_length + 3) >> 2;
     // A lane past the end of the row repeats the first.
-    Index columns[4];
+    Index4 columns;
     [[unroll]] for (int lane = 0; lane < 4; ++lane) {
         bool inside = lane * step < p.fused_row_length - first;
         columns[lane] = inside ? first + lane * step : first;
