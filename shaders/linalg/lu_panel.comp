@@ -72,10 +72,9 @@ T eliminate(int row, int column) {
 
 void place_bid(int turn, uint bid) {
 #if HAS_SUBGROUPS
-    bid = subgroupMax(bid);
-    if (subgroupElect())
+    bid = bid == subgroupMax(bid) ? bid : 0u;
 #endif
-    {
+    if (bid != 0u) {
         atomicMax(highest_bids[turn], bid);
     }
 }

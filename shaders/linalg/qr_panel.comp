@@ -98,7 +98,7 @@ void weigh(int turn, Index matrix, bool is_top) {
     T head = head_row[column];
     T coupling = add_product(head, conjugate(reflector.scale), add_groups(column));
     T loss = multiply(conjugate(reflector.tau), coupling);
-    weights[column] = column == turn ? reflector.scale : multiply(loss, reflector.scale);
+    weights[column] = column == turn ? -reflector.scale : multiply(loss, reflector.scale);
     if (is_top) {
         T_store(p.couplings, (matrix * WIDTH + turn) * WIDTH + column,
                 column == turn ? reflector.tau : coupling);
@@ -112,15 +112,13 @@ void weigh(int turn, Index matrix, bool is_top) {
 // Column `turn` becomes v. In later columns the rows above the tail are left stale.
 void reflect_columns(int turn, bool is_top) {
     T weight = weights[column];
-    if (column > turn) {
+    if (column >= turn) {
         FOR_HELD(at) {
-            held[at] = subtract_product(held[at], tails[group][at], weight);
+            held[at] = subtract_product(column == turn ? ZERO : held[at], tails[group][at], weight);
         }
-    } else if (column == turn) {
-        FOR_HELD(at) {
-            bool is_head = at < TOP_ROWS && is_top && group + at * GROUPS == turn;
-            held[at] = is_head ? ONE : multiply(tails[group][at], weight);
-        }
+    }
+    [[unroll]] for (int at = 0; at < TOP_ROWS; ++at) {
+        held[at] = is_top && column == turn && group + at * GROUPS == turn ? ONE : held[at];
     }
 }
 
@@ -146,7 +144,8 @@ void main() {
     }
     FOR_HELD(at) {
         int row = group + at * GROUPS;
-        T value = T_load(source, min(row, part_rows - 1) * source_stride + min(column, p.width - 1));
+        Index offset = min(row, part_rows - 1) * source_stride + min(column, p.width - 1);
+        T value = T_load(source, offset);
         held[at] = row < part_rows && column < p.width ? value : ZERO;
     }
 
