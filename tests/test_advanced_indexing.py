@@ -192,6 +192,7 @@ def test_index_into_an_empty_array_raises_at_once(mode):
         A([True, False]),
         np.ones((3, 4, 1), bool),
         (3, [0]),
+        (A(3), []),
     ],
 )
 def test_invalid_keys(mode, key):

@@ -39,6 +39,24 @@ def test_products(mode, dtype, shape, axis):
     check(lambda xp, x: xp.cumulative_prod(x, axis=axis, include_initial=True), x, ulps=500)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+@pytest.mark.parametrize("shape", [(20_000,), (1000, 20)])
+def test_a_stretch_that_overflows_spoils_no_product(mode, dtype, shape):
+    def products(xp, x):
+        return xp.cumulative_prod(x, axis=0)
+
+    check(products, np.indices(shape)[0].astype(dtype))
+    huge = 2.0 ** (np.finfo(dtype).maxexp - 2)
+    swings = np.resize([1 / huge, huge, huge, 1 / huge, 1], shape[::-1]).T.astype(dtype)
+    check(products, swings)
+
+
+def test_products_overflow_and_underflow(mode):
+    for factor in (-2, 0.5):
+        x = np.full(20_000, factor, "float32")
+        check(lambda xp, x: xp.cumulative_prod(x), x, atol=np.finfo("float32").smallest_normal)
+
+
 @pytest.mark.parametrize("dtype", HALVES)
 def test_halves_accumulate_in_float32(mode, dtype):
     expected = np.arange(1, 20_001, dtype="float32").astype(dtype)

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from tricky_values import comparable, with_ties
 
 import grilly.array as xp
 from support import ALL, assert_same, check, counting, on_device, sample
-from tricky_values import comparable, with_ties
 
 
 @pytest.mark.parametrize("shape", [(0,), (3, 0), (1,), (4096,), (4097,), (90, 101), (7, 1, 30, 50)])
@@ -92,7 +92,9 @@ def test_repeat_by_an_integer_does_not_wait(fused):
     assert counts["downloads"] == 0
 
 
-@pytest.mark.parametrize("counts", [-1, [-1], [5, -1, 5], [1, 2], [[1, 2, 3]], [2**63 - 1] * 3])
+@pytest.mark.parametrize(
+    "counts", [-1, [-1], np.array([5, -1, 5], "int8"), [1, 2], [[1, 2, 3]], [2**63 - 1] * 3]
+)
 def test_repeat_refuses_bad_counts(mode, counts):
     with pytest.raises(ValueError, match="repeat"):
         xp.repeat(xp.arange(3), counts)

@@ -9,7 +9,7 @@ import math
 from typing import NamedTuple
 
 from grilly import _dtypes, _native, _views
-from grilly._dtypes import DType
+from grilly._dtypes import DType, kind_of
 from grilly._kernels.glsl_types import literal
 from grilly._kernels.operations import ROWS
 from grilly._kernels.reduce import identity_of
@@ -23,7 +23,7 @@ from grilly._kernels.shader import (
 from grilly._native import Array
 
 # Each invocation has this many quads in flight. More would not fit 16 KiB with complex128.
-_QUADS = 4
+_QUADS, _SCALED_QUADS = 4, 2
 # Cutting an axis reads the source twice, so it is avoided where this many invocations are busy
 # without it, or the axis is hardly longer than a part.
 _ENOUGH_INVOCATIONS = 65536
@@ -44,10 +44,10 @@ class _Plan(NamedTuple):
 
 
 @functools.lru_cache(maxsize=1024)
-def _plan(outer: int, extent: int, inner: int) -> _Plan:
+def _plan(outer: int, extent: int, inner: int, quads: int) -> _Plan:
     if inner == 1:
-        lanes = min(next_power_of_two(ceiling_divide(extent, 4 * _QUADS)), WORKGROUP_SIZE)
-        tile = 4 * _QUADS * lanes
+        lanes = min(next_power_of_two(ceiling_divide(extent, 4 * quads)), WORKGROUP_SIZE)
+        tile = 4 * quads * lanes
         part, longest = _PART_TILES * tile, _MOST_TILES * tile
         aligned_quads = outer == 1 or extent % 4 == 0
     else:
@@ -68,8 +68,19 @@ def _plan(outer: int, extent: int, inner: int) -> _Plan:
     return _Plan(workgroups, splits, aligned_quads, sizes | cuts)
 
 
+class _Partials(NamedTuple):
+    """Sums or products, with their exponents if those are apart; see shaders/scan/partial.glsl."""
+
+    values: Array
+    exponents: Array | None = None
+
+
+def _is_scaled(operation: str, dtype: DType) -> bool:
+    return operation == "multiply" and kind_of(dtype) in "fc"
+
+
 @functools.cache
-def _kernel(by_rows: bool, operation: str, dtype: DType) -> _native.Kernel:
+def _kernel(by_rows: bool, operation: str, dtype: DType, quads: int) -> _native.Kernel:
     computing = _dtypes.computing_dtype(dtype)
     return shader(
         "scan/rows.comp" if by_rows else "scan/columns.comp",
@@ -77,28 +88,46 @@ def _kernel(by_rows: bool, operation: str, dtype: DType) -> _native.Kernel:
         RESULT=dtype,
         COMBINE=ROWS[operation].resolve((computing, computing)).glsl,
         INITIAL=literal(identity_of(operation, computing), computing),
-        QUADS=_QUADS,
+        SCALED=int(_is_scaled(operation, dtype)),
+        QUADS=quads,
     )
+
+
+def _allocate(beside: Array, shape: tuple[int, ...], dtype: DType, scaled: bool) -> _Partials:
+    exponents = _views.allocate(beside, shape, _dtypes.int32) if scaled else None
+    return _Partials(_views.allocate(beside, shape, dtype), exponents)
+
+
+def _scan_into(result: _Partials, operation: str, source: _Partials, axis: int) -> None:
+    x, dtype = source.values, result.values.dtype
+    outer, extent, inner = math.prod(x.shape[:axis]), x.shape[axis], math.prod(x.shape[axis + 1 :])
+    scaled = _is_scaled(operation, dtype)
+    quads = _SCALED_QUADS if scaled else _QUADS
+    workgroups, splits, aligned_quads, arguments = _plan(outer, extent, inner, quads)
+    launch = functools.partial(
+        _kernel(inner == 1, operation, dtype, quads).launch_fused,
+        workgroups,
+        x,
+        aligned_quads,
+        source_exponents=source.exponents,
+        leading=result.values.shape[axis] - extent,
+        carries=None,
+        carry_exponents=None,
+        **arguments,
+    )
+    carried: dict[str, Array | None] = {}
+    if splits > 1:
+        layout = (x, (outer, splits, inner), _dtypes.computing_dtype(dtype), scaled)
+        totals, carries = _allocate(*layout), _allocate(*layout)
+        launch(result=None, totals=totals.values, exponents=totals.exponents)
+        _scan_into(carries, operation, totals, 1)
+        carried = {"carries": carries.values, "carry_exponents": carries.exponents}
+    launch(result=result.values, totals=None, exponents=result.exponents, **carried)
 
 
 def scan(operation: str, x: Array, axis: int, dtype: DType, include_initial: bool = False) -> Array:
     """The inclusive scan with "add" or "multiply", after a cast to `dtype`. `x` is not empty."""
-    before, extent, after = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
-    outer, inner = math.prod(before), math.prod(after)
-    workgroups, splits, aligned_quads, arguments = _plan(outer, extent, inner)
-    launch = functools.partial(
-        _kernel(inner == 1, operation, dtype).launch_fused,
-        workgroups,
-        x,
-        aligned_quads,
-        leading=int(include_initial),
-        **arguments,
-    )
-    carries = None
-    if splits > 1:
-        totals = _views.allocate(x, (outer, splits, inner), _dtypes.computing_dtype(dtype))
-        launch(result=None, totals=totals, carries=None)
-        carries = scan(operation, totals, 1, totals.dtype)
-    result = _views.allocate(x, (*before, extent + include_initial, *after), dtype)
-    launch(result=result, totals=None, carries=carries)
+    shape = (*x.shape[:axis], x.shape[axis] + include_initial, *x.shape[axis + 1 :])
+    result = _views.allocate(x, shape, dtype)
+    _scan_into(_Partials(result), operation, _Partials(x), axis)
     return result

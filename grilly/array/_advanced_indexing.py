@@ -5,7 +5,6 @@ decides a shape, except where the same value is assigned to all of them.
 """
 
 import functools
-import math
 import operator
 from typing import Any
 
@@ -38,6 +37,10 @@ def _find_offsets(key: AdvancedKey) -> Array:
             axis += 1
     shape = joint_shape(shapes)
     if 0 in shape:
+        # As in NumPy, an empty selection excuses index arrays from their bounds, but not scalars.
+        for index, extent, stride in integers:
+            if index.ndim == 0:
+                gather.check_now(gather.locate(index, extent, stride))
         return _views.allocate(view, shape, _dtypes.int64)
     terms += [gather.locate(*arguments) for arguments in integers]
     offsets: Array = functools.reduce(operator.add, terms)
@@ -46,8 +49,12 @@ def _find_offsets(key: AdvancedKey) -> Array:
     return offsets
 
 
+def _numpy_key(first_axis: int, indices: list[NDArray[Any]]) -> tuple[Any, ...]:
+    return (*(slice(None),) * first_axis, *indices)
+
+
 def _read_on_host(view: NDArray[Any], first_axis: int, indices: list[NDArray[Any]]) -> Any:
-    return view[(*(slice(None),) * first_axis, *indices)]
+    return view[_numpy_key(first_axis, indices)]
 
 
 def get_item(x: Array, given: Any) -> Array:
@@ -96,7 +103,7 @@ def _assign_on_host(key: AdvancedKey, values: Array) -> None:
     )
     if key.only_mask is not None and len(key.axes) == target.ndim and data.ndim > 1:
         _broadcast_value(values, (int(np.count_nonzero(indices[0])),))
-    target[(*(slice(None),) * key.axes.start, *indices)] = data
+    target[_numpy_key(key.axes.start, indices)] = data
 
 
 def set_item(x: Array, given: Any, value: Any) -> None:
@@ -120,7 +127,7 @@ def set_item(x: Array, given: Any, value: Any) -> None:
         values = _native.convert(values, values.dtype)
     shape = (*key.before, *offsets.shape, *key.after)
     values = _broadcast_value(values, shape)
-    if math.prod(shape):
+    if values.size:
         if mask is None:
             scatter.drop_duplicates(offsets, view, key.axes)
         scatter.scatter(view, key.axes, offsets, values)

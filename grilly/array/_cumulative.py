@@ -68,8 +68,8 @@ def cumulative_prod(
 ) -> Array:
     """A new array of the running products along `axis`, as in `cumulative_sum`.
 
-    On a Vulkan device the product of a stretch of neighbours can overflow or underflow where
-    NumPy's product from the start does not, and the other way round.
+    On a Vulkan device only the results are rounded to the dtype's range, so a product that has
+    overflowed or underflowed can come back into it. NumPy's stays infinite or zero.
 
     >>> cumulative_prod(asarray([2, 3, 4])).tolist()
     [2, 6, 24]

@@ -134,7 +134,7 @@ def parse(x: Array, items: tuple[Any, ...]) -> AdvancedKey:
             elif isinstance(item, np.ndarray):
                 from_host.append((item, x.shape[axis], axis))
             # A lone boolean is a mask over a new axis of one element.
-            kept = [slice(None)] * width or [None]
+            kept: list[slice | None] = [slice(None) if width else None] * max(width, 1)
             indices.append(item if width else item[None])
             basic += kept
             covered += range(view_axis, view_axis + len(kept))

@@ -61,7 +61,7 @@ def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) 
         raise IndexError(
             f"{name}: shapes {x.shape} and {indices.shape} do not broadcast outside axis {axis}"
         ) from None
-    if x.shape[axis] == 0 and math.prod(shape):
+    if x.shape[axis] == 0 and 0 not in shape:
         raise IndexError(f"{name}: cannot take from an empty axis")
     x = _views.broadcast(x, (*shape[:axis], x.shape[axis], *shape[axis + 1 :]))
     indices = _views.broadcast(indices, shape)

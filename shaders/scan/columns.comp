@@ -15,26 +15,25 @@ void main() {
     Index source_top = matrix * p.extent * p.inner + column;
     Index result_top = (matrix * (p.extent + p.leading) + p.leading) * p.inner + column;
     if (p.result != 0 && split == 0 && p.leading != 0) {
-        store_results(result_top - p.inner, count, FETCHED[4](INITIAL, INITIAL, INITIAL, INITIAL));
+        store_values(result_top - p.inner, count, FETCHED[4](INITIAL, INITIAL, INITIAL, INITIAL));
     }
 
     bool carries = split > 0 && p.carries != 0;
-    FETCHED carry[4];
+    Partial carry[4];
     [[unroll]] for (int item = 0; item < 4; ++item) {
-        bool loads = carries && item < count;
-        carry[item] = loads ? FETCHED_load(p.carries, part - p.inner + item) : FETCHED(0);
+        carry[item] = load_carry(carries && item < count, part - p.inner + item);
     }
     Index begin = split * p.split_length;
     Index end = min(begin + p.split_length, p.extent);
     for (Index row = begin; row < end; row += QUADS) {
-        FETCHED values[QUADS][4];
+        Partial values[QUADS][4];
         [[unroll]] for (int step = 0; step < QUADS; ++step) {
-            values[step] = fetch_quad(source_top + min(row + step, end - 1) * p.inner, count);
+            values[step] = fetch_partials(source_top + min(row + step, end - 1) * p.inner, count);
         }
         [[unroll]] for (int step = 0; step < QUADS; ++step) {
             if (row + step < end) {
                 [[unroll]] for (int item = 0; item < 4; ++item) {
-                    FETCHED value = values[step][item];
+                    Partial value = values[step][item];
                     carry[item] = carries ? join(carry[item], value) : value;
                 }
                 carries = true;
@@ -46,7 +45,7 @@ void main() {
     }
     [[unroll]] for (int item = 0; item < 4; ++item) {
         if (p.result == 0 && item < count) {
-            FETCHED_store(p.totals, part + item, carry[item]);
+            store_total(part + item, carry[item]);
         }
     }
 }

@@ -35,7 +35,8 @@ void main() {
     uint word = 0;
     [[unroll]] for (uint part = 0; part < 8; ++part) {
         uint quad = 8 * own + part;
-        word |= (nibbles[quad % WORKGROUP_SIZE] >> (4 * (quad / WORKGROUP_SIZE)) & 15u) << (4 * part);
+        uint nibble = (nibbles[quad % WORKGROUP_SIZE] >> (4 * (quad / WORKGROUP_SIZE))) & 15u;
+        word |= nibble << (4 * part);
     }
     store_bits4(address_of(p.words, invocation_index(), 4), word);
     atomicAdd(tile_count, uint(bitCount(word)));

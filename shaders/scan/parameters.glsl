@@ -3,15 +3,16 @@
 //
 // A launch without `result` writes each part's total to `totals`, which is outer by splits by
 // inner. A launch with it starts each part from `carries`, the scan of those totals. `leading` is
-// 1 if the result has INITIAL before the first element of the axis, else 0.
-//
-// COMBINE joins an earlier value x and a later value y. Nothing is ever joined with a neutral
-// element, which would spoil negative zeros and complex infinities.
+// 1 if the result has INITIAL before the first element of the axis, else 0. The exponents, if any,
+// belong to the source, to the carries, and to whichever array is written.
 
 parameters {
     Output result;
     Output totals;
     Input carries;
+    Input source_exponents;
+    Input carry_exponents;
+    Output exponents;
     Index outer;
     Index extent;
     Index inner;
@@ -21,10 +22,31 @@ parameters {
     Divisor lanes;
 };
 
-FETCHED join(FETCHED x, FETCHED y) { return COMBINE; }
+#include "scan/partial.glsl"
+
+// Four neighbours of the source, of which the first `count` are valid. `at` itself must exist.
+Partial[4] fetch_partials(Index at, int count) {
+    FETCHED values[4] = fetch_quad(at, count);
+    Partial partials[4];
+    [[unroll]] for (int item = 0; item < 4; ++item) {
+        Index own = item < count ? at + item : at;
+        partials[item] = partial_of(values[item], p.source_exponents, own);
+    }
+    return partials;
+}
+
+// The carry at `at` if it `exists`, else a value that must not be used.
+Partial load_carry(bool exists, Index at) {
+    FETCHED value = exists ? FETCHED_load(p.carries, at) : FETCHED(0);
+    return partial_of(value, exists ? p.carry_exponents : 0ul, at);
+}
+
+void store_total(Index at, Partial total) {
+    FETCHED_store(p.totals, at, finish(total, p.exponents, at));
+}
 
 // Stores the first `count` of four neighbours in the result.
-void store_results(Index at, int count, FETCHED values[4]) {
+void store_values(Index at, int count, FETCHED values[4]) {
     if (count == 4 && (at & 3) == 0) {
         RESULT_store_quad(p.result, at, values);
         return;
@@ -34,4 +56,12 @@ void store_results(Index at, int count, FETCHED values[4]) {
             RESULT_store(p.result, at + item, values[item]);
         }
     }
+}
+
+void store_results(Index at, int count, Partial partials[4]) {
+    FETCHED values[4];
+    [[unroll]] for (int item = 0; item < 4; ++item) {
+        values[item] = finish(partials[item], item < count ? p.exponents : 0ul, at + item);
+    }
+    store_values(at, count, values);
 }

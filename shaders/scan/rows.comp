@@ -4,11 +4,11 @@
 
 #include "scan/parameters.glsl"
 
-shared FETCHED exchanged[2][QUADS][WORKGROUP_SIZE];
+shared Partial exchanged[2][QUADS][WORKGROUP_SIZE];
 
 // Scans each run's quad totals across the lanes, and returns the side of `exchanged` that holds
 // the outcome. The whole workgroup must call this.
-uint scan_lanes(FETCHED totals[QUADS], uint lane, uint lanes) {
+uint scan_lanes(Partial totals[QUADS], uint lane, uint lanes) {
     uint own = gl_LocalInvocationID.x;
     uint side = 0;
     for (uint distance = 1;; distance *= 2) {
@@ -43,19 +43,20 @@ void main() {
     Index result_row = row * (p.extent + p.leading) + p.leading;
 
     bool carries = split > 0 && p.carries != 0;
-    FETCHED carry = carries ? FETCHED_load(p.carries, part - 1) : FETCHED(0);
+    Partial carry = load_carry(carries, part - 1);
     Index begin = split * p.split_length;
     Index end = min(begin + p.split_length, p.extent);
     int run_length = 4 * int(lanes);
     for (Index tile = begin; tile < end; tile += QUADS * run_length) {
-        FETCHED values[QUADS][4];
+        Partial values[QUADS][4];
         int counts[QUADS];
         [[unroll]] for (int run = 0; run < QUADS; ++run) {
             Index column = tile + run * run_length + 4 * Index(lane);
             counts[run] = int(clamp(end - column, Index(0), Index(4)));
-            values[run] = fetch_quad(row * p.extent + (column < end ? column : tile), counts[run]);
+            Index at = row * p.extent + (column < end ? column : tile);
+            values[run] = fetch_partials(at, counts[run]);
         }
-        FETCHED totals[QUADS];
+        Partial totals[QUADS];
         [[unroll]] for (int run = 0; run < QUADS; ++run) {
             [[unroll]] for (int item = 1; item < 4; ++item) {
                 values[run][item] = join(values[run][item - 1], values[run][item]);
@@ -66,9 +67,9 @@ void main() {
 
         [[unroll]] for (int run = 0; run < QUADS; ++run) {
             if (p.result != 0 && has_row) {
-                FETCHED before = carry;
+                Partial before = carry;
                 if (lane > 0) {
-                    FETCHED in_run = exchanged[side][run][own - 1];
+                    Partial in_run = exchanged[side][run][own - 1];
                     before = carries ? join(carry, in_run) : in_run;
                 }
                 if (carries || lane > 0) {
@@ -79,7 +80,7 @@ void main() {
                 Index column = tile + run * run_length + 4 * Index(lane);
                 store_results(result_row + column, counts[run], values[run]);
             }
-            FETCHED run_total = exchanged[side][run][own | (lanes - 1)];
+            Partial run_total = exchanged[side][run][own | (lanes - 1)];
             carry = carries ? join(carry, run_total) : run_total;
             carries = true;
         }
@@ -88,7 +89,7 @@ void main() {
     if (has_row && lane == 0) {
         // The last part's total takes in values past the row's end, but nothing depends on it.
         if (p.result == 0) {
-            FETCHED_store(p.totals, part, carry);
+            store_total(part, carry);
         } else if (split == 0 && p.leading != 0) {
             RESULT_store(p.result, result_row - 1, INITIAL);
         }

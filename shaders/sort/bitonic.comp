@@ -91,7 +91,8 @@ void main() {
             Index start = row * Index(p.extent);
             uint origin = origin_of(get(slot)) & last_column;
             if (p.values != 0) {
-                KEY_store(p.values, start + Index(column), KEY_load(p.source, start + Index(origin)));
+                KEY bits = KEY_load(p.source, start + Index(origin));
+                KEY_store(p.values, start + Index(column), bits);
             }
             if (p.positions != 0) {
                 store_bits8(address_of(p.positions, start + Index(column), 8), uint64_t(origin));

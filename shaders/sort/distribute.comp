@@ -99,7 +99,8 @@ void move_tile(Index row_start, Index tile, uint count, inout uint next_columns[
     lay_out_tile(next_columns);
     barrier();
     [[unroll]] for (int item = 0; item < ITEMS; ++item) {
-        slots[item] = slots[item] / DIGITS + team_counts[own_team() * DIGITS + slots[item] % DIGITS];
+        uint digit = slots[item] % DIGITS;
+        slots[item] = team_counts[own_team() * DIGITS + digit] + slots[item] / DIGITS;
         stage(slots[item], bits[item]);
     }
 #if WITH_POSITIONS
