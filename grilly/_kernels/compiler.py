@@ -5,14 +5,15 @@ from collections.abc import Mapping
 from grilly import _native
 from grilly._device import Device
 from grilly._kernels import cache
+from grilly._kernels.preamble import float_controls
 from grilly._statistics import counted
 
 
-def _spirv(name: str, source: str, key: str) -> bytes:
+def _spirv(name: str, source: str, controls: list[tuple[int, int, int]], key: str) -> bytes:
     spirv = cache.read(f"{key}.spv")
     if spirv is None:
         try:
-            spirv = _native.compile_glsl(source)
+            spirv = _native.compile_glsl(source, controls)
         except RuntimeError as error:
             raise RuntimeError(f"{name} does not compile:\n{error}") from None
         counted["compilations"] += 1
@@ -24,8 +25,9 @@ def compile_pipeline(
     device: Device, name: str, source: str, constants: Mapping[int, int], workgroup_size: int
 ) -> _native.Pipeline:
     assert device._adapter is not None
-    key = cache.key_of(_native.compiler_identity(), source)
-    spirv = _spirv(name, source, key)
+    controls = float_controls(device)
+    key = cache.key_of(_native.compiler_identity(), source, repr(controls))
+    spirv = _spirv(name, source, controls, key)
     entry = f"{cache.key_of(key, device._adapter.cache_identity, repr(constants))}.pipeline"
     known = cache.read(entry) or b""
     pipeline, learned = _native.create_pipeline(

@@ -1,4 +1,4 @@
-"""The lines that open every shader: its extensions and what the device can do."""
+"""What every shader is told of its device: extensions, capabilities and float controls."""
 
 from grilly._device import Device
 
@@ -6,7 +6,6 @@ _EXTENSIONS = (
     "GL_EXT_buffer_reference",
     "GL_EXT_control_flow_attributes",
     "GL_EXT_shader_explicit_arithmetic_types_int64",
-    "GL_EXT_spirv_intrinsics",
     "GL_GOOGLE_cpp_style_line_directive",
 )
 _OPTIONAL_EXTENSIONS = {
@@ -24,17 +23,21 @@ _FLOAT_CONTROLS = {
 }
 
 
+def float_controls(device: Device) -> list[tuple[int, int, int]]:
+    """Every control that the device offers, as its capability, mode and float width."""
+    return [
+        (capability, mode, width)
+        for control, (capability, mode) in _FLOAT_CONTROLS.items()
+        for width in ((32, 64) if device._has_float64 else (32,))
+        if device.capabilities[f"{control}{width}"]
+    ]
+
+
 def preamble(device: Device, wide: bool, workgroup_size: int) -> str:
     can = device.capabilities
     optional = [name for need, names in _OPTIONAL_EXTENSIONS.items() if can[need] for name in names]
     lines = ["#version 460"]
     lines += [f"#extension {name} : require" for name in (*_EXTENSIONS, *optional)]
-    lines += [
-        f"spirv_execution_mode(capabilities = [{capability}], {mode}, {width});"
-        for control, (capability, mode) in _FLOAT_CONTROLS.items()
-        for width in ((32, 64) if can["float64"] else (32,))
-        if can[f"{control}{width}"]
-    ]
     lines += [f"#define HAS_{name.upper()} {int(present)}" for name, present in can.items()]
     lines += [
         f"#define WIDE_INDEX {int(wide)}",

@@ -33,9 +33,15 @@ Kernel make_kernel(std::string name, const std::vector<FieldRow>& rows, py::obje
     return {std::move(name), std::move(fields), std::move(build)};
 }
 
-py::bytes compile_glsl(const std::string& source) {
+py::bytes compile_glsl(const std::string& source,
+                       const std::vector<std::array<uint32_t, 3>>& rows) {
+    std::vector<vulkan::FloatControl> controls;
+    controls.reserve(rows.size());
+    for (const auto& [capability, mode, width] : rows) {
+        controls.push_back({.capability = capability, .mode = mode, .width = width});
+    }
     std::vector<uint32_t> words;
-    run_blocking([&] { words = vulkan::compile_glsl(source); });
+    run_blocking([&] { words = vulkan::compile_glsl(source, controls); });
     return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t)};
 }
 

@@ -10,62 +10,9 @@
 #include "vulkan/error.h"
 
 namespace grilly::vulkan {
-namespace {
 
-// Numbers from the SPIR-V specification.
-constexpr size_t header_words = 5;
-constexpr uint32_t op_extended_instruction = 12;
-constexpr uint32_t op_first_type = 19;
-constexpr uint32_t op_last_type = 39;
-constexpr uint32_t op_decorate = 71;
-constexpr uint32_t extended_fma = 50;
-constexpr uint32_t decoration_no_contraction = 42;
-
-bool is_float_arithmetic(const uint32_t* instruction) {
-    switch (instruction[0] & 0xFFFFU) {
-        // Mesa 26 would otherwise skip the middle rounding of double(float(x)) and its kin.
-        case 109:  // OpConvertFToU
-        case 110:  // OpConvertFToS
-        case 111:  // OpConvertSToF
-        case 112:  // OpConvertUToF
-        case 115:  // OpFConvert
-        case 127:  // OpFNegate
-        case 129:  // OpFAdd
-        case 131:  // OpFSub
-        case 133:  // OpFMul
-        case 136:  // OpFDiv
-        case 142:  // OpVectorTimesScalar
-        case 148:  // OpDot
-            return true;
-        case op_extended_instruction:
-            return instruction[4] == extended_fma;
-        default:
-            return false;
-    }
-}
-
-// GLSL's `precise` does not reach through function calls, so the decoration is added here.
-void forbid_contraction(std::vector<uint32_t>& words) {
-    std::vector<uint32_t> decorations;
-    size_t first_type = 0;
-    for (size_t at = header_words; at < words.size(); at += words[at] >> 16U) {
-        const uint32_t opcode = words[at] & 0xFFFFU;
-        if (first_type == 0 && opcode >= op_first_type && opcode <= op_last_type) {
-            first_type = at;
-        }
-        if (is_float_arithmetic(&words[at])) {
-            const uint32_t result = words[at + 2];
-            decorations.insert(decorations.end(),
-                               {(3U << 16U) | op_decorate, result, decoration_no_contraction});
-        }
-    }
-    words.insert(words.begin() + static_cast<ptrdiff_t>(first_type), decorations.begin(),
-                 decorations.end());
-}
-
-}  // namespace
-
-std::vector<uint32_t> compile_glsl(const std::string& source) {
+std::vector<uint32_t> compile_glsl(const std::string& source,
+                                   std::span<const FloatControl> controls) {
     static std::once_flag initialized;
     std::call_once(initialized, glslang_initialize_process);
 
@@ -98,6 +45,7 @@ std::vector<uint32_t> compile_glsl(const std::string& source) {
     std::vector<uint32_t> words(glslang_program_SPIRV_get_size(program.get()));
     glslang_program_SPIRV_get(program.get(), words.data());
     forbid_contraction(words);
+    add_float_controls(words, controls);
     return words;
 }
 

@@ -1,0 +1,86 @@
+#include "vulkan/spirv.h"
+
+#include <cstddef>
+#include <set>
+
+namespace grilly::vulkan {
+namespace {
+
+// Numbers from the SPIR-V specification.
+constexpr size_t header_words = 5;
+constexpr uint32_t op_extended_instruction = 12;
+constexpr uint32_t op_execution_mode = 16;
+constexpr uint32_t op_capability = 17;
+constexpr uint32_t op_first_type = 19;
+constexpr uint32_t op_last_type = 39;
+constexpr uint32_t op_decorate = 71;
+constexpr uint32_t extended_fma = 50;
+constexpr uint32_t decoration_no_contraction = 42;
+
+bool is_float_arithmetic(const uint32_t* instruction) {
+    switch (instruction[0] & 0xFFFFU) {
+        // Mesa 26 would otherwise skip the middle rounding of double(float(x)) and its kin.
+        case 109:  // OpConvertFToU
+        case 110:  // OpConvertFToS
+        case 111:  // OpConvertSToF
+        case 112:  // OpConvertUToF
+        case 115:  // OpFConvert
+        case 127:  // OpFNegate
+        case 129:  // OpFAdd
+        case 131:  // OpFSub
+        case 133:  // OpFMul
+        case 136:  // OpFDiv
+        case 142:  // OpVectorTimesScalar
+        case 148:  // OpDot
+            return true;
+        case op_extended_instruction:
+            return instruction[4] == extended_fma;
+        default:
+            return false;
+    }
+}
+
+uint32_t opening_word(uint32_t opcode, uint32_t word_count) { return word_count << 16U | opcode; }
+
+size_t find_instruction(const std::vector<uint32_t>& words, uint32_t lowest, uint32_t highest) {
+    size_t at = header_words;
+    while ((words.at(at) & 0xFFFFU) < lowest || (words[at] & 0xFFFFU) > highest) {
+        at += words[at] >> 16U;
+    }
+    return at;
+}
+
+void insert_at(std::vector<uint32_t>& words, size_t at, const std::vector<uint32_t>& added) {
+    words.insert(words.begin() + static_cast<ptrdiff_t>(at), added.begin(), added.end());
+}
+
+}  // namespace
+
+void forbid_contraction(std::vector<uint32_t>& words) {
+    std::vector<uint32_t> decorations;
+    for (size_t at = header_words; at < words.size(); at += words[at] >> 16U) {
+        if (is_float_arithmetic(&words[at])) {
+            const uint32_t result = words[at + 2];
+            decorations.insert(decorations.end(),
+                               {opening_word(op_decorate, 3), result, decoration_no_contraction});
+        }
+    }
+    insert_at(words, find_instruction(words, op_first_type, op_last_type), decorations);
+}
+
+void add_float_controls(std::vector<uint32_t>& words, std::span<const FloatControl> controls) {
+    // Every compute shader has a mode already: its workgroup size.
+    const size_t first_mode = find_instruction(words, op_execution_mode, op_execution_mode);
+    const uint32_t entry_point = words[first_mode + 1];
+    std::set<uint32_t> capabilities;
+    for (const FloatControl& control : controls) {
+        insert_at(words, first_mode,
+                  {opening_word(op_execution_mode, 4), entry_point, control.mode, control.width});
+        capabilities.insert(control.capability);
+    }
+    for (const uint32_t capability : capabilities) {
+        insert_at(words, header_words, {opening_word(op_capability, 2), capability});
+    }
+}
+
+}  // namespace grilly::vulkan
