@@ -1,0 +1,15 @@
+"""Checks Grilly against outside references."""
+
+import argparse
+import sys
+
+from conformance import accuracy, array_api
+
+_SUITES = {"array-api": array_api.main, "accuracy": accuracy.main}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="./dev conformance", description=__doc__)
+    parser.add_argument("suite", choices=_SUITES)
+    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="see SUITE --help")
+    options = parser.parse_args()
+    sys.exit(_SUITES[options.suite](options.arguments))
