@@ -82,7 +82,13 @@ def measure(samples: int, measured: int) -> Report:
             entry["keeps_subnormals"] = subnormal.result().ulp <= bound
         errors.setdefault(dtype, {})[name] = entry
     device = grilly.default_device()
-    return {"device": device.name, "samples": samples, "measured": measured, "errors": errors}
+    return {
+        "device": device.name,
+        "driver": device.driver,
+        "samples": samples,
+        "measured": measured,
+        "errors": errors,
+    }
 
 
 def violations(report: Report) -> list[str]:
