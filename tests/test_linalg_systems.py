@@ -1,12 +1,14 @@
 """Solutions, inverses, powers and determinants."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from linalg_support import DTYPES, check_solve, general
 
 import grilly.array as xp
 from grilly._kernels.linalg import blocking
-from support import HALVES, assert_same, check, counting, on_device, sample
+from support import HALVES, assert_same, check, counting, on_device, run_python, sample
 
 CLOSE = {"rtol": 1e-4, "atol": 1e-4}
 
@@ -174,3 +176,22 @@ def test_determinants_of_small_matrices_take_two_launches_and_no_wait(fused):
 def test_inverse_repeats_bit_for_bit(fused):
     a = on_device(np.sign(sample((150, 150))))
     assert_same(xp.linalg.inv(a), xp.asnumpy(xp.linalg.inv(a)))
+
+
+def test_factorisations_on_the_least_device():
+    run_python(
+        f"""
+        import sys
+        sys.path.append({str(Path(__file__).parent)!r})
+        from linalg_support import check_cholesky, check_qr, check_solve, general, positive_definite
+
+        device = grilly.default_device()
+        least = dict(shared_memory_bytes=16384, workgroup_invocations=128)
+        device._limits = dict(device.limits) | least
+        for size in (7, 40, 270):
+            check_solve(general("random", (2, size, size), "complex64"))
+            check_cholesky(positive_definite("random", (2, size, size), "complex64"))
+            check_qr(general("random", (2, size, 20), "complex64"))
+        """,
+        GRILLY_DISABLE="float64,subgroups,small_storage",
+    )

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from grilly import _dtypes, _views
+from grilly import _dtypes, _host, _native, _views
 from grilly._native import Array
 from grilly.array._arguments import ArrayLike, Axes, axes_of
 from grilly.array._conversion import as_array, cast
@@ -26,6 +26,12 @@ def _euclidean(x: Array, axes: tuple[int, ...]) -> Array:
     """Scales only vectors whose squares might leave the range, and those by a power of two."""
     real = _dtypes.real_dtype(x.dtype)
     limit = real.type(2.0 ** (np.finfo(real).maxexp // 3))
+    if _host.takes("vector_norm", x):
+        # One NumPy call is far quicker than the steps below, and its result shows if it will do.
+        norms: Array = _host.call(np.linalg.vector_norm, x, axis=axes, keepdims=True)
+        values = _native.read_host(norms)
+        if ((values > 1 / limit) & (values < math.inf)).all():
+            return norms
     largest = abs(x).max(axes, keepdims=True)
     scale = where(largest > limit, limit**-2, where(largest < 1 / limit, limit**2, 1))
     if x.dtype == real:
