@@ -5,7 +5,7 @@ Importing it opens no device.
 """
 
 from grilly._device import Device, default_device, devices, is_available, set_default_device
-from grilly._execution import evaluate, synchronize
+from grilly._execution import synchronize
 from grilly._memory import (
     empty_cache,
     max_memory_allocated,
@@ -14,6 +14,7 @@ from grilly._memory import (
     memory_reserved,
     reset_peak_memory_stats,
 )
+from grilly._native import evaluate
 from grilly._statistics import reset_stats, stats
 from grilly._warnings import FallbackWarning
 

@@ -1,15 +1,7 @@
-"""Forcing deferred work."""
+"""Waiting for deferred work."""
 
-from grilly import _device, _native
+from grilly import _device
 from grilly._device import Device
-
-
-def evaluate(*arrays: _native.Array) -> None:
-    """Launches the kernels that compute these arrays. Does not wait for them.
-
-    Reading an array does this anyway; it is for timing, and for choosing where a chain is cut.
-    """
-    _native.materialize(*arrays)
 
 
 def synchronize(device: Device | str | None = None) -> None:
@@ -17,6 +9,7 @@ def synchronize(device: Device | str | None = None) -> None:
 
     Without an argument it does so on every device in use.
     """
+    chosen = None if device is None else Device(device)
     for candidate in _device.opened:
-        if device is None or candidate is Device(device):
+        if chosen in (None, candidate):
             candidate._context.synchronize()

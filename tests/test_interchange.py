@@ -87,3 +87,34 @@ def test_array_api_compat(mode):
     assert (str(moved.device), moved.tolist()) == ("cpu", [0, 1, 2])
     with pytest.raises(ValueError, match=r"2020\.10"):
         x.__array_namespace__(api_version="2020.10")
+
+
+def test_numpy_writes_in_place_to_its_own_array(mode):
+    data = alias = np.ones(3)
+    data += xp.arange(3)
+    assert data is alias and data.tolist() == [1, 2, 3]
+
+
+def test_numpys_functions_take_our_arrays(mode):
+    data = sample((3, 4), "float64")
+    x = xp.asarray(data.copy())
+    for name in ("sum", "prod", "mean", "std", "var", "min", "max", "argmax", "all", "exp", "abs"):
+        assert_same(getattr(np, name)(x), getattr(np, name)(data), ulps=16)
+    assert_same(np.clip(x, 0, 1), np.clip(data, 0, 1))
+    assert np.allclose(x, data) and np.array_equal(np.cbrt(x), np.cbrt(data))
+    assert np.multiply(x, 2, out=x, where=x > 0) is x
+    np.add.at(x, (0, 0), 1)
+    np.multiply(data, 2, out=data, where=data > 0)[0, 0] += 1
+    assert_same(x + 0, data)
+    assert x.max(axis=0, out=np.empty(4)).tolist() == data.max(axis=0).tolist()
+
+
+def test_a_masked_array_keeps_its_mask(mode):
+    masked = np.ma.array([1.0, 2.0], mask=[False, True])
+    assert np.add(masked, xp.ones(2)).tolist() == [2, None]
+
+
+def test_real_and_imag(mode):
+    z = xp.asarray([1 + 2j])
+    z.imag[...] = 5
+    assert (z.real.tolist(), z.tolist(), z.real.imag.tolist()) == ([1], [1 + 5j], [0])

@@ -1,23 +1,30 @@
 """The array's methods. Its operators and indexing are slots: see native/python/array_type.cpp."""
 
-import copy as copying
 import sys
 from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from grilly import _native
 from grilly._native import Array
-from grilly.array import _dlpack, _manipulation, _pickling, _searching, _statistical, _utility
+from grilly.array import (
+    _dlpack,
+    _manipulation,
+    _numpy_protocols,
+    _pickling,
+    _searching,
+    _statistical,
+    _utility,
+)
 from grilly.array._arguments import DeviceLike, DTypeLike
 from grilly.array._conversion import asarray
 from grilly.array._data_types import astype
-from grilly.array._elementwise import clip
+from grilly.array._elementwise import clip, imag, real
 from grilly.array._indexing import take
 from grilly.array._linear_algebra import matmul, matrix_transpose
+from grilly.array._numpy_protocols import accepting_out
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 _MATRIX_OPERANDS = (Array, np.ndarray, list, tuple, int, float, complex, np.generic)
@@ -36,27 +43,28 @@ class _Methods:
     `float(x)`, `tolist` and `repr` do, waits for the device.
     """
 
-    # NumPy's operators give way to ours.
-    __array_priority__ = 100.0
-
     T = property(_manipulation.permute_dims, doc="A view with the axes reversed.")
     mT = property(matrix_transpose, doc="A view with the last two axes swapped.")
+    real = property(real, doc="A view of the real parts.")
+    imag = property(imag, doc="The imaginary parts; a view if the array is complex.")
     itemsize = property(lambda x: x.dtype.itemsize, doc="The bytes of one element.")
     nbytes = property(lambda x: x.size * x.dtype.itemsize, doc="The bytes of all elements.")
 
-    all = _utility.all
-    any = _utility.any
-    argmax = _searching.argmax
-    argmin = _searching.argmin
-    clip = clip
-    max = _statistical.max
-    mean = _statistical.mean
-    min = _statistical.min
-    prod = _statistical.prod
-    std = _statistical.std
-    sum = _statistical.sum
+    all = accepting_out(_utility.all)
+    any = accepting_out(_utility.any)
+    argmax = accepting_out(_searching.argmax)
+    argmin = accepting_out(_searching.argmin)
+    clip = accepting_out(clip)
+    max = accepting_out(_statistical.max)
+    mean = accepting_out(_statistical.mean)
+    min = accepting_out(_statistical.min)
+    prod = accepting_out(_statistical.prod)
+    std = accepting_out(_statistical.std)
+    sum = accepting_out(_statistical.sum)
     take = take
-    var = _statistical.var
+    var = accepting_out(_statistical.var)
+    __array__ = _numpy_protocols.array
+    __array_ufunc__ = _numpy_protocols.array_ufunc
     __dlpack__ = _dlpack.dlpack
     __dlpack_device__ = _dlpack.dlpack_device
     __reduce__: Any = _pickling.reduce
@@ -91,15 +99,6 @@ class _Methods:
         if api_version is not None and api_version not in API_VERSIONS:
             raise ValueError(f"Array API version {api_version!r} is not one of {API_VERSIONS}")
         return sys.modules["grilly.array"]
-
-    def __array__(self: Any, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        """Shares the host side, unless a copy is asked for or another dtype needs one."""
-        converts = dtype is not None and np.dtype(dtype) != self.dtype
-        if converts and copy is False:
-            raise ValueError(f"copy=False, but converting {self.dtype} to {dtype} needs a copy")
-        if converts or copy:
-            return np.array(_native.read_host(self), dtype)
-        return _native.export_host(self)
 
     def __matmul__(self: Any, other: Any, /) -> Any:
         return matmul(self, other) if isinstance(other, _MATRIX_OPERANDS) else NotImplemented
@@ -151,11 +150,10 @@ class _Methods:
     def __contains__(self: Any, value: Any) -> bool:
         return bool(_utility.any(self == value))
 
-    def __copy__(self: Any) -> Array:
-        return _native.convert(self, self.dtype)
+    __copy__ = copy
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
-        return copying.copy(self)
+    def __deepcopy__(self: Any, memo: dict[int, Any]) -> Any:
+        return self.copy()
 
     def __repr__(self: Any) -> str:
         return repr(_native.read_host(self))

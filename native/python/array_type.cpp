@@ -3,34 +3,12 @@
 #include "array/apply.h"
 #include "array/indexing.h"
 #include "python/bindings.h"
-#include "vulkan/error.h"
 
 // Needs Python.h before it.
 #include <structmember.h>
 
 namespace grilly {
 namespace {
-
-template <typename Body>
-PyObject* guarded(Body body) {
-    try {
-        const EngineLock lock;
-        return body().release().ptr();
-    } catch (py::error_already_set& error) {
-        error.restore();
-    } catch (const py::builtin_exception& error) {
-        error.set_error();
-    } catch (const vulkan::OutOfMemory& error) {
-        PyErr_SetString(PyExc_MemoryError, error.what());
-    } catch (const std::bad_alloc&) {
-        PyErr_NoMemory();
-    } catch (const std::invalid_argument& error) {
-        PyErr_SetString(PyExc_ValueError, error.what());
-    } catch (const std::exception& error) {
-        PyErr_SetString(PyExc_RuntimeError, error.what());
-    }
-    return nullptr;
-}
 
 ArrayObject& self_of(PyObject* object) { return *reinterpret_cast<ArrayObject*>(object); }
 

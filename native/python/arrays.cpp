@@ -69,14 +69,35 @@ bool place(const std::string& name, Context& given, const py::iterable& arrays, 
                                 .needs_float64 = needs_float64});
 }
 
-void materialize_all(const py::args& arrays) {
-    std::vector<StoragePointer> pending;
-    for (const py::handle array : arrays) {
-        if (const StoragePointer& storage = expect_array(array).view.storage; storage->pending) {
-            pending.push_back(storage);
+PyObject* evaluate(PyObject* /*module*/, PyObject* const* arrays, Py_ssize_t count) {
+    return guarded([&] {
+        std::vector<StoragePointer> pending;
+        for (PyObject* array : std::span(arrays, count)) {
+            if (const StoragePointer& storage = expect_array(array).view.storage;
+                storage->pending) {
+                pending.push_back(storage);
+            }
         }
+        materialize_together(std::move(pending));
+        return py::none();
+    });
+}
+
+// It runs once for each launch of a tight loop, so it bypasses pybind11 as the slots do.
+void bind_evaluate(py::module_& module) {
+    static std::array methods{
+        PyMethodDef{
+            .ml_name = "evaluate",
+            .ml_meth = reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(evaluate)),
+            .ml_flags = METH_FASTCALL,
+            .ml_doc = "evaluate(*arrays)\n--\n\n"
+                      "Launches the kernels that compute these arrays, without waiting.\n\n"
+                      "Reading an array does this anyway. It is for timing, and for choosing\n"
+                      "where a chain of operations is cut."},
+        PyMethodDef{}};
+    if (PyModule_AddFunctions(module.ptr(), methods.data()) < 0) {
+        throw py::error_already_set();
     }
-    materialize_together(std::move(pending));
 }
 
 py::object call(Operation& operation, const py::args& arguments) {
@@ -98,7 +119,7 @@ void bind_arrays(py::module_& module) {
     module.def("view", view, py::arg("array"), py::arg("shape"), py::arg("strides"),
                py::arg("offset") = 0, py::arg("writable") = true, py::arg("dtype") = py::none());
     module.def("runs_on_host", place, Locked());
-    module.def("materialize", materialize_all, Locked());
+    bind_evaluate(module);
     module.def("shares_storage", [](py::handle left, py::handle right) {
         return expect_array(left).view.storage == expect_array(right).view.storage;
     });

@@ -4,11 +4,34 @@
 #include <pybind11/stl.h>
 
 #include "array/array_object.h"
+#include "vulkan/error.h"
 
 namespace grilly {
 
 // Every binding that touches arrays or a device takes this.
 using Locked = py::call_guard<EngineLock>;
+
+// The same, with the exceptions translated, for a function that Python calls without pybind11.
+template <typename Body>
+PyObject* guarded(Body body) {
+    try {
+        const EngineLock lock;
+        return body().release().ptr();
+    } catch (py::error_already_set& error) {
+        error.restore();
+    } catch (const py::builtin_exception& error) {
+        error.set_error();
+    } catch (const vulkan::OutOfMemory& error) {
+        PyErr_SetString(PyExc_MemoryError, error.what());
+    } catch (const std::bad_alloc&) {
+        PyErr_NoMemory();
+    } catch (const std::invalid_argument& error) {
+        PyErr_SetString(PyExc_ValueError, error.what());
+    } catch (const std::exception& error) {
+        PyErr_SetString(PyExc_RuntimeError, error.what());
+    }
+    return nullptr;
+}
 
 void bind_array_type(py::module_& module);
 void bind_arrays(py::module_& module);

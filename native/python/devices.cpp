@@ -53,7 +53,8 @@ void bind_adapters(py::module_& module) {
             "capabilities", [](const Adapter& adapter) { return describe(adapter.capabilities); })
         .def_property_readonly("limits",
                                [](const Adapter& adapter) { return describe(adapter.limits); });
-    module.def("list_adapters", list_adapters, Locked());
+    // Python holds its own lock here. Taking the engine's too could deadlock.
+    module.def("list_adapters", list_adapters);
     module.def("take_validation_messages", vulkan::take_validation_messages);
 }
 

@@ -144,7 +144,7 @@ def _column_scales(a: Array) -> Array:
     integer = _dtypes.int32 if real == _dtypes.float32 else _dtypes.int64
     bits = _native.view(largest, largest.shape, largest._strides, dtype=integer)
     fields = (bits >> limits.nmant).clip(1, 2 * limits.maxexp - 3) << limits.nmant
-    _native.materialize(fields)
+    _native.evaluate(fields)
     return _native.view(fields, fields.shape, fields._strides, dtype=real)
 
 
@@ -167,7 +167,7 @@ def _qr_blocked(a: Array, q_columns: int) -> tuple[Array, Array]:
     in_triangle = _diagonal_numbers(a, q_columns, columns) >= 0
     r = OPERATIONS["where"](in_triangle, work[:, :q_columns] * (1 / raised) * scales, 0)
     q = _native.convert(_diagonal_numbers(a, rows, q_columns) == 0, a.dtype)
-    _native.materialize(q, r)
+    _native.evaluate(q, r)
     for first, reflectors in reversed(factored):
         _reflect(q[:, first:, first:], reflectors, adjoint=False)
     return q, r
