@@ -10,7 +10,8 @@ from support import ALL, check, counting, on_device, run_python, sample
 
 def stable_order(x, axis, descending):
     ranks = np.searchsorted(np.sort(comparable(x), axis=None), comparable(x))
-    return np.argsort(-ranks if descending else ranks, axis, stable=True)
+    nans = 2 * np.isnan(comparable(x).real) + np.isnan(comparable(x).imag)
+    return np.lexsort((-ranks if descending else ranks, nans), axis)
 
 
 def check_sort(x, axis=-1, descending=False):

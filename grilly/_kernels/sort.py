@@ -124,8 +124,8 @@ def _order_of_complex(x: Array, descending: bool) -> Array:
     real, imaginary = _views.complex_part(x, False), _views.complex_part(x, True)
     nans = _native.convert(real != real, _dtypes.uint8) * 2 + (imaginary != imaginary)
     order = sorting_order(imaginary, descending)
-    for key in (real, nans):
-        step = sorting_order(take_along_axis(key, order, x.ndim - 1), descending)
+    for key, reverse in ((real, descending), (nans, False)):
+        step = sorting_order(take_along_axis(key, order, x.ndim - 1), reverse)
         order = take_along_axis(order, step, x.ndim - 1)
     return order
 

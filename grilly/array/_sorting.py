@@ -1,6 +1,6 @@
 """Sorting functions. They wait for nothing.
 
-NaN counts as the largest value, the two zeros as equal, and complex numbers are ordered by their
+NaN comes last, the two zeros count as equal, and complex numbers are ordered by their
 real and then their imaginary parts, all as in NumPy.
 """
 
@@ -24,11 +24,14 @@ def comparable(data: NDArray[Any]) -> NDArray[Any]:
     return data.astype(np.float32) if data.dtype == _dtypes.bfloat16 else data
 
 
+def _reversing(data: NDArray[Any]) -> NDArray[Any]:
+    """A map that reverses the order of numbers, keeps NaN, and is its own inverse."""
+    return ~data if data.dtype.kind in "biu" else -data
+
+
 def _argsort_on_host(data: NDArray[Any], axis: int, descending: bool, stable: bool) -> Any:
-    if not descending:
-        return np.argsort(comparable(data), axis, stable=stable)
-    backwards = np.argsort(comparable(np.flip(data, axis)), axis, stable=stable)
-    return data.shape[axis] - 1 - np.flip(backwards, axis)
+    keys = comparable(data)
+    return np.argsort(_reversing(keys) if descending else keys, axis, stable=stable)
 
 
 def _sort_on_host(data: NDArray[Any], axis: int, descending: bool, stable: bool) -> Any:
@@ -38,7 +41,7 @@ def _sort_on_host(data: NDArray[Any], axis: int, descending: bool, stable: bool)
     stable = stable and data.dtype.kind in "fc"
     if not descending:
         return np.sort(data, axis, stable=stable)
-    return np.flip(np.sort(np.flip(data, axis), axis, stable=stable), axis)
+    return _reversing(np.sort(_reversing(data), axis, stable=stable))
 
 
 def _operand(name: str, x: ArrayLike, axis: int | None) -> tuple[Array, int]:
@@ -61,7 +64,7 @@ def sort(
 ) -> Array:
     """A sorted copy of `x` along `axis`; with `axis=None`, of `x` flattened.
 
-    NaNs come last, or first if `descending`. Equal elements keep their order in both directions;
+    In both directions NaNs come last and equal elements keep their order;
     `stable=False` lets the host reorder them.
 
     >>> sort(asarray([3, 1, 2]), descending=True).tolist()
