@@ -38,7 +38,7 @@ def next_power_of_two(count: int) -> int:
 
 @functools.cache
 def _fuses_fma(device: Device, dtype: DType) -> bool:
-    # Lavapipe rounds twice, and no feature bit says so.
+    # Lavapipe 22.3 rounds twice, and no feature bit says so.
     if dtype == _dtypes.float64 and not device._has_float64:
         return False
     with uncounted():
