@@ -23,7 +23,8 @@ class _Tally:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "call" or not report.passed:
-            self.outcomes[report.outcome] += 1
+            expected = report.skipped and hasattr(report, "wasxfail")
+            self.outcomes["expected" if expected else report.outcome] += 1
         # A worker that crashed sends no counts; its test is reported as failed.
         counts = dict(report.user_properties).get("grilly", {})
         assert isinstance(counts, dict)
@@ -52,7 +53,8 @@ def main(arguments: Sequence[str]) -> int:
     tally = _Tally()
     os.chdir(options.suite)
     # -qq leaves out pytest's own totals, which must not appear if the host did any work.
-    fixed = ["-qq", "-p", "conformance.host_watch", "--disable-deadline", "--disable-warnings"]
+    fixed = ["-qq", "-rfEsx", "--disable-deadline", "--disable-warnings"]
+    fixed += ["-p", "conformance.host_watch", "-p", "conformance.expected_failures"]
     status = pytest.main([*fixed, "-o", "testpaths=array_api_tests", *for_pytest], plugins=[tally])
 
     if device.kind != "host" and tally.on_host:
@@ -64,5 +66,6 @@ def main(arguments: Sequence[str]) -> int:
         f"{device} ({device.name}, {device.driver}): {counts['dispatches']:,} dispatches,"
         f" {counts['host_ops']:,} host operations, {counts['host_eigenproblems']:,} of eig and eigvals"
     )
+    print(f"Expected failures: {tally.outcomes['expected']}")
     print(", ".join(f"{tally.outcomes[name]} {name}" for name in ("passed", "failed", "skipped")))
     return int(status)

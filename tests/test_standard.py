@@ -5,6 +5,7 @@ workgroups.
 """
 
 import inspect
+import itertools
 import warnings
 
 import array_api_strict
@@ -15,7 +16,7 @@ from hypothesis import strategies as st
 
 import grilly.array as xp
 from standard_cases import CASES, Draw
-from support import assert_same, counting
+from support import STANDARD, assert_same, counting
 
 # Switches and helpers of array-api-strict itself.
 NOT_THE_STANDARDS = ("array_api_strict", "ArrayAPIStrict", "Device", "ModuleType")
@@ -93,3 +94,8 @@ def test_values_and_dtypes(mode, name, request):
         assert mode == "cpu" or counts["host_ops"] == 0
 
     compare()
+
+
+def test_can_cast_is_numpys_safe_casting():
+    for source, target in itertools.product(map(np.dtype, STANDARD), repeat=2):
+        assert xp.can_cast(source, target) == np.can_cast(source, target), (source, target)
