@@ -1,7 +1,7 @@
 """Measures each math function's worst error on the default device, and renders the tables.
 
-    ./dev python -m conformance.accuracy measure conformance/accuracy_results/NAME.json
-    ./dev python -m conformance.accuracy render
+    ./dev conformance accuracy measure conformance/accuracy_results/NAME.json
+    ./dev conformance accuracy render
 
 Rendering rewrites the tables of docs/accuracy.md, with a column for each file of results.
 """
@@ -11,7 +11,6 @@ import json
 import multiprocessing
 import os
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -167,7 +166,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
     failures = violations(report)
     print(*failures, f"{report['device']}: {len(failures)} cases past their bound", sep="\n")
     return 1 if failures else 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
