@@ -64,7 +64,8 @@ def main(arguments: Sequence[str]) -> int:
     counts = tally.counts
     print(
         f"{device} ({device.name}, {device.driver}): {counts['dispatches']:,} dispatches,"
-        f" {counts['host_ops']:,} host operations, {counts['host_eigenproblems']:,} of eig and eigvals"
+        f" {counts['host_ops']:,} host operations,"
+        f" {counts['host_eigenproblems']:,} calls of eig and eigvals"
     )
     print(f"Expected failures: {tally.outcomes['expected']}")
     print(", ".join(f"{tally.outcomes[name]} {name}" for name in ("passed", "failed", "skipped")))

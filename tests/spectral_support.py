@@ -117,8 +117,10 @@ def check_svd(a, full_matrices=False):
     results = _run(xp.linalg.svd, a, full_matrices=full_matrices)
     theirs = _each(scipy.linalg.svd, a, full_matrices=full_matrices)
     assert [(x.shape, x.dtype) for x in results] == [(x.shape, x.dtype) for x in theirs]
+    # For a wide matrix LAPACK's own single-precision values can be off by a thousand roundings.
+    true_values = np.linalg.svdvals(widened(a)).astype(theirs[1].dtype)
     for ours in (results[1], _run(xp.linalg.svdvals, a)):
         assert np.all(ours[..., 1:] <= ours[..., :-1])
         assert not np.signbit(ours).any()
-        _assert_values_agree(ours, theirs[1])
+        _assert_values_agree(ours, true_values)
     _assert_within_ten_times(_errors(a, *results), _errors(a, *theirs), a)

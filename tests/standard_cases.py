@@ -251,7 +251,8 @@ def in_order(xp, result):
 
 case("nonzero")(lambda d: Call((d.repetitive(min_dims=1),)))
 case("where")(lambda d: Call((d.array(["bool"], (x := d.array()).shape), x, d.broadcastable(x))))
-case("isin")(lambda d: Call((x := d.repetitive(INTEGERS), x.reshape(-1)[:2]), {"invert": d.flag()}))
+# array-api-strict 2.6 ignores `invert`, so test_sets.py alone checks that.
+case("isin")(lambda d: Call((x := d.repetitive(INTEGERS), x.reshape(-1)[:2])))
 case("unique_values")(lambda d: Call((d.repetitive(ORDERED),), observe=in_order))
 case("unique_all unique_counts unique_inverse")(lambda d: Call((d.repetitive(),)))
 

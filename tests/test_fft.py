@@ -4,11 +4,11 @@ import itertools
 
 import numpy as np
 import pytest
-from fft_support import MOST_ERROR, check_transform, error_of
 from numpy.exceptions import AxisError
 
 import grilly
 import grilly.array as xp
+from fft_support import MOST_ERROR, check_transform, error_of
 from grilly._kernels.fft import passes, tables
 from support import COMPLEX, assert_same, check, counting, on_device, run_python, sample
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from linalg_support import DTYPES, check_cholesky, check_qr, general, positive_definite
 
 import grilly.array as xp
 from grilly._kernels.linalg import blocking
 from grilly._kernels.linalg import qr as qr_kernels
+from linalg_support import DTYPES, check_cholesky, check_qr, general, positive_definite
 from support import HALVES, assert_same, check, counting, on_device, sample
 
 CLOSE = {"rtol": 1e-4, "atol": 1e-4}

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from linalg_support import DTYPES, check_solve, general
 
 import grilly.array as xp
 from grilly._kernels.linalg import blocking
+from linalg_support import DTYPES, check_solve, general
 from support import HALVES, assert_same, check, counting, on_device, run_python, sample
 
 CLOSE = {"rtol": 1e-4, "atol": 1e-4}

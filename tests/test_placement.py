@@ -91,7 +91,7 @@ def test_without_float64_explicit_data_keeps_its_precision_on_the_host():
         for _ in range(3):
             y = xp.exp(xp.asarray(data))
             assert xp.sum(y).dtype == xp.float64
-        assert float(y[0]) == 8.166169912567652
+        assert np.array_equal(xp.asnumpy(y), np.exp(data))
         assert y.device is grilly.default_device()
         assert grilly.stats()["fallbacks"] == 6
         """,

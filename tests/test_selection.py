@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from tricky_values import comparable, with_ties
 
 import grilly.array as xp
 from support import ALL, assert_same, check, counting, on_device, sample
+from tricky_values import comparable, with_ties
 
 
 @pytest.mark.parametrize("shape", [(0,), (3, 0), (1,), (4096,), (4097,), (90, 101), (7, 1, 30, 50)])

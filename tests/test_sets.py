@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from tricky_values import comparable, with_ties
 
 import grilly.array as xp
 from support import ALL, assert_same, check, sample
+from tricky_values import comparable, with_ties
 
 
 def check_unique(x):

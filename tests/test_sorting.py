@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from tricky_values import comparable, with_ties
 
 import grilly
 import grilly.array as xp
 from grilly._kernels import sort as kernels
 from support import ALL, check, counting, on_device, run_python, sample
+from tricky_values import comparable, with_ties
 
 
 def stable_order(x, axis, descending):

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from spectral_support import KINDS, adjoint, check_eigh, check_svd, hard_matrices
 
 import grilly.array as xp
+from spectral_support import KINDS, adjoint, check_eigh, check_svd, hard_matrices
 from support import COMPLEX, FLOATS, HALVES, assert_same, check, counting, on_device, sample
 
 DTYPES = FLOATS + COMPLEX
@@ -142,7 +142,9 @@ def test_pinv_and_rank(mode, shape, dtype):
     for kind in ("random", "rank-deficient", "zero", "ones"):
         a = hard_matrices(kind, shape, dtype)
         expected = np.linalg.pinv(a, rtol=None)
-        assert_same(xp.linalg.pinv(xp.asarray(a)), expected, atol=100 * eps * abs(expected).max())
+        # Adding zero makes every zero positive: a sum of zeros has no fixed sign.
+        actual = xp.linalg.pinv(xp.asarray(a)) + 0
+        assert_same(actual, expected + 0, atol=100 * eps * abs(expected).max())
         check(lambda xp, x: xp.linalg.matrix_rank(x), a)
 
 

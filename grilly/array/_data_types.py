@@ -86,7 +86,7 @@ def finfo(type: Array | DTypeLike, /) -> _FloatInfo:
     dtype = _dtypes.real_dtype(_dtype_of(type))
     if kind_of(dtype) != "f":
         raise ValueError(f"finfo: {dtype} is not a floating dtype")
-    limits: Any = ml_dtypes.finfo(dtype)
+    limits = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call, unused-ignore]
     smallest = float(limits.smallest_normal)
     extremes = float(limits.max), float(limits.min)
     return _FloatInfo(limits.bits, float(limits.eps), *extremes, smallest, smallest, dtype)

@@ -35,10 +35,9 @@ void bind_engine(py::module_& module) {
     module.def("inherited_vulkan", [] { return engine().inherited_vulkan; });
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature
 void translate_exception(std::exception_ptr thrown) {
     try {
-        std::rethrow_exception(thrown);
+        std::rethrow_exception(std::move(thrown));
     } catch (const vulkan::OutOfMemory& error) {
         PyErr_SetString(PyExc_MemoryError, error.what());
     }

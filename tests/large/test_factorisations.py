@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+
+import grilly.array as xp
 from linalg_support import (
     DTYPES,
     check_cholesky,
@@ -10,8 +12,6 @@ from linalg_support import (
     general,
     positive_definite,
 )
-
-import grilly.array as xp
 from support import assert_same, sample
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from fft_support import MOST_ERROR, check_transform, error_of
 
 import grilly.array as xp
+from fft_support import MOST_ERROR, check_transform, error_of
 from support import COMPLEX, sample
 
 # Small and full. The small power of two is the first to take three passes in complex64.

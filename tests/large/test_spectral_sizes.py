@@ -1,6 +1,7 @@
 """eigh and svd at real sizes, within ten times the errors of LAPACK in the same precision."""
 
 import pytest
+
 from spectral_support import check_eigh, check_svd, hard_matrices
 
 HARD = ["random", "ill-conditioned", "rank-deficient", "clustered"]
