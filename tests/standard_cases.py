@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from hypothesis import strategies as st
 
+import grilly
 from support import COMPLEX, FLOATS, INTEGERS, STANDARD, sample
 
 FLOATING = FLOATS + COMPLEX
 ORDERED = INTEGERS + FLOATS
 NUMERIC = INTEGERS + FLOATING
+SINGLE = {"float64": "float32", "complex128": "complex64"}
 # Ours is within 4 ulp of the truth, and so is NumPy's.
 MATH_ULPS = 8
 
@@ -40,6 +42,8 @@ class Draw:
         return self.one_of(False, True)
 
     def dtype(self, names=STANDARD):
+        if not grilly.default_device().capabilities["float64"]:
+            names = [name for name in names if name not in SINGLE]
         return np.dtype(self.one_of(*names))
 
     def shape(self, min_dims=0, max_dims=3, min_side=0):
@@ -103,7 +107,8 @@ def binary(names, dtypes, ulps=0, second=lambda y: y):
 
 
 def as_array(xp, result):
-    return xp.asarray(result, dtype=xp.float64)
+    """For results that are Python numbers: compares their exact bits."""
+    return xp.asarray(np.asarray(result, "float64").view("int64"))
 
 
 def adjoint(xp, x):

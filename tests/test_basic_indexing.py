@@ -93,6 +93,7 @@ def test_a_reduction_result_can_be_an_index(mode):
 def test_iteration(mode):
     x = xp.asarray([[1, 2], [3, 4]])
     assert [[int(value) for value in row] for row in x] == [[1, 2], [3, 4]]
+    assert [int(value) for value in reversed(x[0])] == [2, 1]
     assert len(x) == 2 and 3 in x and 5 not in x
     for call in (len, iter):
         with pytest.raises(TypeError):

@@ -103,6 +103,7 @@ def test_asarray_copy_flag(mode):
         (lambda: xp.asarray([[1], [2, 3]]), ValueError, "inhomogeneous"),
         (lambda: xp.full(2, 300, dtype="int8"), OverflowError, "300"),
         (lambda: xp.arange(0, 1, 0), ZeroDivisionError, "step is zero"),
+        (lambda: xp.arange(10**20), ValueError, "64 bits"),
         (lambda: xp.arange(xp.inf), ValueError, "cannot count"),
         (lambda: xp.linspace(0, 1, -1), ValueError, "negative"),
         (lambda: xp.astype(xp.asarray([1j]), "float64"), TypeError, "imaginary"),

@@ -52,6 +52,7 @@ def test_comparisons_are_exact_across_signedness_and_range(mode, name):
 def test_unary_operators(mode):
     check(lambda xp, x: (-x, +x, abs(x), ~x), np.array([-128, -1, 0, 127], "int8"))
     check(lambda xp, x: (-x, +x, abs(x)), np.array([-np.inf, -0.0, 0.0, np.nan, 2.5]))
+    check(lambda xp, x: x**2, np.array([True, False]))
     check(lambda xp, x, y: divmod(x, y), np.array([7, -7]), np.array([-2, 2]))
 
 

@@ -136,6 +136,7 @@ def test_conversions_to_python(mode):
     x = xp.asarray(2.5) * 1
     assert (float(x), int(x), bool(x), complex(x), x.item()) == (2.5, 2, True, 2.5, 2.5)
     assert (f"{x:.2f}", str(x), repr(x)) == ("2.50", "2.5", "array(2.5)")
+    assert (round(x), round(x + 0.04, 1)) == (2, 2.5)
     assert "abc"[xp.asarray(1)] == "b"
     with pytest.raises(ValueError, match="ambiguous"):
         bool(xp.ones(2))

@@ -34,3 +34,7 @@ def test_portable_paths_with_wide_indices(selection):
     if "-k" not in selection:
         selection = [*selection, "-k", "not cpu and not unfused"]
     run_again("cooperative_matrix,subgroups,small_storage,narrow_index", *selection)
+
+
+def test_without_float64_the_whole_standard_runs_in_single_precision():
+    run_again("float64", "test_standard.py", "-k", "test_values and not cpu and not unfused")

@@ -137,6 +137,9 @@ class _Methods:
     def __complex__(self: Any, /) -> complex:
         return complex(_only_element(self, "complex"))
 
+    def __round__(self: Any, digits: int | None = None, /) -> Any:
+        return round(_only_element(self, "number"), digits)
+
     def __index__(self: Any, /) -> int:
         if self.dtype.kind not in "iu":
             raise TypeError(f"only an integer array can be an index, not one of {self.dtype}")
@@ -146,6 +149,9 @@ class _Methods:
         if self.ndim == 0:
             raise TypeError("iteration over a 0-d array")
         return map(self.__getitem__, range(len(self)))
+
+    def __reversed__(self: Any) -> Iterator[Array]:
+        return map(self.__getitem__, reversed(range(len(self))))
 
     def __contains__(self: Any, value: Any) -> bool:
         return bool(_utility.any(self == value))

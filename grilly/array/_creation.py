@@ -140,6 +140,8 @@ def _as_number(value: Any) -> Any:
 
 def _range_dtype(device: Device, *values: Any) -> DType:
     """As in NumPy, at least int64 or the default float."""
+    if any(isinstance(value, int) and not -(2**63) <= value < 2**64 for value in values):
+        raise ValueError(f"arange: the integers in {values} do not fit 64 bits")
     found = _dtypes.promote(
         [_dtypes.int64, *(_dtypes.as_dtype(np.asarray(v).dtype) for v in values)]
     )

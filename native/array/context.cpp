@@ -71,7 +71,10 @@ Context::Context(py::object device, const vulkan::Adapter& adapter, uint64_t lim
                  bool float64, bool narrow_index)
     : device(std::move(device)), float64(float64), narrow_index(narrow_index) {
     engine().check_not_forked();
-    gpu_ = std::make_unique<Gpu>(adapter, limit_bytes);
+    // Leaving a disabled feature off lets the validation layers catch a shader that uses it.
+    vulkan::Adapter chosen = adapter;
+    chosen.capabilities.float64 = float64;
+    gpu_ = std::make_unique<Gpu>(chosen, limit_bytes);
 }
 
 }  // namespace grilly

@@ -55,8 +55,8 @@ PyObject* in_place(PyObject* self, PyObject* other) {
 // x ** 2 is common enough to deserve a kernel without the general power.
 bool is_square(PyObject* base, PyObject* exponent) {
     int overflow = 0;
-    return as_array(base) != nullptr && self_of(base).view.dtype.kind() != 'b' &&
-           PyLong_CheckExact(exponent) && PyLong_AsLongAndOverflow(exponent, &overflow) == 2;
+    return as_array(base) != nullptr && PyLong_CheckExact(exponent) &&
+           PyLong_AsLongAndOverflow(exponent, &overflow) == 2;
 }
 
 PyObject* power(PyObject* base, PyObject* exponent, PyObject* modulus) {

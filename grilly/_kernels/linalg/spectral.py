@@ -23,14 +23,14 @@ def _real(x: Array) -> Array:
     return _views.complex_part(x, imaginary=False) if x.dtype.kind == "c" else x
 
 
-def _adjoint(x: Array) -> Array:
+def adjoint(x: Array) -> Array:
     return _views.transposed(_conj(x) if x.dtype.kind == "c" else x)
 
 
 def _from_lower_triangles(a: Array) -> Array:
     """The Hermitian matrices that have these lower triangles."""
     depth = _native.positions(a.device._context, a.shape[-2:], (1, -1), 0)
-    return _where(depth > 0, a, _where(depth < 0, _adjoint(a), _real(a)))
+    return _where(depth > 0, a, _where(depth < 0, adjoint(a), _real(a)))
 
 
 def _normalised(a: Array) -> tuple[Array, Array]:
@@ -88,7 +88,7 @@ def _square_svd(a: Array, with_vectors: bool) -> tuple[Array, tuple[Array, Array
     batch_stride, row_stride, column_stride = r._strides
     pivots = _native.view(r, (2 * batch, 1, size), (batch_stride, 0, row_stride + column_stride))
     q = _where(pivots < 0, -q, q)
-    return values, (left.times(q[batch:]), _adjoint(right.times(q[:batch])))
+    return values, (left.times(q[batch:]), adjoint(right.times(q[:batch])))
 
 
 def _tall_svd(a: Array, u_columns: int) -> tuple[Array, tuple[Array, Array] | None]:

@@ -13,7 +13,7 @@ from grilly.array._arguments import ArrayLike, broadcast_shape
 from grilly.array._conversion import as_array, as_arrays, cast
 from grilly.array._creation import eye, tril
 from grilly.array._data_types import finfo
-from grilly.array._elementwise import conj, isnan, real
+from grilly.array._elementwise import isnan, real
 from grilly.array._linear_algebra import matmul
 from grilly.array._searching import count_nonzero, where
 from grilly.array.linalg._operands import (
@@ -49,10 +49,6 @@ def _takes_host(name: str, a: Array) -> bool:
     return _host.takes(name, a, elements=a.size * min(a.shape[1:]))
 
 
-def _adjoint(x: Array) -> Array:
-    return _views.transposed(conj(x) if x.dtype.kind == "c" else x)
-
-
 def _finished(x: Array, results: list[Array]) -> list[Array]:
     """C-ordered results with the batch shape and the precision of `x`. The first is real."""
     dtype = floating_dtype(x)
@@ -79,7 +75,7 @@ def _eigh(name: str, x: ArrayLike, triangle: str, with_vectors: bool) -> list[Ar
         raise ValueError(f"{name}: UPLO must be 'L' or 'U', not {triangle!r}")
     a = flattened(x, working_dtype(x))
     if triangle in "Uu":
-        a = _adjoint(a)
+        a = kernels.adjoint(a)
     vectors: Array | None
     if a.size == 0:
         values = _views.allocate(a, a.shape[:2], real_dtype(a.dtype))
@@ -137,7 +133,9 @@ def _empty_svd(a: Array, full: bool) -> list[Array]:
 
 def _from_lower_triangles(a: Array) -> Array:
     below = tril(a, k=-1)
-    return where(eye(a.shape[1], dtype=bool, device=a.device), real(a), below + _adjoint(below))
+    return where(
+        eye(a.shape[1], dtype=bool, device=a.device), real(a), below + kernels.adjoint(below)
+    )
 
 
 def _svd(
@@ -232,7 +230,9 @@ def pinv(
         for result in _svd("pinv", x, with_vectors=True, hermitian=hermitian)
     )
     inverses = where(values > values[..., :1] * tolerance, 1.0 / values, 0.0)
-    return cast(matmul(_adjoint(vh * inverses[..., None]), _adjoint(u)), floating_dtype(x))
+    return cast(
+        matmul(kernels.adjoint(vh * inverses[..., None]), kernels.adjoint(u)), floating_dtype(x)
+    )
 
 
 def matrix_rank(
