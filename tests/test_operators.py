@@ -178,8 +178,14 @@ def test_grid_wider_than_one_axis(mode):
     assert_same(x, np.arange(size).astype("uint8") + 1)
 
 
-def test_many_dimensions(mode):
-    check(lambda xp, x: x + xp.permute_dims(x, range(14)[::-1]), sample((2,) * 14))
+@pytest.mark.parametrize("dtype", ["int32", "int64"])
+@pytest.mark.parametrize("ndim", [3, 4, 5, 14])
+def test_many_dimensions(mode, ndim, dtype):
+    def program(xp, x):
+        total = x + xp.permute_dims(x, range(ndim)[::-1])
+        return xp.sum(total, axis=0), total
+
+    check(program, sample((2,) * ndim, dtype))
 
 
 @pytest.mark.parametrize("size", [1, 100_000])

@@ -21,6 +21,7 @@ WORKGROUP_SIZE = 128
 _COMMON = ("common/index.glsl", "common/memory.glsl", "common/convert.glsl")
 _PARAMETERS = re.compile(r"^parameters \{(.*?)^\};", re.MULTILINE | re.DOTALL)
 _FIELD = re.compile(r"^\s*(\w+) (\w+)(?:\[(\w+)\])?;", re.MULTILINE)
+_ARRAY_FIELD = re.compile(r"(\w+) \w+\[(\w+)\];")
 _CONSTANT = re.compile(r"layout\(constant_id = (\d+)\) const \w+ (\w+)")
 
 
@@ -49,12 +50,19 @@ def _fuses_fma(device: Device, dtype: DType) -> bool:
 
 
 def _declare_parameters(fields: str, in_block: bool) -> str:
+    # glslang 13 gives a local array the first type that it made with that element and length.
+    # If that is a parameter's, it has a stride, which SPIR-V forbids there (VUID 10684). Global
+    # initialisers are translated first, so these make the plain types.
+    plain_types = "".join(
+        f"{type_} plain{at}[{count}], plain{at}_copy[{count}] = plain{at}; "
+        for at, (type_, count) in enumerate(dict.fromkeys(_ARRAY_FIELD.findall(fields)))
+    )
     if not in_block:
-        return f"layout(push_constant, std430) uniform Parameters {{{fields}}} p;\n"
+        return f"{plain_types}layout(push_constant, std430) uniform Parameters {{{fields}}} p;"
     return (
-        "layout(buffer_reference, std430, buffer_reference_align = 16)"
-        f" readonly buffer Parameters {{{fields}}};\n"
-        "layout(push_constant) uniform Root { Parameters p; };\n"
+        f"{plain_types}layout(buffer_reference, std430, buffer_reference_align = 16)"
+        f" readonly buffer Parameters {{{fields}}};"
+        " layout(push_constant) uniform Root { Parameters p; };"
     )
 
 
@@ -105,7 +113,7 @@ class _Specialised:
             # The generated code takes no lines, so that errors point into the file.
             extra = fused.fields if fused else ""
             code = fused.functions.replace("\n", " ") if fused else ""
-            return _declare_parameters(block[1] + extra, in_block).rstrip() + code
+            return _declare_parameters(block[1] + extra, in_block) + code
 
         head = preamble(device, wide, self.workgroup_size)
         if "HAS_FUSED_FMA" in body:
