@@ -21,14 +21,15 @@ def _describe(device: _device.Device) -> str:
 
 
 def _info() -> None:
-    print(f"Grilly {__version__}")
-    print(f"Kernel cache: {settings.cache_folder}")
-    for device in _device.devices():
-        print(f"\n{_describe(device)}")
-    for obstacle in _device.survey().obstacles:
-        print(f"\nNot usable: {obstacle}")
-    with warnings.catch_warnings(action="ignore"):
-        print(f"\nDefault device: {_device.default_device()}")
+    sections = [f"Grilly {__version__}\nKernel cache: {settings.cache_folder}"]
+    sections += map(_describe, _device.devices())
+    sections += [f"Not usable: {obstacle}" for obstacle in _device.survey().obstacles]
+    # The devices are listed even if none of them can be the default.
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            sections.append(f"Default device: {_device.default_device()}")
+    finally:
+        print("\n\n".join(sections))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
