@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import grilly.array as xp
-from support import ALL, check, sample
+from support import ALL, SIGNED, check, sample
 
 X = sample((4, 6, 5), "int32")
 
@@ -41,6 +41,11 @@ def test_matches_numpy(mode, case):
 def test_joining_and_taking_in_every_dtype(mode, dtype):
     x = sample((5, 3), dtype)
     check(lambda xp, x: (xp.concat([x, x[:2]]), xp.take(x, [4, 0], axis=0)), x)
+
+
+@pytest.mark.parametrize("dtype", SIGNED)
+def test_negative_indices_of_any_width_count_from_the_end(mode, dtype):
+    check(lambda xp, x, i: xp.take(x, i), sample(100), np.array([-1, 5, -100], dtype))
 
 
 def test_millions_of_elements(mode):

@@ -138,6 +138,8 @@ def conversion(expression: str, source: DType, target: DType) -> str:
     if from_kind == "f" and to_kind in "iu":
         through = {dtypes.uint64: "uint64", dtypes.int64: "int64", dtypes.uint32: "int64"}
         expression = f"to_{through.get(target, 'int32')}({expression})"
+    elif glsl_type(source) == "int" and type_ in ("int64_t", "uint64_t"):
+        expression = f"widen({expression})"
     elif (source, target) == (dtypes.float64, dtypes.float16):
         expression = f"narrow_to_odd({expression})"
     return f"round_{target.name}({type_}({expression}))"

@@ -1,4 +1,4 @@
-// Conversions from floats that GLSL leaves undefined. A value that does not fit, or NaN, gives the
+// Conversions that GLSL's own cannot be trusted with. A float that does not fit, or NaN, gives the
 // lowest integer, as NumPy does on x86-64; narrower and unsigned integers wrap from there.
 
 #define LOWEST_INT64 (-0x7FFFFFFFFFFFFFFFl - 1l)
@@ -18,6 +18,9 @@ uint64_t to_uint64(double x) {
     bool high = x >= 9223372036854775808.0lf;
     return uint64_t(to_int64(high ? x - 9223372036854775808.0lf : x) ^ (high ? LOWEST_INT64 : 0l));
 }
+
+// int64_t(x). On lavapipe (Mesa 22.3.6), int64_t(x) < 0 is false for a negative x.
+int64_t widen(int x) { return int64_t(uint64_t(uint(x >> 31)) << 32 | uint64_t(uint(x))); }
 
 // By bits, since a comparison may take a subnormal for zero.
 bool is_nonzero(float x) { return floatBitsToUint(x) << 1 != 0u; }

@@ -38,6 +38,10 @@ double real_from_bits(uint64_t bits) { return uint64BitsToDouble(bits); }
         return real_from_bits(magnitude_bits(x) | (real_to_bits(source) & SIGN_MASK(Real)));       \
     }                                                                                              \
                                                                                                    \
+    /* x * 0 for an x that is not infinite. Lavapipe (Mesa 22.3.6) folds a product with a */       \
+    /* constant zero to zero, whatever the float controls say. */                                  \
+    Real times_zero(Real x) { return isnan(x) ? x : with_sign_of(Real(0.0), x); }                  \
+                                                                                                   \
     /* floor(log2(|x|)) for a normal x; one below the normal range for zero and subnormals. */     \
     int exponent_field(Real x) {                                                                   \
         return int(magnitude_bits(x) >> FRACTION_BITS(Real)) - EXPONENT_BIAS(Real);                \

@@ -8,6 +8,7 @@
 #define DEFINE_COMPLEX_DIVISION(Real, Pair)                                                        \
     /* With a zero divisor or an operand that is not finite, the results are NumPy's. */           \
     Pair special_complex_quotient(Pair z, Pair w) {                                                \
+        /* The NaNs are explicit because a promoted real has a constant zero; see times_zero. */   \
         if (isnan(w.x) || isnan(w.y) || (isinf(w.x) && isinf(w.y))) {                              \
             return Pair(REAL_NAN(Real), REAL_NAN(Real));                                           \
         }                                                                                          \

@@ -23,7 +23,7 @@ FOR_BOTH_PRECISIONS(DEFINE_COMPLEX_ROOT)
 #define COMPLEX_SQRT_BODY(Real, Pair)                                                              \
     Pair root = upper_complex_root(z);                                                             \
     if (isinf(z.x)) {                                                                              \
-        Real other = abs(z.y) * 0.0;                                                               \
+        Real other = times_zero(abs(z.y));                                                         \
         root = z.x < 0.0 ? Pair(other, -z.x) : Pair(z.x, other);                                   \
     }                                                                                              \
     root = isinf(z.y) ? Pair(abs(z.y), z.y) : root;                                                \

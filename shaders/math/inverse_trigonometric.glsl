@@ -56,8 +56,8 @@
     /* so that the rounding errors of a tiny angle do not underflow. */                            \
     Pair moderate_point(Pair point) {                                                              \
         if (isinf(point.x) || isinf(point.y)) {                                                    \
-            point.x = isinf(point.x) ? with_sign_of(Real(1.0), point.x) : point.x * 0.0;           \
-            point.y = isinf(point.y) ? with_sign_of(Real(1.0), point.y) : point.y * 0.0;           \
+            point.x = isinf(point.x) ? with_sign_of(Real(1.0), point.x) : times_zero(point.x);     \
+            point.y = isinf(point.y) ? with_sign_of(Real(1.0), point.y) : times_zero(point.y);     \
         }                                                                                          \
         point.x = point.x == 0.0 && point.y == 0.0 ? with_sign_of(Real(1.0), point.x) : point.x;   \
         return scale_by(point, 60 - larger_exponent(point));                                       \
