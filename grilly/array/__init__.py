@@ -3,8 +3,9 @@
 Each chapter of the standard is a module, whose `__all__` lists what it adds here.
 """
 
-from grilly._native import Array as ndarray  # noqa: F401
-from grilly.array import _array_object, _hooks, fft, linalg  # noqa: F401
+from grilly.array import _array_object, _hooks
+from grilly.array import fft as fft
+from grilly.array import linalg as linalg
 from grilly.array._constants import *  # noqa: F403
 from grilly.array._conversion import *  # noqa: F403
 from grilly.array._creation import *  # noqa: F403

@@ -1,4 +1,4 @@
-"""Constants and dtypes."""
+"""Constants, dtypes and the array type."""
 
 import math
 
@@ -19,6 +19,7 @@ from grilly._dtypes import (
     uint64,
 )
 from grilly._dtypes import bool_ as bool
+from grilly._native import Array as ndarray
 
 __all__ = [
     "bfloat16",
@@ -35,6 +36,7 @@ __all__ = [
     "int32",
     "int64",
     "nan",
+    "ndarray",
     "newaxis",
     "pi",
     "uint8",
