@@ -66,8 +66,8 @@ def test_ctrl_c_interrupts_a_wait_and_loses_nothing():
         int(count())
         total = count()
         signal.signal(signal.SIGALRM, signal.default_int_handler)
-        signal.setitimer(signal.ITIMER_REAL, 0.005)
         with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.005)
             int(total)
         assert grilly.stats()["downloads"] == 1
         assert int(total) == size * 2 // 3
