@@ -29,7 +29,7 @@ def locate(indices: Array, extent: int, stride: int) -> Array:
 
 def positions(beside: Array, shape: Sequence[int], strides: Sequence[int]) -> Array:
     """The element offsets of a layout, as a pending array that takes no memory."""
-    return _native.positions(beside.device._context, shape, strides, 0)
+    return _native.positions(beside.device._context, shape, strides)
 
 
 def gather(x: Array, offsets: Array) -> Array:

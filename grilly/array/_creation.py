@@ -131,7 +131,7 @@ def _counting(count: int, device: Device) -> Array:
     if _host.takes("arange", elements=count, device=device):
         result: Array = _host.call(np.arange, count, dtype=np.int64, on=device)
         return result
-    return _native.positions(device._context, (count,), (1,), 0)
+    return _native.positions(device._context, (count,), (1,))
 
 
 def _as_number(value: Any) -> Any:

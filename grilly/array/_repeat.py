@@ -31,9 +31,10 @@ def _repeat_evenly(x: Array, count: int, axis: int) -> Array:
 
 def _repeat_unevenly(x: Array, counts: Array, axis: int) -> Array:
     # As unsigned numbers, negative counts are the largest.
-    largest = reduce("repeat", "maximum", counts, None, False, _dtypes.uint64)
-    _check_count(int(_native.read_host(largest).view(np.int64)), counts.size)
-    elements = x.size * int(_native.read_host(largest)) + counts.size
+    unsigned = reduce("repeat", "maximum", counts, None, False, _dtypes.uint64)
+    largest = int(_native.read_host(unsigned).view(np.int64))
+    _check_count(largest, counts.size)
+    elements = x.size * largest + counts.size
     if _host.takes("repeat", x, counts, elements=elements):
         result: Array = _host.call(np.repeat, x, cast(counts, _dtypes.int64), axis)
         return result

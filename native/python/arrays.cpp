@@ -19,12 +19,11 @@ py::object full(Context& context, py::handle shape, py::handle descriptor, py::h
                                    {Operand::of(dtype, Scalar::pack(dtype, value))}));
 }
 
-py::object positions(Context& context, py::handle shape, py::handle strides, int64_t offset) {
+py::object positions(Context& context, py::handle shape, py::handle strides) {
     const Operand operand{
         .kind = Operand::Kind::positions,
-        .view = {
-            .dtype = DType::int64(),
-            .layout = {.offset = offset, .shape = to_dims(shape), .strides = to_dims(strides)}}};
+        .view = {.dtype = DType::int64(),
+                 .layout = {.shape = to_dims(shape), .strides = to_dims(strides)}}};
     const Layout& layout = operand.view.layout;
     if (context.is_cpu() || layout.shape.size() != layout.strides.size()) {
         throw py::value_error("positions: needs a Vulkan device and a stride for each axis");

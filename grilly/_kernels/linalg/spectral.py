@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from grilly import _dtypes, _native, _views
+from grilly._kernels.gather import positions
 from grilly._kernels.linalg import condense, jacobi, tridiagonal
 from grilly._kernels.linalg.qr import qr
 from grilly._kernels.matmul import matmul
@@ -29,7 +30,7 @@ def adjoint(x: Array) -> Array:
 
 def _from_lower_triangles(a: Array) -> Array:
     """The Hermitian matrices that have these lower triangles."""
-    depth = _native.positions(a.device._context, a.shape[-2:], (1, -1), 0)
+    depth = positions(a, a.shape[-2:], (1, -1))
     return _where(depth > 0, a, _where(depth < 0, adjoint(a), _real(a)))
 
 
