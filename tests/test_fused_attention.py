@@ -5,6 +5,7 @@ import torch
 import grilly
 import grilly.array as xp
 from fused_layer_support import SEARCH_PATH, assert_near, exact, gradients_of
+from grilly._kernels import attention
 from grilly.array import fused as layers
 from support import counting, on_device, run_python, running_in, sample
 
@@ -74,6 +75,12 @@ def test_widths(fused, dtype, width, value_width):
 @pytest.mark.parametrize("dtype", ["float32", "float16"])
 def test_rising_scores_rescale_the_sums(fused, dtype):
     compare((1, 1, 1, 40, 200, 16, 24), dtype, spread=8)
+
+
+def test_matrices_of_unknown_layout(fused, monkeypatch):
+    monkeypatch.setattr(attention, "matrix_layout", lambda device, side: None)
+    compare((2, 4, 2, 129, 65, 16, 24), "float16", causal=True)
+    compare((1, 1, 1, 40, 200, 16, 24), "float16", spread=8)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16", "float64"])

@@ -54,7 +54,7 @@ def test_every_shader_on_the_least_device_with_wide_indices(run_again):
     every = {
         path.relative_to(sources._FOLDER).as_posix() for path in sources._FOLDER.rglob("*.comp")
     }
-    assert every - used == FOR_MATRIX_UNITS
+    assert every - used == FOR_MATRIX_UNITS | {"matmul/probe_layout.comp"}
 
 
 def named(file, *names):

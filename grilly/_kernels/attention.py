@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from grilly import _dtypes, _native, _views
 from grilly._device import Device
 from grilly._kernels.layer_tuning import TUNING, AttentionTiling
+from grilly._kernels.matrix_layout import matrix_layout
 from grilly._kernels.pieces import long_shader
 from grilly._kernels.reduce import reduce
 from grilly._kernels.shader import ceiling_divide, next_power_of_two, shader, workgroups_for
@@ -82,6 +83,7 @@ class _Variant(NamedTuple):
     tiling: AttentionTiling
     width: int
     matrix_side: int
+    choices: dict[str, Any]
 
 
 def _fits(device: Device, tiling: AttentionTiling, shared_quads: int) -> bool:
@@ -91,12 +93,24 @@ def _fits(device: Device, tiling: AttentionTiling, shared_quads: int) -> bool:
     )
 
 
-def _matrix_variant(device: Device, which: int, width: int) -> _Variant | None:
-    shape = matrix_shape(device, _dtypes.float16)
-    if shape is None or len(set(shape)) > 1 or width > _WIDEST:
+def _held_variant(device: Device, which: int, width: int, side: int) -> _Variant | None:
+    layout = matrix_layout(device, side)
+    if layout is None:
         return None
-    side, subgroup = shape[0], device.limits["subgroup_size"]
-    wanted = (TUNING.matrix_attention if width <= _NARROW else TUNING.wide_matrix_attention)[which]
+    wanted = (TUNING.held_attention if width <= _NARROW else TUNING.wide_held_attention)[which]
+    tiling = AttentionTiling(
+        tile_own=wanted.tile_own * side // 16,
+        tile_walked=max(wanted.tile_walked // 16, 4 // len(layout.column_steps)) * side,
+        invocations=wanted.invocations // 32 * device.limits["subgroup_size"],
+    )
+    quads = max(2 * tiling.tile_walked, tiling.tile_own) * (width // 8 + 1)
+    choices = layout.macros() | {"POOL_UNITS": quads}
+    return _Variant(tiling, width, side, choices) if _fits(device, tiling, quads) else None
+
+
+def _passed_variant(device: Device, which: int, width: int, side: int) -> _Variant | None:
+    subgroup = device.limits["subgroup_size"]
+    wanted = (TUNING.passed_attention if width <= _NARROW else TUNING.wide_passed_attention)[which]
     subgroups = wanted.invocations // 32
     rows = min(wanted.tile_own // subgroups, subgroup)
     if rows < side:
@@ -106,10 +120,19 @@ def _matrix_variant(device: Device, which: int, width: int) -> _Variant | None:
         tile_walked=max(wanted.tile_walked * side // 16, 8 * subgroup // rows),
         invocations=subgroups * subgroup,
     )
-    width = ceiling_divide(width, side) * side
     own, walked, line = tiling.tile_own, tiling.tile_walked, width // 8 + 1
     quads = max(2 * walked * line + own * (walked // 4 + 1), own * line)
-    return _Variant(tiling, width, side) if _fits(device, tiling, quads) else None
+    choices = {"POOL_UNITS": quads}
+    return _Variant(tiling, width, side, choices) if _fits(device, tiling, quads) else None
+
+
+def _matrix_variant(device: Device, which: int, width: int) -> _Variant | None:
+    shape = matrix_shape(device, _dtypes.float16)
+    if shape is None or len(set(shape)) > 1 or width > _WIDEST:
+        return None
+    side = shape[0]
+    width = ceiling_divide(width, side) * side
+    return _held_variant(device, which, width, side) or _passed_variant(device, which, width, side)
 
 
 def _register_variant(device: Device, which: int, width: int, few: bool) -> _Variant:
@@ -120,7 +143,7 @@ def _register_variant(device: Device, which: int, width: int, few: bool) -> _Var
         slabs = (own + walked) * (tiling.slab_depth // 4 + 1)
         weights = own * (walked // 4 + 1) + tiling.slab_rows * width // 4
         if _fits(device, tiling, max(slabs, weights) + 2 * own):
-            return _Variant(tiling, width, 0)
+            return _Variant(tiling, width, 0, {})
     raise AssertionError("the last tiling fits every device")
 
 
@@ -143,9 +166,10 @@ def _launch(
     variant = None
     if query.dtype == _dtypes.float16 and alignment == 8 and not few:
         variant = _matrix_variant(query.device, which, max(widths))
-    tiling, chunk, side = variant or _register_variant(query.device, which, width, few)
+    tiling, chunk, side, choices = variant or _register_variant(query.device, which, width, few)
     tiles = ceiling_divide(own[0].shape[2], tiling.tile_own)
-    choices: dict[str, Any] = {} if mask is None else {"M": mask.dtype}
+    if mask is not None:
+        choices["M"] = mask.dtype
     chunks = ceiling_divide(width, chunk)
     # Each chunk finds the scores again. Going backward, it takes up to twice as many products.
     products = batches * heads * queries * keys * chunks * sum(widths) * (1 + (which != _FORWARD))

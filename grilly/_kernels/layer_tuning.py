@@ -34,12 +34,15 @@ class LayerTuning:
     )
     decoding: tuple[AttentionTiling, ...] = (_FEW_QUERIES._replace(tile_walked=64), _FEW_QUERIES)
     # With cooperative matrices, for subgroups of 32 and matrices of 16; others are scaled.
-    matrix_attention: tuple[AttentionTiling, ...] = (
+    # Scores are held in registers if the matrices' layout is known, else passed through memory.
+    held_attention: tuple[AttentionTiling, ...] = (AttentionTiling(64, 32),) * 3
+    wide_held_attention: tuple[AttentionTiling, ...] = (AttentionTiling(128, 32, 256),) * 3
+    passed_attention: tuple[AttentionTiling, ...] = (
         AttentionTiling(tile_own=128, tile_walked=32),
         AttentionTiling(tile_own=64, tile_walked=32),
         AttentionTiling(tile_own=64, tile_walked=32),
     )
-    wide_matrix_attention: tuple[AttentionTiling, ...] = (
+    wide_passed_attention: tuple[AttentionTiling, ...] = (
         AttentionTiling(tile_own=64, tile_walked=32),
         AttentionTiling(tile_own=64, tile_walked=32),
         AttentionTiling(tile_own=64, tile_walked=16),

@@ -5,6 +5,11 @@
 #include "nn/attention/problem.glsl"
 #if SIDE > 0
 #include "nn/attention/matrices.glsl"
+#ifdef ROWS_HELD
+#include "nn/attention/held_scores.glsl"
+#else
+#include "nn/attention/passed_scores.glsl"
+#endif
 #else
 #include "nn/attention/registers.glsl"
 #endif

@@ -12,7 +12,7 @@ uvec4 read_facts(Index query) {
 #if OWNS_KEYS
 // Neighbouring lanes read neighbouring entries.
 #define FACTS_SLOT(column) ((column) / 4 + (column) % 4 * (TILE_WALKED / 4))
-#define FACTS walked_facts[FACTS_SLOT(walked_column(j) + lane)]
+#define FACTS walked_facts[FACTS_SLOT(walked_column(j, lane))]
 shared uvec4 walked_facts[TILE_WALKED];
 
 void begin_pass() {}

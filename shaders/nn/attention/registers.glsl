@@ -25,7 +25,7 @@ vec4 sums[2][OWN_ROWS][WIDTH_QUADS];
 
 uint row_lane() { return gl_LocalInvocationID.x % LANES; }
 uint own_row(uint i) { return gl_LocalInvocationID.x / LANES + i * ROW_GROUPS; }
-uint walked_column(uint j) { return 4 * (row_lane() + j * LANES); }
+uint walked_column(uint j, uint at) { return 4 * (row_lane() + j * LANES) + at; }
 
 // Walked rows are dealt out so that neighbouring lanes read neighbouring lines.
 uint walked_line(uint row) { return TILE_OWN + row / 4 + row % 4 * (TILE_WALKED / 4); }
@@ -118,7 +118,7 @@ void accumulate(int side, Index first_walked, vec4 weights[OWN_ROWS][QUADS]) {
     barrier();
     [[unroll]] for (uint i = 0; i < OWN_ROWS; ++i) {
         [[unroll]] for (uint j = 0; j < QUADS; ++j) {
-            pool[own_row(i) * WEIGHT_LINE + walked_column(j) / 4] = weights[i][j];
+            pool[own_row(i) * WEIGHT_LINE + walked_column(j, 0) / 4] = weights[i][j];
         }
     }
     [[dont_unroll]] for (uint slab = 0; slab < TILE_WALKED; slab += SLAB_ROWS) {
@@ -159,7 +159,7 @@ void store_sums(int side, float factors[OWN_ROWS]) {
         Index row = first_own + Index(own_row(i));
         if (row < OWN_COUNT) {
             [[unroll]] for (uint j = 0; j < WIDTH_QUADS; ++j) {
-                write_result(result_address(side, row), chunk * WIDTH + int(walked_column(j)),
+                write_result(result_address(side, row), chunk * WIDTH + int(walked_column(j, 0)),
                              p.widths[side], sums[side][i][j] * factors[i]);
             }
         }

@@ -7,7 +7,7 @@
         [[unroll]] for (uint j = 0; j < QUADS; ++j)       \
             [[unroll]] for (uint lane = 0; lane < 4; ++lane)
 #define OWN_AT (first_own + Index(own_row(i)))
-#define WALKED_AT (first_walked + Index(walked_column(j) + lane))
+#define WALKED_AT (first_walked + Index(walked_column(j, lane)))
 #define QUERY_AT (OWNS_KEYS ? WALKED_AT : OWN_AT)
 #define KEY_AT (OWNS_KEYS ? OWN_AT : WALKED_AT)
 
