@@ -56,7 +56,7 @@ def _never_on_host(*operands: Any) -> NoReturn:
 def _operation(
     name: str, inputs: tuple[DType, ...], output: DType, glsl: str, cost: int, definitions: str
 ) -> tuple[Loop, _native.Operation]:
-    """Kept for good, since pending arrays point into it and may outlive the user's kernel."""
+    """Shared by equal kernels, since the native layer keeps every loop for good."""
     loop = Loop(inputs, output, glsl, _never_on_host, cost, None, definitions)
     return loop, _native.Operation(name, len(inputs), lambda types, has_float64: loop, None)
 

@@ -1,5 +1,7 @@
 #include "array/operation.h"
 
+#include <deque>
+
 #include "array/engine.h"
 
 namespace grilly {
@@ -63,7 +65,7 @@ const Loop& Operation::loop_for(std::span<const OperandType> types, bool float64
         key = key << 8U | code_of(type);
     }
     if (const auto known = loops_.find(key); known != loops_.end()) {
-        return known->second;
+        return *known->second;
     }
     py::list arguments;
     for (const OperandType& type : types) {
@@ -71,7 +73,9 @@ const Loop& Operation::loop_for(std::span<const OperandType> types, bool float64
                                     : py::handle(reinterpret_cast<PyObject*>(type.python_type)));
     }
     const py::object definition = resolve_(py::tuple(arguments), float64);
-    return loops_.emplace(key, read_loop(name, definition)).first->second;
+    static auto* const every_loop = new std::deque<Loop>;
+    return *loops_.emplace(key, &every_loop->emplace_back(read_loop(name, definition)))
+                .first->second;
 }
 
 Operation& operation_named(const char* name) {

@@ -12,7 +12,8 @@
 
 namespace grilly {
 
-// An operation for fixed dtypes. Operands are converted to `inputs` first.
+// An operation for fixed dtypes. Operands are converted to `inputs` first. A loop lives until the
+// process ends, since pending arrays point to it and may outlive its Operation.
 struct Loop {
     py::object definition;  // a grilly._kernels.loops.Loop
     py::object check;       // called with the operands before anything is deferred, or None
@@ -52,7 +53,7 @@ class Operation {
 
   private:
     py::object resolve_;
-    std::unordered_map<uint64_t, Loop> loops_;
+    std::unordered_map<uint64_t, const Loop*> loops_;
 };
 
 // Looks an operation up in Python's table.

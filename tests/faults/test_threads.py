@@ -11,6 +11,8 @@ import pytest
 import grilly
 import grilly.array as xp
 import grilly_nn as nn
+from grilly import _native
+from grilly._kernels.operations import ROWS
 from support import running_in
 
 THREADS = 8
@@ -121,6 +123,15 @@ def test_a_generator_gives_each_number_to_one_thread():
     drawn = together(lambda _: [shared.random(50).tolist() for _ in range(ROUNDS)])
     expected = alone.random(50 * ROUNDS * THREADS).tolist()
     assert sorted(np.ravel(drawn)) == sorted(expected)
+
+
+def test_a_pending_array_outlives_an_operation_that_lost_the_race_to_a_cache():
+    row = ROWS["add"]
+    x = xp.arange(5000)
+    pending = _native.Operation("add", 2, row.resolve, None)(x, x)
+    others = [_native.Operation("subtract", 2, ROWS["subtract"].resolve, None) for _ in range(50)]
+    assert not any(other(x, x).any() for other in others)
+    assert pending.tolist() == list(range(0, 10_000, 2))
 
 
 def test_gradients_of_a_shared_parameter_add_up():
