@@ -70,6 +70,7 @@ Device::Device(const Adapter& adapter) : adapter(adapter), handle(create_device(
     if (gladLoaderLoadVulkanContext(&api, adapter.instance->handle, adapter.handle, handle) == 0) {
         throw Error("the functions of " + adapter.name + " could not be loaded");
     }
+    skip_exit_handlers_in_forked_children();
     api.GetDeviceQueue(handle, adapter.queue_family, 0, &queue);
     const VkPushConstantRange range{.stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
                                     .size = adapter.limits.push_constant_bytes};

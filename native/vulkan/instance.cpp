@@ -34,22 +34,6 @@ VKAPI_ATTR VkBool32 VKAPI_CALL record_message(VkDebugUtilsMessageSeverityFlagBit
     return VK_FALSE;
 }
 
-// In a forked child, the exit handler of the Khronos validation layer (1.4) can wait for ever on a
-// thread that only the parent has. Handlers run newest first, so this one ends the child before it.
-void skip_exit_handlers_in_forked_children() {
-#ifdef __GLIBC__
-    static const pid_t parent = getpid();
-    on_exit(
-        [](int status, void* /*argument*/) {
-            if (getpid() != parent) {
-                std::fflush(nullptr);
-                std::_Exit(status);
-            }
-        },
-        nullptr);
-#endif
-}
-
 }  // namespace
 
 Instance::Instance(bool validation) {
@@ -100,8 +84,8 @@ Instance::Instance(bool validation) {
         throw Error("the functions of the Vulkan instance could not be loaded");
     }
 
+    skip_exit_handlers_in_forked_children();
     if (validation) {
-        skip_exit_handlers_in_forked_children();
         const VkDebugUtilsMessengerCreateInfoEXT listener{
             .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
             .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT |
@@ -119,6 +103,20 @@ std::vector<VkPhysicalDevice> Instance::physical_devices() const {
     return enumerate<VkPhysicalDevice>([&](uint32_t* count, auto* items) {
         check(api.EnumeratePhysicalDevices(handle, count, items), "vkEnumeratePhysicalDevices");
     });
+}
+
+void skip_exit_handlers_in_forked_children() {
+#ifdef __GLIBC__
+    static const pid_t parent = getpid();
+    on_exit(
+        [](int status, void* /*argument*/) {
+            if (getpid() != parent) {
+                std::fflush(nullptr);
+                std::_Exit(status);
+            }
+        },
+        nullptr);
+#endif
 }
 
 std::vector<std::string> take_validation_messages() {

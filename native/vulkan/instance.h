@@ -37,4 +37,9 @@ std::vector<Item> enumerate(Query query, Item blank = {}) {
 
 bool lists_extension(const std::vector<VkExtensionProperties>& extensions, const char* name);
 
+// In a forked child, the exit handlers of NVIDIA's driver (580) and of the Khronos validation layer
+// (1.4) can wait for ever on a thread that only the parent has. Handlers run newest first, so call
+// this after a driver may have added one: it adds another, which ends such a child.
+void skip_exit_handlers_in_forked_children();
+
 }  // namespace grilly::vulkan
