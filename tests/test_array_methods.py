@@ -53,6 +53,7 @@ STATEMENTS = [
     "x.flatten()[0] = 9; x.flat[:3][0] = 9; x.ravel()[1] = 9; x.view()[1] = 9",
     "x.setfield(0, 'u1', 7)",
 ]
+pytestmark = pytest.mark.filterwarnings("ignore:Setting the shape on a NumPy array")
 modes = pytest.mark.parametrize("mode", ["cpu", "fused"], indirect=True)
 
 

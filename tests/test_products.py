@@ -103,7 +103,6 @@ def test_product(mode, name, a, b):
     check(lambda xp, a, b: getattr(xp, name)(a, b), *operands_of([a, b]), **CLOSE)
 
 
-@pytest.mark.filterwarnings("ignore:Arrays of 2-dimensional vectors")
 def test_product_options(mode):
     a, b = operands_of([(3, 2), (3, 2)], "complex64")
     check(lambda xp, a, b: (xp.vdot(a, b), xp.inner(a, b)), a, b, **CLOSE)
@@ -111,8 +110,15 @@ def test_product_options(mode):
     check(lambda xp, a: (xp.dot(a, [1, 2]), xp.dot(a, 2.0), xp.dot([1, 2], [3, 4])), a, **CLOSE)
     check(lambda xp, *x: xp.dot(*x), a, b, np.zeros((3, 3), "float32"), **CLOSE)
     check(lambda xp, a, b: xp.cross(a, b, axisa=0, axisc=0), a, b, **CLOSE)
-    check(lambda xp, a, b: xp.cross(a, b.T), a, b, **CLOSE)
-    check(lambda xp, a, b: (xp.cross(a[0], b), xp.cross(b, a[0])), a, b, **CLOSE)
+
+
+def test_cross_takes_vectors_of_two_as_lying_in_a_plane(mode):
+    flat, solid = operands_of([(3, 2), (2, 3)])
+    lifted = np.pad(flat, [(0, 0), (0, 1)])
+    expected = np.cross(lifted, lifted[::-1])[:, 2]
+    assert_same(xp.cross(xp.asarray(flat), xp.asarray(flat[::-1])), expected, **CLOSE)
+    assert_same(xp.cross(xp.asarray(flat[0]), solid), np.cross(lifted[0], solid), **CLOSE)
+    assert_same(xp.cross(xp.asarray(solid), flat[0]), np.cross(solid, lifted[0]), **CLOSE)
 
 
 def test_diagonal_and_trace(mode):

@@ -82,6 +82,8 @@ def guard_functions(namespace: dict[str, Any]) -> None:
     module = namespace["__name__"]
     published = functools.cache(functools.partial(_published, module))
     for name, member in list(namespace.items()):
-        is_numpys = name[0] != "_" and (module != "grilly.array" or name in vars(np))
-        if type(member) is FunctionType and is_numpys and name not in _UNGUARDED:
+        if type(member) is not FunctionType or name[0] == "_" or name in _UNGUARDED:
+            continue
+        # An alias may be one that NumPy has dropped, such as `row_stack`.
+        if module != "grilly.array" or name in vars(np) or member.__name__ in vars(np):
             namespace[name] = published(member)
