@@ -11,20 +11,26 @@ parameters {
 #if FUSED_TILED
 const int TILE_QUADS = 8;
 const int TILE_ROWS = WORKGROUP_SIZE / TILE_QUADS;
+// Tiles are taken down a band this high before across, so that reads stay within fewer pages.
+const int BAND_TILES = 16;
 
 // Outside the array, a number past the last quad.
 Index choose_quad() {
     Index quads = (p.fused_row_length + 3) >> 2;
     Index tiles_across = (quads + TILE_QUADS - 1) / TILE_QUADS;
     Index tiles_down = (p.fused_rows + TILE_ROWS - 1) / TILE_ROWS;
-    Index band = workgroup_index() / tiles_across;
-    Index plane = band / tiles_down;
-    // Thirty-two neighbours take eight rows of four quads: whole sectors in both directions.
+    Index plane = workgroup_index() / (tiles_across * tiles_down);
+    Index tile = workgroup_index() - plane * tiles_across * tiles_down;
+    Index top = tile / (BAND_TILES * tiles_across) * BAND_TILES;
+    Index height = min(tiles_down - top, Index(BAND_TILES));
+    tile -= top * tiles_across;
+    // Thirty-two neighbours write whole sectors: eight rows of four quads, or four rows of eight
+    // single elements.
     int local = int(gl_LocalInvocationID.x);
-    int across = (local & 3) | ((local >> 3) & 4);
-    int down = ((local >> 2) & 7) | ((local >> 6) << 3);
-    Index column = (workgroup_index() - band * tiles_across) * TILE_QUADS + across;
-    Index row = (band - plane * tiles_down) * TILE_ROWS + down;
+    int across = FUSED_CONSECUTIVE ? (local & 3) | ((local >> 3) & 4) : local % TILE_QUADS;
+    int down = FUSED_CONSECUTIVE ? ((local >> 2) & 7) | ((local >> 6) << 3) : local / TILE_QUADS;
+    Index column = tile / height * TILE_QUADS + across;
+    Index row = (top + tile % height) * TILE_ROWS + down;
     bool inside = column < quads && row < p.fused_rows;
     return inside ? (plane * p.fused_rows + row) * quads + column : p.fused_count;
 }
