@@ -273,6 +273,8 @@ class Context:
     def empty_cache(self) -> None: ...
     def reset_peak(self) -> None: ...
     def free_memory_bytes(self) -> int: ...
+    @property
+    def limit_bytes(self) -> int: ...
     def memory(self) -> dict[str, int]: ...
     def counters(self) -> dict[str, int]: ...
 
@@ -302,6 +304,9 @@ class Kernel:
     def __init__(
         self, name: str, fields: Sequence[tuple[str, str, int]], build: Callable[..., Pipeline], /
     ) -> None: ...
+    def preset(self, /, **arguments: Any) -> Kernel:
+        """The same kernel, whose launches take these arguments as given."""
+
     def launch(self, workgroups: int, /, **arguments: Any) -> None: ...
     def launch_fused(
         self, workgroups: int, source: Array, aligned_quads: bool, /, **arguments: Any
@@ -338,12 +343,18 @@ def view(
     writable: bool = True,
     dtype: DType | None = None,
 ) -> Array: ...
+def allocate(beside: Array, shape: Iterable[SupportsIndex], dtype: DType, /) -> Array:
+    """An uninitialised C-ordered array on the device of `beside`."""
+
+def transposed(array: Array, /) -> Array:
+    """A view with the last two axes swapped."""
+
 def runs_on_host(
     name: str,
-    context: Context,
-    arrays: Iterable[Array],
-    elements: int,
-    needs_float64: bool,
+    arrays: tuple[Array, ...],
+    elements: int | None,
+    dtype: DType | None,
+    device: Device | None,
     target: Array | None,
     /,
 ) -> bool: ...

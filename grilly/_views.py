@@ -5,30 +5,13 @@ import math
 from collections.abc import Sequence
 
 from grilly import _native
-from grilly._dtypes import DType, real_dtype
+from grilly._dtypes import real_dtype
 from grilly._native import Array
 
 _Extents = tuple[int, ...]
 
-# A smaller result is left to fail when it is first written, since little work comes before that.
-_CHECKED_BYTES = 1 << 32
-
-
-def allocate(beside: Array, shape: Sequence[int], dtype: DType) -> Array:
-    """An uninitialised C-ordered array on the device of `beside`."""
-    x = _native.empty(beside.device._context, shape, dtype)
-    if x._storage_size > _CHECKED_BYTES:
-        _check_that_it_fits(x)
-    return x
-
-
-def _check_that_it_fits(x: Array) -> None:
-    """Memory is taken on first use, which may come after hours of earlier passes are queued."""
-    if x.device.kind != "host" and x._storage_size > (total := x.device._context.memory()["limit"]):
-        raise MemoryError(
-            f"cannot allocate {x._storage_size / 2**30:,.1f} GiB for an array of shape {x.shape}:"
-            f" {x.device.name} has {total / 2**30:,.1f} GiB"
-        )
+allocate = _native.allocate
+transposed = _native.transposed
 
 
 def permuted(x: Array, order: Sequence[int]) -> Array:
@@ -39,14 +22,6 @@ def permuted(x: Array, order: Sequence[int]) -> Array:
 @functools.lru_cache(maxsize=4096)
 def _permuted_layout(shape: _Extents, strides: _Extents, order: _Extents) -> tuple[_Extents, ...]:
     return tuple([shape[axis] for axis in order]), tuple([strides[axis] for axis in order])
-
-
-def transposed(x: Array) -> Array:
-    """A view with the last two axes swapped."""
-    shape, strides = x.shape, x._strides
-    if len(shape) == 2:
-        return _native.view(x, shape[::-1], strides[::-1])
-    return _native.view(x, shape[:-2] + shape[:-3:-1], strides[:-2] + strides[:-3:-1])
 
 
 def broadcast(x: Array, shape: Sequence[int]) -> Array:

@@ -187,3 +187,16 @@ def test_bad_shapes_are_named(mode):
         xp.ones(3) @ 2.0
     with pytest.raises(ValueError, match="could not be broadcast"):
         xp.ones((2, 3, 3)) @ xp.ones((3, 3, 3))
+
+
+def test_the_parts_of_a_long_sum_are_stored_for_one_band_at_a_time(fused, monkeypatch):
+    a, b = whole_numbers((389, 96)), whole_numbers((96, 128), seed=1)
+    x, y = on_device(a), on_device(b)
+    monkeypatch.setattr("grilly._kernels.tiling.LONGEST_SPLIT", 32)
+    monkeypatch.setattr(matmul, "LONGEST_SPLIT", 32)
+    monkeypatch.setattr(matmul, "_BANDED_DEPTH", 64)
+    monkeypatch.setattr(matmul, "_BANDED_RESULTS", 1000)
+    before = grilly.memory_allocated()
+    grilly.reset_peak_memory_stats()
+    assert np.array_equal(xp.asnumpy(x @ y), a @ b)
+    assert grilly.max_memory_allocated() - before < 2.1 * (a @ b).nbytes

@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 
+import grilly
 import grilly.array as xp
 from support import ALL, COMPLEX, FLOATS, HALVES, REAL, assert_same, check, running_in, sample
 
@@ -151,3 +152,21 @@ def test_bad_axes_are_named(mode):
         xp.mean(xp.ones((2, 2)), axis=(0, -2))
     with pytest.raises(TypeError):
         xp.max(xp.ones(3), axis=0.5)
+
+
+@pytest.mark.parametrize("name", ["sum", "argmax"])
+def test_a_total_is_read_without_a_copy(fused, name):
+    data = sample(300, "int32")
+    x = xp.asarray(data)
+    grilly.evaluate(x + 1)
+    with grilly.profile() as profile:
+        assert int(getattr(x, name)()) == getattr(data, name)()
+    assert [event.kind for event in profile.events if event.kind != "wait"] == ["kernel"]
+
+
+def test_totals_that_are_read_late_or_after_a_write(fused):
+    x = xp.ones(8, "int32")
+    totals = [(x * step).sum(keepdims=True) for step in range(600)]
+    totals[-1] += 1
+    totals[-2][0] = 5
+    assert [total.item() for total in totals] == [*range(0, 8 * 598, 8), 5, 8 * 599 + 1]

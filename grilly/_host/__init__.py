@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from grilly import _native
 from grilly._device import Device
-from grilly._dtypes import DType, needs_float64
+from grilly._dtypes import DType
 from grilly._host import elementwise
 from grilly._native import Array
 from grilly._warnings import FallbackWarning, warn
@@ -36,14 +36,7 @@ def takes(
     besides the arrays' own, and `target` is an array that it writes. Raises ValueError for arrays
     on different devices.
     """
-    return _native.runs_on_host(
-        name,
-        (device or arrays[0].device)._context,
-        arrays,
-        sum([array.size for array in arrays]) if elements is None else elements,
-        dtype is not None and needs_float64(dtype),
-        target,
-    )
+    return _native.runs_on_host(name, arrays, elements, dtype, device, target)
 
 
 def is_large(device: Device, elements: int) -> bool:

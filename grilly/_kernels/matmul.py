@@ -12,7 +12,7 @@ from grilly._kernels.pieces import LongKernel, long_shader
 from grilly._kernels.product_tuning import planner
 from grilly._kernels.reduce import reduce
 from grilly._kernels.shader import ceiling_divide
-from grilly._kernels.tiling import choose_split, matrix_shape, sum_parts
+from grilly._kernels.tiling import LONGEST_SPLIT, choose_split, matrix_shape, sum_parts
 from grilly._native import Array
 from grilly._precision import allows_halves
 
@@ -26,6 +26,9 @@ _MOST_REREADS = 2
 # Gathering float16 operands is eight times slower than loading aligned runs (H200, 2047 cubed).
 _COPY_WORTHY_PRODUCTS = 1 << 28
 _COPY_WORTHY_USES = 128
+# From here on, the parts of a product would be over twice its size and over 192 MiB.
+_BANDED_DEPTH, _BANDED_RESULTS = 2 * LONGEST_SPLIT, 1 << 24
+_BAND_ROWS = 128  # of the largest tile
 # Elements in the widest load of any kernel.
 _ALIGNMENT = 8
 
@@ -64,7 +67,7 @@ class _Plan(NamedTuple):
     splits: int
     stored_shape: tuple[int, ...]
     stored_dtype: DType
-    arguments: dict[str, Any]
+    split_depth: int
 
 
 @planner
@@ -103,6 +106,9 @@ def _plan(
     if halves:
         choices["C"] = _dtypes.float32
     cooperative = choices["COOPERATIVE"]
+    if not cooperative:
+        ends = depth, split.arguments["split_depth"]
+        choices["WHOLE_SLABS"] = not any(end % choices["TILE_DEPTH"] for end in ends)
     batch_axes = _views.merged_axes(batch_shape, a.batch_strides, b.batch_strides) or [(1, (0, 0))]
     kernel = long_shader(
         "matmul/cooperative.comp" if cooperative else "matmul/tiled.comp",
@@ -135,7 +141,14 @@ def _plan(
         arguments |= dict.fromkeys(("a_largest", "b_largest", "a_losses", "b_losses"))
     shape = (*batch_shape, rows, columns)
     stored_shape = shape if split.splits == 1 else (split.splits, *shape)
-    return _Plan(kernel, split.workgroups, split.splits, stored_shape, choices["C"], arguments)
+    return _Plan(
+        kernel.preset(**arguments),
+        split.workgroups,
+        split.splits,
+        stored_shape,
+        choices["C"],
+        split.arguments["split_depth"],
+    )
 
 
 def _finish(sums: Array, activation: Activation | None, dtype: DType) -> Array:
@@ -179,9 +192,8 @@ def from_halves(
         b_largest=right.largest,
         a_losses=left.losses,
         b_losses=right.losses,
-        **plan.arguments,
     )
-    return c, plan.arguments["split_depth"] // 2
+    return c, plan.split_depth // 2
 
 
 def _has_whole_runs(x: Array) -> bool:
@@ -202,9 +214,18 @@ def _aligned(x: Array, uses: int) -> Array:
     return copy
 
 
-def tiled(
-    a: Array, b: Array, bias: Array | None = None, activation: Activation | None = None
-) -> Array:
+def _in_bands(a: Array, b: Array, bias: Array | None, activation: Activation | None) -> Array:
+    """A band of rows at a time. The parts of each take about as much memory as the result."""
+    *batch_shape, rows, depth = a.shape
+    c = _views.allocate(a, (*batch_shape, rows, b.shape[-1]), a.dtype)
+    height = max(rows // ceiling_divide(depth, LONGEST_SPLIT) // _BAND_ROWS, 1) * _BAND_ROWS
+    for first in range(0, rows, height):
+        band = ..., slice(first, first + height), slice(None)
+        c[band] = _at_once(a[band], b, bias, activation)
+    return c
+
+
+def _at_once(a: Array, b: Array, bias: Array | None, activation: Activation | None) -> Array:
     if (
         a.dtype is _dtypes.float32
         and allows_halves()
@@ -221,8 +242,17 @@ def tiled(
     else:
         plan = _plan_for(a, b, bias, activation)
         c = _views.allocate(a, plan.stored_shape, plan.stored_dtype)
-    plan.kernel.launch(plan.workgroups, a=a, b=b, bias=bias, c=c, **plan.arguments)
+    plan.kernel.launch(plan.workgroups, a=a, b=b, bias=bias, c=c)
     return c if plan.splits == 1 else _finish(sum_parts(c, c.dtype), activation, a.dtype)
+
+
+def tiled(
+    a: Array, b: Array, bias: Array | None = None, activation: Activation | None = None
+) -> Array:
+    depth = a.shape[-1]
+    # A long inner axis is cut, and each part of it gives a whole matrix of sums.
+    parts_are_large = depth > _BANDED_DEPTH and a.size // depth * b.shape[-1] >= _BANDED_RESULTS
+    return (_in_bands if parts_are_large else _at_once)(a, b, bias, activation)
 
 
 def _sum(terms: Array, axis: int, dtype: DType) -> Array:

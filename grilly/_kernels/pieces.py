@@ -19,6 +19,9 @@ class Pieces(NamedTuple):
     kernel: _native.Kernel
     least_count: int
 
+    def preset(self, /, **arguments: Any) -> "Pieces":
+        return Pieces(self.kernel.preset(**arguments), self.least_count)
+
     def launch(self, workgroups: int, /, **arguments: Any) -> None:
         count = max(self.least_count, ceiling_divide(workgroups, _MOST_WORKGROUPS))
         each = ceiling_divide(workgroups, count)

@@ -72,39 +72,11 @@ def _plan_pass(by_rows: bool, outputs: int, length: int) -> _Pass:
         "extent": length,
         "split_length": steps * step_length,
         "splits": splits,
+        "groups": unsplit,
         "lane_bits": lanes.bit_length() - 1,
     }
     in_flight = _QUADS_IN_FLIGHT if steps >= 2 * _QUADS_IN_FLIGHT else 1
     return _Pass(unsplit * splits, splits, in_flight, arguments)
-
-
-class _Plan(NamedTuple):
-    order: tuple[int, ...] | None  # of the axes, if not as they are
-    by_rows: bool
-    aligned_quads: bool
-    outputs: int
-    first_pass: _Pass
-
-
-@functools.lru_cache(maxsize=1024)
-def _plan(
-    shape: tuple[int, ...], strides: tuple[int, ...], axes: tuple[int, ...], keep_order: bool
-) -> _Plan:
-    """Depends only on the operand's own layout, so that fusion never changes a sum's order."""
-
-    def sparseness(axis: int) -> float:
-        return abs(strides[axis]) if shape[axis] > 1 and strides[axis] else math.inf
-
-    kept = [axis for axis in range(len(shape)) if axis not in axes]
-    reduced = sorted(axes) if keep_order else sorted(axes, key=sparseness, reverse=True)
-    outputs = math.prod(shape[axis] for axis in kept)
-    length = math.prod(shape[axis] for axis in reduced)
-    densest = min(range(len(shape)), key=sparseness, default=None)
-    by_rows = outputs == 1 or densest in axes
-    order = (*kept, *reduced) if by_rows else (*reduced, *kept)
-    aligned_quads = (length % 4 == 0 or outputs == 1) if by_rows else outputs % 4 == 0
-    changed = order if order != tuple(range(len(shape))) else None
-    return _Plan(changed, by_rows, aligned_quads, outputs, _plan_pass(by_rows, outputs, length))
 
 
 @functools.cache
@@ -132,6 +104,50 @@ def _kernel(
     )
 
 
+class _Plan(NamedTuple):
+    kernel: _native.Kernel
+    workgroups: int
+    order: tuple[int, ...] | None  # of the axes, if not as they are
+    aligned_quads: bool
+    parts_shape: tuple[int, int] | None  # if another pass must follow
+    stored: DType
+
+
+@functools.lru_cache(maxsize=1024)
+def _plan(
+    operation: str,
+    shape: tuple[int, ...],
+    strides: tuple[int, ...],
+    axes: tuple[int, ...],
+    dtype: DType,
+    finds_position: bool,
+) -> _Plan:
+    """Depends only on the operand's own layout, so that fusion never changes a sum's order."""
+
+    def sparseness(axis: int) -> float:
+        return abs(strides[axis]) if shape[axis] > 1 and strides[axis] else math.inf
+
+    kept = [axis for axis in range(len(shape)) if axis not in axes]
+    reduced = sorted(axes) if finds_position else sorted(axes, key=sparseness, reverse=True)
+    outputs = math.prod(shape[axis] for axis in kept)
+    length = math.prod(shape[axis] for axis in reduced)
+    densest = min(range(len(shape)), key=sparseness, default=None)
+    by_rows = outputs == 1 or densest in axes
+    order = (*kept, *reduced) if by_rows else (*reduced, *kept)
+    workgroups, splits, in_flight, arguments = _plan_pass(by_rows, outputs, length)
+    computing = _dtypes.computing_dtype(dtype)
+    stored = dtype if splits == 1 else computing
+    kernel = _kernel(by_rows, in_flight, operation, finds_position, computing, stored)
+    return _Plan(
+        kernel.preset(**arguments),
+        workgroups,
+        order if order != tuple(range(len(shape))) else None,
+        (length % 4 == 0 or outputs == 1) if by_rows else outputs % 4 == 0,
+        (outputs, splits) if splits > 1 else None,
+        stored,
+    )
+
+
 def reduce(
     operation: str,
     x: Array,
@@ -145,28 +161,23 @@ def reduce(
     `shape` is the result's. With `finds_position`, that holds the position of the first maximum
     or minimum among the reduced elements in C order. `x` must not be empty.
     """
-    computing = _dtypes.computing_dtype(dtype)
-    earlier_positions = None
+    positions = earlier_positions = None
     while True:
-        plan = _plan(x.shape, x._strides, axes, finds_position)
-        workgroups, splits, in_flight, arguments = plan.first_pass
-        last = splits == 1
-        pass_shape = shape if last else (plan.outputs, splits)
-        stored = dtype if last else computing
-        values = None if last and finds_position else _views.allocate(x, pass_shape, stored)
-        positions = _views.allocate(x, pass_shape, _dtypes.int64) if finds_position else None
-        kernel = _kernel(plan.by_rows, in_flight, operation, finds_position, computing, stored)
+        kernel, workgroups, order, aligned_quads, parts_shape, stored = _plan(
+            operation, x.shape, x._strides, axes, dtype, finds_position
+        )
+        values = result = _views.allocate(x, parts_shape or shape, stored)
+        if finds_position:
+            positions = result = _views.allocate(x, parts_shape or shape, _dtypes.int64)
         kernel.launch_fused(
             workgroups,
-            x if plan.order is None else _views.permuted(x, plan.order),
-            plan.aligned_quads,
-            values=values,
+            x if order is None else _views.permuted(x, order),
+            aligned_quads,
+            values=None if finds_position and not parts_shape else values,
             positions=positions,
+            mirror=result,
             earlier_positions=earlier_positions,
-            **arguments,
         )
-        result = positions if last and finds_position else values
-        assert result is not None
-        if last:
+        if not parts_shape:
             return result
-        x, axes, earlier_positions = result, (1,), positions
+        x, axes, earlier_positions = values, (1,), positions

@@ -15,10 +15,13 @@ from grilly._native import Array, convert
 from grilly._recording import unrecorded
 from grilly._statistics import uncounted
 
-# Bounds an invocation's time and its rounding error.
-_LONGEST_SPLIT = 8192
+# Bound an invocation's time and its rounding error. Matrix units are quicker, and their float16
+# results hide more of it.
+LONGEST_SPLIT, _LONGEST_MATRIX_SPLIT = 8192, 32768
 # Up to this many parts are summed as a pending expression, which joins the kernel that uses it.
 _MOST_PENDING_PARTS = 8
+# The host's time to add one of them to that expression.
+_PART_CYCLES = 1500
 # Fewer invocations leave some of a multiprocessor's four schedulers idle.
 _BUSY_INVOCATIONS = 128
 # Larger operands come from memory, not the cache, and take longer to arrive (H200, thin products).
@@ -115,8 +118,7 @@ def _estimate_cycles(
     return slabs * max(turns * slab_cycles, alone) + turns * results * tuning.tile_cycles_per_result
 
 
-def _part_counts(tuning: Tuning, tiles: int, depth: int) -> set[int]:
-    fewest = ceiling_divide(depth, _LONGEST_SPLIT)
+def _part_counts(tuning: Tuning, tiles: int, fewest: int) -> set[int]:
     filling = (turns * tuning.multiprocessors // tiles for turns in (1, 2, 4, 8))
     return {max(fewest, count) for count in (1, _MOST_PENDING_PARTS, *filling)}
 
@@ -130,17 +132,20 @@ def choose_split(
         latency = _UNCACHED_SLOWDOWN * tuning.slab_latency_cycles
         tuning = tuning._replace(slab_latency_cycles=latency)
     part_cycles = 2 * batches * rows * columns * sum_dtype.itemsize / tuning.summing_bytes_per_cycle
+    shape = matrix_shape(device, dtype)
+    longest = _LONGEST_MATRIX_SPLIT if shape and kind == "matmul" else LONGEST_SPLIT
     fewest_cycles = math.inf
     for tiling, invocations in candidates(kind, device, dtype):
         grid = ceiling_divide(rows, tiling.tile_rows), ceiling_divide(columns, tiling.tile_columns)
         tiles = batches * grid[0] * grid[1]
-        for wanted in _part_counts(tuning, tiles, depth):
+        for wanted in _part_counts(tuning, tiles, ceiling_divide(depth, longest)):
             slabs = ceiling_divide(depth, wanted * tiling.tile_depth)
             splits = ceiling_divide(depth, slabs * tiling.tile_depth)
             cycles = _estimate_cycles(tuning, tiling, invocations, tiles * splits, slabs)
             if splits > 1:
                 launches = 1 if splits <= _MOST_PENDING_PARTS else 2
                 cycles += launches * tuning.summing_cycles + splits * part_cycles
+                cycles += min(splits, _MOST_PENDING_PARTS) * _PART_CYCLES
             if cycles < fewest_cycles:
                 fewest_cycles, best = cycles, (tiling, invocations, grid, tiles, slabs, splits)
 
@@ -151,13 +156,12 @@ def choose_split(
         "C": sum_dtype if splits > 1 else dtype,
     }
     choices |= {name.upper(): getattr(tiling, name) for name in Tiling._fields[:5]}
-    shape = matrix_shape(device, dtype)
+    choices["FETCHES_EARLY"] = int(tiling.fetches_early)
     choices["COOPERATIVE"] = int(shape is not None)
     packs = kind != "halves" and choices["C"] == _dtypes.float16 and _packs_exactly(device)
     choices["PACKS_RESULTS"] = int(packs)
     if shape:
         choices |= zip(("MATRIX_ROWS", "MATRIX_COLUMNS", "MATRIX_DEPTH"), shape, strict=True)
-        choices["FETCHES_EARLY"] = int(tiling.fetches_early)
         choices["SUBGROUP_SIZE"] = device.limits["subgroup_size"]
     arguments = {
         "row_tiles": grid[0],

@@ -1,5 +1,6 @@
 """Manipulation functions. None waits for the device."""
 
+import functools
 import math
 from collections.abc import Sequence
 
@@ -66,6 +67,15 @@ def broadcast_arrays(*arrays: ArrayLike, subok: bool = False) -> tuple[Array, ..
     return tuple(x if x.shape == shape else _views.broadcast(x, shape) for x in given)
 
 
+@functools.lru_cache(maxsize=4096)
+def _settled_shape(shape: tuple[int, ...], wanted: tuple[int, ...]) -> tuple[int, ...]:
+    size, known = math.prod(shape), math.prod(extent for extent in wanted if extent != -1)
+    extents = tuple(size // known if extent == -1 and known else extent for extent in wanted)
+    if wanted.count(-1) > 1 or min(extents, default=0) < 0 or math.prod(extents) != size:
+        raise ValueError(f"reshape: cannot give an array of shape {shape} the shape {wanted}")
+    return extents
+
+
 def reshape(
     a: ArrayLike,
     shape: ShapeLike | None = None,
@@ -83,18 +93,15 @@ def reshape(
     """
     if (shape is None) == (newshape is None):
         raise TypeError("reshape: needs one shape, as shape or as newshape")
-    x, wanted = as_array(a), integers_of(newshape if shape is None else shape)
-    known = math.prod(extent for extent in wanted if extent != -1)
-    extents = [x.size // known if extent == -1 and known else extent for extent in wanted]
-    if wanted.count(-1) > 1 or min(extents, default=0) < 0 or math.prod(extents) != x.size:
-        raise ValueError(f"reshape: cannot give an array of shape {x.shape} the shape {wanted}")
+    x = as_array(a)
+    extents = _settled_shape(x.shape, integers_of(newshape if shape is None else shape))
     if order != "C" and means_fortran("reshape", order, x, "CFA"):
         return reversed_axes(reshape(reversed_axes(x), extents[::-1], copy=copy))
     if copy is None or copy:
         return _views.reshaped(_native.convert(x, x.dtype) if copy else x, extents)
     view = _views.reshaped_view(x, extents)
     if view is None:
-        raise ValueError(f"reshape: copy=False, but this array needs a copy to have shape {wanted}")
+        raise ValueError(f"reshape: copy=False, but this array needs a copy for shape {extents}")
     return view
 
 

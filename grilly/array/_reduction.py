@@ -44,24 +44,21 @@ def _check_has_extremes(name: str, x: Array, axes: tuple[int, ...]) -> None:
 
 def reduce(name: str, operation: str, x: Array, axis: Axes, keepdims: bool, dtype: DType) -> Array:
     """Joins elements with an elementwise operation, after a cast to `dtype`."""
-    return _native.as_scalar(_reduce(name, operation, x, axis, keepdims, dtype))
-
-
-def _reduce(name: str, operation: str, x: Array, axis: Axes, keepdims: bool, dtype: DType) -> Array:
     plan = _known_axes_and_shape if axis is None or type(axis) is int else _axes_and_shape
     axes, shape = plan(name, x.shape, axis, bool(keepdims))
-    if operation in ("maximum", "minimum"):
-        _check_has_extremes(name, x, axes)
     if x.size == 0:
-        return _native.full(x.device._context, shape, dtype, kernels.identity_of(operation, dtype))
-    computing = _dtypes.computing_dtype(dtype)
-    if x.dtype != dtype and (x.dtype.kind == "c" or computing != dtype):
+        if operation in ("maximum", "minimum"):
+            _check_has_extremes(name, x, axes)
+        identity = kernels.identity_of(operation, dtype)
+        return _native.as_scalar(_native.full(x.device._context, shape, dtype, identity))
+    if x.dtype is not dtype and (x.dtype.kind == "c" or _dtypes.computing_dtype(dtype) != dtype):
         x = cast(x, dtype)
-    if _host.takes(name, x, dtype=dtype):
-        ufunc = ROWS[operation].numpy
-        assert isinstance(ufunc, np.ufunc)
-        return cast(_host.call(ufunc.reduce, x, axes, computing, keepdims=keepdims), dtype)
-    return kernels.reduce(operation, x, axes, shape, dtype)
+    if not _host.takes(name, x, dtype=dtype):
+        return _native.as_scalar(kernels.reduce(operation, x, axes, shape, dtype))
+    ufunc = ROWS[operation].numpy
+    assert isinstance(ufunc, np.ufunc)
+    totals = _host.call(ufunc.reduce, x, axes, _dtypes.computing_dtype(dtype), keepdims=keepdims)
+    return _native.as_scalar(cast(totals, dtype))
 
 
 def find_extreme(name: str, operation: str, x: Array, axis: int | None, keepdims: bool) -> Array:

@@ -71,9 +71,12 @@ def fold(
 
 def _accumulating_dtype(x: Array, dtype: DTypeLike | None, out: Any) -> DType:
     """A wider `out` widens the arithmetic too."""
-    if dtype is None and out is not None and hasattr(out, "dtype"):
-        return _dtypes.promote([total_dtype(x, None), _dtypes.as_dtype(out.dtype)])
-    return total_dtype(x, dtype)
+    if dtype is not None:
+        return _dtypes.as_dtype(dtype)
+    own = _WIDENED.get(x.dtype.kind, x.dtype)
+    if out is None or not hasattr(out, "dtype"):
+        return own
+    return _dtypes.promote([own, _dtypes.as_dtype(out.dtype)])
 
 
 def sum(

@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from grilly.array import fused
+from grilly.array.fused import is_recording
 
 _Value = TypeVar("_Value")
 Action = Callable[[], object]
@@ -120,7 +121,7 @@ class Journal:
 
 def current_journal() -> Journal | None:
     """The journal of the recording that is under way, if one is."""
-    if not fused.is_recording():
+    if not is_recording():
         return None
     fused.replay_only_while(Journal, Journal()._admits_replay)
     return _thread.journal() if _thread.journal else None

@@ -18,6 +18,7 @@ Gpu::Gpu(const vulkan::Adapter& adapter, uint64_t limit_bytes)
       allocator(device, limit_bytes),
       stream(device, run_blocking),
       staging(device, stream),
+      mirrors(device),
       pipelines(device, stream),
       fault(device, sizeof(FaultReport), vulkan::MemoryKind::coherent) {
     std::memset(fault.mapped, 0, sizeof(FaultReport));

@@ -9,6 +9,7 @@
 #include "array/pipelines.h"
 #include "array/spare_host_sides.h"
 #include "vulkan/allocator.h"
+#include "vulkan/mirrors.h"
 #include "vulkan/staging.h"
 
 namespace grilly {
@@ -26,6 +27,7 @@ struct Gpu {
     vulkan::Allocator allocator;
     vulkan::Stream stream;
     vulkan::Staging staging;
+    vulkan::Mirrors mirrors;
     Pipelines pipelines;
     vulkan::Buffer fault;  // laid out as in shaders/common/fault.glsl
 };

@@ -9,16 +9,8 @@
 
 namespace grilly {
 
-void Launch::run(Context& context) const {
-    // An invocation takes four elements in most kernels.
-    context.large_launches += workgroups * pipeline->workgroup_size * 4 > tiny_elements ? 1 : 0;
-    context.gpu().stream.dispatch(pipeline->name, pipeline->handle, push_constants, workgroups,
-                                  accesses);
-}
-
 Dispatch::Dispatch(Context& context, bool wide)
-    : context_(context), wide_(wide || !context.narrow_index) {
-    bytes_.reserve(256);
+    : context_(context), wide_(wide || !context.narrow_index), bytes_(256) {
     bindings_.reserve(8);
     needed_.reserve(8);
 }
@@ -39,7 +31,22 @@ void Dispatch::bind(const View& view, Use use) {
                          .use = use,
                          .bytes = view.bytes(),
                          .first_byte = view.layout.offset * view.dtype.item_bytes(),
-                         .field_offset_bytes = bytes_.size() - sizeof(uint64_t)});
+                         .field_offset_bytes = size_bytes_ - sizeof(uint64_t)});
+}
+
+void Dispatch::push_mirror(const View& output) {
+    vulkan::Mirrors& mirrors = context_.gpu().mirrors;
+    // Without small storage a part of a word takes an atomic, which mapped memory may not allow.
+    const bool is_plain_store =
+        output.dtype.item_bytes() >= 4 || context_.gpu().device.adapter.capabilities.small_storage;
+    if (output.layout.size() != 1 || !output.covers_storage() || !is_plain_store ||
+        Recording::current() != nullptr) {
+        push(uint64_t{0});
+        return;
+    }
+    mirrored_ = output.storage.get();
+    mirror_turn_ = mirrors.take();
+    push(mirrors.address(mirror_turn_));
 }
 
 void Dispatch::push_index(int64_t index) {
@@ -74,7 +81,7 @@ void Dispatch::push_scalar(DType dtype, const Scalar& scalar) {
 }
 
 bool Dispatch::in_block() const {
-    return bytes_.size() > context_.gpu().device.adapter.limits.push_constant_bytes;
+    return size_bytes_ > context_.gpu().device.adapter.limits.push_constant_bytes;
 }
 
 PipelinePointer Dispatch::find_pipeline(Kernel& kernel, const Program* program) {
@@ -96,6 +103,11 @@ std::vector<vulkan::Access> Dispatch::fill_in_addresses() {
                             .end = base + binding.bytes.end,
                             .writes = binding.use != Use::read});
     }
+    if (mirrored_ != nullptr) {
+        const uint64_t slot = context_.gpu().mirrors.address(mirror_turn_);
+        accesses.push_back(
+            {.begin = slot, .end = slot + vulkan::Mirrors::slot_bytes, .writes = true});
+    }
     return accesses;
 }
 
@@ -105,21 +117,24 @@ void Dispatch::record(const PipelinePointer& pipeline, int64_t workgroups) {
     std::vector<vulkan::Access> accesses = fill_in_addresses();
     const auto release = [&](vulkan::Allocation* allocation) { gpu.allocator.free(allocation); };
     std::unique_ptr<vulkan::Allocation, decltype(release)> block(nullptr, release);
+    bytes_.resize(size_bytes_);
     if (in_block()) {
         if (recording == nullptr) {
-            block.reset(allocate_on_device(context_, bytes_.size()));
+            block.reset(allocate_on_device(context_, size_bytes_));
             gpu.stream.write(block->region, bytes_);
         }
         const uint64_t address = block ? block->region.address : recording->keep(bytes_).address;
-        accesses.push_back({.begin = address, .end = address + bytes_.size(), .writes = false});
-        bytes_.clear();
-        push(address);
+        accesses.push_back({.begin = address, .end = address + size_bytes_, .writes = false});
+        bytes_.resize(sizeof(address));
+        std::memcpy(bytes_.data(), &address, sizeof(address));
     }
     Launch launch{.pipeline = pipeline,
                   .workgroups = workgroups,
                   .push_constants = std::move(bytes_),
                   .accesses = std::move(accesses)};
-    launch.run(context_);
+    // An invocation takes four elements in most kernels.
+    context_.large_launches += workgroups * pipeline->workgroup_size * 4 > tiny_elements ? 1 : 0;
+    launch.add_to(gpu.stream);
     if (recording != nullptr) {
         recording->add_launch(std::move(launch));
     }
@@ -143,14 +158,17 @@ void Dispatch::run(const Kernel& kernel, const PipelinePointer& pipeline, int64_
     if (engine().options.debug) {
         std::fprintf(stderr, "grilly: %s: %lld workgroups, %zu arrays, %zu parameter bytes\n",
                      kernel.name.c_str(), static_cast<long long>(workgroups), bindings_.size(),
-                     bytes_.size());
+                     size_bytes_);
     }
     if (const Recording* recording = Recording::current()) {
         recording->check_device(context_);
     }
-    const Resident resident(context_, needed_, in_block() ? bytes_.size() : 0);
+    const Resident resident(context_, needed_, in_block() ? size_bytes_ : 0);
     record(pipeline, workgroups);
     mark_written();
+    if (mirrored_ != nullptr) {
+        mirrored_->mirror_turn = mirror_turn_;
+    }
     if (engine().options.debug) {
         context_.gpu().stream.wait_idle();
         context_.gpu().raise_reported_fault();

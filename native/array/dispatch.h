@@ -21,7 +21,10 @@ inline bool is_wide(const Layout& layout) {
 
 // A launch that is ready for the stream.
 struct Launch {
-    void run(Context& context) const;
+    template <typename StreamOrSequence>
+    void add_to(StreamOrSequence& target) const {
+        target.dispatch(pipeline->name, pipeline->handle, push_constants, workgroups, accesses);
+    }
 
     PipelinePointer pipeline;
     int64_t workgroups = 0;
@@ -37,12 +40,19 @@ class Dispatch {
     // be pending, and what is written must have no pending readers that outlive the launch.
     void bind(const View& view, Use use);
 
+    // Pushes the address at which the kernel is to write that output again, or zero if it need not.
+    void push_mirror(const View& output);
+
     // Fields are laid out by GLSL's std430 rules.
     template <typename Number>
     void push(Number number) {
-        align(sizeof(Number));
-        bytes_.resize(bytes_.size() + sizeof(Number));
-        std::memcpy(bytes_.data() + bytes_.size() - sizeof(Number), &number, sizeof(Number));
+        const size_t offset_bytes =
+            (size_bytes_ + sizeof(Number) - 1) / sizeof(Number) * sizeof(Number);
+        size_bytes_ = offset_bytes + sizeof(Number);
+        if (size_bytes_ > bytes_.size()) {
+            bytes_.resize(2 * size_bytes_);
+        }
+        std::memcpy(bytes_.data() + offset_bytes, &number, sizeof(Number));
     }
     void push_index(int64_t index);
     void push_divisor(int64_t divisor);
@@ -62,9 +72,6 @@ class Dispatch {
         size_t field_offset_bytes;
     };
 
-    void align(size_t boundary) {
-        bytes_.resize((bytes_.size() + boundary - 1) / boundary * boundary);
-    }
     [[nodiscard]] bool in_block() const;
     std::vector<vulkan::Access> fill_in_addresses();
     void record(const PipelinePointer& pipeline, int64_t workgroups);
@@ -72,9 +79,12 @@ class Dispatch {
 
     Context& context_;
     bool wide_;
-    std::vector<std::byte> bytes_;
+    std::vector<std::byte> bytes_;  // with room to spare until it is recorded
+    size_t size_bytes_ = 0;
     std::vector<Binding> bindings_;
     std::vector<Needed> needed_;
+    Storage* mirrored_ = nullptr;
+    uint64_t mirror_turn_ = 0;
 };
 
 }  // namespace grilly

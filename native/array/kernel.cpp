@@ -30,16 +30,16 @@ PipelinePointer Kernel::variant(Context& context, bool wide, bool in_block,
         key.reserve(128);
         program->append_key(key);
     }
-    const auto known = variants_.find(key);
-    PipelinePointer pipeline = known != variants_.end() ? known->second.lock() : nullptr;
+    const auto known = variants_->find(key);
+    PipelinePointer pipeline = known != variants_->end() ? known->second.lock() : nullptr;
     if (!pipeline) {
         const py::object description =
             program != nullptr ? py::object(program->describe()) : py::none();
         const Recording::Hidden hidden;  // building may probe the device with a launch
         pipeline = build_(context.device, wide, in_block, description).cast<PipelinePointer>();
         pipeline->name = program != nullptr ? name + list_operations(*program) : name;
-        std::erase_if(variants_, [](const auto& entry) { return entry.second.expired(); });
-        variants_.insert_or_assign(std::move(key), pipeline);
+        std::erase_if(*variants_, [](const auto& entry) { return entry.second.expired(); });
+        variants_->insert_or_assign(std::move(key), pipeline);
     }
     context.gpu().pipelines.note_use(*pipeline);
     return pipeline;

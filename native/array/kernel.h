@@ -1,6 +1,7 @@
 // A shader with its compiled variants: one for each device, index width and fused program.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -18,6 +19,7 @@ struct Field {
         output,
         in_out,
         fault,
+        mirror,
         index,
         divisor,
         int32,
@@ -28,11 +30,21 @@ struct Field {
         float64,
     };
 
-    py::object name;
+    // The value of a field, or of one item of it.
+    struct Argument {
+        Kind kind;
+        int64_t integer = 0;
+        double real = 0;
+        py::object array;  // null for None
+    };
+
+    py::object name;  // interned
     Kind kind;
-    size_t count;  // zero unless it is a GLSL array
+    size_t count;                  // zero unless it is a GLSL array
+    std::vector<Argument> preset;  // empty if each launch gives the value
 };
 
+// Copies share their variants.
 class Kernel {
   public:
     // `build(device, wide, in_block, program)` compiles a variant and returns its Pipeline.
@@ -45,8 +57,10 @@ class Kernel {
     std::vector<Field> fields;
 
   private:
+    using Variants = std::unordered_map<std::string, std::weak_ptr<Pipeline>>;
+
     py::object build_;
-    std::unordered_map<std::string, std::weak_ptr<Pipeline>> variants_;
+    std::shared_ptr<Variants> variants_ = std::make_shared<Variants>();
 };
 
 }  // namespace grilly

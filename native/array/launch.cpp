@@ -9,12 +9,11 @@
 namespace grilly {
 namespace {
 
-// One number or array of the parameter block.
-struct Argument {
-    Field::Kind kind;
-    py::object value;
-    const View* view = nullptr;
-};
+// The array that a launch reads or writes through this argument, if any.
+const View* view_of(const Argument& argument) {
+    const bool binds = argument.array && argument.kind <= Field::Kind::in_out;
+    return binds ? &as_array(argument.array)->view : nullptr;
+}
 
 Use use_of(Field::Kind kind) {
     if (kind == Field::Kind::input) {
@@ -23,51 +22,12 @@ Use use_of(Field::Kind kind) {
     return kind == Field::Kind::output ? Use::overwrite : Use::update;
 }
 
-Argument read_argument(Field::Kind kind, py::handle value) {
-    Argument argument{.kind = kind, .value = py::reinterpret_borrow<py::object>(value)};
-    if (kind <= Field::Kind::in_out && !value.is_none()) {
-        ArrayObject& array = expect_array(value);
-        if (kind != Field::Kind::input) {
-            check_writable(array);
-        }
-        argument.view = &array.view;
-    }
-    return argument;
-}
-
-std::vector<Argument> match_arguments(const Kernel& kernel, const py::dict& given) {
-    std::vector<Argument> arguments;
-    size_t used = 0;
-    for (const Field& field : kernel.fields) {
-        if (field.kind == Field::Kind::fault) {
-            arguments.push_back({.kind = field.kind});
-            continue;
-        }
-        const py::handle value = PyDict_GetItem(given.ptr(), field.name.ptr());
-        if (!value || (field.count > 0 && py::len(value) != field.count)) {
-            throw py::type_error(kernel.name + ": argument " + field.name.cast<std::string>() +
-                                 " is missing or has the wrong length");
-        }
-        ++used;
-        if (field.count == 0) {
-            arguments.push_back(read_argument(field.kind, value));
-            continue;
-        }
-        for (const py::handle item : value) {
-            arguments.push_back(read_argument(field.kind, item));
-        }
-    }
-    if (used != given.size()) {
-        throw py::type_error(kernel.name + ": an argument matches no parameter");
-    }
-    return arguments;
-}
-
 bool needs_wide_index(const Argument& argument) {
     if (argument.kind == Field::Kind::index || argument.kind == Field::Kind::divisor) {
-        return is_wide(argument.value.cast<int64_t>());
+        return is_wide(argument.integer);
     }
-    return argument.view != nullptr && is_wide(argument.view->layout);
+    const View* view = view_of(argument);
+    return view != nullptr && is_wide(view->layout);
 }
 
 void push_argument(Dispatch& dispatch, const Argument& argument, Context& context) {
@@ -75,26 +35,27 @@ void push_argument(Dispatch& dispatch, const Argument& argument, Context& contex
         case Field::Kind::input:
         case Field::Kind::output:
         case Field::Kind::in_out:
-            return argument.view != nullptr ? dispatch.bind(*argument.view, use_of(argument.kind))
-                                            : dispatch.push(uint64_t{0});
+            return argument.array ? dispatch.bind(*view_of(argument), use_of(argument.kind))
+                                  : dispatch.push(uint64_t{0});
         case Field::Kind::fault:
             return dispatch.push(context.gpu().fault.region.address);
+        case Field::Kind::mirror:
+            return argument.array ? dispatch.push_mirror(as_array(argument.array)->view)
+                                  : dispatch.push(uint64_t{0});
         case Field::Kind::index:
-            return dispatch.push_index(argument.value.cast<int64_t>());
+            return dispatch.push_index(argument.integer);
         case Field::Kind::divisor:
-            return dispatch.push_divisor(argument.value.cast<int64_t>());
+            return dispatch.push_divisor(argument.integer);
         case Field::Kind::int32:
-            return dispatch.push(argument.value.cast<int32_t>());
         case Field::Kind::uint32:
-            return dispatch.push(argument.value.cast<uint32_t>());
+            return dispatch.push(static_cast<uint32_t>(argument.integer));
         case Field::Kind::int64:
-            return dispatch.push(argument.value.cast<int64_t>());
         case Field::Kind::uint64:
-            return dispatch.push(argument.value.cast<uint64_t>());
+            return dispatch.push(argument.integer);
         case Field::Kind::float32:
-            return dispatch.push(argument.value.cast<float>());
+            return dispatch.push(static_cast<float>(argument.real));
         case Field::Kind::float64:
-            return dispatch.push(argument.value.cast<double>());
+            return dispatch.push(argument.real);
     }
 }
 
@@ -113,13 +74,13 @@ void launch_with(Kernel& kernel, int64_t workgroups, std::span<const Argument> a
 
 }  // namespace
 
-void launch_kernel(Kernel& kernel, int64_t workgroups, const py::dict& given, const View* source,
+void launch_kernel(Kernel& kernel, int64_t workgroups, const Keywords& given, const View* source,
                    bool aligned_quads) {
     const std::vector<Argument> arguments = match_arguments(kernel, given);
     Context* context = source != nullptr ? &source->storage->context : nullptr;
     for (const Argument& argument : arguments) {
-        if (argument.view != nullptr) {
-            join_context(context, *argument.view, kernel.name);
+        if (const View* view = view_of(argument)) {
+            join_context(context, *view, kernel.name);
         }
     }
     if (context == nullptr || context->is_cpu()) {
@@ -129,13 +90,13 @@ void launch_kernel(Kernel& kernel, int64_t workgroups, const py::dict& given, co
         return;
     }
     for (const Argument& argument : arguments) {
-        if (argument.view != nullptr) {
+        if (const View* view = view_of(argument)) {
             if (argument.kind != Field::Kind::input) {
-                materialize_readers(*argument.view->storage);
+                materialize_readers(*view->storage);
                 // It belongs on the device, however small it is.
-                argument.view->storage->small_accesses = 0;
+                view->storage->small_accesses = 0;
             }
-            materialize(argument.view->storage);
+            materialize(view->storage);
         }
     }
 

@@ -76,6 +76,27 @@ bool Recording::touches(const Storage& storage, bool by_writing) const {
            (found->second.written || !by_writing);
 }
 
+void Recording::submit_commands() {
+    const auto add_to = [&](auto& target) {
+        for (const Command& command : commands_) {
+            if (command.launch.pipeline != nullptr) {
+                command.launch.add_to(target);
+            } else {
+                target.copy("copy", command.source, command.target, command.size_bytes);
+            }
+        }
+    };
+    vulkan::Stream& stream = context_.gpu().stream;
+    if (!encoded_) {
+        encoded_ = stream.encode(add_to);
+    }
+    if (*encoded_ && !stream.timer) {
+        stream.run(*encoded_);
+    } else {
+        stream.submit_together([&] { add_to(stream); });
+    }
+}
+
 void Recording::replay() {
     std::vector<StoragePointer> changed;
     for (const auto& [address, touch] : touched_) {
@@ -91,16 +112,7 @@ void Recording::replay() {
         }
     }
     ++context_.large_launches;
-    vulkan::Stream& stream = context_.gpu().stream;
-    stream.submit_together([&] {
-        for (const Command& command : commands_) {
-            if (command.launch.pipeline != nullptr) {
-                command.launch.run(context_);
-            } else {
-                stream.copy("copy", command.source, command.target, command.size_bytes);
-            }
-        }
-    });
+    submit_commands();
     // Writing back to an export can raise, so those come after the others are marked.
     std::ranges::partition(changed, [](const StoragePointer& it) { return it->exports == 0; });
     for (const StoragePointer& storage : changed) {

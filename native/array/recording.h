@@ -5,6 +5,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "array/dispatch.h"
 #include "array/workspace.h"
@@ -70,11 +71,15 @@ class Recording {
         bool written = false;
     };
 
+    void submit_commands();
+
     static inline thread_local Recording* current_ = nullptr;
 
     Context& context_;
     std::shared_ptr<Workspace> workspace_;
     std::vector<Command> commands_;
+    // Made by the first replay. Null if the commands need several batches.
+    std::optional<std::shared_ptr<const vulkan::Sequence>> encoded_;
     std::map<const Storage*, Touch> touched_;
     std::vector<vulkan::Allocation*> constants_;
 };

@@ -103,6 +103,7 @@ void Storage::refresh_host(const Span& bytes) {
 }
 
 void Storage::wrote_device(const Span& bytes) {
+    mirror_turn = 0;
     if (exports > 0) {
         download(bytes);
         count_export_transfer();
@@ -149,14 +150,20 @@ void Storage::free_device_side() {
 }
 
 void Storage::wrote_host() {
+    mirror_turn = 0;
     host_window = all_bytes();
     device_valid = false;
 }
 
 void Storage::download(const Span& bytes) {
     Gpu& gpu = context.gpu();
-    gpu.staging.download(device_side().advanced(bytes.begin),
-                         {host_side() + bytes.begin, static_cast<size_t>(bytes.size())});
+    const std::span target(host_side() + bytes.begin, static_cast<size_t>(bytes.size()));
+    if (gpu.mirrors.holds(mirror_turn)) {
+        gpu.stream.wait_idle();
+        std::memcpy(target.data(), gpu.mirrors.contents(mirror_turn) + bytes.begin, target.size());
+    } else {
+        gpu.staging.download(device_side().advanced(bytes.begin), target);
+    }
     ++engine().counters.downloads;
     engine().counters.downloaded_bytes += bytes.size();
     gpu.raise_reported_fault();

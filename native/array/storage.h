@@ -59,6 +59,8 @@ struct Storage : std::enable_shared_from_this<Storage> {
     py::object host_owner;
     std::byte* host = nullptr;
 
+    uint64_t mirror_turn = 0;  // of a mapped copy of the device side; any later write clears it
+
     int64_t arrays = 0;      // array objects over this storage
     int64_t exports = 0;     // while any lives, the host side is the truth
     int64_t recordings = 0;  // that hold its device address

@@ -14,6 +14,33 @@ py::object empty(Context& context, py::handle shape, py::handle dtype) {
     return new_array(View::allocate(context, to_dims(shape), DType::from(dtype)));
 }
 
+// Memory is taken on first use, which may come after hours of earlier passes are queued. A smaller
+// array is left to fail then, since little work comes before that.
+void check_that_it_fits(const View& view) {
+    constexpr int64_t checked_bytes = int64_t{1} << 32;
+    const Storage& storage = *view.storage;
+    if (storage.size_bytes <= checked_bytes || storage.context.is_cpu()) {
+        return;
+    }
+    const uint64_t limit_bytes = storage.context.allocator().limit_bytes;
+    if (std::cmp_greater(storage.size_bytes, limit_bytes)) {
+        constexpr double gibibyte = 1 << 30;
+        throw vulkan::OutOfMemory(
+            py::str("cannot allocate {:,.1f} GiB for an array of shape {}: {} has {:,.1f} GiB")
+                .format(static_cast<double>(storage.size_bytes) / gibibyte,
+                        to_tuple(view.layout.shape), storage.context.device.attr("name"),
+                        static_cast<double>(limit_bytes) / gibibyte));
+    }
+}
+
+py::object allocate(Objects arguments) {
+    expect_count(arguments, 3);
+    View view = View::allocate(expect_array(arguments[0]).view.storage->context,
+                               to_dims(arguments[1]), DType::from(arguments[2]));
+    check_that_it_fits(view);
+    return new_array(std::move(view));
+}
+
 py::object full(Context& context, py::handle shape, py::handle descriptor, py::handle value) {
     const DType dtype = DType::from(descriptor);
     return new_array(evaluate_loop(context, copy_loop(dtype), to_dims(shape),
@@ -53,6 +80,17 @@ py::object view(py::handle object, py::handle shape, py::handle strides, int64_t
                     writable);
 }
 
+py::object transposed(Objects arguments) {
+    expect_count(arguments, 1);
+    const ArrayObject& array = expect_array(arguments[0]);
+    Layout layout = array.view.layout;
+    if (const size_t rank = layout.shape.size(); rank >= 2) {
+        std::swap(layout.shape[rank - 2], layout.shape[rank - 1]);
+        std::swap(layout.strides[rank - 2], layout.strides[rank - 1]);
+    }
+    return new_view(array, array.view.dtype, std::move(layout), true);
+}
+
 void relayout(py::handle object, py::handle shape, py::handle strides) {
     const py::object wanted = view(object, shape, strides, 0, true, py::none());
     ArrayObject& array = expect_array(object);
@@ -60,10 +98,11 @@ void relayout(py::handle object, py::handle shape, py::handle strides) {
     array.scalar = array.scalar && array.view.layout.shape.empty();
 }
 
-py::object as_scalar(py::object object) {
-    ArrayObject& array = expect_array(object);
+py::object as_scalar(Objects arguments) {
+    expect_count(arguments, 1);
+    ArrayObject& array = expect_array(arguments[0]);
     array.scalar = array.view.layout.shape.empty();
-    return object;
+    return py::reinterpret_borrow<py::object>(arguments[0]);
 }
 
 py::object small_product(py::handle left, py::handle right) {
@@ -74,58 +113,58 @@ py::object small_product(py::handle left, py::handle right) {
     return product ? product : py::none();
 }
 
-bool place(const std::string& name, Context& given, const py::iterable& arrays, py::handle work,
-           bool needs_float64, py::handle target) {
-    const int64_t elements = PyNumber_AsSsize_t(work.ptr(), nullptr);
-    if (elements == -1 && PyErr_Occurred() != nullptr) {
+int64_t count_steps(const std::string& name, py::handle given, std::span<const View* const> reads) {
+    int64_t steps = 0;
+    if (given.is_none()) {
+        for (const View* view : reads) {
+            steps += std::min(view->layout.size(), PY_SSIZE_T_MAX - steps);
+        }
+    } else {
+        steps = PyNumber_AsSsize_t(given.ptr(), nullptr);
+    }
+    if (steps == -1 && PyErr_Occurred() != nullptr) {
         throw py::error_already_set();
     }
-    if (elements == PY_SSIZE_T_MAX) {
+    if (steps == PY_SSIZE_T_MAX) {
         throw py::value_error(name + ": the array is too big; this takes 2**63 steps or more");
     }
-    Context* context = &given;
-    const py::tuple kept(arrays);
+    return steps;
+}
+
+// The arguments are those of `grilly._host.takes`.
+py::object place(Objects arguments) {
+    expect_count(arguments, 6);
+    const auto name = py::handle(arguments[0]).cast<std::string>();
+    const auto arrays = py::reinterpret_borrow<py::object>(arguments[1]).cast<py::tuple>();
+    const py::handle dtype = arguments[3];
+    const py::handle device = arguments[4];
+    const py::handle target = arguments[5];
+    Context* context = device.is_none() ? nullptr : &device.attr("_context").cast<Context&>();
     std::vector<const View*> reads;
-    for (const py::handle array : kept) {
+    for (const py::handle array : arrays) {
         reads.push_back(&expect_array(array).view);
         join_context(context, *reads.back(), name);
     }
-    return runs_on_host(given, {.name = name,
-                                .elements = elements,
-                                .reads = reads,
-                                .write = target.is_none() ? nullptr : &expect_array(target).view,
-                                .needs_float64 = needs_float64});
-}
-
-PyObject* evaluate(PyObject* /*module*/, PyObject* const* arrays, Py_ssize_t count) {
-    return guarded([&] {
-        std::vector<StoragePointer> pending;
-        for (PyObject* array : std::span(arrays, count)) {
-            if (const StoragePointer& storage = expect_array(array).view.storage;
-                storage->pending) {
-                pending.push_back(storage);
-            }
-        }
-        materialize_together(std::move(pending));
-        return py::none();
-    });
-}
-
-// It runs once for each launch of a tight loop, so it bypasses pybind11 as the slots do.
-void bind_evaluate(py::module_& module) {
-    static std::array methods{
-        PyMethodDef{
-            .ml_name = "evaluate",
-            .ml_meth = reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(evaluate)),
-            .ml_flags = METH_FASTCALL,
-            .ml_doc = "evaluate(*arrays)\n--\n\n"
-                      "Launches the kernels that compute these arrays, without waiting.\n\n"
-                      "Reading an array does this anyway. It is for timing, and for choosing\n"
-                      "where a chain of operations is cut."},
-        PyMethodDef{}};
-    if (PyModule_AddFunctions(module.ptr(), methods.data()) < 0) {
-        throw py::error_already_set();
+    if (context == nullptr) {
+        throw py::type_error(name + ": needs an array or a device");
     }
+    return py::bool_(runs_on_host(
+        *context, {.name = name,
+                   .elements = count_steps(name, arguments[2], reads),
+                   .reads = reads,
+                   .write = target.is_none() ? nullptr : &expect_array(target).view,
+                   .needs_float64 = !dtype.is_none() && DType::from(dtype).needs_float64()}));
+}
+
+py::object evaluate(Objects arrays) {
+    std::vector<StoragePointer> pending;
+    for (PyObject* array : arrays) {
+        if (const StoragePointer& storage = expect_array(array).view.storage; storage->pending) {
+            pending.push_back(storage);
+        }
+    }
+    materialize_together(std::move(pending));
+    return py::none();
 }
 
 py::object call(Operation& operation, const py::args& arguments) {
@@ -157,12 +196,18 @@ void bind_arrays(py::module_& module) {
     module.def("view", view, py::arg("array"), py::arg("shape"), py::arg("strides"),
                py::arg("offset") = 0, py::arg("writable") = true, py::arg("dtype") = py::none());
     module.def("relayout", relayout, Locked());
-    module.def("as_scalar", as_scalar);
+    bind_hot<allocate>(module, "allocate");
+    bind_hot<transposed>(module, "transposed");
+    bind_hot<as_scalar>(module, "as_scalar");
     module.def("set_writable",
                [](py::handle array, bool writable) { expect_array(array).writable = writable; });
     module.def("small_product", small_product, Locked());
-    module.def("runs_on_host", place, Locked());
-    bind_evaluate(module);
+    bind_hot<place>(module, "runs_on_host");
+    bind_hot<evaluate>(module, "evaluate",
+                       "evaluate(*arrays)\n--\n\n"
+                       "Launches the kernels that compute these arrays, without waiting.\n\n"
+                       "Reading an array does this anyway. It is for timing, and for choosing\n"
+                       "where a chain of operations is cut.");
     module.def("shares_storage", [](py::handle left, py::handle right) {
         return expect_array(left).view.storage == expect_array(right).view.storage;
     });

@@ -3,6 +3,8 @@
 
 #include <pybind11/stl.h>
 
+#include <span>
+
 #include "array/array_object.h"
 #include "vulkan/error.h"
 
@@ -33,6 +35,34 @@ PyObject* guarded(Body body) {
     return nullptr;
 }
 
+using Objects = std::span<PyObject* const>;
+
+template <typename Function>
+PyCFunction as_method(Function* function) {
+    return reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function));
+}
+
+inline void expect_count(Objects arguments, size_t count) {
+    if (arguments.size() != count) {
+        throw py::type_error("expected " + std::to_string(count) + " positional arguments");
+    }
+}
+
+// Adds a function of positional arguments that bypasses pybind11, since every launch calls it.
+template <py::object (*function)(Objects)>
+void bind_hot(py::module_& module, const char* name, const char* doc = nullptr) {
+    const auto call = [](PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count) {
+        return guarded([&] { return function(Objects(arguments, count)); });
+    };
+    static std::array methods{
+        PyMethodDef{
+            .ml_name = name, .ml_meth = as_method(+call), .ml_flags = METH_FASTCALL, .ml_doc = doc},
+        PyMethodDef{}};
+    if (PyModule_AddFunctions(module.ptr(), methods.data()) < 0) {
+        throw py::error_already_set();
+    }
+}
+
 void bind_array_type(py::module_& module);
 void bind_arrays(py::module_& module);
 void bind_devices(py::module_& module);
@@ -58,9 +88,10 @@ inline py::tuple to_tuple(const Dims& dims) {
 }
 
 inline Dims to_dims(py::handle integers) {
+    const py::object items = owned(PySequence_Tuple(integers.ptr()));
     Dims dims;
-    for (const py::handle integer : integers) {
-        dims.push_back(PyNumber_AsSsize_t(integer.ptr(), PyExc_ValueError));
+    for (Py_ssize_t at = 0; at < PyTuple_GET_SIZE(items.ptr()); ++at) {
+        dims.push_back(PyNumber_AsSsize_t(PyTuple_GET_ITEM(items.ptr(), at), PyExc_ValueError));
         if (dims.back() == -1 && PyErr_Occurred() != nullptr) {
             throw py::error_already_set();
         }

@@ -125,6 +125,8 @@ void bind_devices(py::module_& module) {
              [](Context& self) {
                  return self.gpu().device.free_memory_bytes(self.allocator().reserved_bytes);
              })
+        .def_property_readonly("limit_bytes",
+                               [](const Context& self) { return self.allocator().limit_bytes; })
         .def("memory",
              [](const Context& self) {
                  const vulkan::Allocator& allocator = self.allocator();

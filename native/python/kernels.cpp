@@ -10,14 +10,15 @@
 namespace grilly {
 namespace {
 
-using FieldRow = std::tuple<py::object, std::string, size_t>;
+using FieldRow = std::tuple<std::string, std::string, size_t>;
 
 Field::Kind kind_of(const std::string& glsl_type) {
     using enum Field::Kind;
     static const std::map<std::string, Field::Kind> kinds{
-        {"Input", input},   {"Output", output},   {"InOut", in_out},  {"Fault", fault},
-        {"Index", index},   {"Divisor", divisor}, {"int", int32},     {"uint", uint32},
-        {"int64_t", int64}, {"uint64_t", uint64}, {"float", float32}, {"double", float64}};
+        {"Input", input},   {"Output", output}, {"InOut", in_out},    {"Fault", fault},
+        {"Mirror", mirror}, {"Index", index},   {"Divisor", divisor}, {"int", int32},
+        {"uint", uint32},   {"int64_t", int64}, {"uint64_t", uint64}, {"float", float32},
+        {"double", float64}};
     const auto found = kinds.find(glsl_type);
     if (found == kinds.end()) {
         throw py::value_error("a kernel parameter cannot have the type " + glsl_type);
@@ -29,9 +30,49 @@ Kernel make_kernel(std::string name, const std::vector<FieldRow>& rows, py::obje
     std::vector<Field> fields;
     fields.reserve(rows.size());
     for (const auto& [field_name, glsl_type, count] : rows) {
-        fields.push_back({.name = field_name, .kind = kind_of(glsl_type), .count = count});
+        fields.push_back({.name = owned(PyUnicode_InternFromString(field_name.c_str())),
+                          .kind = kind_of(glsl_type),
+                          .count = count});
     }
     return {std::move(name), std::move(fields), std::move(build)};
+}
+
+py::object launch(Kernel& kernel, Objects positional, const Keywords& given) {
+    expect_count(positional, 1);
+    launch_kernel(kernel, py::handle(positional[0]).cast<int64_t>(), given, nullptr, false);
+    return py::none();
+}
+
+py::object launch_fused(Kernel& kernel, Objects positional, const Keywords& given) {
+    expect_count(positional, 3);
+    launch_kernel(kernel, py::handle(positional[0]).cast<int64_t>(), given,
+                  &expect_array(positional[1]).view, py::handle(positional[2]).cast<bool>());
+    return py::none();
+}
+
+py::object preset(Kernel& kernel, Objects positional, const Keywords& given) {
+    expect_count(positional, 0);
+    return py::cast(with_presets(kernel, given));
+}
+
+// pybind11 would gather the keywords in a dictionary, which costs as much as the launch.
+template <py::object (*function)(Kernel&, Objects, const Keywords&)>
+void bind_method(const py::object& type, const char* name) {
+    const auto call = [](PyObject* self, PyObject* const* arguments, Py_ssize_t count,
+                         PyObject* names) {
+        return guarded([&] {
+            Keywords given;
+            if (names != nullptr) {
+                given.names = Objects(PySequence_Fast_ITEMS(names), PyTuple_GET_SIZE(names));
+                given.values = Objects(arguments + count, given.names.size());
+            }
+            return function(py::handle(self).cast<Kernel&>(), Objects(arguments, count), given);
+        });
+    };
+    static PyMethodDef method{
+        .ml_name = name, .ml_meth = as_method(+call), .ml_flags = METH_FASTCALL | METH_KEYWORDS};
+    type.attr(name) =
+        owned(PyDescr_NewMethod(reinterpret_cast<PyTypeObject*>(type.ptr()), &method));
 }
 
 py::bytes compile_glsl(const std::string& source,
@@ -76,22 +117,10 @@ void bind_kernels(py::module_& module) {
     const py::class_<Pipeline, PipelinePointer> pipeline_type(module, "Pipeline");
     module.def("create_pipeline", create_pipeline, Locked());
 
-    py::class_<Kernel>(module, "Kernel")
-        .def(py::init(&make_kernel))
-        .def(
-            "launch",
-            [](Kernel& self, int64_t workgroups, const py::kwargs& arguments) {
-                launch_kernel(self, workgroups, arguments, nullptr, false);
-            },
-            Locked())
-        .def(
-            "launch_fused",
-            [](Kernel& self, int64_t workgroups, py::handle source, bool aligned_quads,
-               const py::kwargs& arguments) {
-                launch_kernel(self, workgroups, arguments, &expect_array(source).view,
-                              aligned_quads);
-            },
-            Locked());
+    const py::object kernel_type = py::class_<Kernel>(module, "Kernel").def(py::init(&make_kernel));
+    bind_method<launch>(kernel_type, "launch");
+    bind_method<launch_fused>(kernel_type, "launch_fused");
+    bind_method<preset>(kernel_type, "preset");
 }
 
 }  // namespace grilly

@@ -15,6 +15,14 @@ struct Access {
     bool writes;
 };
 
+inline uint64_t extent_bytes(std::span<const Access> accesses) {
+    uint64_t bytes = 0;
+    for (const Access& access : accesses) {
+        bytes += access.end - access.begin;
+    }
+    return bytes;
+}
+
 class Hazards {
   public:
     // Notes a command's accesses. Returns whether a barrier must come before the command.
@@ -28,6 +36,8 @@ class Hazards {
         earlier_.insert(earlier_.end(), accesses.begin(), accesses.end());
         return due;
     }
+
+    void forget() { earlier_.clear(); }
 
   private:
     // Past this, searching costs more than a barrier.

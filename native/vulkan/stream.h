@@ -5,13 +5,12 @@
 // never come, so every later call throws.
 #pragma once
 
-#include <array>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <span>
 
-#include "vulkan/buffer.h"
-#include "vulkan/hazards.h"
+#include "vulkan/sequence.h"
 #include "vulkan/timer.h"
 
 namespace grilly::vulkan {
@@ -26,7 +25,6 @@ class Stream {
     Stream(const Stream&) = delete;
     Stream& operator=(const Stream&) = delete;
 
-    // Grids wider than the device allows are folded into two axes, with surplus workgroups.
     void dispatch(const std::string& name, VkPipeline pipeline,
                   std::span<const std::byte> push_constants, uint64_t workgroups,
                   std::span<const Access> accesses);
@@ -39,6 +37,10 @@ class Stream {
     void submit();
     // Submits what `record` adds in as few batches as a watchdog allows, and never a part alone.
     void submit_together(const std::function<void()>& record);
+    // What `record` adds, encoded once. Null if that is too much for one batch.
+    std::shared_ptr<const Sequence> encode(const std::function<void(Sequence&)>& record);
+    // Submits it. The timer sees nothing of its commands.
+    void run(const std::shared_ptr<const Sequence>& sequence);
     // Blocks until that batch has finished and what it wrote is visible to the host.
     void wait(uint64_t ticket);
     void wait_idle();
@@ -55,18 +57,27 @@ class Stream {
 
   private:
     struct Batch {
-        VkCommandPool pool = VK_NULL_HANDLE;
-        VkCommandBuffer commands = VK_NULL_HANDLE;
+        explicit Batch(const Device& device) : commands(device, VK_COMMAND_BUFFER_LEVEL_PRIMARY) {}
+
+        Commands commands;
+        std::vector<std::shared_ptr<const Sequence>> sequences;  // that it runs
+    };
+    struct Outcome {
+        VkResult result;
+        const char* call;
     };
 
-    VkCommandBuffer begin_command(const std::string& name, std::span<const Access> accesses,
-                                  uint64_t copied_bytes = 0);
+    void begin_command(const std::string& name, std::span<const Access> accesses,
+                       uint64_t copied_bytes = 0);
     void end_command();
     void submit_if_due(bool long_running);
-    void begin_batch();
-    void barrier(VkPipelineStageFlags later_stages, VkAccessFlags later_accesses);
+    void open_next_buffer();
+    // Does that while the host would only wait, which shortens the next round trip.
+    void open_ahead();
+    void begin_batch();  // unless one is being recorded
+    Batch& next_batch() { return batches_[(submitted_ticket_ + 1) % batches_.size()]; }
     uint64_t finished_ticket();
-    VkResult block_until(uint64_t ticket, bool spin) const;
+    [[nodiscard]] Outcome block_until(uint64_t ticket, bool spin) const;
     // As `check`, but a failure other than a lack of memory loses the stream.
     void guard(VkResult result, const char* call);
     // Throws, as every later call will.
@@ -78,20 +89,20 @@ class Stream {
     VkSemaphore timeline_ = VK_NULL_HANDLE;
     // Batch n signals n on the timeline and records into slot n modulo the count. Waiting for a
     // free slot keeps the host from running arbitrarily far ahead.
-    std::array<Batch, 16> batches_;
+    std::deque<Batch> batches_;
+    // Only the stream destroys one, so that dropping a recording never calls the driver.
+    std::vector<std::shared_ptr<const Sequence>> sequences_;
     uint64_t submitted_ticket_ = 0;
     uint64_t finished_ticket_ = 0;
     std::chrono::steady_clock::time_point last_submission_;
     uint64_t full_bytes_;
     std::string loss_;  // its cause
 
-    VkCommandBuffer recording_ = VK_NULL_HANDLE;
+    VkCommandBuffer opened_ = VK_NULL_HANDLE;  // begun, but not yet needed
+    Encoder encoder_;
     VkCommandBuffer unsent_ = VK_NULL_HANDLE;  // ended, but not yet accepted by the queue
-    VkPipeline bound_ = VK_NULL_HANDLE;
-    uint64_t recorded_commands_ = 0;
     uint64_t recorded_bytes_ = 0;
     bool holding_back_ = false;
-    Hazards hazards_;
 };
 
 }  // namespace grilly::vulkan

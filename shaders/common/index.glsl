@@ -5,6 +5,7 @@
 #define Output uint64_t
 #define InOut uint64_t
 #define Fault uint64_t
+#define Mirror uint64_t
 
 #if WIDE_INDEX
 #define Index int64_t

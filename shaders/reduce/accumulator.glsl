@@ -65,10 +65,16 @@ void write_result(Index output_index, Index split, Accumulator total) {
                                                  output_index * p.extent + total.position, 8)));
     }
     store_bits8(address_of(p.positions, at, 8), uint64_t(position));
+    if (p.mirror != 0) {
+        store_bits8(p.mirror, uint64_t(position));
+    }
     if (p.values != 0) {
         RESULT_store(p.values, at, total.value);
     }
 #else
     RESULT_store(p.values, at, total);
+    if (p.mirror != 0) {
+        RESULT_store(p.mirror, 0, total);
+    }
 #endif
 }

@@ -8,10 +8,12 @@ void main() {
     uint lanes = 1u << p.lane_bits;
     uint across = uint(WORKGROUP_SIZE) >> p.lane_bits;
     uint lane = gl_LocalInvocationID.x / across;
-    Index column_group = workgroup_index();
-    Index split = split_off(column_group, p.splits);
+    // Workgroups that run together share their rows. With a split each they would reach into every
+    // page of the array at once, which is nine times slower at 10 GB (H200).
+    Index split = workgroup_index();
+    Index column_group = split_off(split, p.groups);
     Index column = 4 * (column_group * Index(across) + Index(gl_LocalInvocationID.x & (across - 1)));
-    int count = int(clamp(p.outputs - column, Index(0), Index(4)));
+    int count = split < p.splits.value ? int(clamp(p.outputs - column, Index(0), Index(4))) : 0;
 
     Index begin = split * p.split_length;
     Index end = count > 0 ? min(begin + p.split_length, p.extent) : begin;

@@ -4,11 +4,13 @@
 parameters {
     Output values;
     Output positions;
+    Mirror mirror;  // of the positions if they are found, else of the values
     Input earlier_positions;
     Index outputs;
     Index extent;
     Index split_length;
     Divisor splits;
+    Divisor groups;  // of outputs, a workgroup to each split of each
     uint lane_bits;
 };
 

@@ -4,7 +4,9 @@ import functools
 import itertools
 import multiprocessing
 import sys
+import time
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 
 import fake_driver
 import numpy as np
@@ -17,6 +19,7 @@ from fake_driver import (
     UNKNOWN,
     reopened,
     run_with_fake_driver,
+    u32,
     u64,
 )
 
@@ -37,6 +40,9 @@ CAN_LOSE_THE_DEVICE = {
     "vkQueueSubmit",
     "vkWaitSemaphores",
 }
+SIMULTANEOUS_USE = 4  # the flag of the commands that a replay reuses
+# Each opens a device or two, and NVIDIA's driver limits how many a process may have.
+CASES_OF_A_PROCESS = 12
 
 
 class Saboteur:
@@ -48,12 +54,15 @@ class Saboteur:
 
     def arm(self, name, turn, result):
         self.calls, self.chosen, self.result, self.struck = Counter(), (name, turn), result, False
-        self.impatient = True
+        self.impatient, self.sequence = True, None
 
     def call(self, name, real, *arguments):
         self.calls[name] += 1
+        if name == "vkBeginCommandBuffer" and u32(arguments[1] + 16).value == SIMULTANEOUS_USE:
+            self.sequence = arguments[0]
         if (name, self.calls[name]) == self.chosen:
             self.struck = True
+            self.ended_a_batch = name == "vkEndCommandBuffer" and arguments[0] != self.sequence
             return self.result
         if name == "vkQueueSubmit":
             self.impatient = True
@@ -63,6 +72,7 @@ class Saboteur:
             return real(*arguments[:2], 2**63, *arguments[3:])
         if name == "vkGetSemaphoreCounterValue" and self.impatient:
             u64(arguments[2]).value = 0
+            time.sleep(0.001)  # longer than a wait spins
             return 0
         return real(*arguments)
 
@@ -119,29 +129,48 @@ def run_program(saboteur, name=None, turn=0, result=0):
     return met, True
 
 
-def fail_each_call_in_turn(result):
+def count_calls():
     saboteur = Saboteur()
     assert run_program(saboteur) == (None, True)
     assert run_program(saboteur) == (None, True)
-    calls = {name: count for name, count in saboteur.calls.items() if name not in STARTING}
+    return {name: count for name, count in saboteur.calls.items() if name not in STARTING}
+
+
+def fail_calls(cases, result):
+    saboteur = Saboteur()
+    assert run_program(saboteur) == (None, True)
+    for name, turn in cases:
+        met, survived = run_program(saboteur, name, turn, result)
+        case = name, turn, met
+        assert saboteur.struck or name in CAN_LOSE_THE_DEVICE, case
+        if not saboteur.struck:
+            continue  # how often a fast device is polled can vary
+        if result == OUT_OF_DEVICE_MEMORY:
+            # Only a batch that cannot be ended is gone for good.
+            assert survived != saboteur.ended_a_batch, case
+            assert met is None or isinstance(met, MemoryError) == survived, case
+        elif name != "vkGetPipelineCacheData":
+            assert isinstance(met, RuntimeError), case
+        if result == DEVICE_LOST and name not in ("vkCreateDevice", "vkGetQueryPoolResults"):
+            assert not survived, case
+
+
+def in_a_child(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def fail_each_call_in_turn(result):
+    calls = in_a_child(count_calls)
     assert set(calls) | NOT_MET == set(FALLIBLE) - STARTING, set(FALLIBLE) - set(calls)
-    for name, count in calls.items():
-        if result == DEVICE_LOST and name not in CAN_LOSE_THE_DEVICE:
-            continue
-        for turn in range(1, count + 1):
-            met, survived = run_program(saboteur, name, turn, result)
-            case = name, turn, met
-            assert saboteur.struck or name in CAN_LOSE_THE_DEVICE, case
-            if not saboteur.struck:
-                continue  # how often a fast device is polled can vary
-            if result == OUT_OF_DEVICE_MEMORY:
-                # Only a batch that cannot be ended is gone for good.
-                assert survived == (name != "vkEndCommandBuffer"), case
-                assert met is None or isinstance(met, MemoryError) == survived, case
-            elif name != "vkGetPipelineCacheData":
-                assert isinstance(met, RuntimeError), case
-            if result == DEVICE_LOST and name not in ("vkCreateDevice", "vkGetQueryPoolResults"):
-                assert not survived, case
+    cases = [
+        (name, turn)
+        for name, count in calls.items()
+        if result != DEVICE_LOST or name in CAN_LOSE_THE_DEVICE
+        for turn in range(1, count + 1)
+    ]
+    for first in range(0, len(cases), CASES_OF_A_PROCESS):
+        in_a_child(fail_calls, cases[first : first + CASES_OF_A_PROCESS], result)
 
 
 @pytest.mark.parametrize("result", [OUT_OF_DEVICE_MEMORY, DEVICE_LOST])

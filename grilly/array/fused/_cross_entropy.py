@@ -30,21 +30,17 @@ def _labelled(
     if targets.dtype.kind not in "iu":
         raise TypeError(f"{name}: targets must be integer class indices, not {targets.dtype}")
     check_shapes(name, logits.shape[:1], targets=targets)
-    check_shapes(name, logits.shape[1:], weight=weight)
+    if weight is not None:
+        check_shapes(name, logits.shape[1:], weight=weight)
+        weight = _views.contiguous(cast(weight, _dtypes.computing_dtype(logits.dtype)))
     if not 0 <= smoothing <= 1:
         raise ValueError(f"{name}: label_smoothing must be between 0 and 1, not {smoothing}")
     if reduction not in ("none", "sum", "mean"):
         raise ValueError(f"{name}: reduction must be 'none', 'sum' or 'mean', not {reduction!r}")
     if not -(2**63) <= operator.index(ignore_index) < 2**63:
         raise ValueError(f"{name}: ignore_index {ignore_index} does not fit 64 bits")
-    dtype = _dtypes.computing_dtype(logits.dtype)
-    return kernels.Labelled(
-        logits,
-        _views.contiguous(cast(targets, _dtypes.int64)),
-        None if weight is None else _views.contiguous(cast(weight, dtype)),
-        operator.index(ignore_index),
-        float(smoothing),
-    )
+    targets = _views.contiguous(cast(targets, _dtypes.int64))
+    return kernels.Labelled(logits, targets, weight, operator.index(ignore_index), float(smoothing))
 
 
 def _has_kernel(name: str, logits: Array) -> bool:

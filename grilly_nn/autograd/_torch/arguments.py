@@ -14,7 +14,7 @@ _NUMPYS_NAMES = {"axis": "dim", "keepdims": "keepdim"}
 
 def extents_of(given: Sequence[Any]) -> tuple[int, ...]:
     """Integers that were given one by one, or as one sequence."""
-    if len(given) == 1 and isinstance(given[0], Sequence):
+    if len(given) == 1 and (type(given[0]) is tuple or isinstance(given[0], Sequence)):
         given = given[0]
     return tuple(map(operator.index, given))
 
