@@ -21,7 +21,9 @@ class Tiling(NamedTuple):
     own_rows: int
     own_columns: int
     products_per_cycle: float  # of one busy multiprocessor
-    fetches_early: bool = False  # before the barrier that follows the staging, not after it
+    # The next slabs are fetched before a barrier, past which a compiler cannot delay the loads.
+    # That takes more registers.
+    fetches_early: bool = True
 
 
 class Tuning(NamedTuple):
@@ -60,23 +62,23 @@ TUNING = Tuning(
             Tiling(32, 32, 16, own_rows=4, own_columns=4, products_per_cycle=57),
         ),
         "wide matmul": (
-            Tiling(128, 128, 16, own_rows=8, own_columns=8, products_per_cycle=49),
+            Tiling(128, 128, 16, 8, 8, products_per_cycle=49, fetches_early=False),
             Tiling(64, 64, 16, own_rows=8, own_columns=4, products_per_cycle=43),
             Tiling(64, 16, 16, own_rows=4, own_columns=4, products_per_cycle=23),
             Tiling(16, 64, 16, own_rows=4, own_columns=4, products_per_cycle=31),
             Tiling(32, 32, 16, own_rows=4, own_columns=4, products_per_cycle=33),
         ),
         "cooperative matmul": (
-            Tiling(128, 128, 32, 64, 64, products_per_cycle=580, fetches_early=True),
-            Tiling(128, 128, 64, own_rows=64, own_columns=32, products_per_cycle=510),
-            Tiling(64, 64, 64, own_rows=32, own_columns=32, products_per_cycle=340),
-            Tiling(16, 64, 128, own_rows=16, own_columns=16, products_per_cycle=160),
-            Tiling(64, 16, 128, own_rows=16, own_columns=16, products_per_cycle=160),
-            Tiling(32, 32, 64, own_rows=16, own_columns=16, products_per_cycle=200),
+            Tiling(128, 128, 32, own_rows=64, own_columns=64, products_per_cycle=580),
+            Tiling(128, 128, 64, 64, 32, products_per_cycle=510, fetches_early=False),
+            Tiling(64, 64, 64, 32, 32, products_per_cycle=340, fetches_early=False),
+            Tiling(16, 64, 128, 16, 16, products_per_cycle=160, fetches_early=False),
+            Tiling(64, 16, 128, 16, 16, products_per_cycle=160, fetches_early=False),
+            Tiling(32, 32, 64, 16, 16, products_per_cycle=200, fetches_early=False),
         ),
         "cooperative halves": (
-            Tiling(128, 128, 64, own_rows=64, own_columns=32, products_per_cycle=450),
-            Tiling(64, 64, 64, own_rows=32, own_columns=32, products_per_cycle=330),
+            Tiling(128, 128, 64, 64, 32, products_per_cycle=450, fetches_early=False),
+            Tiling(64, 64, 64, 32, 32, products_per_cycle=330, fetches_early=False),
         ),
         "convolution": (
             Tiling(128, 128, 16, own_rows=16, own_columns=8, products_per_cycle=91),
@@ -86,9 +88,9 @@ TUNING = Tuning(
             Tiling(32, 64, 16, own_rows=4, own_columns=8, products_per_cycle=70),
         ),
         "cooperative convolution": (
-            Tiling(128, 128, 32, own_rows=64, own_columns=32, products_per_cycle=277),
-            Tiling(64, 64, 32, own_rows=32, own_columns=32, products_per_cycle=250),
-            Tiling(32, 64, 32, own_rows=16, own_columns=32, products_per_cycle=173),
+            Tiling(128, 128, 32, 64, 32, products_per_cycle=277, fetches_early=False),
+            Tiling(64, 64, 32, 32, 32, products_per_cycle=250, fetches_early=False),
+            Tiling(32, 64, 32, 16, 32, products_per_cycle=173, fetches_early=False),
         ),
     },
 )

@@ -3,6 +3,7 @@
 // invocation must have four turns.
 
 #define INTERLEAVED B_ALONG_DEPTH
+#define WHOLE_SLABS false
 #include "matmul/tile.glsl"
 
 #define RUN 4

@@ -37,7 +37,8 @@ void put_a(uint at, SUM4 quad) { slabs[at] = quad; }
 SUM4 get_b(uint at) { return get_a(B_SLAB + at); }
 void put_b(uint at, SUM4 quad) { put_a(B_SLAB + at, quad); }
 
-// Fill the registers from a depth on, with zeros from depth_end; and move them to the slabs.
+// Fill the registers from a depth on, with zeros from depth_end; and move them to the slabs. With
+// WHOLE_SLABS no slab reaches past depth_end, so nothing needs to be checked.
 void fetch_slabs(Index depth, out SUM4 a_next[A_TURNS], out SUM4 b_next[B_TURNS]);
 void stage_slabs(SUM4 a_next[A_TURNS], SUM4 b_next[B_TURNS]);
 
@@ -46,9 +47,9 @@ SUM4 load_vector(uint64_t base, Index offset) {
     return SUM4(values[0], values[1], values[2], values[3]);
 }
 
-SUM4 multiply_add(SUM a, SUM4 b, SUM4 sum) {
+SUM multiply_add(SUM a, SUM b, SUM sum) {
 #if SUM_IS_FLOAT
-    return fma(SUM4(a), b, sum);
+    return fma(a, b, sum);
 #else
     return a * b + sum;
 #endif
@@ -73,11 +74,17 @@ void multiply_tile() {
     [[unroll]] for (uint at = 0; at < OWN_ROWS * COLUMN_QUADS; ++at) {
         sums[at] = SUM4(0);
     }
+    // Slabs are staged in the turn that fetched them: across turns, NVIDIA's compiler copies them.
+    stage_slabs(a_next, b_next);
     for (Index depth = depth_begin; depth < depth_end; depth += Index(TILE_DEPTH)) {
-        stage_slabs(a_next, b_next);
+        Index next = depth + Index(TILE_DEPTH);
+#if !FETCHES_EARLY
         barrier();
-        fetch_slabs(depth + Index(TILE_DEPTH), a_next, b_next);
-
+#endif
+        fetch_slabs(WHOLE_SLABS && next >= depth_end ? depth : next, a_next, b_next);
+#if FETCHES_EARLY
+        barrier();
+#endif
         [[unroll]] for (uint line = 0; line < TILE_DEPTH; ++line) {
             SUM4 b_quads[COLUMN_QUADS];
             [[unroll]] for (uint j = 0; j < COLUMN_QUADS; ++j) {
@@ -86,14 +93,18 @@ void multiply_tile() {
             [[unroll]] for (uint i = 0; i < ROW_QUADS; ++i) {
                 SUM4 a_quad = get_a(down + line * (A_WIDTH + 1) + i * INVOCATIONS_DOWN);
                 [[unroll]] for (uint lane = 0; lane < 4; ++lane) {
-                    [[unroll]] for (uint j = 0; j < COLUMN_QUADS; ++j) {
-                        uint at = (4 * i + lane) * COLUMN_QUADS + j;
-                        sums[at] = multiply_add(a_quad[lane], b_quads[j], sums[at]);
+                    // To and fro, so that each step shares an operand with the one before.
+                    [[unroll]] for (uint step = 0; step < OWN_COLUMNS; ++step) {
+                        uint j = lane % 2 == 0 ? step : OWN_COLUMNS - 1 - step;
+                        uint at = (4 * i + lane) * COLUMN_QUADS + j / 4;
+                        sums[at][j % 4] =
+                            multiply_add(a_quad[lane], b_quads[j / 4][j % 4], sums[at][j % 4]);
                     }
                 }
             }
         }
         barrier();
+        stage_slabs(a_next, b_next);
     }
 
     [[unroll]] for (uint i = 0; i < OWN_ROWS; ++i) {

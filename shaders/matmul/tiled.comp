@@ -42,7 +42,7 @@ Reader make_reader(uint64_t base, Index first, Index extent, Index outer_stride,
 // What an invocation fetches in one turn: a quad, or a row of its block.
 SUM4 fetch_turn(Reader reader, uint turn, Index slab) {
     Index depth = slab + Index(reader.first_depth + (reader.loads_blocks ? 0 : turn * reader.depth_step));
-    if (depth >= depth_end) {
+    if (!WHOLE_SLABS && depth >= depth_end) {
         return SUM4(0);
     }
     if (reader.loads_blocks) {
