@@ -25,7 +25,8 @@ def step_row(name: str, peers: Sequence[str], scale: float) -> Row:
 
 
 def npbench_row(kernel: Kernel, preset: str, peers: Sequence[str], scale: float) -> Row:
-    libraries = [loaded("numpy"), loaded("grilly", strict=False), *map(loaded, peers)]
+    others = [loaded(peer) for peer in peers if peer != "numpy"]
+    libraries = [loaded("numpy"), loaded("grilly", strict=False), *others]
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         measured = measure(kernel, libraries, preset, timed=("grilly", *peers))
     row = new_row(kernel.name, NPBENCH)
@@ -34,7 +35,7 @@ def npbench_row(kernel: Kernel, preset: str, peers: Sequence[str], scale: float)
     row["timings"] = {
         name: single_timing(seconds)
         for name, seconds in measured.seconds.items()
-        if name != "numpy"
+        if name in ("grilly", *peers)
     }
     row["ratios"] = {peer: ratio for peer in peers if (ratio := measured.ratio(peer))}
     row["notes"] = {NPBENCH: "; ".join(measured.notes)} if measured.notes else {}
@@ -42,12 +43,12 @@ def npbench_row(kernel: Kernel, preset: str, peers: Sequence[str], scale: float)
 
 
 def jobs(checkout: Path | None, preset: str) -> list[Job]:
-    """Return a job for every row of the goals, with only the peers that they name."""
+    """Return a job for each row of the goals, with the peers that they name; NPBench has NumPy."""
     peers: dict[str, list[str]] = {}
     for goal in GOALS:
         for name in goal.names:
             peers.setdefault(name, []).append(goal.peer)
-    of_npbench = peers.pop(NPBENCH)
+    of_npbench = ["numpy", *peers.pop(NPBENCH)]
     found = [
         Job(
             name, functools.partial(step_row if name in training.STEPS else workload_row, name), own
