@@ -25,6 +25,7 @@ TILED, SPLIT, THIN = ((2, 9, 20), 22), ((12, 3000), 10), ((40,), 6)
         (SPLIT, "relu", "float32"),
         (THIN, "relu", "float32"),
         (TILED, None, "float64"),
+        (TILED, "gelu", "float64"),
         (TILED, "gelu", "float16"),
         (SPLIT, None, "float16"),
         (THIN, "silu", "float16"),

@@ -47,7 +47,7 @@ SUM4 load_vector(uint64_t base, Index offset) {
     return SUM4(values[0], values[1], values[2], values[3]);
 }
 
-SUM multiply_add(SUM a, SUM b, SUM sum) {
+SUM add_product(SUM sum, SUM a, SUM b) {
 #if SUM_IS_FLOAT
     return fma(a, b, sum);
 #else
@@ -98,7 +98,7 @@ void multiply_tile() {
                         uint j = lane % 2 == 0 ? step : OWN_COLUMNS - 1 - step;
                         uint at = (4 * i + lane) * COLUMN_QUADS + j / 4;
                         sums[at][j % 4] =
-                            multiply_add(a_quad[lane], b_quads[j / 4][j % 4], sums[at][j % 4]);
+                            add_product(sums[at][j % 4], a_quad[lane], b_quads[j / 4][j % 4]);
                     }
                 }
             }
