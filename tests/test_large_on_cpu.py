@@ -81,6 +81,19 @@ def test_short_ways_give_the_same_bits(name, monkeypatch):
         assert_same(answer(dtype, 20), expected, ulps=ulps)
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+@pytest.mark.parametrize("repeats", [1, LARGE // 8])
+def test_uniform_exponents_keep_the_special_cases(dtype, repeats):
+    def tiled(*values):
+        return np.tile(np.array(values, dtype), repeats)
+
+    inf, nan = np.inf, np.nan
+    x = xp.asarray(tiled(4, 0.25, 0.0, -0.0, inf, -inf, nan, -4))
+    assert_same(xp.pow(x, 0.5), tiled(2, 0.5, 0.0, 0.0, inf, inf, nan, nan))
+    assert_same(xp.pow(x, -1), tiled(0.25, 4, inf, -inf, 0.0, -0.0, nan, -0.25))
+    assert_same(xp.sign(x), tiled(1, 1, 0.0, 0.0, 1, -1, nan, -1))
+
+
 def test_sort_keeps_the_order_and_the_bits_of_zeros_and_nans():
     data = awkward(5000, "float32")
     data.view(np.uint32)[[7, 9]] = 0x7FC00123, 0xFFC00456

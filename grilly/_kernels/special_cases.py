@@ -28,9 +28,15 @@ def floor_divide(x: NDArray[Any], y: NDArray[Any]) -> Any:
 
 def power(x: NDArray[Any], y: NDArray[Any]) -> Any:
     """NumPy takes a uniform exponent of 0.5 for `sqrt`, which differs at -0 and -inf."""
-    if x.dtype.kind == "f" and y.flat[0] == 0.5:
-        if not any(y.strides) and x.shape == y.shape and x.min() > 0:
-            return np.sqrt(x)
+    if x.dtype.kind != "f":
+        return np.power(x, y)
+    exponent, uniform = y.flat[0], not any(y.strides) and x.shape == y.shape
+    if uniform and exponent == -1:
+        return np.reciprocal(x)
+    if uniform and exponent == 0.5:
+        root = np.sqrt(x)  # first, since its arithmetic hides the wait for memory
+        return root if x.min() > 0 else np.where(x == -np.inf, np.inf, root + 0)
+    if exponent == 0.5:
         x = np.where((y == 0.5) & ((x == 0) | np.isinf(x)), np.abs(x), x)
     return np.power(x, y)
 
@@ -45,13 +51,16 @@ def reciprocal(x: NDArray[Any]) -> Any:
 
 def nextafter(x: NDArray[Any], y: NDArray[Any]) -> Any:
     """From one zero toward the other the result is `y`; NumPy's float16 keeps `x`."""
-    return np.where(x == y, y, np.nextafter(x, y))
+    result = np.nextafter(x, y)
+    return np.where(x == y, y, result) if x.itemsize == 2 else result
 
 
 def sign(x: NDArray[Any]) -> Any:
     """A NaN in either part gives NaN, where NumPy lets an infinite part win."""
     if x.dtype.kind == "c":
         return np.where(np.isnan(x), complex(np.nan, np.nan), np.sign(x))
+    if x.dtype.kind in "iuf":
+        return np.sign(x)
     # The sign of -0 is +0. ml_dtypes keeps it negative in bfloat16.
     return np.where(x == 0, np.zeros((), x.dtype), np.sign(x))
 
