@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from grilly._dtypes import is_bfloat16
+
 
 def _complex(real: Any, imaginary: Any, like: NDArray[Any]) -> NDArray[Any]:
     """Joins the parts without arithmetic, which would spread a NaN from one to the other."""
@@ -59,7 +61,7 @@ def sign(x: NDArray[Any]) -> Any:
     """A NaN in either part gives NaN, where NumPy lets an infinite part win."""
     if x.dtype.kind == "c":
         return np.where(np.isnan(x), complex(np.nan, np.nan), np.sign(x))
-    if x.dtype.kind in "iuf":
+    if not is_bfloat16(x.dtype):
         return np.sign(x)
     # The sign of -0 is +0. ml_dtypes keeps it negative in bfloat16.
     return np.where(x == 0, np.zeros((), x.dtype), np.sign(x))
