@@ -16,7 +16,7 @@ from grilly import _native
 
 pytest.register_assert_rewrite("support")
 
-from support import running_in  # noqa: E402
+from support import assert_no_validation_messages, running_in  # noqa: E402
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -39,9 +39,10 @@ def pytest_report_header():
 
 
 @pytest.fixture(autouse=True)
-def no_validation_messages():
+def no_validation_messages(request):
     yield
-    assert _native.take_validation_messages() == []
+    oversized = request.node.get_closest_marker("oversized") is not None
+    assert_no_validation_messages(_native.take_validation_messages(), oversized=oversized)
 
 
 @pytest.fixture(params=["cpu", "unfused", "fused"])

@@ -121,7 +121,17 @@ def check(function, *inputs, **tolerances):
         assert counts["host_ops"] == 0
 
 
-def run_python(code, *, succeeds=True, **variables):
+def assert_no_validation_messages(messages, *, oversized=False):
+    """`oversized` is for a test that asks for more than the driver's largest allocation.
+
+    Grilly passes such a request on, as drivers grant it, and the layer remarks on each one.
+    """
+    remark = "is larger than maxMemoryAllocationSize"
+    unexpected = [message for message in messages if not (oversized and remark in message)]
+    assert not unexpected, "\n".join(unexpected)
+
+
+def run_python(code, *, succeeds=True, oversized=False, **variables):
     """Runs code in a new process, with grilly, xp and np imported. None unsets a variable."""
     environment = {
         name: str(value) for name, value in (os.environ | variables).items() if value is not None
@@ -135,5 +145,6 @@ def run_python(code, *, succeeds=True, **variables):
         timeout=600,
     )
     assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
-    assert "grilly: validation:" not in done.stderr, done.stderr
+    messages = done.stderr.split("grilly: validation:")[1:]
+    assert_no_validation_messages(messages, oversized=oversized)
     return done

@@ -41,7 +41,7 @@ assert not failures, "\\n".join(failures)
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the memory in use from /proc")
 def test_absurd_calls_are_refused_in_little_time_and_memory():
-    run_python(CAPPED.format(folder=str(Path(__file__).parent)))
+    run_python(CAPPED.format(folder=str(Path(__file__).parent)), oversized=True)
 
 
 @pytest.mark.parametrize("n", [2**32, 2**63 - 1, 2**64 + 1])

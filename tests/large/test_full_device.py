@@ -26,5 +26,6 @@ def test_arrays_that_total_more_than_the_device(large):
         assert found[::-1] == expected, found
         assert grilly.stats()["host_ops"] == 0
         """,
+        oversized=True,
         **large({"GRILLY_MEMORY_LIMIT": "8MiB"}, {}),
     )

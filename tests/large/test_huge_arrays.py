@@ -15,6 +15,8 @@ import grilly.array as xp
 from grilly.array import fused as layers
 from support import assert_same, sample
 
+pytestmark = pytest.mark.oversized
+
 PERIOD = 7
 
 
