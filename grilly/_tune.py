@@ -1,9 +1,7 @@
 """`grilly tune`: measures the figures by which matrix products and convolutions are planned."""
 
-import time
 from collections.abc import Callable
 
-import grilly.array  # noqa: F401 (it registers the dtypes and the operations)
 from grilly import _dtypes, _native
 from grilly._device import Device
 from grilly._dtypes import DType
@@ -12,16 +10,11 @@ from grilly._kernels import convolution, matmul, product_tuning
 from grilly._kernels.product_tuning import CYCLES_PER_SECOND, Tiling, Tuning
 from grilly._kernels.tiling import fitted, matrix_shape
 from grilly._native import Array
-from grilly._profile import profile
+from grilly._stopwatch import ENOUGH_SECONDS, MOST_ELEMENTS, Stopwatch
 
-# An idle GPU lowers its clock, and takes this long to raise it.
-_WARMING_SECONDS = 0.5
-# Work is doubled until it takes this long, so that a slow device is never kept busy for long.
-_ENOUGH_CYCLES = 0.002 * CYCLES_PER_SECOND
-_REPEATS = 3
+_ENOUGH_CYCLES = ENOUGH_SECONDS * CYCLES_PER_SECOND
 _MOST_DEPTH = 2048
 _MOST_MULTIPROCESSORS = 1024
-_MOST_ELEMENTS = 1 << 25
 # Workgroups for each multiprocessor, when a rate is measured.
 _TURNS = 8
 # Workgroups that take this much longer than a single one are sharing a multiprocessor.
@@ -45,15 +38,8 @@ def _ones(device: Device, dtype: DType, *shape: int) -> Array:
     return ones
 
 
-def _cycles(device: Device, work: Callable[[], Array], kernel: str = "") -> float:
-    """The least time, by the device's clock, of the kernels whose names start with `kernel`."""
-    times = []
-    for _ in range(_REPEATS):
-        with profile(device) as profiled:
-            _native.evaluate(work())
-        kernels = [event for event in profiled.events if event.kind == "kernel"]
-        times.append(sum(event.seconds for event in kernels if event.name.startswith(kernel)))
-    return max(min(times) * CYCLES_PER_SECOND, 1)
+def _cycles(watch: Stopwatch, work: Callable[[], Array], kernel: str = "") -> float:
+    return max(watch.seconds(work, kernel) * CYCLES_PER_SECOND, 1)
 
 
 def _convolving(
@@ -73,23 +59,23 @@ def _convolving(
 
 
 def _tile_cycles(
-    device: Device, kind: str, tiling: Tiling, grid: tuple[int, int], depth: int
+    watch: Stopwatch, kind: str, tiling: Tiling, grid: tuple[int, int], depth: int
 ) -> float:
     """The time of a grid of tiles in one launch, whose inner axis is not split."""
-    built_in, dtype = product_tuning.TUNING, _DTYPES[kind]
+    device, built_in, dtype = watch.device, product_tuning.TUNING, _DTYPES[kind]
     tilings = built_in.tilings | {kind: (tiling,)}
     product_tuning.use(device, built_in._replace(summing_cycles=_NEVER, tilings=tilings))
     actual = _as_run(device, kind, tiling)
     assert actual is not None
     if kind.endswith("convolution"):
-        return _cycles(device, _convolving(device, dtype, actual, grid, depth), "convolution/")
+        return _cycles(watch, _convolving(device, dtype, actual, grid, depth), "convolution/")
     rows, columns = grid[0] * actual.tile_rows, grid[1] * actual.tile_columns
     if kind.endswith("halves"):
         a = _ones(device, _dtypes.float32, rows, depth // 2)
         b = _ones(device, _dtypes.float32, depth // 2, columns)
-        return _cycles(device, lambda: matmul.from_halves(a, b)[0], "matmul/cooperative")
+        return _cycles(watch, lambda: matmul.from_halves(a, b)[0], "matmul/cooperative")
     a, b = _ones(device, dtype, rows, depth), _ones(device, dtype, depth, columns)
-    return _cycles(device, lambda: matmul.tiled(a, b))
+    return _cycles(watch, lambda: matmul.tiled(a, b))
 
 
 def _as_run(device: Device, kind: str, tiling: Tiling) -> Tiling | None:
@@ -104,31 +90,31 @@ def _as_run(device: Device, kind: str, tiling: Tiling) -> Tiling | None:
 
 
 def _deepened(
-    device: Device, kind: str, tiling: Tiling, grid: tuple[int, int]
+    watch: Stopwatch, kind: str, tiling: Tiling, grid: tuple[int, int]
 ) -> tuple[int, float]:
     """A depth that takes long enough to measure, and its time."""
     depth = 2 * tiling.tile_depth
     while True:
-        cycles = _tile_cycles(device, kind, tiling, grid, depth)
+        cycles = _tile_cycles(watch, kind, tiling, grid, depth)
         if cycles >= _ENOUGH_CYCLES or depth >= _MOST_DEPTH:
             return depth, cycles
         depth *= 2
 
 
-def _rate(device: Device, kind: str, tiling: Tiling, multiprocessors: int) -> float:
-    actual = _as_run(device, kind, tiling)
+def _rate(watch: Stopwatch, kind: str, tiling: Tiling, multiprocessors: int) -> float:
+    actual = _as_run(watch.device, kind, tiling)
     if actual is None:
         return tiling.products_per_cycle
-    depth, cycles = _deepened(device, kind, tiling, (multiprocessors, _TURNS))
+    depth, cycles = _deepened(watch, kind, tiling, (multiprocessors, _TURNS))
     return _TURNS * actual.tile_rows * actual.tile_columns * depth / cycles
 
 
-def _count_multiprocessors(device: Device, tiling: Tiling) -> int:
+def _count_multiprocessors(watch: Stopwatch, tiling: Tiling) -> int:
     """The most large tiles that take hardly longer than one."""
-    depth, alone = _deepened(device, "matmul", tiling, (1, 1))
+    depth, alone = _deepened(watch, "matmul", tiling, (1, 1))
 
     def runs_at_once(count: int) -> bool:
-        cycles = _tile_cycles(device, "matmul", tiling, (count, 1), depth)
+        cycles = _tile_cycles(watch, "matmul", tiling, (count, 1), depth)
         return cycles < _SHARING_SLOWDOWN * alone
 
     count = 1
@@ -141,10 +127,10 @@ def _count_multiprocessors(device: Device, tiling: Tiling) -> int:
     return count
 
 
-def _bytes_per_cycle(device: Device) -> float:
-    x = _ones(device, _dtypes.float32, 1 << 16)
-    while (cycles := _cycles(device, x.__neg__)) < _ENOUGH_CYCLES and x.size < _MOST_ELEMENTS:
-        x = _ones(device, x.dtype, 2 * x.size)
+def _bytes_per_cycle(watch: Stopwatch) -> float:
+    x = _ones(watch.device, _dtypes.float32, 1 << 16)
+    while (cycles := _cycles(watch, x.__neg__)) < _ENOUGH_CYCLES and x.size < MOST_ELEMENTS:
+        x = _ones(watch.device, x.dtype, 2 * x.size)
     return 2 * x.nbytes / cycles
 
 
@@ -152,15 +138,11 @@ def _measure(device: Device) -> Tuning:
     built_in = product_tuning.TUNING
     plain = [one for one in built_in.tilings["matmul"] if _as_run(device, "matmul", one)]
     large, small = plain[0], plain[-1]
-    _deepened(device, "matmul", large, (1, 1))
-    warm_at = time.perf_counter() + _WARMING_SECONDS
-    while time.perf_counter() < warm_at:
-        _deepened(device, "matmul", large, (_TURNS, 1))
-
-    count = _count_multiprocessors(device, large)
+    watch = Stopwatch(device)
+    count = _count_multiprocessors(watch, large)
     tilings = {
         kind: tuple(
-            one._replace(products_per_cycle=_rate(device, kind, one, count)) for one in listed
+            one._replace(products_per_cycle=_rate(watch, kind, one, count)) for one in listed
         )
         for kind, listed in built_in.tilings.items()
     }
@@ -170,8 +152,8 @@ def _measure(device: Device) -> Tuning:
         return one.tile_rows * one.tile_columns * one.tile_depth / rate
 
     # Each constant is what a launch takes beyond its multiplications.
-    depth, alone = _deepened(device, "matmul", small, (1, 1))
-    shallow = _tile_cycles(device, "matmul", large, (count, _TURNS), large.tile_depth) / _TURNS
+    depth, alone = _deepened(watch, "matmul", small, (1, 1))
+    shallow = _tile_cycles(watch, "matmul", large, (count, _TURNS), large.tile_depth) / _TURNS
     per_result = (shallow - multiplying(large)) / (large.tile_rows * large.tile_columns)
     latency = alone * small.tile_depth / depth - multiplying(small)
     few = _ones(device, _dtypes.float32, 1 << 12)
@@ -179,8 +161,8 @@ def _measure(device: Device) -> Tuning:
         multiprocessors=count,
         slab_latency_cycles=max(latency, 1),
         tile_cycles_per_result=max(per_result, 0.01),
-        summing_cycles=_cycles(device, few.__neg__),
-        summing_bytes_per_cycle=_bytes_per_cycle(device),
+        summing_cycles=_cycles(watch, few.__neg__),
+        summing_bytes_per_cycle=_bytes_per_cycle(watch),
         tilings=tilings,
     )
 

@@ -1,3 +1,4 @@
+import contextlib
 import dataclasses
 import json
 import math
@@ -5,12 +6,14 @@ import os
 import stat
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import grilly
-from grilly import _cli, _tune
+import grilly.array as xp
+from grilly import _cli, _stopwatch, _tune
 from grilly._kernels import cache, convolution, product_tuning, tiling
 from grilly._kernels.product_tuning import TUNING
 
@@ -65,17 +68,49 @@ def test_a_convolutions_trial_is_the_work_that_its_rate_assumes(device, monkeypa
         trials.append((plan, shape, math.prod(shape) * math.prod(weight.shape[1:])))
 
     monkeypatch.setattr(convolution, "convolve", plan_only)
-    monkeypatch.setattr(_tune, "_cycles", lambda device, work, kernel: work() or 1e9)
+    watch = SimpleNamespace(device=device, seconds=lambda work, kernel: work() or 1.0)
     usable = [one for one in TUNING.tilings[kind] if _tune._as_run(device, kind, one)]
     if not usable:
         pytest.skip("the device has no cooperative matrices")
     for one in usable:
-        rate, actual = _tune._rate(device, kind, one, 3), _tune._as_run(device, kind, one)
+        rate, actual = _tune._rate(watch, kind, one, 3), _tune._as_run(device, kind, one)
         plan, shape, products = trials.pop()
         assert plan.workgroups == 3 * _tune._TURNS
         assert products == plan.workgroups * math.prod(actual[:2]) * plan.arguments["split_depth"]
-        assert rate == pytest.approx(products / 3 / 1e9)
+        assert rate == pytest.approx(products / 3 / product_tuning.CYCLES_PER_SECOND)
         assert shape[-1] >= 32
+
+
+def test_a_clock_that_drops_between_trials_is_raised_again(device, monkeypatch):
+    """A model of a GPU, which slows when a trial compiles and recovers after sustained work."""
+    gpu = SimpleNamespace(now=0.0, busy=0.0)
+
+    def wait(device):
+        gpu.now += 0.1
+        gpu.busy += 0.1
+
+    @contextlib.contextmanager
+    def profile(device):
+        seconds = 0.01 if gpu.busy > 0.2 else 0.06
+        yield SimpleNamespace(events=[SimpleNamespace(kind="kernel", name="", seconds=seconds)])
+
+    monkeypatch.setattr(_stopwatch, "time", SimpleNamespace(perf_counter=lambda: gpu.now))
+    monkeypatch.setattr(_stopwatch, "synchronize", wait)
+    monkeypatch.setattr(_stopwatch, "profile", profile)
+    watch, x = _stopwatch.Stopwatch(device), xp.ones(4)
+
+    def compiles_first():
+        if not calls:
+            gpu.busy = 0.0
+        calls.append(gpu.now)
+        return -x
+
+    for _ in range(2):
+        calls = []
+        assert watch.seconds(compiles_first) == 0.01
+    # A clock that has stayed up costs no warming.
+    before = gpu.now
+    assert (watch.seconds(x.__neg__), gpu.now) == (0.01, before)
 
 
 def test_stored_figures_change_the_plan(device):
