@@ -11,8 +11,10 @@ from conformance import (
     spikingjelly_neurons,
     torchhd_algebras,
 )
+from conformance.numpy_tests import runner as numpy_runner
 
 _SUITES = {
+    "numpy": numpy_runner.main,
     "scipy": installed_suites.scipy,
     "sklearn": installed_suites.sklearn,
     "array-api": array_api.main,

@@ -1,0 +1,1 @@
+"""NumPy's installed tests on grilly.array; see docs/numpy-tests.md."""

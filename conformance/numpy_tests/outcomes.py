@@ -1,0 +1,88 @@
+"""Gives each test that did not pass its cause, from known_failures.toml."""
+
+import re
+import tomllib
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Self
+
+import pytest
+
+KNOWN_FAILURES = Path(__file__).with_name("known_failures.toml")
+
+UNLISTED = "UNLISTED"
+SKIPPED = "NumPy skips it, or marks it as failing"
+FAILS_ON_NUMPY = "It fails on NumPy itself here"
+PRIVATE = "NumPy's private names and C test modules"
+REFERENCES = "Reference counts"
+
+
+def short_name(nodeid: str) -> str:
+    """`lib/test_io::TestSaveTxt::test_1D` for `lib/tests/test_io.py::TestSaveTxt::test_1D`."""
+    return nodeid.replace("/tests/", "/", 1).replace(".py::", "::", 1)
+
+
+def function_of(test: str) -> str:
+    return test.partition("[")[0]
+
+
+def module_of(test: str) -> str:
+    return test.partition("::")[0]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A line of the report."""
+
+    verdict: str  # passed, failed or excluded
+    test: str
+    cause: str = ""
+    error: str = ""
+    line: str = ""
+
+    def __str__(self) -> str:
+        return "\t".join(" ".join(field.split()) for field in vars(self).values())
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        return cls(*text.split("\t"))
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A failure has this cause if its test is among `tests` and its error matches `error`."""
+
+    name: str
+    error: str
+    tests: list[str]
+    excluded: bool = False
+
+    def explains(self, outcome: Outcome) -> bool:
+        function = function_of(outcome.test)
+        is_listed = any(fnmatchcase(function, pattern) for pattern in self.tests)
+        return is_listed and re.search(self.error, outcome.error) is not None
+
+
+def read_causes(path: Path = KNOWN_FAILURES) -> list[Cause]:
+    return [Cause(**entry) for entry in tomllib.loads(path.read_text("utf-8"))["cause"]]
+
+
+def explained(outcome: Outcome, causes: list[Cause]) -> Outcome:
+    cause = next((cause for cause in causes if cause.explains(outcome)), None)
+    if cause is None:
+        return replace(outcome, verdict="failed", cause=UNLISTED)
+    return replace(outcome, verdict="excluded" if cause.excluded else "failed", cause=cause.name)
+
+
+def judge(report: pytest.TestReport | pytest.CollectReport, causes: list[Cause]) -> Outcome:
+    test = short_name(report.nodeid)
+    if report.passed:
+        return Outcome("passed", test)
+    if report.skipped or report.longreprtext.startswith("[XPASS(strict)]"):
+        return Outcome("excluded", test, SKIPPED)
+    details = {name: str(value) for name, value in getattr(report, "user_properties", ())}
+    # A worker that crashed, or a module that could not be collected, sends no details.
+    error = details.get("error", report.longreprtext[-600:])
+    outcome = Outcome("excluded", test, details.get("exclusion", ""), error, details.get("line", ""))
+    return outcome if outcome.cause else explained(outcome, causes)

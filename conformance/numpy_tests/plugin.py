@@ -1,0 +1,93 @@
+"""A pytest plugin that loads NumPy's tests on Grilly, and notes on each failure where it arose."""
+
+import functools
+from collections.abc import Generator
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import hypothesis
+import numpy.testing
+import pytest
+
+from conformance.numpy_tests.outcomes import PRIVATE, REFERENCES, function_of, short_name
+from conformance.numpy_tests.source import Source
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--on-numpy", action="store_true", help="leave the tests' imports alone")
+    parser.addoption("--functions", type=Path, help="a file naming the test functions to run")
+
+
+def pytest_configure() -> None:
+    hypothesis.settings.register_profile(
+        "numpy",
+        deadline=None,
+        database=None,
+        derandomize=True,
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+    hypothesis.settings.load_profile("numpy")
+    _ignore_the_wording_of_errors()
+
+
+@functools.cache
+def _ignore_the_wording_of_errors() -> None:
+    raises = pytest.raises
+
+    def any_message(*arguments: Any, match: object = None, **options: Any) -> Any:
+        return raises(*arguments, **options)
+
+    def any_message_regex(error: Any, _: object, /, *arguments: Any, **options: Any) -> Any:
+        return numpy.testing.assert_raises(error, *arguments, **options)
+
+    vars(any_message).update(vars(raises))
+    vars(pytest)["raises"] = any_message
+    vars(numpy.testing)["assert_raises_regex"] = any_message_regex
+
+
+class _Module(pytest.Module):
+    source: Source
+
+    def _getobj(self) -> ModuleType:
+        self.source = Source(self.path, on_numpy=self.config.option.on_numpy)
+        return self.source.module
+
+
+def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> pytest.Module:
+    return _Module.from_parent(parent, path=module_path)
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if config.option.functions:
+        wanted = set(config.option.functions.read_text("utf-8").splitlines())
+        items[:] = [item for item in items if function_of(short_name(item.nodeid)) in wanted]
+    for item in items:
+        if item.get_closest_marker("slow"):
+            item.add_marker(pytest.mark.skip(reason="numpy.test() leaves out slow tests"))
+
+
+def _details(item: pytest.Item, error: pytest.ExceptionInfo[BaseException]) -> dict[str, str]:
+    details = {"error": " ".join(error.exconly().split())[:600]}
+    module = item.getparent(_Module)
+    lines = [entry.lineno + 1 for entry in error.traceback if entry.path == item.path]
+    if module is None or not lines:
+        return details
+    source, line = module.source, lines[-1]
+    details["line"] = f"{line}: {source.lines[line - 1].strip()}"
+    if source.counts_references(line):
+        details["exclusion"] = REFERENCES
+    elif source.uses_private_name(line):
+        details["exclusion"] = PRIVATE
+    return details
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if report.failed and call.excinfo:
+        # Reports carry these from a worker process to the one that judges.
+        report.user_properties = [*report.user_properties, *_details(item, call.excinfo).items()]
+    return report
