@@ -45,9 +45,9 @@ def no_validation_messages(request):
     assert_no_validation_messages(_native.take_validation_messages(), oversized=oversized)
 
 
-@pytest.fixture(params=["cpu", "unfused", "fused"])
+@pytest.fixture(params=["cpu", "unfused", "fused", "relaxed"])
 def mode(request):
-    """Runs the test on the host, and in shaders without and with fusion."""
+    """Runs the test on the host, in shaders without and with fusion, and placed as for users."""
     with running_in(request.param):
         yield request.param
 

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-import grilly
 import grilly.array as xp
-from support import counting
+from support import counting, in_shaders_only
 
 # The relative root mean square error, in epsilons. NumPy's own comes near it at large primes.
 MOST_ERROR = 4
@@ -34,4 +33,4 @@ def check_transform(name, data, *arguments, view=lambda x: x, **named):
     assert (actual.shape, actual.dtype) == (exact.shape, dtype)
     assert error_of(actual, exact) <= MOST_ERROR, (name, data.shape, arguments, named)
     np.testing.assert_array_equal(xp.asnumpy(x), data)
-    assert counts["host_ops"] == 0 or grilly.default_device().kind == "host"
+    assert not in_shaders_only() or counts["host_ops"] == 0

@@ -3,9 +3,8 @@
 import numpy as np
 import scipy.linalg
 
-import grilly
 import grilly.array as xp
-from support import counting, sample
+from support import counting, in_shaders_only, sample
 
 _SPECTRA = {
     "ill-conditioned": lambda at, eps: eps ** (1.5 * at),
@@ -90,7 +89,7 @@ def _run(function, a, **options):
     x = xp.asarray(a.copy())
     with counting() as counts:
         results = function(x, **options)
-    assert grilly.default_device().kind == "host" or counts["host_ops"] == 0
+    assert not in_shaders_only() or counts["host_ops"] == 0
     assert np.array_equal(xp.asnumpy(x), a)
     return list(map(xp.asnumpy, results)) if isinstance(results, tuple) else xp.asnumpy(results)
 

@@ -45,6 +45,11 @@ def running_in(mode):
         _device._default, _native.options.strict, _native.options.fusion = before
 
 
+def in_shaders_only():
+    """Whether the present mode keeps even small work off the host."""
+    return _native.options.strict and grilly.default_device().kind != "host"
+
+
 @contextlib.contextmanager
 def counting():
     """Gives a Counter that holds, after the block, what `grilly.stats` counted within it."""
@@ -117,7 +122,7 @@ def check(function, *inputs, **tolerances):
     for mine, numpys in zip(ours, theirs, strict=True):
         if isinstance(numpys, np.ndarray):
             assert_same(mine, numpys, **tolerances)
-    if _native.options.strict and grilly.default_device().kind != "host":
+    if in_shaders_only():
         assert counts["host_ops"] == 0
 
 

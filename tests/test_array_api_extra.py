@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import grilly.array as xp
-from support import assert_same, counting, sample
+from support import assert_same, counting, in_shaders_only, sample
 
 MATRIX = sample((6, 7), "float64")
 WITH_NAN = np.where(MATRIX > 1, np.nan, MATRIX)
@@ -65,4 +65,4 @@ def test_matches_array_api_strict(mode, name):
     expected = [np.from_dlpack(result) for result in run(array_api_strict)]
     with counting() as counts:
         assert_same(run(xp), expected, rtol=1e-13, atol=1e-14)
-    assert mode == "cpu" or counts["host_ops"] == 0
+    assert not in_shaders_only() or counts["host_ops"] == 0

@@ -15,7 +15,7 @@ import grilly
 import grilly.array as xp
 import grilly.dask
 from dask_support import Witness, doubled_or_death, local_cluster, report, smoothed
-from documented import documented_programs
+from documented import programs_in
 from support import assert_same, counting, on_device, run_python, running_in, sample
 
 DATA = sample((16, 4))
@@ -130,7 +130,7 @@ def test_arrays_from_the_client_land_on_each_workers_device(fused, client):
 
 
 def test_the_documented_program(fused, client):
-    exec(documented_programs("distributed")[1], names := {"da": da})
+    exec(programs_in("docs/distributed.md")[1], names := {"da": da})
     x = xp.asnumpy(names["x"].compute())
     assert_same(names["spread"], np.linalg.svd(x - x.mean(axis=0), compute_uv=False), **CLOSE)
 

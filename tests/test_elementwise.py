@@ -19,6 +19,7 @@ from support import (
     assert_same,
     check,
     counting,
+    in_shaders_only,
     on_device,
     sample,
 )
@@ -90,7 +91,7 @@ def assert_like_numpy(name, *values):
     # For shaders the reference is wider, so that NumPy's own error takes none of the tolerance.
     # On the host the results are NumPy's own.
     loop_dtype = np.result_type(*values) if is_complex else dtype
-    on_host = grilly.default_device().kind == "host"
+    on_host = not in_shaders_only()
     wide = loop_dtype if on_host else np.clongdouble if is_complex else np.longdouble
     expected = getattr(np, name)(*(value.astype(loop_dtype).astype(wide) for value in values))
     info = xp.finfo(dtype)

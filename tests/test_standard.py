@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 import grilly.array as xp
 from standard_cases import CASES, SINGLE, Draw
-from support import STANDARD, assert_same, counting
+from support import STANDARD, assert_same, counting, in_shaders_only
 
 # Switches and helpers of array-api-strict itself.
 NOT_THE_STANDARDS = ("array_api_strict", "ArrayAPIStrict", "Device", "ModuleType")
@@ -95,7 +95,7 @@ def test_values_and_dtypes(mode, name, request):
                         largest = np.abs(theirs[np.isfinite(theirs)]).max(initial=1)
                         scale = ulps_of_largest * np.finfo(theirs.dtype).eps * float(largest)
                     assert_same(ours, theirs, ulps=call.ulps, atol=scale)
-        assert mode == "cpu" or counts["host_ops"] == 0
+        assert not in_shaders_only() or counts["host_ops"] == 0
 
     compare()
 

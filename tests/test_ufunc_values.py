@@ -61,7 +61,7 @@ def test_rounded_functions_of_floats(name, dtype, mode):
     atol = {"logaddexp2": 4 * info.eps, "cbrt": 0}.get(name, info.smallest_normal)
     actual = getattr(xp, name)(*map(xp.asarray, values))
     # On the host the error is that of the C library.
-    assert_same(actual, expected, ulps=4 if mode == "cpu" else 2, atol=atol)
+    assert_same(actual, expected, ulps=4 if mode in ("cpu", "relaxed") else 2, atol=atol)
     zeros = (values[0] == 0) & (expected == 0)
     assert np.array_equal(np.signbit(xp.asnumpy(actual))[zeros], np.signbit(expected)[zeros])
 

@@ -35,7 +35,7 @@ def run_again(tmp_path):
             "GALLIVM_PERF": "nopt",
         }
         options = ["-q", "-x", "-p", "no:cacheprovider", "-p", "weaker_device"]
-        options += ["-k", f"({keywords}) and not cpu and not unfused"]
+        options += ["-k", f"({keywords}) and not cpu and not unfused and not relaxed"]
         done = subprocess.run(
             [sys.executable, "-m", "pytest", *options, *tests],
             cwd=TESTS,

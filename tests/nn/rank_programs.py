@@ -16,7 +16,7 @@ import grilly
 import grilly.array as xp
 import grilly_nn as nn
 import grilly_nn.distributed as dist
-from documented import documented_programs
+from documented import programs_in
 from grilly_nn.parallel import DistributedDataParallel
 from grilly_nn.utils.data.distributed import DistributedSampler
 from support import counting, sample
@@ -274,7 +274,7 @@ def bad_arguments_leave_the_group_usable():
 
 def the_documented_program_runs_and_the_group_can_be_joined_again():
     dist.destroy_process_group()
-    exec(documented_programs("distributed")[2], names := {})
+    exec(programs_in("docs/distributed.md")[2], names := {})
     assert not dist.is_initialized()
     with pytest.raises(ValueError, match="asked for rank -1 of 99"):
         dist.init_process_group(world_size=99)

@@ -1,11 +1,10 @@
-"""docs/experimental.md: its programs, and the trials behind its table."""
+"""docs/experimental.md: the trials behind its table."""
 
 import random
 
 import pytest
 
 import grilly_nn as nn
-from documented import documented_programs
 from examples import experimental_capacity as capacity
 from support import running_in
 
@@ -14,13 +13,6 @@ from support import running_in
 def on_host():
     with running_in("cpu"):
         yield
-
-
-def test_the_programs_hold():
-    programs = documented_programs("experimental")
-    assert len(programs) == 4
-    for program in programs:
-        exec(program, {})
 
 
 def test_the_trials_succeed_below_capacity_and_fail_beyond(monkeypatch):

@@ -11,7 +11,7 @@ import grilly_nn as nn
 from grilly.array import fused as kernels
 from grilly_nn import optim, utils
 from nn_support import assert_close, tensor_of, to_numpy
-from support import counting, sample
+from support import counting, in_shaders_only, sample
 
 SHAPES = [(5, 3), (), (0, 2), (511,), (513,), (4, 257)]
 CASES = [
@@ -60,7 +60,7 @@ def assert_same_state(ours, theirs, **tolerances):
 def test_twenty_steps_match_pytorch(mode, name, options):
     with counting() as counts:
         ours, optimizer = trained(nn, name, options)
-    assert mode == "cpu" or (counts["host_ops"], counts["downloads"]) == (0, 0)
+    assert not in_shaders_only() or (counts["host_ops"], counts["downloads"]) == (0, 0)
     theirs, reference = trained(torch, name, options)
     assert_close(ours, theirs, rtol=2e-6)
     assert_same_state(optimizer.state_dict(), reference.state_dict(), rtol=2e-6)

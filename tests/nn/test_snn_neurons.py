@@ -10,7 +10,7 @@ from grilly._kernels import neurons
 from grilly.array import fused as kernels
 from grilly_nn import snn
 from nn_support import assert_close
-from support import counting, running_in, sample
+from support import counting, in_shaders_only, running_in, sample
 
 SLOPES = {
     snn.ATan: lambda x, a: a / 2 / (1 + (np.pi * a * x / 2) ** 2),
@@ -60,7 +60,7 @@ def compare(node, shape, dtype="float32", pieces=1):
             spikes = nn.cat([node(piece) for piece in x.chunk(pieces)])
         watched = (node.v_seq, of_trace) if node.store_v_seq else (node.v, of_trace[-1, ...])
         nn.autograd.backward([spikes, watched[0]], [nn.tensor(of_spikes), nn.tensor(watched[1])])
-    assert counts["host_ops"] == 0 or grilly.default_device().kind == "host"
+    assert not in_shaders_only() or counts["host_ops"] == 0
     fired, trace, of_x, of_start, of_w = transcription(node, data, start, of_spikes, of_trace)
     assert_close(spikes, fired.astype(dtype), rtol=0, atol=0)
     assert_close(watched[0], np.asarray(trace if node.store_v_seq else trace[-1], wide))
