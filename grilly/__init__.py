@@ -8,6 +8,7 @@ from grilly import _exit  # noqa: F401 - it registers a handler
 from grilly._device import Device, default_device, devices, is_available, set_default_device
 from grilly._execution import synchronize
 from grilly._jit import jit
+from grilly._late_errors import clear_error
 from grilly._memory import (
     empty_cache,
     max_memory_allocated,
@@ -28,6 +29,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Device",
     "FallbackWarning",
+    "clear_error",
     "default_device",
     "devices",
     "empty_cache",

@@ -1,8 +1,8 @@
-"""Keeps daemon threads away from the drivers while the process ends."""
+"""The end of the process: stops daemon threads, waits for the devices, and reports errors."""
 
 import atexit
 
-from grilly import _device, _native
+from grilly import _device, _late_errors, _native
 
 
 class _LastExitHandler:
@@ -21,6 +21,7 @@ class _LastExitHandler:
         if hasattr(self, "_exiting"):
             _native.lock_for_good()
             _device._finish_queued_work()
+            _late_errors.report_unread()
 
 
 atexit.register(_LastExitHandler())

@@ -42,7 +42,7 @@ class _Recorded:
         with recording(self.notes):
             positional, named = unflatten(call, iter(self.inputs))
             self.result = flatten(function(*positional, **named), self.outputs)
-        if not all(isinstance(output, Array) for output in self.outputs):
+        if not all(type(output) is Array for output in self.outputs):
             raise TypeError("jit: the function returns a NumPy array, which no replay would update")
         touches = self.notes.launches.touches
         self.written = [place for place, x in enumerate(self.inputs) if touches(x, True)]

@@ -14,6 +14,10 @@ class FallbackWarning(RuntimeWarning):
     __module__ = "grilly"
 
 
+def is_ours(frame: FrameType) -> bool:
+    return frame.f_code.co_filename.startswith(_PACKAGE_FOLDERS)
+
+
 def user_frame() -> tuple[FrameType | None, int]:
     """The nearest frame outside the packages, and its stack level as the caller counts it."""
     frame: FrameType | None = sys._getframe(1)

@@ -61,7 +61,7 @@ class GradScaler:
         self._progress: dict[int, bool] = {}
 
     def _started(self) -> bool:
-        return isinstance(self._scale, xp.ndarray)
+        return type(self._scale) is xp.ndarray
 
     def _read_progress(self, action: str) -> dict[int, bool]:
         if not self._started():

@@ -12,7 +12,7 @@ import ml_dtypes  # noqa: F401 - so that NumPy knows the name "bfloat16"
 import pytest
 
 import grilly
-from grilly import _native
+from grilly import _device, _native
 
 pytest.register_assert_rewrite("support")
 
@@ -43,6 +43,14 @@ def no_validation_messages(request):
     yield
     oversized = request.node.get_closest_marker("oversized") is not None
     assert_no_validation_messages(_native.take_validation_messages(), oversized=oversized)
+
+
+@pytest.fixture(autouse=True)
+def no_unread_errors():
+    yield
+    for device in _device.opened:
+        device._context.wait_idle()
+        assert not device._context.take_unreported_errors()
 
 
 @pytest.fixture(params=["cpu", "unfused", "fused", "relaxed"])

@@ -72,7 +72,7 @@ class Witness(WorkerPlugin):
         is_dasks_index = str(key).startswith(("shuffle-sorter", "shuffle-taker"))
         if finish == "memory" and not is_dasks_index:
             for x in _arrays_in(self.worker.data[key]):
-                self.places.add(str(x.device) if isinstance(x, xp.ndarray) else "NumPy")
+                self.places.add(str(x.device) if type(x) is xp.ndarray else "NumPy")
 
 
 def report(dask_worker):

@@ -86,7 +86,7 @@ def assert_same(actual, expected, *, ulps=0, rtol=0.0, atol=0.0):
         for ours, theirs in zip(actual, expected, strict=True):
             assert_same(ours, theirs, ulps=ulps, rtol=rtol, atol=atol)
         return
-    assert isinstance(actual, xp.ndarray)
+    assert type(actual) is xp.ndarray
     actual, expected = xp.asnumpy(actual), np.asarray(expected)
     assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
     if expected.dtype.kind in "biu":

@@ -166,6 +166,7 @@ def test_index_out_of_bounds_raises_and_changes_nothing(mode, bad):
     with pytest.raises(IndexError, match="out of bounds"):
         x[xp.asarray(indices), xp.asarray([1])] = 0
         grilly.synchronize()
+    grilly.clear_error(x)
     assert_same(x, data)
     with pytest.raises(IndexError, match="out of bounds"):
         x[indices]

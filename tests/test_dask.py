@@ -158,7 +158,7 @@ def test_backend_without_a_cluster(fused):
             values, mean, drawn = dask.compute(made, made.mean(), noise)
         assert counts["downloads"] == counts["uploads"] == counts["host_ops"] == 0
         assert_same([values, mean], [1 + 2.0 * np.arange(6), 6.0])
-        assert isinstance(drawn, xp.ndarray) and len(set(drawn.tolist())) == 6
+        assert type(drawn) is xp.ndarray and len(set(drawn.tolist())) == 6
         assert type(made.to_backend("numpy").compute()) is np.ndarray
         with pytest.raises(NotImplementedError, match="RandomState"):
             da.random.default_rng(0)

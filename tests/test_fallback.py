@@ -186,11 +186,3 @@ def test_names_that_libraries_probe_for_never_lead_to_the_host():
     # Finding none, SciPy and scikit-learn would compose these on the device themselves.
     probed = "bincount convolve diag median put_along_axis swapaxes unravel_index"
     assert set(probed.split()) - set(vars(xp)) == set() and "lstsq" in vars(xp.linalg)
-
-
-def test_asking_to_trap_float_errors_warns_that_it_cannot_be_done(fused):
-    with pytest.warns(RuntimeWarning, match="do not signal"), xp.errstate(divide="raise"):
-        assert np.geterr()["divide"] == "raise"
-        with pytest.warns(RuntimeWarning, match="do not signal"):
-            assert xp.seterr("raise")["divide"] == "raise"
-    assert np.geterr()["divide"] == "warn"

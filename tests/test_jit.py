@@ -174,7 +174,7 @@ READS = {
     "branch": lambda x: 1 if xp.any(x > 0) else 0,
     "mask": lambda x: x[x > 0],
     "export": lambda x: np.asarray(x),
-    "index": lambda x: x[xp.argmax(x)],
+    "slice": lambda x: x[: xp.argmax(x)],
     "list": lambda x: x.tolist(),
 }
 

@@ -61,8 +61,7 @@ class Programs(RuleBasedStateMachine):
 
     def keep(self, theirs, ours):
         assert ours._is_scalar == isinstance(theirs, np.generic)
-        # Grilly's results are C-ordered, which decides whether a later reshape is a view.
-        self.pairs.append((np.array(theirs, order="C"), ours))
+        self.pairs.append((np.asarray(theirs), ours))
 
     @initialize(shape=st.sampled_from(SHAPES))
     def start(self, shape):

@@ -126,9 +126,9 @@ def test_memory_goes_with_the_last_view(fused):
     x = on_device(sample(SIZE))
     view, reference = x[1:], weakref.ref(x)
     del x
-    assert reference() is None
     assert grilly.memory_allocated() - before >= 4 * SIZE
     del view
+    assert reference() is None
     assert grilly.memory_allocated() == before
 
 

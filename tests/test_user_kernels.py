@@ -205,6 +205,7 @@ def test_a_shader_cannot_reach_outside_its_arrays(fused):
     with pytest.raises(IndexError, match="out of bounds"):
         grilly.kernel(SCALE)(xp.ones(4, dtype=xp.float32), guarded[2:4], 1, -1)
         grilly.synchronize()
+    grilly.clear_error(guarded)
     assert guarded.tolist() == [0, 0, 1, 1, 0, 0]
 
 

@@ -84,5 +84,7 @@ def judge(report: pytest.TestReport | pytest.CollectReport, causes: list[Cause])
     details = {name: str(value) for name, value in getattr(report, "user_properties", ())}
     # A worker that crashed, or a module that could not be collected, sends no details.
     error = details.get("error", report.longreprtext[-600:])
-    outcome = Outcome("excluded", test, details.get("exclusion", ""), error, details.get("line", ""))
+    outcome = Outcome(
+        "excluded", test, details.get("exclusion", ""), error, details.get("line", "")
+    )
     return outcome if outcome.cause else explained(outcome, causes)

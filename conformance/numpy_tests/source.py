@@ -55,7 +55,9 @@ class Source:
         return around[-1] if around else ast.Pass()
 
     def _value(self, node: ast.expr) -> Any:
-        if isinstance(node, ast.Attribute) and isinstance(module := self._value(node.value), StandIn):
+        if isinstance(node, ast.Attribute) and isinstance(
+            module := self._value(node.value), StandIn
+        ):
             return getattr(module, node.attr, None)
         return vars(self.module).get(node.id) if isinstance(node, ast.Name) else None
 

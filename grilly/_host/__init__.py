@@ -59,7 +59,7 @@ def call(
     arrays: list[Array] = []
 
     def lower(value: Any) -> Any:
-        if isinstance(value, Array):
+        if type(value) is Array:
             arrays.append(value)
             return _native.read_host(value)
         if type(value) in (list, tuple):

@@ -18,7 +18,7 @@ _MOVED_AS = {
 def locate(indices: Array, extent: int, stride: int) -> Array:
     """The element offset of each index along an axis. Offsets of several axes can be added.
 
-    An index out of bounds raises IndexError at the next wait, and its offset reaches nothing.
+    An index out of bounds gives the result an IndexError, and its offset reaches nothing.
     """
     offsets = _views.allocate(indices, indices.shape, _dtypes.int64)
     shader("index/locate.comp", FETCHED=_dtypes.int64).launch_fused(

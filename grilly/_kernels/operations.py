@@ -27,9 +27,9 @@ _COMPLEX_ORDER = {
 
 def _refuse_negative_exponent(base: Any, exponent: Any) -> None:
     # For an array of exponents this waits for the device.
-    if isinstance(exponent, Array) and exponent.dtype.kind != "i":
+    if type(exponent) is Array and exponent.dtype.kind != "i":
         return
-    if np.any(_native.read_host(exponent) < 0 if isinstance(exponent, Array) else exponent < 0):
+    if np.any(_native.read_host(exponent) < 0 if type(exponent) is Array else exponent < 0):
         raise ValueError("pow: integers to negative integer powers are not allowed")
 
 
@@ -37,7 +37,7 @@ def _comparison(name: str, symbol: str, compare: Callable[[Any, Any], Any]) -> R
     def beyond_range(left: Any, right: Any) -> Array:
         """Every element compares with such an integer as zero does."""
         array, other = (right, left) if isinstance(left, int) else (left, right)
-        if not isinstance(array, Array) or array.dtype.kind not in "biu":
+        if type(array) is not Array or array.dtype.kind not in "biu":
             raise OverflowError(f"{name}: the Python integer {other} is too large")
         outcome = compare(left, 0) if array is right else compare(0, right)
         return _native.full(array.device._context, array.shape, _dtypes.bool_, outcome)

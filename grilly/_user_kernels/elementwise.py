@@ -166,13 +166,13 @@ class ElementwiseKernel(UserKernel):
 
     def __call__(self, /, *positional: Any, **named: Any) -> Array:
         operands = as_operands(self.__name__, self._bind(positional, named))
-        first = next((at for at, x in enumerate(operands) if isinstance(x, Array)), None)
+        first = next((at for at, x in enumerate(operands) if type(x) is Array), None)
         device = (as_arrays(self.__name__, False)[0] if first is None else operands[first]).device
         # By number, because a dtype equals the Python type that it stands for.
-        key = (device, *[x.dtype.num if isinstance(x, Array) else type(x) for x in operands])
+        key = (device, *[x.dtype.num if type(x) is Array else type(x) for x in operands])
         if (operation := self._checked.get(key)) is None or first is None:
             dtypes = self._choose_dtypes([type_of(x) for x in operands], device)
-            held = [x.dtype for x in operands if isinstance(x, Array)]
+            held = [x.dtype for x in operands if type(x) is Array]
             if (function := self._counterpart(device, [*dtypes[:-1], *held])) is not None:
                 return self._on_host(function, operands, dtypes, device)
             operation = self._checked[key] = operation or self._compile(dtypes, device)

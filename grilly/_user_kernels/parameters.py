@@ -32,7 +32,7 @@ ACCESSORS = f"""#include "common/fault.glsl"
 #define atomic_add(array, at, value) {PREFIX}atomic_add_to_##array(int64_t(at), value)
 bool {PREFIX}is_inside(int64_t at, Index count) {{
     bool inside = uint64_t(at) < uint64_t(count);
-    if (!inside) report_index_fault(p.{PREFIX}fault, at, int64_t(count));
+    if (!inside) report_fault(p.{PREFIX}fault, at, int64_t(count));
     return inside;
 }}
 """

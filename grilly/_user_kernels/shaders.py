@@ -75,7 +75,7 @@ class ShaderKernel(UserKernel):
 
     def _read_arrays(self, given: dict[Field, Any]) -> dict[Field, Array]:
         for field, x in given.items():
-            if field.use != "Input" and not isinstance(x, Array):
+            if field.use != "Input" and type(x) is not Array:
                 raise TypeError(
                     f"{self.__name__}: {field.name} is written, so it must be a Grilly array, not"
                     f" {type(x).__name__}"

@@ -16,7 +16,7 @@ from grilly._kernels import gather, scatter
 from grilly._kernels.compact import Selection
 from grilly._kernels.operations import OPERATIONS
 from grilly._native import Array
-from grilly.array._conversion import as_arrays, asarray, cast
+from grilly.array._conversion import as_arrays, asarray, cast, is_number
 from grilly.array._index_keys import AdvancedKey, is_basic, is_mask, joint_shape, parse, read_items
 
 
@@ -43,7 +43,7 @@ def _find_offsets(key: AdvancedKey) -> Array:
                 gather.check_now(gather.locate(index, extent, stride))
         return _views.allocate(view, shape, _dtypes.int64)
     terms += [gather.locate(*arguments) for arguments in integers]
-    offsets: Array = functools.reduce(operator.add, terms)
+    offsets = _views.contiguous(functools.reduce(operator.add, terms))
     if view.size == 0:
         gather.check_now(offsets)
     return offsets
@@ -64,18 +64,18 @@ def get_item(x: Array, given: Any) -> Array:
     key = parse(x, items)
     if _host.takes("indexing", key.view, *key.indices, elements=key.estimate_elements()):
         result: Array = _host.call(_read_on_host, key.view, key.axes.start, key.indices)
-        return result
+        return _native.as_scalar(result)
     mask = key.only_mask
     if mask is not None and mask.ndim == key.view.ndim:
         return Selection(mask).compact(key.view)
-    return gather.gather_slices(key.view, key.axes, _find_offsets(key))
+    return _native.as_scalar(gather.gather_slices(key.view, key.axes, _find_offsets(key)))
 
 
 def _read_value(x: Array, value: Any) -> Array:
     """The value in the dtype of `x`, without leading axes of one element."""
-    if isinstance(value, int | float | complex | np.generic):
+    if is_number(value):
         return _native.full(x.device._context, (), x.dtype, value)
-    if isinstance(value, Array):
+    if type(value) is Array:
         values = cast(as_arrays("assignment", x, value)[1], x.dtype)
     else:
         values = asarray(value, x.dtype, device=x.device)
@@ -120,7 +120,7 @@ def set_item(x: Array, given: Any, value: Any) -> None:
         return
     if mask is not None and values.ndim <= len(key.after):
         spread = mask[(..., *(None,) * len(key.after))]
-        view[...] = OPERATIONS["where"](spread, _broadcast_value(values, key.after), view)
+        OPERATIONS["where"].into(view, spread, _broadcast_value(values, key.after), view)
         return
     offsets = _find_offsets(key)
     if _native.shares_storage(values, view):

@@ -105,4 +105,4 @@ def device_like(device: DeviceLike | None, like: Any) -> DeviceLike | None:
     """The device that `device`, or else NumPy's `like`, asks for."""
     if like is not None and not hasattr(like, "__array_function__"):
         raise TypeError(f"like must be an array, not {type(like).__name__}")
-    return like.device if device is None and isinstance(like, Array) else device
+    return like.device if device is None and type(like) is Array else device

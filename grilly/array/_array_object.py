@@ -17,9 +17,14 @@ from grilly.array._foreign import guarded
 from grilly.array._linear_algebra import matmul, matrix_transpose
 from grilly.array._memory_methods import MemoryMethods
 from grilly.array._numpy_methods import NumPyMethods
+from grilly.array._trapping import trapping
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 _MATRIX_OPERANDS = (Array, np.ndarray, list, tuple, int, float, complex, np.generic)
+_COMPUTING = {
+    *("__matmul__", "__rmatmul__", "__imatmul__", "__divmod__", "__rdivmod__", "astype", "cumprod"),
+    *("cumsum", "dot", "mean", "prod", "round", "std", "sum", "trace", "var"),
+}
 _matrix_product = guarded(matmul, np.matmul)
 
 
@@ -126,14 +131,14 @@ class _Methods:
         return bool(_utility.any(self == value))
 
     def __copy__(self: Any) -> Any:
-        return self.copy()
+        return self.copy("K")
 
     def __deepcopy__(self: Any, memo: dict[int, Any]) -> Any:
-        return self.copy()
+        return self.copy("K")
 
 
 def add_methods() -> None:
     class_machinery = ("__dict__", "__weakref__", "__module__", "__annotations__")
     for name, member in (vars(MemoryMethods) | vars(NumPyMethods) | vars(_Methods)).items():
         if name not in class_machinery:
-            setattr(Array, name, member)
+            setattr(Array, name, trapping(member, name) if name in _COMPUTING else member)

@@ -27,24 +27,31 @@ def cast(x: Array, dtype: DType) -> Array:
         raise TypeError(
             f"casting {x.dtype} to {dtype} would discard the imaginary parts; take real(x) first"
         )
-    return _native.convert(x, dtype)
+    return copy_in("astype", "K", x, dtype)
 
 
 def _from_array(x: Array, dtype: DType, device: Device, copy: bool | None) -> Array:
     if x.dtype == dtype and x.device is device:
-        return _native.convert(x, dtype) if copy else x
+        return copy_in("asarray", "K", x, dtype) if copy else x
     if copy is False:
         raise ValueError(
             f"asarray: copy=False, but going from {x.dtype} on {x.device} to {dtype} on {device}"
             " needs a copy"
         )
     x = cast(x, dtype)
-    return x if x.device is device else _native.adopt_host(device._context, asnumpy(x))
+    if x.device is device:
+        return x
+    return _native.adopt_host(device._context, _native.read_host(x).copy("K"))
 
 
 def _can_share(data: NDArray[Any]) -> bool:
     whole_elements = not any(stride % data.itemsize for stride in data.strides)
     return data.flags.aligned and data.dtype.isnative and whole_elements
+
+
+def is_number(value: Any) -> bool:
+    """Python's or NumPy's. Our scalars pass for NumPy's, but using one as such would wait."""
+    return type(value) is not Array and isinstance(value, int | float | complex | np.generic)
 
 
 def _holds_python_numbers_only(obj: Any) -> bool:
@@ -60,14 +67,14 @@ def _from_other(obj: Any, dtype: DType | None, device: Device, copy: bool | None
     if copy is not False and hasattr(obj, "__array__") and not isinstance(obj, np.generic):
         # NumPy warns when it asks for a copy and `__array__` cannot make one, as with PyTorch.
         obj = np.asarray(obj, dtype)
-    data = np.array(obj, dtype, copy=copy if shares else True, order="K" if shares else "C")
+    data = np.array(obj, dtype, copy=copy if shares else True)
     dtype_found = _dtypes.as_dtype(data.dtype)
     if dtype is None and not device._has_float64 and _holds_python_numbers_only(obj):
         dtype_found = _dtypes.within_reach(dtype_found, False)
     if data.dtype != dtype_found or not _can_share(data):
         if copy is False:
             raise ValueError("asarray: copy=False, but the data is unaligned or byte-swapped")
-        data = data.astype(dtype_found, order="C")
+        data = data.astype(dtype_found)
     return _native.adopt_host(device._context, data)
 
 
@@ -77,7 +84,7 @@ def first_array_in(nested: Sequence[Any]) -> Array | None:
     for _ in range(MOST_DIMENSIONS):
         types = set(map(type, level))
         if Array in types:
-            return next(item for item in level if isinstance(item, Array))
+            return next(item for item in level if type(item) is Array)
         if not any(issubclass(type_, list | tuple) for type_ in types):
             return None
         # By identity, so that a list which holds itself cannot multiply.
@@ -89,7 +96,7 @@ def first_array_in(nested: Sequence[Any]) -> Array | None:
 def _stacked(items: Sequence[Any], dtype: DType | None, device: Device) -> Array:
     parts = [
         _from_array(item, dtype_or(dtype, item.dtype), device, None)
-        if isinstance(item, Array)
+        if type(item) is Array
         else asarray(item, dtype, device=device)
         for item in items
     ]
@@ -137,7 +144,7 @@ def asarray(
         device = device_like(device, like)
     if order is not None and order != "K":
         return _in_order(asarray(a, dtype, device=device, copy=copy and None), order, copy)
-    if isinstance(a, Array):
+    if type(a) is Array:
         target = a.device if device is None else Device(device)
         x = _from_array(a, dtype_or(dtype, a.dtype), target, copy)
         if not x._is_scalar:
@@ -154,19 +161,19 @@ def asarray(
 
 def as_array(x: Any) -> Array:
     """`asarray` for a function's operand."""
-    return x if isinstance(x, Array) else asarray(x)
+    return x if type(x) is Array else asarray(x)
 
 
 def as_arrays(name: str, *operands: Any) -> list[Array]:
     """The operands as arrays on the one device that those which are arrays already share."""
-    devices = dict.fromkeys(x.device for x in operands if isinstance(x, Array))
+    devices = dict.fromkeys(x.device for x in operands if type(x) is Array)
     if len(devices) > 1:
         listed = " and ".join(map(str, devices))
         raise ValueError(
             f"{name}: the arrays are on different devices, {listed}; move one with to_device"
         )
     device = next(iter(devices), None)
-    return [x if isinstance(x, Array) else asarray(x, device=device) for x in operands]
+    return [x if type(x) is Array else asarray(x, device=device) for x in operands]
 
 
 def asnumpy(x: Any, /) -> NDArray[Any]:
@@ -177,4 +184,4 @@ def asnumpy(x: Any, /) -> NDArray[Any]:
     >>> asnumpy(asarray([1, 2]) * 2)
     array([2, 4])
     """
-    return np.array(_native.read_host(x) if isinstance(x, Array) else x, order="C")
+    return np.array(_native.read_host(x) if type(x) is Array else x, order="C")

@@ -11,7 +11,7 @@ from grilly._native import Array
 from grilly.array._arguments import ArrayLike, DeviceLike, DTypeLike, ndim_of
 from grilly.array._conversion import as_arrays, asarray, cast
 from grilly.array._foreign import has_foreign
-from grilly.array._masks import mask_for
+from grilly.array._masks import assign_where, mask_for
 from grilly.array._operands import check_casting
 from grilly.array._reduction import reduce
 
@@ -112,17 +112,17 @@ def require(
 
 
 def copy(a: Any, order: str | None = "K", subok: bool = False) -> Array:
-    """A copy. It is in C order unless `order` is "F", or "A" and `a` is in Fortran order."""
+    """A copy, by default in the memory order of `a`."""
     return asarray(a, order=order, copy=True)
 
 
 def copyto(dst: Any, src: ArrayLike, casting: Any = "same_kind", where: ArrayLike = True) -> None:
     """Writes `src`, broadcast, into `dst` wherever `where` is true."""
     if isinstance(dst, np.ndarray):
-        source, chosen = (_native.read_host(x) if isinstance(x, Array) else x for x in (src, where))
+        source, chosen = (_native.read_host(x) if type(x) is Array else x for x in (src, where))
         np.copyto(dst, source, casting, chosen)
         return
-    if not isinstance(dst, Array):
+    if type(dst) is not Array:
         raise TypeError(f"copyto: the destination must be an array, not {type(dst).__name__}")
     if type(src) in (bool, int, float, complex):
         src = asarray(src, _dtypes.promote([dst.dtype, type(src)]), device=dst.device)
@@ -131,7 +131,4 @@ def copyto(dst: Any, src: ArrayLike, casting: Any = "same_kind", where: ArrayLik
     if where is True:
         dst[...] = values
         return
-    mask = mask_for("copyto", where, dst)
-    # Another thread may be writing the elements that the mask leaves out.
-    with _native.Exclusive():
-        dst[...] = OPERATIONS["where"](mask, cast(values, dst.dtype), dst)
+    assign_where(dst, mask_for("copyto", where, dst), cast(values, dst.dtype))

@@ -8,6 +8,7 @@ from grilly._kernels.scan import scan
 from grilly._native import Array
 from grilly.array._arguments import ArrayLike, DTypeLike, axis_of
 from grilly.array._conversion import as_array, cast
+from grilly.array._order import along_in_order
 from grilly.array._out import deliver
 from grilly.array._statistical import total_dtype
 
@@ -34,10 +35,14 @@ def _accumulate(
     if x.size == 0:
         shape = (*x.shape[:axis], x.shape[axis] + include_initial, *x.shape[axis + 1 :])
         return _native.full(x.device._context, shape, dtype, identity_of(operation, dtype))
-    if _host.takes(name, x, dtype=dtype):
+
+    def running(x: Array, axis: int) -> Array:
+        if not _host.takes(name, x, dtype=dtype):
+            return scan(operation, x, axis, dtype, include_initial)
         options = {"axis": axis, "dtype": computing, "include_initial": include_initial}
         return cast(_host.call(getattr(np, name), cast(x, computing), on=None, **options), dtype)
-    return scan(operation, x, axis, dtype, include_initial)
+
+    return along_in_order(running, x, axis)
 
 
 def cumulative_sum(

@@ -124,7 +124,7 @@ def common_type(*arrays: Any) -> Any:
 
 def min_scalar_type(a: Any, /) -> DType:
     """The smallest dtype that holds a scalar's value, which it waits for; an array's own dtype."""
-    if isinstance(a, Array):
+    if type(a) is Array:
         return a.dtype if a.ndim else np.min_scalar_type(_native.read_host(a))
     return np.min_scalar_type(a)
 

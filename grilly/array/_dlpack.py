@@ -65,7 +65,7 @@ def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | Non
     >>> str(from_dlpack(np.ones(3)).device)
     'cpu'
     """
-    if isinstance(x, Array):
+    if type(x) is Array:
         source = x
     elif x.__dlpack_device__()[0] == _DeviceType.CPU:
         source = asarray(_imported(x), device="cpu", copy=False if copy is False else None)

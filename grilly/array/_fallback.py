@@ -16,7 +16,6 @@ from typing import Any
 import numpy as np
 
 from grilly import _dtypes
-from grilly._warnings import warn
 from grilly.array._on_host import run_on_host
 from grilly.array._scalar_types import scalar_type
 
@@ -70,34 +69,6 @@ class vectorize(np.vectorize):
         return run_on_host("vectorize", super().__call__, arguments, options)
 
 
-def _check_error_modes(name: str, *modes: Any) -> None:
-    if any(mode in ("raise", "call", "log") for mode in modes):
-        warn(
-            f"{name}: Grilly arrays do not signal floating-point errors, so this holds for NumPy's"
-            " own arrays only. Test results with isfinite",
-            RuntimeWarning,
-        )
-
-
-class errstate(np.errstate):
-    """As NumPy's. It has no effect on Grilly arrays, and warns if it is asked to trap errors."""
-
-    __module__: Any = _PACKAGE
-
-    def __init__(self, **modes: Any) -> None:
-        _check_error_modes("errstate", *modes.values())
-        super().__init__(**modes)
-
-
-def seterr(*modes: Any, **named_modes: Any) -> Any:
-    """As NumPy's. It has no effect on Grilly arrays, and warns if it is asked to trap errors."""
-    _check_error_modes("seterr", *modes, *named_modes.values())
-    return np.seterr(*modes, **named_modes)
-
-
-_ADAPTED = {"errstate": errstate, "seterr": seterr, "vectorize": vectorize}
-
-
 def _hosted(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function, updated=())
     def hosted(*arguments: Any, **options: Any) -> Any:
@@ -116,8 +87,8 @@ def _served(path: str) -> Any:
     if inspect.ismodule(found):
         is_numpys = found.__name__.startswith("numpy.")
         return importlib.import_module(_joined(_PACKAGE, path)) if is_numpys else found
-    if path in _ADAPTED:
-        return _ADAPTED[path]
+    if path == "vectorize":
+        return vectorize
     if isinstance(found, np.ufunc):
         return _HostUfunc(path, found)
     is_function = callable(found) and not inspect.isclass(found)

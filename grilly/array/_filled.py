@@ -1,5 +1,7 @@
 """New arrays of one value, or of none yet. A fill is pending: it takes no memory until it must."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,8 +18,8 @@ from grilly.array._arguments import (
     dtype_or,
     integers_of,
 )
-from grilly.array._conversion import as_array, asarray
-from grilly.array._order import means_fortran, order_of, reversed_axes
+from grilly.array._conversion import as_array, asarray, is_number
+from grilly.array._order import axes_in, order_of, restored, reversed_axes
 
 
 def empty(
@@ -53,7 +55,7 @@ def full(
     """
     if like is not None:
         device = device_like(device, like)
-    if not isinstance(fill_value, int | float | complex | np.generic):
+    if not is_number(fill_value):
         value = asarray(fill_value, dtype, device=device)
         result = empty(shape, value.dtype, order, device=value.device)
         result[...] = value
@@ -97,8 +99,21 @@ def ones(
     return full(shape, 1.0, dtype, order, device=device, like=like)
 
 
-def _order_like(name: str, order: str | None, x: Array) -> str:
-    return "F" if order != "K" and means_fortran(name, order, x) else "C"
+def _like(
+    name: str,
+    make: Callable[..., Array],
+    prototype: ArrayLike,
+    dtype: DTypeLike | None,
+    order: str | None,
+    shape: ShapeLike | None,
+    device: DeviceLike | None,
+) -> Array:
+    x = as_array(prototype)
+    extents = x.shape if shape is None else integers_of(shape)
+    options = {"dtype": dtype_or(dtype, x.dtype), "device": x.device if device is None else device}
+    if (axes := axes_in(name, order, x, len(extents))) is None:
+        return make(extents, **options)
+    return restored(make([extents[axis] for axis in axes], **options), axes)
 
 
 def empty_like(
@@ -110,14 +125,8 @@ def empty_like(
     *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """`empty` with, by default, the shape, dtype and device of `prototype`."""
-    x = as_array(prototype)
-    return empty(
-        x.shape if shape is None else shape,
-        dtype_or(dtype, x.dtype),
-        _order_like("empty_like", order, x),
-        device=x.device if device is None else device,
-    )
+    """`empty` with, by default, the shape, dtype, order and device of `prototype`."""
+    return _like("empty_like", empty, prototype, dtype, order, shape, device)
 
 
 def full_like(
@@ -130,15 +139,13 @@ def full_like(
     *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """`full` with, by default, the shape, dtype and device of `a`."""
-    x = as_array(a)
-    return full(
-        x.shape if shape is None else shape,
-        fill_value,
-        dtype_or(dtype, x.dtype),
-        _order_like("full_like", order, x),
-        device=x.device if device is None else device,
-    )
+    """`full` with, by default, the shape, dtype, order and device of `a`."""
+    if is_number(fill_value):
+        make = functools.partial(full, fill_value=fill_value)
+        return _like("full_like", make, a, dtype, order, shape, device)
+    result = _like("full_like", empty, a, dtype, order, shape, device)
+    result[...] = asarray(fill_value, result.dtype, device=result.device)
+    return result
 
 
 def zeros_like(
@@ -150,7 +157,7 @@ def zeros_like(
     *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """`zeros` with, by default, the shape, dtype and device of `a`."""
+    """`zeros` with, by default, the shape, dtype, order and device of `a`."""
     return full_like(a, 0, dtype, order, subok, shape, device=device)
 
 
@@ -163,5 +170,5 @@ def ones_like(
     *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """`ones` with, by default, the shape, dtype and device of `a`."""
+    """`ones` with, by default, the shape, dtype, order and device of `a`."""
     return full_like(a, 1, dtype, order, subok, shape, device=device)

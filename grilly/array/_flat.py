@@ -47,7 +47,7 @@ class flatiter:
         return (position, *reversed(coordinates))[: self.base.ndim]
 
     def _element_key(self, key: Any) -> tuple[int, ...] | None:
-        if isinstance(key, bool) or not isinstance(key, int | np.integer):
+        if type(key) in (bool, Array) or not isinstance(key, int | np.integer):
             return None
         if not -len(self) <= key < len(self):
             raise IndexError(f"flat: index {key} is out of bounds for size {len(self)}")

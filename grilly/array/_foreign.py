@@ -13,8 +13,9 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from grilly import _dtypes
-from grilly._native import Array
+from grilly._native import Array, traps_errors
 from grilly.array._on_host import run_for_foreign
+from grilly.array._trapping import trapped
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -55,11 +56,11 @@ def guarded(function: Function, numpys: Callable[..., Any]) -> Function:
                     return run_for_foreign(numpys, arguments, options)
             elif _is_foreign(type(value)):
                 return run_for_foreign(numpys, arguments, options)
-        if not options:
-            return function(*arguments)
         for value in options.values():
             if type(value) not in ORDINARY and _is_foreign(type(value)):
                 return run_for_foreign(numpys, arguments, options)
+        if traps_errors():
+            return trapped(function.__name__, function, numpys, arguments, options)
         return function(*arguments, **options)
 
     return cast(Function, checked)

@@ -1,11 +1,13 @@
 """Gives the native layer the Python functions that it calls."""
 
-from grilly import _host, _native
+from numpy._core import umath
+
+from grilly import _host, _late_errors, _native
 from grilly._kernels.operations import OPERATIONS
 from grilly._kernels.shader import shader
 from grilly._recording import refuse_read
 from grilly._warnings import warn
-from grilly.array import _advanced_indexing
+from grilly.array import _advanced_indexing, _operators, _trapping
 from grilly.array._conversion import asarray
 from grilly.array._creation import empty
 
@@ -18,8 +20,8 @@ def _report_export_traffic(size_bytes: int) -> None:
         _reported_export_traffic = True
         warn(
             f"an array of {size_bytes:,} bytes is transferred for every operation, because a"
-            " NumPy array from numpy.asarray(x) or DLPack still shares its memory. Drop that"
-            " array, or read with xp.asnumpy(x), which copies",
+            " NumPy array or a DLPack capsule shares its memory. Drop that, or take a copy with"
+            " x.copy() or xp.asnumpy(x)",
             RuntimeWarning,
         )
 
@@ -33,6 +35,12 @@ def install() -> None:
         report_fallback=_host.report_fallback,
         report_export_traffic=_report_export_traffic,
         refuse_read=refuse_read,
+        origin=_late_errors.origin,
+        late_error=_late_errors.late_error,
+        error_state=vars(umath)["_extobj_contextvar"],
+        asks_for_traps=_trapping.asks_for_traps,
+        trap_operator=_trapping.trap_operator,
+        other_operator=_operators.other_operator,
         construct=empty,
         elementwise_kernel=shader("elementwise/elementwise.comp"),
         operations=OPERATIONS,

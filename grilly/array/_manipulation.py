@@ -22,7 +22,7 @@ from grilly.array._arguments import (
 )
 from grilly.array._conversion import as_array, as_arrays, cast
 from grilly.array._operands import check_casting
-from grilly.array._order import means_fortran, order_of, reversed_axes
+from grilly.array._order import copy_in, means_fortran, order_of, restored, reversed_axes
 from grilly.array._out import deliver
 
 __all__ = [
@@ -188,12 +188,20 @@ def _join(name: str, arrays: list[Array], axis: int) -> Array:
     for x in arrays:
         if x.ndim != first.ndim or x.shape[:axis] + x.shape[axis + 1 :] != others:
             raise ValueError(f"{name}: shapes {first.shape} and {x.shape} differ off axis {axis}")
+    if first.ndim > 1 and (order := _native.memory_order(*arrays)) is not None:
+        turned = [_views.permuted(x, order) for x in arrays]
+        return restored(_join_in_c_order(name, turned, order.index(axis)), order)
+    return _join_in_c_order(name, arrays, axis)
+
+
+def _join_in_c_order(name: str, arrays: list[Array], axis: int) -> Array:
+    first = arrays[0]
     dtype = common_dtype(*arrays)
     if _host.takes(name, *arrays, dtype=dtype):
         joined: Array = _host.call(np.concatenate, arrays, axis, dtype=dtype, casting="unsafe")
         return joined
     total = sum(x.shape[axis] for x in arrays)
-    result = _views.allocate(first, (*others[:axis], total, *others[axis:]), dtype)
+    result = _views.allocate(first, (*first.shape[:axis], total, *first.shape[axis + 1 :]), dtype)
     start = 0
     for x in arrays:
         result[(*(slice(None),) * axis, slice(start, start := start + x.shape[axis]))] = x
@@ -275,7 +283,7 @@ def roll(a: ArrayLike, shift: int | tuple[int, ...], axis: Axes = None) -> Array
             before, cut = (slice(None),) * at, -total % extent
             parts = [result[(*before, slice(cut, None))], result[(*before, slice(cut))]]
             result = _join("roll", parts, at)
-    return _native.convert(x, x.dtype) if result is x else result
+    return copy_in("roll", "K", x, x.dtype) if result is x else result
 
 
 def tile(A: ArrayLike, reps: ShapeLike) -> Array:

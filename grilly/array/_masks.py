@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from grilly import _dtypes, _views
+import numpy as np
+
+from grilly import _dtypes, _host, _native, _views
 from grilly._kernels.operations import OPERATIONS
 from grilly._native import Array
 from grilly.array._arguments import broadcast_shape
@@ -18,6 +20,16 @@ def mask_for(name: str, where: Any, x: Array) -> Array:
         raise ValueError(f"{name}: where has shape {mask.shape}, which does not fit {x.shape}")
     mask = cast(mask, _dtypes.bool_)
     return mask if mask.shape == x.shape else _views.broadcast(mask, x.shape)
+
+
+def assign_where(target: Array, mask: Array, values: Array) -> None:
+    """One write, which leaves alone what another thread puts in the elements that are left out."""
+    if not target._writable or not _host.takes("where", mask, values, target=target):
+        OPERATIONS["where"].into(target, mask, values, target)
+        return
+    with _native.Exclusive():
+        data, chosen = _native.read_host(values), _native.read_host(mask).copy()
+        np.copyto(_native.write_host(target), data, where=chosen)
 
 
 def masked(name: str, x: Array, where: Any, neutral: Any) -> Array:

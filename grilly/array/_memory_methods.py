@@ -38,7 +38,7 @@ def _set_shape(x: Array, shape: Any) -> None:
     wanted = reshape(x, shape)
     if not _native.shares_storage(wanted, x):
         raise AttributeError(f"this array needs a copy to have shape {shape}; use reshape")
-    _native.relayout(x, wanted.shape, wanted._strides)
+    _native.rebind(x, wanted)
 
 
 def _field(x: Array, dtype: DTypeLike, offset: int) -> Array:
@@ -110,7 +110,7 @@ class MemoryMethods:
         return self
 
     def copy(self: Any, order: str | None = "C") -> Array:
-        """A copy, in C order unless `order` is "F", or "A" and the array is in Fortran order."""
+        """A copy, by default in C order."""
         if order == "C" and not self._is_scalar:
             return _native.convert(self, self.dtype)
         copied = copy_in("copy", order, self, self.dtype)

@@ -47,12 +47,12 @@ def is_supported(dtype: Any) -> bool:
     return True
 
 
-def _mapped(convert: Callable[[Any], Any], value: Any) -> Any:
+def mapped(convert: Callable[[Any], Any], value: Any) -> Any:
     """`value` with `convert` applied to everything in its lists, tuples and dicts."""
     if type(value) is dict:
-        return {key: _mapped(convert, item) for key, item in value.items()}
+        return {key: mapped(convert, item) for key, item in value.items()}
     if type(value) in (list, tuple) or (isinstance(value, tuple) and hasattr(value, "_make")):
-        items = [_mapped(convert, item) for item in value]
+        items = [mapped(convert, item) for item in value]
         if all(new is old for new, old in zip(items, value, strict=True)):
             return value
         return getattr(value, "_make", type(value))(items)
@@ -88,7 +88,7 @@ class _Call:
         self.lent: dict[int, tuple[Array, NDArray[Any], bytes | None]] = {}
 
     def lower(self, value: Any) -> Any:
-        if not isinstance(value, Array):
+        if type(value) is not Array:
             return value
         if value._is_scalar:
             return _native.read_host(value)[()]
@@ -100,7 +100,7 @@ class _Call:
         return self.lent[id(value)][1]
 
     def run(self, function: Callable[..., Any], arguments: Any, options: Any) -> Any:
-        result = function(*_mapped(self.lower, arguments), **_mapped(self.lower, options))
+        result = function(*mapped(self.lower, arguments), **mapped(self.lower, options))
         for x, data, before in self.lent.values():
             if before is not None and data.tobytes() != before:
                 with _native.Exclusive():
@@ -117,7 +117,7 @@ class _Call:
             is_given = any(value is given for given in out)
             return value if is_given else _lifted(self.original(value), device)
 
-        return _mapped(lifted, result)
+        return mapped(lifted, result)
 
 
 def leaves_of(*values: Any) -> list[Any]:
@@ -128,14 +128,14 @@ def leaves_of(*values: Any) -> list[Any]:
         found.append(value)
         return value
 
-    _mapped(note, values)
+    mapped(note, values)
     return found
 
 
 def run_on_host(name: str, function: Callable[..., Any], arguments: Any, options: Any) -> Any:
     """Calls `function`, reporting a fallback if it computes. Numeric ndarrays come back as ours."""
     leaves = leaves_of(arguments, options)
-    device = next((x.device for x in leaves if isinstance(x, Array)), None)
+    device = next((x.device for x in leaves if type(x) is Array), None)
     call = _Call(may_write=computes(name))
     if call.may_write:
         note_fallback(name, _device.resolve(device))
@@ -147,7 +147,7 @@ def run_on_host(name: str, function: Callable[..., Any], arguments: Any, options
 
 def run_for_foreign(function: Callable[..., Any], arguments: Any, options: Any) -> Any:
     """As `run_on_host`, but no fallback: the data is another library's, and so is the work."""
-    device = next((x.device for x in leaves_of(arguments, options) if isinstance(x, Array)), None)
+    device = next((x.device for x in leaves_of(arguments, options) if type(x) is Array), None)
     call = _Call(may_write=True)
     return call.lift(call.run(function, arguments, options), options, device)
 
@@ -155,4 +155,4 @@ def run_for_foreign(function: Callable[..., Any], arguments: Any, options: Any) 
 def leave_to_numpy(function: Callable[..., Any], arguments: Any, options: Any) -> Any:
     """Calls `function` for data that belongs on the host, such as a masked array or text."""
     call = _Call(may_write=True)
-    return _mapped(call.original, call.run(function, arguments, options))
+    return mapped(call.original, call.run(function, arguments, options))

@@ -1,4 +1,6 @@
-"""NumPy's `order` argument. Fortran order is a C-ordered array seen with its axes reversed."""
+"""NumPy's `order` argument. An array in another order is a C-ordered one with its axes permuted."""
+
+from collections.abc import Callable, Sequence
 
 from grilly import _native, _views
 from grilly._dtypes import DType
@@ -40,7 +42,28 @@ def fits(name: str, order: str | None, x: Array) -> bool:
     return letter != "F" or is_fortran_contiguous(x)
 
 
+def axes_in(name: str, order: str | None, x: Array, ndim: int) -> Sequence[int] | None:
+    """The axes of a new array that is modelled on `x`, from slowest to fastest. None is C order."""
+    if order_of(name, order) == "K":
+        return _native.memory_order(x) if ndim == x.ndim else None
+    return range(ndim)[::-1] if ndim > 1 and means_fortran(name, order, x) else None
+
+
+def restored(x: Array, axes: Sequence[int]) -> Array:
+    """Undoes a permutation of the axes."""
+    return _views.permuted(x, sorted(range(len(axes)), key=axes.__getitem__))
+
+
 def copy_in(name: str, order: str | None, x: Array, dtype: DType) -> Array:
-    if means_fortran(name, order, x) and x.ndim > 1:
-        return reversed_axes(_native.convert(reversed_axes(x), dtype))
-    return _native.convert(x, dtype)
+    axes = _native.memory_order(x) if order == "K" else axes_in(name, order, x, x.ndim)
+    if axes is None:
+        return _native.convert(x, dtype)
+    return restored(_native.convert(_views.permuted(x, axes), dtype), axes)
+
+
+def along_in_order(compute: Callable[[Array, int], Array], x: Array, axis: int) -> Array:
+    """`compute(x, axis)`, which gives C order, in the memory order of `x` instead."""
+    axes = _native.memory_order(x)
+    if axes is None:
+        return compute(x, axis)
+    return restored(compute(_views.permuted(x, axes), axes.index(axis)), axes)

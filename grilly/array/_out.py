@@ -24,5 +24,5 @@ def deliver(name: str, result: Array, out: Any, casting: str = "same_kind") -> A
             f"{name}: cannot cast the result from {result.dtype} to out's {out.dtype}"
             f" by the rule {casting!r}"
         )
-    out[...] = result if isinstance(out, Array) else _native.read_host(result)
+    out[...] = result if type(out) is Array else _native.read_host(result)
     return cast(Array, out)

@@ -26,6 +26,8 @@ class for_dask:
 
 def reduce(x: Array, protocol: int = 0) -> tuple[Any, ...]:
     """From protocol 5 on, the elements can travel beside the pickle instead of being copied in."""
+    if x.flags.fnc:
+        return getattr, (x.T, "T")
     # Reading a view may download all of its base, which a worker is unlikely to need again.
     is_part = for_dask.in_worker and not x.flags.owndata
     data = _native.read_host(x.copy() if is_part else x)

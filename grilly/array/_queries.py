@@ -31,7 +31,7 @@ _ANY_ADDRESS = 4096
 
 def _hollow(a: Any) -> Any:
     """`a` with each Grilly array in it replaced by zeros that take no memory."""
-    if isinstance(a, Array):
+    if type(a) is Array:
         return np.broadcast_to(np.zeros((), a.dtype), a.shape)
     if isinstance(a, list | tuple) and first_array_in(a) is not None:
         return [_hollow(item) for item in a]
@@ -40,7 +40,7 @@ def _hollow(a: Any) -> Any:
 
 def shape(a: Any) -> tuple[int, ...]:
     """The shape of an array, or of the array that `a` would make."""
-    return a.shape if isinstance(a, Array) else np.shape(_hollow(a))
+    return a.shape if type(a) is Array else np.shape(_hollow(a))
 
 
 def ndim(a: Any) -> int:
@@ -60,7 +60,7 @@ def isscalar(element: Any) -> bool:
     >>> isscalar(asarray([1, 2]).sum()), isscalar(asarray(3))
     (True, False)
     """
-    return element._is_scalar if isinstance(element, Array) else bool(np.isscalar(element))
+    return element._is_scalar if type(element) is Array else bool(np.isscalar(element))
 
 
 def iterable(y: Any) -> bool:
@@ -80,7 +80,7 @@ def isrealobj(x: Any) -> bool:
 
 def isfortran(a: Any) -> bool:
     """Whether the array is contiguous in Fortran order and not in C order."""
-    if isinstance(a, Array):
+    if type(a) is Array:
         return is_fortran_contiguous(a) and not _views.is_contiguous(a)
     return np.isfortran(a)
 
@@ -98,12 +98,12 @@ def _footprint(x: Array) -> NDArray[Any]:
 
 
 def _overlap(test: Any, a: Any, b: Any, max_work: int) -> bool:
-    if isinstance(a, Array) and isinstance(b, Array):
+    if type(a) is Array and type(b) is Array:
         if _native.shares_storage(a, b):
             return bool(test(_footprint(a), _footprint(b), max_work))
         if a.device.kind != "host" and b.device.kind != "host":
             return False
-    hosted = [_native.read_host(x) if isinstance(x, Array) else x for x in (a, b)]
+    hosted = [_native.read_host(x) if type(x) is Array else x for x in (a, b)]
     return bool(test(*hosted, max_work))
 
 

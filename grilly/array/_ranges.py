@@ -20,7 +20,7 @@ from grilly.array._arguments import (
     device_like,
     dtype_or,
 )
-from grilly.array._conversion import as_arrays, asarray, cast
+from grilly.array._conversion import as_arrays, asarray, cast, is_number
 from grilly.array._data_types import result_type
 from grilly.array._filled import full
 
@@ -36,7 +36,7 @@ def counting(count: int, device: Device) -> Array:
 
 
 def _as_number(value: Any) -> Any:
-    return _native.read_host(value)[()] if isinstance(value, Array) else value
+    return _native.read_host(value)[()] if type(value) is Array else value
 
 
 def _range_dtype(device: Device, *values: Any) -> DType:
@@ -109,7 +109,7 @@ def arange(
 def _bounds(start: Any, stop: Any, device: DeviceLike | None) -> tuple[Any, Any, Device]:
     """The bounds, each a scalar or an array on the device, and that device."""
     bounds = start, stop
-    if all(isinstance(bound, int | float | complex | np.generic) for bound in bounds):
+    if all(map(is_number, bounds)):
         return start, stop, _device.resolve(device)
     if device is None:
         device = as_arrays("linspace", *bounds)[0].device
@@ -125,7 +125,7 @@ def _spaced(counts: Array, first: Any, last: Any, intervals: int) -> tuple[Array
     with np.errstate(all="ignore"):
         width = last - first
         step = width / intervals
-    if isinstance(step, Array):
+    if type(step) is Array:
         return _where(step == 0, counts / intervals * width, counts * step) + first, step
     return (counts * step if step != 0 else counts / intervals * width) + first, step
 
@@ -177,12 +177,12 @@ def linspace(
     first, last, chosen = _bounds(start, stop, device)
     natural = result_type(first, last, 1.0)
     reachable = chosen._has_float64 or any(
-        isinstance(bound, Array) and _dtypes.needs_float64(bound.dtype) for bound in (first, last)
+        type(bound) is Array and _dtypes.needs_float64(bound.dtype) for bound in (first, last)
     )
     result_dtype = dtype_or(dtype, _dtypes.within_reach(natural, reachable))
     computing = _dtypes.within_reach(natural, reachable or _dtypes.needs_float64(result_dtype))
     first, last = (
-        cast(bound, computing) if isinstance(bound, Array) else computing.type(bound)
+        cast(bound, computing) if type(bound) is Array else computing.type(bound)
         for bound in (first, last)
     )
     ndim = max(first.ndim, last.ndim)

@@ -12,6 +12,7 @@ from grilly._kernels.operations import ROWS
 from grilly._native import Array
 from grilly.array._arguments import Axes, axes_of, axis_of
 from grilly.array._conversion import cast
+from grilly.array._order import restored
 
 
 def _reduced_shape(
@@ -51,6 +52,10 @@ def reduce(name: str, operation: str, x: Array, axis: Axes, keepdims: bool, dtyp
             _check_has_extremes(name, x, axes)
         identity = kernels.identity_of(operation, dtype)
         return _native.as_scalar(_native.full(x.device._context, shape, dtype, identity))
+    if len(shape) > 1 and (order := _native.memory_order(x)) is not None:
+        turned = tuple(map(order.index, axes))
+        result = reduce(name, operation, _views.permuted(x, order), turned, keepdims, dtype)
+        return restored(result, order if keepdims else [it for it in order if it not in axes])
     if x.dtype is not dtype and (x.dtype.kind == "c" or _dtypes.computing_dtype(dtype) != dtype):
         x = cast(x, dtype)
     if not _host.takes(name, x, dtype=dtype):

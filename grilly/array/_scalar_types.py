@@ -28,7 +28,7 @@ class _StandIn(type):
     _numpy: Any
 
     def __instancecheck__(cls, instance: Any) -> builtins.bool:
-        if isinstance(instance, Array):
+        if type(instance) is Array:
             return instance._is_scalar and issubclass(instance.dtype.type, cls._numpy)
         return isinstance(instance, cls._numpy)
 
@@ -57,7 +57,7 @@ class _ScalarType(_StandIn):
         return getattr(cls._dtype, name)
 
     def __call__(cls, *value: Any) -> Any:
-        if len(value) == 1 and isinstance(value[0], Array):
+        if len(value) == 1 and type(value[0]) is Array:
             return value[0].astype(cls._dtype, copy=False)
         converted = cls._numpy(*value)
         return asarray(converted) if isinstance(converted, np.ndarray) else converted

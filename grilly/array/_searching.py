@@ -77,7 +77,7 @@ def as_compared(name: str, x1: ArrayLike, x2: ArrayLike) -> list[Array]:
     """Two operands as arrays. A Python scalar adapts to the other's dtype, if that can hold it."""
 
     def adapt(value: ArrayLike, other: ArrayLike) -> ArrayLike:
-        if type(value) in (bool, int, float, complex) and isinstance(other, Array):
+        if type(value) in (bool, int, float, complex) and type(other) is Array:
             promoted = _dtypes.promote([other.dtype, type(value)])
             reachable = other.device._has_float64 or _dtypes.needs_float64(other.dtype)
             with contextlib.suppress(OverflowError), np.errstate(over="ignore"):

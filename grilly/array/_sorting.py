@@ -16,6 +16,7 @@ from grilly._kernels.sort import sorted_values, sorting_order
 from grilly._native import Array
 from grilly.array._arguments import ArrayLike, axis_of
 from grilly.array._conversion import as_array
+from grilly.array._order import along_in_order
 
 __all__ = ["argsort", "sort"]
 
@@ -88,10 +89,14 @@ def sort(
     x, axis = _operand("sort", a, axis)
     if x.size == 0:
         return _views.allocate(x, x.shape, x.dtype)
-    if _host.takes("sort", x):
+
+    def in_c_order(x: Array, axis: int) -> Array:
+        if not _host.takes("sort", x):
+            return _along(axis, sorted_values, x, bool(descending))
         result: Array = _host.call(_sort_on_host, x, axis, bool(descending), stable)
         return result
-    return _along(axis, sorted_values, x, bool(descending))
+
+    return along_in_order(in_c_order, x, axis)
 
 
 def argsort(

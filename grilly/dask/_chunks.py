@@ -54,7 +54,7 @@ class _Backend(backends.ArrayBackendEntrypoint):
 
     @classmethod
     def to_backend(cls, data: Any, **options: Any) -> Any:
-        if isinstance(data._meta, Array):
+        if type(data._meta) is Array:
             return data
         return data.map_blocks(xp.asarray, meta=xp.asarray(data._meta), **options)
 

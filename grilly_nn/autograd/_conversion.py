@@ -147,11 +147,11 @@ def promoted(*operands: Any) -> list[Any]:
         return promoted(as_tensor(operands[0]), *operands[1:])
     like = max(tensors, key=Tensor.dim)
     read = [
-        x.item()
+        as_operand(x, like)
+        if type(x) is Array or not isinstance(x, int | float | complex | np.generic)
+        else x.item()
         if isinstance(x, np.generic)
         else x
-        if isinstance(x, int | float | complex)
-        else as_operand(x, like)
         for x in operands
     ]
     dtype = common_dtype(map(unwrapped, read))

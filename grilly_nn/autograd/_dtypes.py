@@ -73,7 +73,7 @@ def common_dtype(operands: Iterable[Any]) -> DType:
     """For arrays and Python scalars. Scalars and 0-d arrays count only for their kind."""
     tiers: dict[int, DType] = {}
     for operand in operands:
-        if isinstance(operand, xp.ndarray):
+        if type(operand) is xp.ndarray:
             tier, dtype = int(operand.ndim == 0), operand.dtype
         else:
             tier, dtype = 2, scalar_dtype(operand)

@@ -233,7 +233,8 @@ def once_differentiable(backward: Callable[..., Any]) -> Callable[..., Any]:
             returned = backward(ctx, *grads)
         items = returned if isinstance(returned, tuple | list) else (returned,)
         results = tuple(
-            Tensor(item) if isinstance(item, Tensor | Array) else item for item in items
+            Tensor(item) if isinstance(item, Tensor) or type(item) is Array else item
+            for item in items
         )
         # The gradients depend on the inputs even where `backward` kept them as bare arrays.
         edges = (*map(edge_of, grads), *ctx._edges)

@@ -252,7 +252,8 @@ class _Methods:
 
     def fill_(self: Any, value: Any) -> Tensor:
         """Writes `value` to every element, and returns this tensor."""
-        return overwrite(self, value) if isinstance(value, numbers.Number) else self.copy_(value)
+        is_number = isinstance(value, numbers.Number) and type(value) is not xp.ndarray
+        return overwrite(self, value) if is_number else self.copy_(value)
 
     def zero_(self: Any) -> Tensor:
         """Writes zero to every element, and returns this tensor."""

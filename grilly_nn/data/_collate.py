@@ -30,7 +30,7 @@ def default_collate(batch: Sequence[Any]) -> Any:
     first = batch[0]
     if isinstance(first, str | bytes):
         return batch
-    if isinstance(first, Tensor | xp.ndarray):
+    if isinstance(first, Tensor) or type(first) is xp.ndarray:
         _require_same("size", [np.shape(sample) for sample in batch])
         return stack([as_tensor(sample) for sample in batch])
     if isinstance(first, np.ndarray | np.generic):

@@ -15,7 +15,7 @@ __all__ = ["gumbel_softmax", "gumbel_softmax_router"]
 
 def checked_temperature(name: str, temperature: Any) -> Any:
     """A tensor is not read, which would wait."""
-    if isinstance(temperature, Tensor | xp.ndarray):
+    if isinstance(temperature, Tensor) or type(temperature) is xp.ndarray:
         return as_tensor(temperature)
     if not 0 < temperature < math.inf:
         raise ValueError(f"{name}: the temperature must be positive and finite, not {temperature}")

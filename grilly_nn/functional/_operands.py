@@ -17,7 +17,7 @@ def as_input(data: Any) -> Tensor:
     """
     if isinstance(data, Tensor):
         return data
-    device = data.device if isinstance(data, xp.ndarray) else None
+    device = data.device if type(data) is xp.ndarray else None
     return as_operand(data, Tensor(xp.empty(0, dtype=get_default_dtype(), device=device)))
 
 

@@ -154,7 +154,11 @@ class MemoryWrite(_Bank):
     def _slot(self, index: Any) -> Any:
         """A column that is true at the index. It is false throughout if that is out of range."""
         slots = arange(self.num_memories, device=self.keys.device)[:, None]
-        if not isinstance(index, Tensor | xp.ndarray) and getattr(index, "ndim", 0) == 0:
+        if (
+            not isinstance(index, Tensor)
+            and type(index) is not xp.ndarray
+            and getattr(index, "ndim", 0) == 0
+        ):
             if not hasattr(index, "__index__"):
                 raise TypeError(f"MemoryWrite: write_index must be an integer, not {index!r}")
             if not 0 <= operator.index(index) < self.num_memories:

@@ -37,7 +37,7 @@ def state_dict(root: ModuleTree, prefix: str, keep_vars: bool) -> dict[str, Any]
 
 def _source(value: Any, target: Tensor) -> Any:
     """The value as a tensor or an array. Raises if it cannot be written to `target`."""
-    if not isinstance(value, Tensor | xp.ndarray):
+    if not isinstance(value, Tensor) and type(value) is not xp.ndarray:
         if not hasattr(value, "__array__"):
             raise TypeError(f"expected a tensor or an array, not {type(value).__name__}")
         value = np.asarray(value)

@@ -44,7 +44,7 @@ class AffectAdam(Adam):
         weight = one_number("AffectAdam.step: affect", affect)
         loss = evaluated(closure)
         batches = self._batches()
-        if not isinstance(weight, float) or weight != 1:
+        if type(weight) is not float or weight != 1:
             batches = [it._replace(settings=_weighted(it.settings, weight)) for it in batches]
         self._apply(batches)
         return loss

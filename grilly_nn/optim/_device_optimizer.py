@@ -70,7 +70,7 @@ def averaged(average: Any, value: Any, decay: Any) -> Any:
 
 def one_number(name: str, given: Any) -> Any:
     """An argument of a step: a float, or the 0-d array of a tensor, which is not read."""
-    if isinstance(given, Tensor | xp.ndarray):
+    if isinstance(given, Tensor) or type(given) is xp.ndarray:
         array = given.array if isinstance(given, Tensor) else given
         if array.size != 1 or array.dtype.kind == "c":
             raise ValueError(f"{name} must be one real number, not {array.dtype} {array.shape}")

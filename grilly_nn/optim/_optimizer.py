@@ -24,10 +24,14 @@ def _in_order(given: Any) -> list[Any]:
     return list(given)
 
 
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and type(value) is not xp.ndarray
+
+
 def _host_numbers(optimizer: "Optimizer") -> list[float]:
     """What a replay would not advance, such as a count of steps."""
     states = (it.values() if isinstance(it, dict) else (it,) for it in optimizer.state.values())
-    return [value for state in states for value in state if isinstance(value, int | float)]
+    return [value for state in states for value in state if _is_number(value)]
 
 
 def _tied(step: Callable[..., Any]) -> Callable[..., Any]:

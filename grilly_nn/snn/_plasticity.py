@@ -16,7 +16,7 @@ __all__ = ["STDP", "Hebbian", "SangerGHA"]
 
 def _matrix(owner: object, weight: Any) -> Tensor:
     name = type(owner).__name__
-    if not isinstance(weight, Tensor | xp.ndarray):
+    if not isinstance(weight, Tensor) and type(weight) is not xp.ndarray:
         raise TypeError(
             f"{name}: the weight is written in place, so it must be a tensor or a Grilly array,"
             f" not {type(weight).__name__}"

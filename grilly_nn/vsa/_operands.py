@@ -16,8 +16,8 @@ def read(*given: Any) -> tuple[list[Tensor], Callable[[Tensor], Any]]:
     tensors = [x for x in given if isinstance(x, Tensor)]
     if tensors:
         return [as_operand(x, tensors[0]) for x in given], lambda result: result
-    like = next((Tensor(x) for x in given if isinstance(x, xp.ndarray)), None)
-    operands = [Tensor(x) if isinstance(x, xp.ndarray) else as_operand(x, like) for x in given]
+    like = next((Tensor(x) for x in given if type(x) is xp.ndarray), None)
+    operands = [Tensor(x) if type(x) is xp.ndarray else as_operand(x, like) for x in given]
     return operands, lambda result: result.array
 
 

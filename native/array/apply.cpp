@@ -20,14 +20,6 @@ PyTypeObject* python_scalar_type(py::handle object) {
     return nullptr;
 }
 
-// Such as a range or a deque. One that has a say in NumPy's operators gets it in ours too.
-bool is_plain_sequence(py::handle object) {
-    return PySequence_Check(object.ptr()) != 0 && !PyUnicode_Check(object.ptr()) &&
-           !PyBytes_Check(object.ptr()) && py::hasattr(object, "__len__") &&
-           !py::hasattr(object, "__array_ufunc__") && !py::hasattr(object, "__array_priority__") &&
-           !py::hasattr(object, "__array_namespace__");
-}
-
 // The operands of one call, each an array or a scalar.
 class Call {
   public:
@@ -140,8 +132,14 @@ bool is_scalar(py::handle object) {
 }
 
 bool is_operand(py::handle object) {
-    return as_array(object) != nullptr || is_scalar(object) || PyArray_CheckExact(object.ptr()) ||
-           PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) || is_plain_sequence(object);
+    if (as_array(object) != nullptr || python_scalar_type(object) != nullptr) {
+        return true;
+    }
+    if (PyArray_CheckExact(object.ptr())) {
+        auto* array = reinterpret_cast<PyArrayObject*>(object.ptr());
+        return DType::is_listed(reinterpret_cast<PyObject*>(PyArray_DESCR(array)));
+    }
+    return is_numpy_scalar(object) && DType::is_listed(object.attr("dtype"));
 }
 
 py::object apply_operation(Operation& operation, std::span<const py::handle> objects) {
@@ -159,13 +157,13 @@ py::object apply_operation(Operation& operation, std::span<const py::handle> obj
         }
         return operation.on_overflow(*call.objects());
     }
-    return new_result(evaluate_loop(*call.context, *call.loop, shape, std::move(operands)));
+    return new_result(evaluate_in_order(*call.context, *call.loop, shape, std::move(operands)));
 }
 
-void apply_in_place(Operation& operation, ArrayObject& target, py::handle other) {
+void apply_into(Operation& operation, ArrayObject& target, std::span<const py::handle> objects) {
     check_writable(target);
-    const std::array objects{py::handle(&target.base), other};
-    const Call call(operation, std::span(objects).first(operation.arity));
+    Call call(operation, objects);
+    join_context(call.context, target.view, operation.name);
     if (!can_hold(target.view.dtype, call.loop->output)) {
         throw py::type_error(operation.name + ": cannot store a result of dtype " +
                              call.loop->output.name() + " in place in an array of dtype " +

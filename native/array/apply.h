@@ -6,11 +6,11 @@
 
 namespace grilly {
 
-// Whether an operator should take this object, or leave it to the object's own type.
+// Whether this is an array or a number, Grilly's, NumPy's or Python's, of a dtype that Grilly has.
 bool is_operand(py::handle object);
 bool is_scalar(py::handle object);
 
 py::object apply_operation(Operation& operation, std::span<const py::handle> objects);
-void apply_in_place(Operation& operation, ArrayObject& target, py::handle other);
+void apply_into(Operation& operation, ArrayObject& target, std::span<const py::handle> objects);
 
 }  // namespace grilly

@@ -83,7 +83,10 @@ std::vector<Argument> match_arguments(const Kernel& kernel, const Keywords& give
         if (!field.preset.empty()) {
             arguments.insert(arguments.end(), field.preset.begin(), field.preset.end());
         } else if (field.kind == Field::Kind::fault) {
-            arguments.push_back({.kind = Field::Kind::fault});
+            const py::handle error = find_value(given, field);
+            used += error ? 1 : 0;
+            arguments.push_back(
+                {.kind = Field::Kind::fault, .array = py::reinterpret_borrow<py::object>(error)});
         } else if (const py::handle value = find_value(given, field)) {
             read_field(kernel, field, value, arguments);
             ++used;

@@ -3,6 +3,29 @@
 #include <cstdlib>
 
 namespace grilly {
+namespace {
+
+void attach(ArrayObject& array) {
+    Storage& storage = *array.view.storage;
+    ++storage.arrays;
+    array.owner = Py_XNewRef(storage.first_array);
+    if (array.owner == nullptr) {
+        storage.first_array = &array.base;
+    }
+}
+
+// Returns the reference to the owner.
+py::object detach(ArrayObject& array) {
+    Storage& storage = *array.view.storage;
+    --storage.arrays;
+    if (storage.first_array == &array.base) {
+        storage.first_array = nullptr;
+    }
+    storage.update_orphan_state();
+    return py::reinterpret_steal<py::object>(array.owner);
+}
+
+}  // namespace
 
 ArrayObject& expect_array(py::handle object) {
     ArrayObject* array = as_array(object);
@@ -26,7 +49,7 @@ py::object new_array(View view, bool writable) {
     new (&array->view) View(std::move(view));
     array->writable = writable;
     array->scalar = false;
-    ++array->view.storage->arrays;
+    attach(*array);
     return result;
 }
 
@@ -39,14 +62,25 @@ py::object new_result(View view) {
 
 void free_array(PyObject* object) {
     auto* array = reinterpret_cast<ArrayObject*>(object);
+    // First, since a weak reference's callback might make another view of the storage.
+    const py::object owner = detach(*array);
     if (array->weak_references != nullptr) {
         PyObject_ClearWeakRefs(object);
     }
-    --array->view.storage->arrays;
-    array->view.storage->update_orphan_state();
     array->view.~View();
     PyObject_Free(object);
     Py_DECREF(array_type);
+}
+
+void rebind(ArrayObject& array, View view) {
+    if (view.storage == array.view.storage) {
+        array.view = std::move(view);
+    } else {
+        const py::object owner = detach(array);
+        std::swap(array.view, view);
+        attach(array);
+    }
+    array.scalar = array.scalar && array.view.layout.shape.empty();
 }
 
 py::object new_view(const ArrayObject& array, DType dtype, Layout layout, bool writable) {

@@ -9,6 +9,7 @@ struct ArrayObject {
     PyObject base;
     PyObject* weak_references;
     View view;
+    PyObject* owner;  // the first array over the storage, or null if this is it
     bool writable;
     // A 0-d result stands for a NumPy scalar: `+=` rebinds its name, and it can be hashed.
     bool scalar;
@@ -30,6 +31,8 @@ py::object new_array(View view, bool writable = true);
 // As `new_array`, and a scalar if it has no axes.
 py::object new_result(View view);
 void free_array(PyObject* object);
+// Makes the same object a view of something else, as NumPy's `resize` does.
+void rebind(ArrayObject& array, View view);
 
 // Another view of the same storage. Raises ValueError if it reaches outside.
 py::object new_view(const ArrayObject& array, DType dtype, Layout layout, bool writable);

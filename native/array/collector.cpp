@@ -95,8 +95,8 @@ Value Collector::visit(const Operand& operand, const Dims& strides) {
         return visit_pending(view);
     }
     // A lone element that is only on the host travels as an argument, without an upload.
-    if (view.storage && !view.storage->device_valid && is_one_element(view.layout) &&
-        !varies_between_replays(*view.storage)) {
+    if (view.storage && !view.storage->device_valid && !view.storage->verdict &&
+        is_one_element(view.layout) && !varies_between_replays(*view.storage)) {
         Scalar scalar;
         std::memcpy(scalar.bytes.data(), view.storage->host_side() + view.bytes().begin,
                     view.dtype.item_bytes());

@@ -1,17 +1,6 @@
 #include "array/context.h"
 
-#include <cstring>
-
 namespace grilly {
-namespace {
-
-struct FaultReport {
-    int64_t raised;
-    int64_t index;
-    int64_t extent;
-};
-
-}  // namespace
 
 Gpu::Gpu(const vulkan::Adapter& adapter, uint64_t limit_bytes)
     : device(adapter),
@@ -20,28 +9,11 @@ Gpu::Gpu(const vulkan::Adapter& adapter, uint64_t limit_bytes)
       staging(device, stream),
       mirrors(device),
       pipelines(device, stream),
-      fault(device, sizeof(FaultReport), vulkan::MemoryKind::coherent) {
-    std::memset(fault.mapped, 0, sizeof(FaultReport));
-}
+      verdicts(device, stream) {}
 
 void Gpu::empty_cache() {
     stream.wait_idle();
     allocator.trim();
-}
-
-void Gpu::raise_reported_fault() {
-    const auto* live = reinterpret_cast<const volatile FaultReport*>(fault.mapped);
-    if (live->raised == 0) {
-        return;
-    }
-    // A kernel may still be writing the report.
-    stream.wait_idle();
-    const std::string message = "index " + std::to_string(live->index) +
-                                " is out of bounds for an axis with size " +
-                                std::to_string(live->extent) +
-                                " (found on the device, in an earlier use of an index array)";
-    std::memset(fault.mapped, 0, sizeof(FaultReport));
-    throw py::index_error(message);
 }
 
 Context::Context(py::object device, const vulkan::Adapter& adapter, uint64_t limit_bytes,

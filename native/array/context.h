@@ -8,6 +8,7 @@
 #include "array/engine.h"
 #include "array/pipelines.h"
 #include "array/spare_host_sides.h"
+#include "array/verdict.h"
 #include "vulkan/allocator.h"
 #include "vulkan/mirrors.h"
 #include "vulkan/staging.h"
@@ -20,8 +21,6 @@ struct Gpu {
     Gpu(const vulkan::Adapter& adapter, uint64_t limit_bytes);
 
     void empty_cache();
-    // Raises IndexError, once, if a finished kernel met an index out of bounds.
-    void raise_reported_fault();
 
     vulkan::Device device;
     vulkan::Allocator allocator;
@@ -29,7 +28,7 @@ struct Gpu {
     vulkan::Staging staging;
     vulkan::Mirrors mirrors;
     Pipelines pipelines;
-    vulkan::Buffer fault;  // laid out as in shaders/common/fault.glsl
+    Verdicts verdicts;
 };
 
 class Context {
@@ -60,6 +59,7 @@ class Context {
     // Computed storages that only pending expressions keep alive.
     std::set<Storage*> orphans;
     int64_t orphan_bytes = 0;
+    std::vector<std::weak_ptr<Storage>> kept_for_an_element;  // orphans that a scalar reads
     std::list<Storage*> resident;  // those with a device side, the one used longest ago first
     SpareHostSides spare_host_sides;
 

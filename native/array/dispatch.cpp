@@ -8,6 +8,11 @@
 #include "array/recording.h"
 
 namespace grilly {
+namespace {
+
+Sources bit_of(size_t needed) { return Sources{1} << std::min<size_t>(needed, 63); }
+
+}  // namespace
 
 Dispatch::Dispatch(Context& context, bool wide)
     : context_(context), wide_(wide || !context.narrow_index), bytes_(256) {
@@ -15,23 +20,34 @@ Dispatch::Dispatch(Context& context, bool wide)
     needed_.reserve(8);
 }
 
-void Dispatch::bind(const View& view, Use use) {
+Sources Dispatch::bind(const View& view, Use use, Sources sources) {
     push(uint64_t{0});
     if (view.layout.size() == 0) {
-        return;
+        return 0;
     }
     const auto needed = static_cast<size_t>(
         std::ranges::find(needed_, view.storage, &Needed::storage) - needed_.begin());
     if (needed == needed_.size()) {
-        needed_.push_back({.storage = view.storage, .contents = false});
+        needed_.push_back(
+            {.storage = view.storage, .contents = false, .shared = view.storage->is_shared()});
     }
-    needed_[needed].contents =
-        needed_[needed].contents || use != Use::overwrite || !view.covers_storage();
+    const bool keeps_the_rest = use != Use::overwrite || !view.covers_storage();
+    needed_[needed].contents = needed_[needed].contents || keeps_the_rest;
     bindings_.push_back({.needed = needed,
                          .use = use,
                          .bytes = view.bytes(),
                          .first_byte = view.layout.offset * view.dtype.item_bytes(),
-                         .field_offset_bytes = size_bytes_ - sizeof(uint64_t)});
+                         .field_offset_bytes = size_bytes_ - sizeof(uint64_t),
+                         .item_bytes = view.dtype.item_bytes(),
+                         .sources = sources,
+                         .keeps_the_rest = keeps_the_rest});
+    return bit_of(needed);
+}
+
+void Dispatch::push_fault(py::object error) {
+    push(uint64_t{0});
+    fault_offset_bytes_ = size_bytes_ - sizeof(uint64_t);
+    check_ = {.error = std::move(error), .origin = engine().hooks.origin()};
 }
 
 void Dispatch::push_mirror(const View& output) {
@@ -103,6 +119,15 @@ std::vector<vulkan::Access> Dispatch::fill_in_addresses() {
                             .end = base + binding.bytes.end,
                             .writes = binding.use != Use::read});
     }
+    if (check_) {
+        uint64_t address = context_.gpu().verdicts.next_slots(1).front().address;
+        if (Recording* recording = Recording::current()) {
+            const vulkan::Region cell = recording->add_check(*check_, address);
+            accesses.push_back(vulkan::access_to(cell, sizeof(address), false));
+            address = cell.address | 1U;
+        }
+        std::memcpy(bytes_.data() + fault_offset_bytes_, &address, sizeof(address));
+    }
     if (mirrored_ != nullptr) {
         const uint64_t slot = context_.gpu().mirrors.address(mirror_turn_);
         accesses.push_back(
@@ -140,15 +165,92 @@ void Dispatch::record(const PipelinePointer& pipeline, int64_t workgroups) {
     }
 }
 
-void Dispatch::mark_written() {
-    // Writing back to an export can raise, so those come after the others are marked.
-    for (const bool exported : {false, true}) {
+std::vector<std::optional<Loan>> Dispatch::take_loans() const {
+    std::vector<std::optional<Loan>> loans;
+    for (size_t at = 0; at < needed_.size(); ++at) {
+        if (!needed_[at].shared) {
+            continue;
+        }
+        Span bytes{.begin = needed_[at].storage->size_bytes, .end = 0};
+        bool written = false;
         for (const Binding& binding : bindings_) {
+            if (binding.needed == at) {
+                bytes = {.begin = std::min(bytes.begin, binding.bytes.begin),
+                         .end = std::max(bytes.end, binding.bytes.end)};
+                written = written || binding.use != Use::read;
+            }
+        }
+        loans.resize(needed_.size());
+        loans[at].emplace(needed_[at].storage, needed_[at].contents ? bytes : Span{}, written);
+    }
+    return loans;
+}
+
+void Dispatch::pass_on_verdicts() {
+    Recording* recording = Recording::current();
+    if (recording == nullptr && !check_ &&
+        std::ranges::none_of(needed_, [](const Needed& one) { return !!one.storage->verdict; })) {
+        return;
+    }
+    Verdicts& verdicts = context_.gpu().verdicts;
+    struct Outcome {
+        Sources sources;
+        VerdictPointer verdict;
+        Lineage lineage;
+    };
+    // Even a kernel that writes no array has taken its slot.
+    const VerdictPointer own = check_ ? verdicts.join({}, {&*check_, 1}) : nullptr;
+    // All are worked out before any is stored, since a kernel may write what it reads.
+    std::vector<std::pair<Storage*, Outcome>> outcomes;
+    for (const Binding& binding : bindings_) {
+        if (binding.use == Use::read) {
+            continue;
+        }
+        Outcome outcome{.sources = binding.sources |
+                                   (binding.keeps_the_rest ? bit_of(binding.needed) : 0)};
+        if (!outcomes.empty() && outcomes.back().second.sources == outcome.sources) {
+            outcome = outcomes.back().second;
+        } else {
+            Grounds grounds;
+            grounds.add(own);
+            outcome.lineage.mixed = check_.has_value();
+            for (size_t at = 0; at < needed_.size(); ++at) {
+                if (needed_[at].contents && (outcome.sources & bit_of(at)) != 0) {
+                    grounds.add(needed_[at].storage->verdict);
+                    if (recording != nullptr) {
+                        recording->descend(outcome.lineage, *needed_[at].storage);
+                    }
+                }
+            }
+            outcome.verdict = verdicts.join(std::move(grounds));
+        }
+        outcomes.emplace_back(needed_[binding.needed].storage.get(), std::move(outcome));
+    }
+    for (auto& [storage, outcome] : outcomes) {
+        storage->verdict = std::move(outcome.verdict);
+        if (recording != nullptr) {
+            recording->set_lineage(*storage, outcome.lineage);
+        }
+    }
+}
+
+void Dispatch::mark_written(std::span<const std::optional<Loan>> loans) {
+    for (const Binding& binding : bindings_) {
+        if (binding.use != Use::read && !needed_[binding.needed].shared) {
             Storage& storage = *needed_[binding.needed].storage;
-            if (binding.use != Use::read && (storage.exports > 0) == exported) {
-                drop_expression(storage);
-                storage.wrote_device(binding.bytes);
-                storage.update_orphan_state();
+            drop_expression(storage);
+            storage.wrote_device();
+            storage.update_orphan_state();
+        }
+    }
+    if (mirrored_ != nullptr) {
+        mirrored_->mirror_turn = mirror_turn_;
+    }
+    // Writing back can raise, so it comes after the others are marked.
+    for (const Binding& binding : bindings_) {
+        if (binding.use != Use::read && !loans.empty()) {
+            if (const std::optional<Loan>& loan = loans[binding.needed]) {
+                loan->write_back(binding.bytes, binding.item_bytes);
             }
         }
     }
@@ -164,14 +266,13 @@ void Dispatch::run(const Kernel& kernel, const PipelinePointer& pipeline, int64_
         recording->check_device(context_);
     }
     const Resident resident(context_, needed_, in_block() ? size_bytes_ : 0);
+    const std::vector<std::optional<Loan>> loans = take_loans();
     record(pipeline, workgroups);
-    mark_written();
-    if (mirrored_ != nullptr) {
-        mirrored_->mirror_turn = mirror_turn_;
-    }
+    pass_on_verdicts();
+    mark_written(loans);
     if (engine().options.debug) {
         context_.gpu().stream.wait_idle();
-        context_.gpu().raise_reported_fault();
+        context_.gpu().verdicts.raise_unreported();
     }
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "array/kernel.h"
+#include "array/loan.h"
 #include "array/residency.h"
 
 namespace grilly {
@@ -32,13 +33,21 @@ struct Launch {
     std::vector<vulkan::Access> accesses;
 };
 
+// Some of a launch's storages, a bit for each. The last bit stands for all from there on.
+using Sources = uint64_t;
+inline constexpr Sources all_sources = ~Sources{0};
+
 class Dispatch {
   public:
     Dispatch(Context& context, bool wide);
 
     // Pushes the address of the view's first element, which `run` fills in. What is read must not
     // be pending, and what is written must have no pending readers that outlive the launch.
-    void bind(const View& view, Use use);
+    // What is written depends on `sources`. Returns the view's own bit.
+    Sources bind(const View& view, Use use, Sources sources = all_sources);
+
+    // Pushes the address at which the kernel reports `error`, or if that is null a bad index.
+    void push_fault(py::object error);
 
     // Pushes the address at which the kernel is to write that output again, or zero if it need not.
     void push_mirror(const View& output);
@@ -70,12 +79,17 @@ class Dispatch {
         Span bytes;
         int64_t first_byte;
         size_t field_offset_bytes;
+        int64_t item_bytes;
+        Sources sources;
+        bool keeps_the_rest;  // of its storage's contents
     };
 
     [[nodiscard]] bool in_block() const;
     std::vector<vulkan::Access> fill_in_addresses();
     void record(const PipelinePointer& pipeline, int64_t workgroups);
-    void mark_written();
+    [[nodiscard]] std::vector<std::optional<Loan>> take_loans() const;
+    void pass_on_verdicts();
+    void mark_written(std::span<const std::optional<Loan>> loans);
 
     Context& context_;
     bool wide_;
@@ -83,6 +97,8 @@ class Dispatch {
     size_t size_bytes_ = 0;
     std::vector<Binding> bindings_;
     std::vector<Needed> needed_;
+    std::optional<Check> check_;
+    size_t fault_offset_bytes_ = 0;
     Storage* mirrored_ = nullptr;
     uint64_t mirror_turn_ = 0;
 };

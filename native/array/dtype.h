@@ -1,6 +1,7 @@
 // The element types. Python lists them; here a dtype is a position in that list.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <string>
@@ -15,6 +16,9 @@ class DType {
     static void register_all(const std::vector<py::object>& descriptors);
     // Raises TypeError for a dtype outside the list.
     static DType from(py::handle descriptor);
+    static bool is_listed(py::handle descriptor) {
+        return std::ranges::find(table(), descriptor.ptr(), &Row::descriptor) != table().end();
+    }
     static DType of_type(int type_number);
     static DType int64();
 

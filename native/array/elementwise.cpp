@@ -57,6 +57,11 @@ void broadcast_all(std::span<Operand> operands, const Dims& shape) {
     }
 }
 
+bool is_plainly_in_c_order(const Operand& operand) {
+    return std::ranges::is_sorted(operand.view.layout.strides, std::greater{},
+                                  [](int64_t stride) { return std::abs(stride); });
+}
+
 // With the strides that a broadcast operand of the same mapping has.
 View normalized(View target) {
     broadcast(target.layout, Dims(target.layout.shape));
@@ -77,6 +82,34 @@ View evaluate_loop(Context& context, const Loop& loop, const Dims& shape,
     }
     View result = View::allocate(context, shape, loop.output);
     run_on_host(result, loop, operands);
+    return result;
+}
+
+View evaluate_in_order(Context& context, const Loop& loop, const Dims& shape,
+                       std::vector<Operand> operands) {
+    std::optional<Dims> order;
+    if (shape.size() > 1 && !std::ranges::all_of(operands, is_plainly_in_c_order)) {
+        broadcast_all(operands, shape);
+        std::vector<const Layout*> layouts;
+        layouts.reserve(operands.size());
+        for (const Operand& operand : operands) {
+            layouts.push_back(&operand.view.layout);
+        }
+        order = memory_order(layouts);
+    }
+    if (!order) {
+        return evaluate_loop(context, loop, shape, std::move(operands));
+    }
+    for (Operand& operand : operands) {
+        operand.view.layout = operand.view.layout.permuted(*order);
+    }
+    const Dims ordered_shape = operands.front().view.layout.shape;
+    View result = evaluate_loop(context, loop, ordered_shape, std::move(operands));
+    Dims back(shape.size());
+    for (size_t place = 0; place < back.size(); ++place) {
+        back[(*order)[place]] = static_cast<int64_t>(place);
+    }
+    result.layout = result.layout.permuted(back);
     return result;
 }
 

@@ -5,9 +5,12 @@
 
 namespace grilly {
 
-// A new array of `shape`, to which every operand broadcasts.
+// A new array of `shape` in C order, to which every operand broadcasts.
 View evaluate_loop(Context& context, const Loop& loop, const Dims& shape,
                    std::vector<Operand> operands);
+// The same in the memory order of the operands, which NumPy calls K.
+View evaluate_in_order(Context& context, const Loop& loop, const Dims& shape,
+                       std::vector<Operand> operands);
 // Writes the result to `target`, to whose shape every operand broadcasts.
 void evaluate_loop_into(const View& target, const Loop& loop, std::vector<Operand> operands);
 // target[...] = source, converted to the target's dtype.

@@ -57,6 +57,19 @@ void Engine::lock() const {
     }
 }
 
+bool traps_errors() {
+    // A state never changes, and holding the latest keeps its address from being reused.
+    static auto* const latest = new std::pair<py::object, bool>;
+    PyObject* found = nullptr;
+    if (PyContextVar_Get(engine().hooks.error_state.ptr(), nullptr, &found) < 0) {
+        throw py::error_already_set();
+    }
+    if (auto state = py::reinterpret_steal<py::object>(found); !state.is(latest->first)) {
+        *latest = {std::move(state), engine().hooks.asks_for_traps().cast<bool>()};
+    }
+    return latest->second;
+}
+
 void run_blocking(const std::function<void()>& call) {
     without_gil(call);
     if (PyErr_CheckSignals() < 0) {

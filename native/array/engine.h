@@ -36,6 +36,12 @@ struct Hooks {
     py::object report_fallback;        // (operation name, device)
     py::object report_export_traffic;  // (bytes per transfer)
     py::object refuse_read;            // (); raises
+    py::object origin;                 // () -> where the user's code is
+    py::object late_error;             // (error or None, origin, index, extent) -> exception
+    py::object error_state;            // the context variable behind numpy.errstate
+    py::object asks_for_traps;         // () -> whether that state wants to hear of errors
+    py::object trap_operator;          // (operation name, *operands) -> array
+    py::object other_operator;         // (operation name, left, right, in place) -> result
     py::object construct;              // what calling the array type does
     py::object elementwise_kernel;     // Kernel
     py::object operations;             // dict of name -> Operation
@@ -77,6 +83,9 @@ class EngineLock {
   private:
     std::recursive_timed_mutex* mutex_;
 };
+
+// Whether `numpy.errstate` asks for more than a warning of some floating-point error.
+bool traps_errors();
 
 // Runs `call` without the GIL, then raises any pending KeyboardInterrupt.
 void run_blocking(const std::function<void()>& call);

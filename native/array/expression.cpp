@@ -88,6 +88,13 @@ void drop_expression(Storage& storage) {
     }
 }
 
+void move_readers(Storage& from, const StoragePointer& to) {
+    to->readers = std::exchange(from.readers, {});
+    for (const Storage::Reader& reader : to->readers) {
+        reader.storage->pending->operands[reader.operand].view.storage = to;
+    }
+}
+
 std::vector<StoragePointer> referenced_readers(const Storage& storage) {
     static uint64_t visit = 0;
     std::vector<StoragePointer> found;

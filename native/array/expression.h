@@ -47,6 +47,8 @@ Weight weigh(const Loop& loop, std::span<const Operand> operands);
 void attach_expression(Storage& storage, const Loop& loop, const Dims& shape,
                        std::vector<Operand> operands);
 void drop_expression(Storage& storage);
+// Has every reader of `from`, which the caller keeps alive, read `to` instead.
+void move_readers(Storage& from, const StoragePointer& to);
 
 // The pending values that the program can still reach and that depend on `storage`, without
 // going through another such value.

@@ -53,7 +53,7 @@ void release_orphans(Context& context, int64_t result_bytes) {
     }
     for (const std::weak_ptr<Storage>& orphan : orphans) {
         if (const StoragePointer alive = orphan.lock()) {
-            materialize_readers(*alive);
+            materialize_together(referenced_readers(*alive));
         }
     }
 }
@@ -77,7 +77,7 @@ View whole_view(const StoragePointer& pending) {
 // Whether `source` is all of a pending value, which the target will hold unchanged.
 bool becomes_copy_of(const View& source, const View& target) {
     if (!source.storage || !source.storage->pending || source.dtype != target.dtype ||
-        target.storage->exports > 0) {
+        target.storage->is_shared() || target.storage->verdict) {
         return false;
     }
     const View whole = whole_view(source.storage);
@@ -88,7 +88,7 @@ bool becomes_copy_of(const View& source, const View& target) {
 // Whether a write that overlaps its operands should go to new memory, which then replaces the
 // old. That copies what lies around the target, where a temporary would copy the target itself.
 bool is_better_written_beside(const View& target) {
-    const Storage& storage = *target.storage;
+    Storage& storage = *target.storage;
     return storage.size_bytes >= smallest_replaced_bytes && storage.can_move() &&
            Recording::current() == nullptr && storage.size_bytes % target.dtype.item_bytes() == 0 &&
            target.layout.size() * target.dtype.item_bytes() >= storage.size_bytes / 4 * 3 &&
@@ -114,12 +114,35 @@ void write_beside(const View& target, Collector& collector) {
     target.storage->take_device_side(*beside);
 }
 
+bool is_being_recorded(const Storage& storage) {
+    return storage.workspace && storage.workspace->open;
+}
+
+// Frees `storage` for a write by computing these readers. If one does not fit on the device, they
+// all read a copy from now on.
+void secure(Storage& storage, std::vector<StoragePointer> readers) {
+    try {
+        materialize_together(std::move(readers));
+    } catch (const DoesNotFit&) {
+        const StoragePointer original = storage.shared_from_this();
+        materialize(original);
+        const View bytes{.storage = original,
+                         .dtype = DType::of_type(NPY_UINT8),
+                         .layout = Layout::contiguous(Dims(1, storage.size_bytes))};
+        const View copy = defer(storage.context, copy_loop(bytes.dtype), bytes.layout.shape,
+                                {Operand::of(bytes)});
+        materialize(copy.storage);
+        move_readers(storage, copy.storage);
+    }
+}
+
 }  // namespace
 
 View defer(Context& context, const Loop& loop, const Dims& shape, std::vector<Operand> operands) {
     View result = View::allocate(context, shape, loop.output);
     if (result.storage->size_bytes > 0) {
         cut_heavy_operands(loop, operands);
+        release_elements(context);
         release_orphans(context, result.storage->size_bytes);
         attach_expression(*result.storage, loop, shape, std::move(operands));
     }
@@ -127,10 +150,10 @@ View defer(Context& context, const Loop& loop, const Dims& shape, std::vector<Op
 }
 
 View compute(Context& context, const Loop& loop, const Dims& shape, std::vector<Operand> operands) {
-    // The holder of an export can change it at any moment.
+    // Whoever shares an operand's memory can change it at any moment.
     const bool at_once =
         !engine().options.fusion || std::ranges::any_of(operands, [](const Operand& operand) {
-            return operand.view.storage && operand.view.storage->exports > 0;
+            return operand.view.storage && operand.view.storage->is_shared();
         });
     View result = defer(context, loop, shape, std::move(operands));
     if (at_once) {
@@ -157,8 +180,23 @@ void materialize_together(std::vector<StoragePointer> storages) {
     std::ranges::for_each(storages, materialize);
 }
 
-void materialize_readers(const Storage& storage) {
-    materialize_together(referenced_readers(storage));
+void materialize_readers(Storage& storage) { secure(storage, referenced_readers(storage)); }
+
+void release_elements(Context& context) {
+    if (context.kept_for_an_element.empty() || Recording::current() != nullptr) {
+        return;
+    }
+    std::vector<StoragePointer> elements;
+    for (const std::weak_ptr<Storage>& kept : std::exchange(context.kept_for_an_element, {})) {
+        if (const StoragePointer orphan = kept.lock()) {
+            for (const Storage::Reader& reader : orphan->readers) {
+                if (reader.storage->pending->shape.empty() && !is_being_recorded(*reader.storage)) {
+                    elements.push_back(reader.storage->shared_from_this());
+                }
+            }
+        }
+    }
+    materialize_together(std::move(elements));
 }
 
 void materialize_referenced(Context& context) {
@@ -166,8 +204,8 @@ void materialize_referenced(Context& context) {
     const std::shared_ptr<Workspace> ours = Recording::workspace_for(context);
     for (Storage* storage : context.pending) {
         // What a recording has made is for it to launch, and it launches nothing else.
-        const bool recorded = storage->workspace && storage->workspace->open;
-        if (storage->arrays > 0 && (ours ? storage->workspace == ours : !recorded)) {
+        if (storage->arrays > 0 &&
+            (ours ? storage->workspace == ours : !is_being_recorded(*storage))) {
             referenced.push_back(storage->shared_from_this());
         }
     }
@@ -203,7 +241,7 @@ void store(const View& target, Operand source, const Storage* argument) {
         std::erase_if(readers,
                       [&](const StoragePointer& reader) { return collector.stores(*reader); });
         if (!readers.empty()) {
-            materialize_together(readers);
+            secure(*target.storage, readers);
             continue;
         }
         collector.try_launch([&] {

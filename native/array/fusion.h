@@ -15,7 +15,9 @@ void materialize(const StoragePointer& storage);
 // All must be pending. Consumers go first, and take their producers along as extra outputs.
 void materialize_together(std::vector<StoragePointer> storages);
 // Call before `storage` changes.
-void materialize_readers(const Storage& storage);
+void materialize_readers(Storage& storage);
+// Computes the scalars that alone keep a dropped array alive.
+void release_elements(Context& context);
 void materialize_referenced(Context& context);
 
 // target[...] = source on the device, as if all of `source` were read first. `source` has the

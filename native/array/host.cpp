@@ -54,6 +54,23 @@ void take_to_host(const StoragePointer& storage) {
     storage->wrote_host();
 }
 
+// Whether most of what lies between the view's elements would be downloaded for nothing.
+bool is_better_read_compacted(const View& view) {
+    Storage& storage = *view.storage;
+    const int64_t own_bytes = view.layout.size() * view.dtype.item_bytes();
+    return !storage.host_window.contains(view.bytes()) &&
+           view.bytes().size() - own_bytes > (own_bytes / 2) + round_trip_bytes &&
+           storage.reads_in_part(own_bytes);
+}
+
+View compacted(View view) {
+    const Dims shape = view.layout.shape;
+    view.layout = view.layout.broadcast_to(shape).value_or(Layout{});
+    Context& context = view.storage->context;
+    const Loop& copy = copy_loop(view.dtype);
+    return defer(context, copy, shape, {Operand::of(std::move(view))});
+}
+
 void end_export(void* array) {
     --static_cast<ArrayObject*>(array)->view.storage->exports;
     Py_DECREF(static_cast<PyObject*>(array));
@@ -73,8 +90,11 @@ py::object read_element(const View& view) {
 }
 
 py::object read_host(const View& view) {
-    prepare_host_read(view);
-    return wrap(view, false);
+    refuse_if_recording(*view.storage);
+    materialize(view.storage);
+    const View source = is_better_read_compacted(view) ? compacted(view) : view;
+    prepare_host_read(source);
+    return wrap(source, false);
 }
 
 std::byte* prepare_host_write(const View& view) {
@@ -89,8 +109,8 @@ py::object write_host(const View& view) {
 
 py::object export_host(ArrayObject& array) {
     take_to_host(array.view.storage);
-    py::capsule keeper(&array, end_export);
-    Py_INCREF(&array.base);
+    // A view of its own, since the caller's may be rebound.
+    py::capsule keeper(static_cast<void*>(new_array(array.view).release().ptr()), end_export);
     ++array.view.storage->exports;
     return wrap(array.view, array.writable, std::move(keeper));
 }
@@ -119,6 +139,14 @@ py::object adopt_host(Context& context, py::handle ndarray) {
     view.storage->host = static_cast<std::byte*>(PyArray_DATA(source)) + bytes.begin;
     view.storage->wrote_host();
     return new_array(std::move(view), PyArray_ISWRITEABLE(source));
+}
+
+py::object share_host(Context& context, py::handle ndarray) {
+    // A recording captures it, so that each replay uploads what the memory then holds.
+    const Recording::Hidden hidden;
+    py::object array = adopt_host(context, ndarray);
+    as_array(array)->view.storage->borrowed = !context.is_cpu();
+    return array;
 }
 
 py::object scalar_to_host(DType dtype, const Scalar& scalar) {

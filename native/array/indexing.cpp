@@ -4,6 +4,7 @@
 
 #include "array/apply.h"
 #include "array/elementwise.h"
+#include "array/fusion.h"
 #include "array/host.h"
 #include "array/placement.h"
 #include "array/recording.h"
@@ -15,6 +16,7 @@ namespace {
 struct Selection {
     View view;
     bool single_element = false;  // integers alone chose it
+    bool is_copied = false;       // one of them is a true array, not a scalar
 };
 
 // A zero-dimensional integer array counts, since it stands for a NumPy scalar.
@@ -71,24 +73,38 @@ class Selector {
     const Layout& source_;
 };
 
-// Nothing if the key is not basic.
-std::optional<Selection> select(const View& view, py::handle key) {
+// Nothing if the key is not basic. A recording cannot read an integer that is on the device, so
+// there such a key is not, unless it must give a view.
+std::optional<Selection> select(const View& view, py::handle key, bool is_assigned) {
     PyObject* single = key.ptr();
     const std::span<PyObject*> items =
         PyTuple_Check(single) ? std::span(PySequence_Fast_ITEMS(single), PyTuple_GET_SIZE(single))
                               : std::span(&single, 1);
     size_t indexed = 0;
     size_t ellipses = 0;
+    size_t integers = 0;
+    bool is_copied = false;
+    bool varies = false;
     for (PyObject* item : items) {
         if (item == Py_Ellipsis) {
             ++ellipses;
-        } else if (PySlice_Check(item) || is_integer(item)) {
+        } else if (PySlice_Check(item)) {
             ++indexed;
+        } else if (is_integer(item)) {
+            ++indexed;
+            ++integers;
+            if (const ArrayObject* array = as_array(item)) {
+                is_copied = is_copied || !array->scalar;
+                varies = varies || varies_between_replays(*array->view.storage);
+            }
         } else if (item != Py_None) {
             return std::nullopt;
         }
     }
     const size_t ndim = view.layout.shape.size();
+    if (varies && (is_assigned || is_copied || (integers == ndim && integers == items.size()))) {
+        return std::nullopt;
+    }
     if (ellipses > 1) {
         throw py::index_error("an index can only have a single ellipsis ('...')");
     }
@@ -117,13 +133,18 @@ std::optional<Selection> select(const View& view, py::handle key) {
     return Selection{.view = {.storage = view.storage,
                               .dtype = view.dtype,
                               .layout = std::move(selector.layout)},
-                     .single_element = single_element};
+                     .single_element = single_element,
+                     .is_copied = is_copied};
 }
 
 View copy_element(const View& element) {
     Storage& storage = *element.storage;
     note_element_access(element.storage);
     if (!storage.host_valid(element.bytes()) || varies_between_replays(storage)) {
+        // Reading the element would do this anyway. Until then it would hold on to every operand.
+        if (storage.size_bytes >= smallest_orphan_bytes) {
+            materialize(element.storage);
+        }
         return evaluate_loop(storage.context, copy_loop(element.dtype), {}, {Operand::of(element)});
     }
     View copy = View::allocate(storage.context, {}, element.dtype);
@@ -168,7 +189,7 @@ Operand read_value(const View& target, py::handle value) {
 }  // namespace
 
 py::object get_item(ArrayObject& array, py::handle key) {
-    std::optional<Selection> selection = select(array.view, key);
+    std::optional<Selection> selection = select(array.view, key, false);
     if (!selection) {
         if (const ArrayObject* indices = as_array(key)) {
             if (py::object taken = take_small(array.view, indices->view)) {
@@ -180,12 +201,16 @@ py::object get_item(ArrayObject& array, py::handle key) {
     if (selection->single_element) {
         return new_result(copy_element(selection->view));
     }
+    if (const View& view = selection->view; selection->is_copied) {
+        return new_array(evaluate_in_order(view.storage->context, copy_loop(view.dtype),
+                                           view.layout.shape, {Operand::of(view)}));
+    }
     return new_array(std::move(selection->view), array.writable);
 }
 
 void set_item(ArrayObject& array, py::handle key, py::handle value) {
     check_writable(array);
-    const std::optional<Selection> selection = select(array.view, key);
+    const std::optional<Selection> selection = select(array.view, key, true);
     if (!selection) {
         engine().hooks.advanced_setitem(py::handle(&array.base), key, value);
         return;

@@ -35,7 +35,7 @@ struct Field {
         Kind kind;
         int64_t integer = 0;
         double real = 0;
-        py::object array;  // null for None
+        py::object array;  // null for None; for a fault, the exception
     };
 
     py::object name;  // interned

@@ -30,15 +30,18 @@ bool needs_wide_index(const Argument& argument) {
     return view != nullptr && is_wide(view->layout);
 }
 
-void push_argument(Dispatch& dispatch, const Argument& argument, Context& context) {
+void push_argument(Dispatch& dispatch, const Argument& argument) {
     switch (argument.kind) {
         case Field::Kind::input:
         case Field::Kind::output:
         case Field::Kind::in_out:
-            return argument.array ? dispatch.bind(*view_of(argument), use_of(argument.kind))
-                                  : dispatch.push(uint64_t{0});
+            if (!argument.array) {
+                return dispatch.push(uint64_t{0});
+            }
+            dispatch.bind(*view_of(argument), use_of(argument.kind));
+            return;
         case Field::Kind::fault:
-            return dispatch.push(context.gpu().fault.region.address);
+            return dispatch.push_fault(argument.array);
         case Field::Kind::mirror:
             return argument.array ? dispatch.push_mirror(as_array(argument.array)->view)
                                   : dispatch.push(uint64_t{0});
@@ -64,7 +67,7 @@ void launch_with(Kernel& kernel, int64_t workgroups, std::span<const Argument> a
     Dispatch dispatch(context, std::ranges::any_of(arguments, needs_wide_index) ||
                                    (program != nullptr && program->needs_wide_index()));
     for (const Argument& argument : arguments) {
-        push_argument(dispatch, argument, context);
+        push_argument(dispatch, argument);
     }
     if (program != nullptr) {
         program->pack(dispatch);
@@ -89,6 +92,7 @@ void launch_kernel(Kernel& kernel, int64_t workgroups, const Keywords& given, co
     if (workgroups <= 0 || (source != nullptr && source->layout.size() == 0)) {
         return;
     }
+    release_elements(*context);
     for (const Argument& argument : arguments) {
         if (const View* view = view_of(argument)) {
             if (argument.kind != Field::Kind::input) {

@@ -1,6 +1,7 @@
 #include "array/layout.h"
 
 #include <limits>
+#include <numeric>
 #include <stdexcept>
 
 #include "vulkan/error.h"
@@ -112,6 +113,47 @@ std::optional<std::vector<Layout>> Layout::gaps(int64_t capacity) const {
         outer.shape.back() = extent;
     }
     return result;
+}
+
+Layout Layout::permuted(const Dims& order) const {
+    Layout result{.offset = offset};
+    for (const int64_t axis : order) {
+        result.shape.push_back(shape[axis]);
+        result.strides.push_back(strides[axis]);
+    }
+    return result;
+}
+
+std::optional<Dims> memory_order(std::span<const Layout* const> layouts) {
+    const auto goes_inside = [&](int64_t axis, int64_t other) {
+        std::optional<bool> answer;
+        for (const Layout* layout : layouts) {
+            const auto step = [&](int64_t along) {
+                return layout->shape[along] > 1 ? std::abs(layout->strides[along]) : 0;
+            };
+            if (step(axis) != 0 && step(other) != 0) {
+                answer = answer.value_or(true) && step(axis) < step(other);
+            }
+        }
+        return answer;
+    };
+    const auto rank = static_cast<int64_t>(layouts.empty() ? 0 : layouts.front()->shape.size());
+    Dims order(rank);
+    std::iota(order.begin(), order.end(), 0);
+    bool moved = false;
+    for (int64_t axis = rank - 2; axis >= 0; --axis) {
+        int64_t place = axis;
+        for (int64_t next = axis + 1; next < rank; ++next) {
+            const std::optional<bool> inside = goes_inside(axis, order[next]);
+            if (inside == false) {
+                break;
+            }
+            place = inside ? next : place;
+        }
+        std::rotate(order.begin() + axis, order.begin() + axis + 1, order.begin() + place + 1);
+        moved = moved || place != axis;
+    }
+    return moved ? std::optional(order) : std::nullopt;
 }
 
 void check_shape(const Dims& shape, int64_t item_bytes) {

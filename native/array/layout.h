@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 
 #include "array/dims.h"
@@ -43,8 +44,15 @@ struct Layout {
     // whose rows are dense.
     [[nodiscard]] std::optional<std::vector<Layout>> gaps(int64_t capacity) const;
 
+    // With these of its axes, in this order.
+    [[nodiscard]] Layout permuted(const Dims& order) const;
+
     bool operator==(const Layout&) const = default;
 };
+
+// The axes of layouts of one rank, from the outermost in memory to the innermost, as NumPy's
+// order "K" has them: broadcast axes have no say, and C order wins a conflict. Nothing for C order.
+std::optional<Dims> memory_order(std::span<const Layout* const> layouts);
 
 // Raises ValueError for a shape that no array of this item size can have.
 void check_shape(const Dims& shape, int64_t item_bytes);

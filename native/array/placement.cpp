@@ -8,13 +8,14 @@ namespace {
 
 // Up to this size the host beats even a launch that several operations share.
 constexpr int64_t small_elements = 512;
-// About what can be transferred in the time of one round trip, and in that of one small access.
-constexpr int64_t round_trip_bytes = int64_t{64} << 10;
+// About what can be transferred in the time of one small access.
 constexpr int64_t access_bytes = int64_t{4} << 10;
 // The boundary conditions of a stencil make a few dozen small accesses between its sweeps.
 constexpr int64_t small_accesses_of_a_loop = 64;
 // An element is often wanted on the host, which takes a round trip.
 constexpr int64_t accesses_per_element = 4;
+// NumPy does a step in about the time that it takes to upload this much.
+constexpr int64_t uploaded_bytes_per_step = 32;
 
 void count_accesses(Storage& storage, int64_t count) {
     const uint64_t now = storage.context.large_launches;
@@ -25,7 +26,10 @@ void count_accesses(Storage& storage, int64_t count) {
 }
 
 bool is_looped_over(const Storage& storage) {
-    return storage.small_accesses > small_accesses_of_a_loop + (storage.size_bytes / access_bytes);
+    // Moving is a read, and would raise an error that a write may be about to replace.
+    return storage.small_accesses >
+               small_accesses_of_a_loop + (storage.size_bytes / access_bytes) &&
+           !(storage.verdict && storage.verdict->failure);
 }
 
 void move_to_host(const StoragePointer& storage) {
@@ -69,6 +73,29 @@ bool is_tiny_host_work(const Work& work) {
     return possible;
 }
 
+bool has_shared_memory(const Work& work) {
+    const auto is_shared = [](const View* view) { return view->storage->is_shared(); };
+    return (work.write != nullptr && is_shared(work.write)) ||
+           std::ranges::any_of(work.reads, is_shared);
+}
+
+// Shared memory is uploaded for each launch, and what is written to it is downloaded.
+bool is_dwarfed_by_transfers(const Work& work) {
+    int64_t shared_bytes = 0;
+    bool all_on_host = true;
+    for (const View* view : work.reads) {
+        shared_bytes += view->storage->is_shared() ? view->bytes().size() : 0;
+        all_on_host = all_on_host && view->storage->host_valid(view->bytes());
+    }
+    if (work.write != nullptr) {
+        return work.write->storage->is_shared() &&
+               (all_on_host ||
+                work.write->bytes().size() / uploaded_bytes_per_step > work.elements);
+    }
+    return shared_bytes > round_trip_bytes &&
+           shared_bytes / uploaded_bytes_per_step > work.elements;
+}
+
 bool needs_float64(const Work& work) {
     return work.needs_float64 || (work.write != nullptr && work.write->dtype.needs_float64()) ||
            std::ranges::any_of(work.reads,
@@ -94,12 +121,14 @@ bool runs_on_host(Context& context, const Work& work) {
         if (runs_tiny_on_host(context, work)) {
             return true;
         }
-        if (context.float64 || !needs_float64(work)) {
+        if (!context.float64 && needs_float64(work)) {
+            state.hooks.report_fallback(work.name, context.device);
+            ++state.counters.fallbacks;
+        } else if (!has_shared_memory(work) || !allows_tiny_host_work(context) ||
+                   !is_dwarfed_by_transfers(work)) {
             state.check_not_forked();
             return false;
         }
-        state.hooks.report_fallback(work.name, context.device);
-        ++state.counters.fallbacks;
     }
     ++state.counters.host_ops;
     return true;

@@ -220,15 +220,33 @@ py::dict Program::describe() const {
 }
 
 void Program::pack(Dispatch& dispatch) const {
+    // An intermediate that is stored on the way does not depend on what comes after it.
+    const bool traced = stores.size() > 1;
+    std::vector<Sources> sources;  // of each load, and then of each step
     for (const Load& load : loads) {
+        Sources own = 0;
         if (load.view.storage) {
-            dispatch.bind(load.view, Use::read);
+            own = dispatch.bind(load.view, Use::read);
         } else {
             dispatch.push(load.view.layout.offset);
         }
+        if (traced) {
+            sources.push_back(own);
+        }
+    }
+    const auto sources_of = [&](const Value& value) {
+        const size_t first = value.kind == Value::Kind::step ? loads.size() : 0;
+        return value.kind == Value::Kind::scalar ? 0 : sources[first + value.index];
+    };
+    for (size_t at = 0; traced && at < steps.size(); ++at) {
+        Sources joined = 0;
+        for (size_t index = 0; index < steps[at].loop->inputs.size(); ++index) {
+            joined |= sources_of(arguments[steps[at].first_argument + index]);
+        }
+        sources.push_back(joined);
     }
     for (const Store& store : stores) {
-        dispatch.bind(store.view, Use::overwrite);
+        dispatch.bind(store.view, Use::overwrite, traced ? sources_of(store.value) : all_sources);
     }
     for (const Constant& scalar : scalars) {
         dispatch.push_scalar(scalar.dtype, scalar.scalar);

@@ -6,11 +6,19 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "array/dispatch.h"
 #include "array/workspace.h"
 
 namespace grilly {
+
+// Whose errors a value takes over in a replay: nobody's, those that one captured storage had
+// before it, or those of the whole replay.
+struct Lineage {
+    Storage* captured = nullptr;
+    bool mixed = false;
+};
 
 class Recording {
   public:
@@ -52,6 +60,13 @@ class Recording {
     // These are told of each command of the first run.
     void check_device(const Context& context) const;
     void note(const StoragePointer& storage, Use use);
+    // Makes `lineage` cover the present contents of a storage that has been noted.
+    void descend(Lineage& lineage, const Storage& source);
+    void set_lineage(const Storage& storage, Lineage lineage) {
+        touched_.at(&storage).lineage = lineage;
+    }
+    // Each run of a check has a slot of its own. Returns the cell that holds that slot's address.
+    vulkan::Region add_check(Check check, uint64_t slot_address);
     void add_launch(Launch launch) { commands_.push_back({.launch = std::move(launch)}); }
     // Uploads bytes to memory that nothing will overwrite.
     vulkan::Region keep(std::span<const std::byte> bytes);
@@ -69,8 +84,10 @@ class Recording {
         std::weak_ptr<Storage> storage;
         StoragePointer captured;  // keeps its address from being reused
         bool written = false;
+        Lineage lineage;
     };
 
+    void point_cells_at_new_slots();
     void submit_commands();
 
     static inline thread_local Recording* current_ = nullptr;
@@ -82,6 +99,9 @@ class Recording {
     std::optional<std::shared_ptr<const vulkan::Sequence>> encoded_;
     std::map<const Storage*, Touch> touched_;
     std::vector<vulkan::Allocation*> constants_;
+    std::vector<Check> checks_;
+    std::vector<vulkan::Region> cell_blocks_;
+    std::set<Storage*> mixed_in_;  // captured storages whose errors are the whole replay's
 };
 
 // Whether this thread is recording, and the storage's host side says nothing of later replays.

@@ -131,7 +131,7 @@ void Resident::place(Context& context, uint64_t spare_bytes) const {
             context.allocator().free(allocate_on_device(context, spare_bytes));
         }
         for (const Needed& one : needed_) {
-            if (one.contents) {
+            if (one.contents && !one.shared) {
                 one.storage->refresh_device();
             }
         }

@@ -23,7 +23,8 @@ void make_room_for_driver(Context& context, uint64_t size_bytes);
 // A storage that a launch touches.
 struct Needed {
     StoragePointer storage;
-    bool contents;  // not only its memory
+    bool contents;        // not only its memory
+    bool shared = false;  // so a `Loan` brings the contents
 };
 
 // Has the storages of one launch on the device together, and keeps them there while it lives.

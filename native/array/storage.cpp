@@ -9,14 +9,11 @@
 namespace grilly {
 namespace {
 
-// A small view of a large storage is downloaded alone, a few times; then the whole is.
+// A small view of a large storage is downloaded alone.
 constexpr int64_t smallest_partly_read_bytes = int64_t{1} << 20;
-constexpr int64_t partly_read_share = 8;
-constexpr int most_partial_downloads = 4;
+constexpr int64_t partly_read_share = 2;
 
-constexpr int64_t export_transfers_before_warning = 8;
-// Smaller orphans are bounded well enough by the cap on an expression's operands.
-constexpr int64_t smallest_orphan_bytes = int64_t{64} << 10;
+constexpr int64_t shared_transfers_before_warning = 8;
 
 }  // namespace
 
@@ -30,9 +27,33 @@ Storage::~Storage() {
     drop_expression(*this);
     set_orphan(false);
     free_device_side();
-    if (made_host_owner_ && context.is_cpu()) {
-        context.spare_host_sides.offer(std::move(host_owner), size_bytes);
+    if (context.is_cpu()) {
+        free_host_side();
     }
+}
+
+void Storage::free_host_side() {
+    // Dropping an array of someone else's can run Python code, so that comes last.
+    py::object owner = std::move(host_owner);
+    host = nullptr;
+    if (std::exchange(made_host_owner_, false)) {
+        context.spare_host_sides.offer(std::move(owner), size_bytes);
+    }
+}
+
+bool Storage::is_still_lent() {
+    PyObject* holder = host_owner.ptr();
+    while (Py_REFCNT(holder) == 1 && PyArray_Check(holder) != 0) {
+        auto* array = reinterpret_cast<PyArrayObject*>(holder);
+        if (PyArray_CHKFLAGS(array, NPY_ARRAY_OWNDATA) != 0) {
+            return borrowed = false;
+        }
+        if (PyArray_BASE(array) == nullptr) {
+            return true;
+        }
+        holder = PyArray_BASE(array);
+    }
+    return true;
 }
 
 const vulkan::Region& Storage::device_side() {
@@ -76,47 +97,57 @@ void Storage::refresh_device() {
     if (device_valid || size_bytes == 0) {
         return;
     }
-    count_export_transfer();
-    const std::span<const std::byte> bytes(host_side(), size_bytes);
+    upload({host_side(), static_cast<size_t>(size_bytes)}, 0);
+    device_valid = true;
+}
+
+void Storage::upload(std::span<const std::byte> bytes, int64_t first_byte) {
+    const vulkan::Region target = device_side().advanced(first_byte);
     if (Recording* recording = Recording::current();
         recording != nullptr && recording->made(*this)) {
-        recording->initialize(device_side(), bytes);
+        recording->initialize(target, bytes);
     } else {
-        context.gpu().staging.upload(bytes, device_side());
+        context.gpu().staging.upload(bytes, target);
     }
     ++engine().counters.uploads;
-    engine().counters.uploaded_bytes += size_bytes;
-    device_valid = exports == 0;
+    engine().counters.uploaded_bytes += bytes.size();
     small_accesses = 0;
 }
 
-void Storage::refresh_host(const Span& bytes) {
-    if (host_window.contains(bytes)) {
-        return;
+bool Storage::reads_in_part(int64_t count_bytes) {
+    if (size_bytes < smallest_partly_read_bytes || count_bytes > size_bytes / partly_read_share) {
+        return false;
     }
-    const bool partly = size_bytes >= smallest_partly_read_bytes &&
-                        bytes.size() <= size_bytes / partly_read_share &&
-                        partial_downloads_++ < most_partial_downloads;
-    const Span wanted = partly ? bytes : all_bytes();
-    download(wanted);
-    host_window = wanted;
+    partly_read_bytes_ += count_bytes + round_trip_bytes;
+    return partly_read_bytes_ <= size_bytes;
 }
 
-void Storage::wrote_device(const Span& bytes) {
-    mirror_turn = 0;
-    if (exports > 0) {
-        download(bytes);
-        count_export_transfer();
-        return;
+void Storage::refresh_host(const Span& bytes) {
+    if (!host_window.contains(bytes)) {
+        const Span wanted = reads_in_part(bytes.size()) ? bytes : all_bytes();
+        download(wanted, host_side() + wanted.begin);
+        host_window = wanted;
     }
+    if (verdict) {
+        context.gpu().verdicts.raise_if_failed(*verdict);
+        verdict = nullptr;
+    }
+}
+
+void Storage::wrote_device() {
+    mirror_turn = 0;
     device_valid = true;
     host_window = {};
-    partial_downloads_ = 0;
+    partly_read_bytes_ = 0;
+    if (host_owner && size_bytes >= smallest_orphan_bytes) {
+        free_host_side();
+    }
 }
 
 void Storage::take_device_side(Storage& other) {
     std::swap(allocation_, other.allocation_);
-    wrote_device(all_bytes());
+    verdict = other.verdict;
+    wrote_device();
 }
 
 bool Storage::can_evict() const {
@@ -128,7 +159,7 @@ void Storage::evict() {
     // A pending storage has no contents yet, and neither has one that was never written.
     const bool has_contents = !pending && (host != nullptr || !host_window.contains(all_bytes()));
     if (has_contents && !host_window.contains(all_bytes())) {
-        download(all_bytes());
+        download(all_bytes(), host_side());
     }
     if (has_contents) {
         wrote_host();
@@ -155,9 +186,9 @@ void Storage::wrote_host() {
     device_valid = false;
 }
 
-void Storage::download(const Span& bytes) {
+void Storage::download(const Span& bytes, std::byte* target_start) {
     Gpu& gpu = context.gpu();
-    const std::span target(host_side() + bytes.begin, static_cast<size_t>(bytes.size()));
+    const std::span target(target_start, static_cast<size_t>(bytes.size()));
     if (gpu.mirrors.holds(mirror_turn)) {
         gpu.stream.wait_idle();
         std::memcpy(target.data(), gpu.mirrors.contents(mirror_turn) + bytes.begin, target.size());
@@ -166,11 +197,11 @@ void Storage::download(const Span& bytes) {
     }
     ++engine().counters.downloads;
     engine().counters.downloaded_bytes += bytes.size();
-    gpu.raise_reported_fault();
 }
 
-void Storage::count_export_transfer() {
-    if (exports > 0 && ++export_transfers_ == export_transfers_before_warning) {
+void Storage::count_shared_transfer() {
+    if (size_bytes >= smallest_orphan_bytes &&
+        ++shared_transfers_ == shared_transfers_before_warning) {
         engine().hooks.report_export_traffic(size_bytes);
     }
 }
@@ -187,6 +218,11 @@ void Storage::set_orphan(bool orphan) {
     context.orphan_bytes += orphan ? size_bytes : -size_bytes;
     if (orphan) {
         context.orphans.insert(this);
+        if (std::ranges::any_of(readers, [](const Reader& reader) {
+                return reader.storage->pending->shape.empty();
+            })) {
+            context.kept_for_an_element.push_back(weak_from_this());
+        }
     } else {
         context.orphans.erase(this);
     }

@@ -10,6 +10,11 @@
 
 namespace grilly {
 
+// About what can be transferred in the time of one round trip.
+inline constexpr int64_t round_trip_bytes = int64_t{64} << 10;
+// A smaller storage is not worth a launch to free it.
+inline constexpr int64_t smallest_orphan_bytes = int64_t{4} << 10;
+
 struct Expression;
 class Workspace;
 
@@ -22,7 +27,7 @@ struct Storage : std::enable_shared_from_this<Storage> {
 
     [[nodiscard]] Span all_bytes() const { return {.begin = 0, .end = size_bytes}; }
     [[nodiscard]] bool host_valid(const Span& bytes) const {
-        return !pending && host_window.contains(bytes);
+        return !pending && !verdict && host_window.contains(bytes);
     }
 
     // These allocate a side if need be and leave its contents alone.
@@ -31,17 +36,29 @@ struct Storage : std::enable_shared_from_this<Storage> {
     // The Python object that keeps the host side alive. The host side may move when it is made.
     const py::object& host_keeper();
 
+    // Whether other code can reach the host side. It is then the truth, and each launch takes a
+    // `Loan` of it.
+    [[nodiscard]] bool is_shared() { return exports > 0 || (borrowed && is_still_lent()); }
+
     // These bring a stale side up to date. The storage must not be pending.
     void refresh_device();
-    void refresh_host(const Span& bytes);
+    void refresh_host(const Span& bytes);  // raises the error that belongs to the contents
+    // Whether these many bytes should be downloaded alone. Once such reads have cost as much as
+    // downloading the whole, no more are.
+    bool reads_in_part(int64_t count_bytes);
 
-    // These make the other side stale. A shared host side is written back instead.
-    void wrote_device(const Span& bytes);
+    // These make the other side stale.
+    void wrote_device();
     void wrote_host();
+
+    // These leave the validity of both sides alone.
+    void upload(std::span<const std::byte> bytes, int64_t first_byte);
+    void download(const Span& bytes, std::byte* target_start);
+    void count_shared_transfer();
 
     // Whether the device side may get another address, and takes that of an equally large storage.
     // Both must have one.
-    [[nodiscard]] bool can_move() const { return exports == 0 && recordings == 0 && !workspace; }
+    [[nodiscard]] bool can_move() { return !is_shared() && recordings == 0 && !workspace; }
     void take_device_side(Storage& other);
 
     // Frees the device side, after downloading it if the host side is stale.
@@ -58,13 +75,16 @@ struct Storage : std::enable_shared_from_this<Storage> {
     Span host_window;  // the valid bytes of the host side: all, none, or those of one small view
     py::object host_owner;
     std::byte* host = nullptr;
+    bool borrowed = false;   // the host side is a NumPy array that others may still hold
+    VerdictPointer verdict;  // on the contents, until a read finds that it has passed
 
     uint64_t mirror_turn = 0;  // of a mapped copy of the device side; any later write clears it
 
-    int64_t arrays = 0;      // array objects over this storage
-    int64_t exports = 0;     // while any lives, the host side is the truth
-    int64_t recordings = 0;  // that hold its device address
-    int64_t pins = 0;        // launches that are about to use its device address
+    PyObject* first_array = nullptr;  // not owned; the others over this storage keep it alive
+    int64_t arrays = 0;               // array objects over this storage
+    int64_t exports = 0;              // NumPy arrays and capsules over the host side
+    int64_t recordings = 0;           // that hold its device address
+    int64_t pins = 0;                 // launches that are about to use its device address
     // Uses of a few elements since the device last did large work, or the storage was uploaded.
     int64_t small_accesses = 0;
     uint64_t counted_since = 0;
@@ -79,17 +99,17 @@ struct Storage : std::enable_shared_from_this<Storage> {
     std::vector<Reader> readers;  // pending expressions that read this storage
 
   private:
-    void download(const Span& bytes);
+    bool is_still_lent();
     void free_device_side();
-    void count_export_transfer();
+    void free_host_side();
     void set_orphan(bool orphan);
 
     vulkan::Allocation* allocation_ = nullptr;
     std::list<Storage*>::iterator place_;  // in `context.resident`, while it has an allocation
     bool made_host_owner_ = false;
     Scalar lone_element_;  // the host side of a scalar, which is not worth an allocation
-    int partial_downloads_ = 0;
-    int64_t export_transfers_ = 0;
+    int64_t partly_read_bytes_ = 0;
+    int64_t shared_transfers_ = 0;
     bool orphan_ = false;
 };
 

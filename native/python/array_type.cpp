@@ -1,5 +1,7 @@
 // The array type's slots. They bypass pybind11, whose dispatch alone costs more than an operation.
 // grilly/array/_array_object.py adds the methods that are not hot.
+//
+// There is no buffer protocol: `torch.asarray` would read any buffer as bytes of float32.
 #include "array/apply.h"
 #include "array/elementwise.h"
 #include "array/indexing.h"
@@ -24,53 +26,51 @@ Operation& operation() {
     return found;
 }
 
+py::object operate(Operation& operation, std::span<const py::handle> operands) {
+    if (!traps_errors()) {
+        return apply_operation(operation, operands);
+    }
+    py::list arguments;
+    for (const py::handle operand : operands) {
+        arguments.append(operand);
+    }
+    return engine().hooks.trap_operator(operation.name, *arguments);
+}
+
 template <Name name>
 PyObject* unary(PyObject* self) {
-    return guarded(
-        [&] { return apply_operation(operation<name>(), std::array{py::handle(self)}); });
+    return guarded([&] { return operate(operation<name>(), std::array{py::handle(self)}); });
 }
 
 template <Name name>
 PyObject* binary(PyObject* left, PyObject* right) {
-    if (!is_operand(left) || !is_operand(right)) {
-        Py_RETURN_NOTIMPLEMENTED;
-    }
     return guarded([&] {
-        return apply_operation(operation<name>(), std::array{py::handle(left), py::handle(right)});
+        const std::array operands{py::handle(left), py::handle(right)};
+        if (!is_operand(left) || !is_operand(right)) {
+            return engine().hooks.other_operator(name.text, operands[0], operands[1], false);
+        }
+        return operate(operation<name>(), operands);
     });
-}
-
-// As in NumPy, `x += series` writes to x, unless the other type has opted out of ufuncs.
-bool converts_to_array(py::handle object) {
-    const py::object protocol =
-        py::getattr(py::type::handle_of(object), "__array_ufunc__", py::none());
-    return !protocol.is_none() && py::hasattr(object, "__array__");
 }
 
 template <Name name>
 PyObject* in_place(PyObject* self, PyObject* other) {
     // Python then computes a new value with the plain operator.
-    if (self_of(self).scalar || !(is_operand(other) || converts_to_array(other))) {
+    if (self_of(self).scalar) {
         Py_RETURN_NOTIMPLEMENTED;
     }
     return guarded([&] {
-        apply_in_place(operation<name>(), self_of(self), other);
+        const std::array both{py::handle(self), py::handle(other)};
+        if (!is_operand(other)) {
+            return engine().hooks.other_operator(name.text, both[0], both[1], true);
+        }
+        const std::span operands = std::span(both).first(operation<name>().arity);
+        if (traps_errors()) {
+            operate(operation<name>(), operands);
+        }
+        apply_into(operation<name>(), self_of(self), operands);
         return py::reinterpret_borrow<py::object>(self);
     });
-}
-
-// As with NumPy's integers, [0] * n repeats the list.
-PyObject* multiply(PyObject* left, PyObject* right) {
-    const auto repeats = [](PyObject* sequence, PyObject* count) {
-        const ArrayObject* array = as_array(count);
-        return (PyList_Check(sequence) || PyTuple_Check(sequence)) && array != nullptr &&
-               array->scalar &&
-               (array->view.dtype.kind() == 'i' || array->view.dtype.kind() == 'u');
-    };
-    if (repeats(left, right) || repeats(right, left)) {
-        Py_RETURN_NOTIMPLEMENTED;
-    }
-    return binary<"multiply">(left, right);
 }
 
 PyObject* construct(PyTypeObject* /*type*/, PyObject* arguments, PyObject* named) {
@@ -173,15 +173,40 @@ PyGetSetDef* attributes() {
         }>("dtype", "The type of the elements, as a NumPy dtype."),
         attribute<[](Self self) { return self.view.storage->context.device; }>(
             "device", "The grilly.Device that holds the array."),
+        // `isinstance` honours this, so a scalar takes the branch for numbers. `type` does not.
+        attribute<[](Self self) {
+            PyTypeObject* type = self.scalar ? self.view.dtype.descriptor()->typeobj : array_type;
+            return py::reinterpret_borrow<py::object>(reinterpret_cast<PyObject*>(type));
+        }>("__class__", "The array type, or for a scalar NumPy's type of that dtype."),
         attribute<[](Self self) { return to_tuple(self.view.layout.strides); }>("_strides",
                                                                                 nullptr),
         attribute<[](Self self) { return py::int_(self.view.layout.offset); }>("_offset", nullptr),
+        attribute<[](Self self) {
+            return py::reinterpret_borrow<py::object>(self.owner != nullptr ? self.owner : Py_None);
+        }>("_owner", nullptr),
         attribute<[](Self self) { return py::bool_(self.writable); }>("_writable", nullptr),
         attribute<[](Self self) { return py::bool_(self.scalar); }>("_is_scalar", nullptr),
         attribute<[](Self self) { return py::int_(self.view.storage->size_bytes); }>(
             "_storage_size", nullptr),
         PyGetSetDef{}};
     return all.data();
+}
+
+// A program that has changed its import still gets NumPy's arrays, from other libraries and for
+// text or dates, and they must take its branch for arrays.
+PyObject* is_instance(PyObject* /*type*/, PyObject* object) {
+    return PyBool_FromLong(static_cast<long>(as_array(object) != nullptr || PyArray_Check(object)));
+}
+
+PyTypeObject* make_metatype() {
+    static std::array methods{
+        PyMethodDef{.ml_name = "__instancecheck__", .ml_meth = is_instance, .ml_flags = METH_O},
+        PyMethodDef{}};
+    std::array slots{slot(Py_tp_base, &PyType_Type), slot(Py_tp_methods, methods.data()),
+                     PyType_Slot{}};
+    PyType_Spec specification{
+        .name = "grilly.array.ndarray_type", .flags = Py_TPFLAGS_DEFAULT, .slots = slots.data()};
+    return reinterpret_cast<PyTypeObject*>(owned(PyType_FromSpec(&specification)).release().ptr());
 }
 
 }  // namespace
@@ -208,7 +233,7 @@ void bind_array_type(py::module_& module) {
                       slot(Py_nb_invert, unary<"bitwise_invert">),
                       slot(Py_nb_add, binary<"add">),
                       slot(Py_nb_subtract, binary<"subtract">),
-                      slot(Py_nb_multiply, multiply),
+                      slot(Py_nb_multiply, binary<"multiply">),
                       slot(Py_nb_true_divide, binary<"divide">),
                       slot(Py_nb_floor_divide, binary<"floor_divide">),
                       slot(Py_nb_remainder, binary<"remainder">),
@@ -234,10 +259,12 @@ void bind_array_type(py::module_& module) {
     slots.emplace_back();
     PyType_Spec specification{.name = "grilly.array.ndarray",
                               .basicsize = sizeof(ArrayObject),
-                              .flags = Py_TPFLAGS_DEFAULT,
+                              .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_SEQUENCE,
                               .slots = slots.data()};
     const py::object type = owned(PyType_FromSpec(&specification));
     array_type = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
+    // Python 3.11 lacks PyType_FromMetaclass.
+    Py_SET_TYPE(array_type, make_metatype());
     module.attr("Array") = type;
 }
 

@@ -91,11 +91,8 @@ py::object transposed(Objects arguments) {
     return new_view(array, array.view.dtype, std::move(layout), true);
 }
 
-void relayout(py::handle object, py::handle shape, py::handle strides) {
-    const py::object wanted = view(object, shape, strides, 0, true, py::none());
-    ArrayObject& array = expect_array(object);
-    array.view.layout = expect_array(wanted).view.layout;
-    array.scalar = array.scalar && array.view.layout.shape.empty();
+void become(py::handle array, py::handle other) {
+    rebind(expect_array(array), expect_array(other).view);
 }
 
 py::object as_scalar(Objects arguments) {
@@ -172,6 +169,34 @@ py::object call(Operation& operation, const py::args& arguments) {
     return apply_operation(operation, objects);
 }
 
+void call_into(Operation& operation, py::handle target, const py::args& arguments) {
+    const std::vector<py::handle> objects(arguments.begin(), arguments.end());
+    apply_into(operation, expect_array(target), objects);
+}
+
+py::object find_memory_order(Objects arrays) {
+    std::vector<const Layout*> layouts;
+    for (PyObject* array : arrays) {
+        layouts.push_back(&expect_array(array).view.layout);
+        if (layouts.back()->shape.size() != layouts.front()->shape.size()) {
+            throw py::value_error("memory_order: the arrays must have the same number of axes");
+        }
+    }
+    const std::optional<Dims> order = memory_order(layouts);
+    return order ? py::object(to_tuple(*order)) : py::none();
+}
+
+void clear_error(py::handle array) {
+    const StoragePointer storage = expect_array(array).view.storage;
+    materialize(storage);
+    if (const VerdictPointer verdict = storage->verdict) {
+        storage->context.gpu().verdicts.dismiss(*verdict);
+        // What was computed from it before keeps the error.
+        materialize_readers(*storage);
+        storage->verdict = nullptr;
+    }
+}
+
 // `with Exclusive():` keeps other threads out of the array layer for several calls.
 struct Exclusive {
     std::optional<EngineLock> lock;
@@ -187,7 +212,8 @@ void bind_arrays(py::module_& module) {
     module.def("lock_for_good", [] { engine().lock(); });
     py::class_<Operation>(module, "Operation")
         .def(py::init<std::string, size_t, py::object, py::object>())
-        .def("__call__", call, Locked());
+        .def("__call__", call, Locked())
+        .def("into", call_into, Locked());
 
     module.def("empty", empty, Locked());
     module.def("full", full, Locked());
@@ -195,7 +221,7 @@ void bind_arrays(py::module_& module) {
     module.def("convert", convert, Locked());
     module.def("view", view, py::arg("array"), py::arg("shape"), py::arg("strides"),
                py::arg("offset") = 0, py::arg("writable") = true, py::arg("dtype") = py::none());
-    module.def("relayout", relayout, Locked());
+    module.def("rebind", become, Locked());
     bind_hot<allocate>(module, "allocate");
     bind_hot<transposed>(module, "transposed");
     bind_hot<as_scalar>(module, "as_scalar");
@@ -212,7 +238,11 @@ void bind_arrays(py::module_& module) {
         return expect_array(left).view.storage == expect_array(right).view.storage;
     });
 
+    bind_hot<find_memory_order>(module, "memory_order");
+    module.def("clear_error", clear_error, Locked());
+
     module.def("adopt_host", adopt_host, Locked());
+    module.def("share_host", share_host, Locked());
     module.def(
         "read_host", [](py::handle array) { return read_host(expect_array(array).view); },
         Locked());

@@ -64,14 +64,25 @@ void bind_adapters(py::module_& module) {
 void synchronize(Context& context) {
     materialize_referenced(context);
     context.gpu().stream.wait_idle();
-    context.gpu().raise_reported_fault();
+    context.gpu().verdicts.raise_unreported();
 }
 
 void empty_cache(Context& context) {
-    context.spare_host_sides.clear();
     if (!context.is_cpu() && !context.is_lost()) {
+        release_elements(context);
         context.gpu().empty_cache();
     }
+    context.spare_host_sides.clear();
+}
+
+py::dict describe_memory(Context& context) {
+    if (!context.is_lost() && !engine().inherited_vulkan) {
+        release_elements(context);
+    }
+    const vulkan::Allocator& allocator = context.allocator();
+    return py::dict(
+        py::arg("allocated") = allocator.allocated_bytes, py::arg("peak") = allocator.peak_bytes,
+        py::arg("reserved") = allocator.reserved_bytes, py::arg("limit") = allocator.limit_bytes);
 }
 
 void start_timing(Context& context) {
@@ -127,14 +138,10 @@ void bind_devices(py::module_& module) {
              })
         .def_property_readonly("limit_bytes",
                                [](const Context& self) { return self.allocator().limit_bytes; })
-        .def("memory",
-             [](const Context& self) {
-                 const vulkan::Allocator& allocator = self.allocator();
-                 return py::dict(py::arg("allocated") = allocator.allocated_bytes,
-                                 py::arg("peak") = allocator.peak_bytes,
-                                 py::arg("reserved") = allocator.reserved_bytes,
-                                 py::arg("limit") = allocator.limit_bytes);
-             })
+        .def("memory", describe_memory, Locked())
+        .def(
+            "take_unreported_errors",
+            [](Context& self) { return self.gpu().verdicts.take_unreported(); }, Locked())
         .def("counters", [](const Context& self) {
             return py::dict(py::arg("dispatches") = self.stream().dispatches,
                             py::arg("submissions") = self.stream().submissions,

@@ -1,9 +1,13 @@
 // The extension module grilly._native.
+#include <cstdlib>
+
 #include "python/bindings.h"
 #include "vulkan/error.h"
 
 namespace grilly {
 namespace {
+
+py::object ask_traps_errors(Objects /*none*/) { return py::bool_(traps_errors()); }
 
 void bind_engine(py::module_& module) {
     py::class_<Options>(module, "Options")
@@ -31,10 +35,19 @@ void bind_engine(py::module_& module) {
                           .report_fallback = given["report_fallback"],
                           .report_export_traffic = given["report_export_traffic"],
                           .refuse_read = given["refuse_read"],
+                          .origin = given["origin"],
+                          .late_error = given["late_error"],
+                          .error_state = given["error_state"],
+                          .asks_for_traps = given["asks_for_traps"],
+                          .trap_operator = given["trap_operator"],
+                          .other_operator = given["other_operator"],
                           .construct = given["construct"],
                           .elementwise_kernel = given["elementwise_kernel"],
                           .operations = given["operations"]};
     });
+    bind_hot<ask_traps_errors>(module, "traps_errors");
+    // Python's exit handlers cannot set the status. This runs once it has flushed and closed all.
+    module.def("exit_with_failure", [] { Py_AtExit([] { std::exit(EXIT_FAILURE); }); });
     module.def("after_fork_in_child", [] { engine().after_fork_in_child(); });
     module.def("inherited_vulkan", [] { return engine().inherited_vulkan; });
 }

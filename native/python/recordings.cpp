@@ -12,6 +12,8 @@ void bind_recordings(py::module_& module) {
         .def("finish", &Recording::finish, Locked())
         .def("replay", &Recording::replay, Locked())
         .def("lost_an_input", &Recording::lost_an_input)
+        .def("made", [](const Recording& self,
+                        py::handle array) { return self.made(*expect_array(array).view.storage); })
         .def("touches", [](const Recording& self, py::handle array, bool by_writing) {
             return self.touches(*expect_array(array).view.storage, by_writing);
         });

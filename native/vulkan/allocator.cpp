@@ -12,7 +12,7 @@ constexpr uint64_t largest_small_bytes = mebibyte;
 constexpr std::array<uint64_t, 2> block_bytes{4 * mebibyte, 64 * mebibyte};
 // Under a tight limit blocks shrink, so that one pool cannot take it all.
 constexpr uint64_t fewest_blocks = 16;
-// Staging, the mirrors and the fault report count towards the driver's limit too.
+// Staging, the mirrors and the slots of checks count towards the driver's limit too.
 constexpr uint64_t other_allocations = 8;
 
 uint64_t aligned(uint64_t bytes) {

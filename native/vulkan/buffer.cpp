@@ -90,11 +90,20 @@ void Buffer::create(MemoryKind kind) {
     const VkBufferDeviceAddressInfo address{.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
                                             .buffer = region.buffer};
     region.address = api.GetBufferDeviceAddress(device_.handle, &address);
+    // When its own `mmap` fails, lavapipe 26.2 reports success and hands out MAP_FAILED.
+    if (region.address == UINT64_MAX) {
+        throw OutOfMemory("the driver could not map the memory");
+    }
     if (kind != MemoryKind::device) {
         coherent_ = (device_.adapter.memory.memoryTypes[memory.memoryTypeIndex].propertyFlags &
                      VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) != 0;
         void* pointer = nullptr;
-        check(api.MapMemory(device_.handle, memory_, 0, VK_WHOLE_SIZE, 0, &pointer), "vkMapMemory");
+        const VkResult result =
+            api.MapMemory(device_.handle, memory_, 0, VK_WHOLE_SIZE, 0, &pointer);
+        if (result == VK_ERROR_MEMORY_MAP_FAILED) {
+            throw OutOfMemory("vkMapMemory failed with " + describe(result));
+        }
+        check(result, "vkMapMemory");
         mapped = static_cast<std::byte*>(pointer);
     }
 }

@@ -14,8 +14,8 @@ class Staging {
   public:
     Staging(const Device& device, Stream& stream) : device_(device), stream_(stream) {}
 
-    // Returns once `source` has been read; the device's copy is queued. `target` must be the
-    // start of an allocation, whose padding may be written.
+    // Returns once `source` has been read; the device's copy is queued. `target` must start on a
+    // word, and the rest of its last word may be written.
     void upload(std::span<const std::byte> source, const Region& target);
     // Returns once `target` has been written.
     void download(const Region& source, std::span<std::byte> target);

@@ -47,6 +47,15 @@ class Stream {
     // As `wait_idle`, but for a lost stream it waits until the driver has given up on the rest.
     void drain();
 
+    // That of the batch which holds the latest command.
+    [[nodiscard]] uint64_t latest_ticket() const {
+        const bool all_submitted = encoder_.buffer == VK_NULL_HANDLE && unsent_ == VK_NULL_HANDLE;
+        return submitted_ticket_ + (all_submitted ? 0 : 1);
+    }
+    // Does not ask the driver, so it may lag by as many batches as can be queued.
+    [[nodiscard]] bool is_known_to_have_finished(uint64_t ticket) const {
+        return ticket <= finished_ticket_;
+    }
     [[nodiscard]] bool is_lost() const { return !loss_.empty(); }
 
     uint64_t dispatches = 0;

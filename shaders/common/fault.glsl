@@ -1,7 +1,10 @@
-// Tells the host of an index out of bounds. It raises IndexError at its next wait.
+// Tells the host that a check has failed, such as that of an index. Reading what the kernel wrote
+// then raises the error: see native/array/verdict.h.
 
-void report_index_fault(Fault fault, int64_t index, int64_t extent) {
-    store_bits8(fault + 8, uint64_t(index));
-    store_bits8(fault + 16, uint64_t(extent));
-    store_bits8(fault, 1ul);
+void report_fault(Fault fault, int64_t index, int64_t extent) {
+    // Each replay of a recording has a slot of its own, so an odd address is where to find that.
+    uint64_t slot = (fault & 1ul) == 0ul ? fault : load_bits8(fault - 1ul);
+    store_bits8(slot + 8, uint64_t(index));
+    store_bits8(slot + 16, uint64_t(extent));
+    store_bits8(slot, 1ul);
 }

@@ -19,7 +19,7 @@ void main() {
     int64_t index = fetch(at);
     int64_t offset = (index < 0 ? index + p.extent : index) * p.stride;
     if (index < -p.extent || index >= p.extent) {
-        report_index_fault(p.fault, index, p.extent);
+        report_fault(p.fault, index, p.extent);
         offset = NO_OFFSET;
     }
     FETCHED_store(p.offsets, at, offset);

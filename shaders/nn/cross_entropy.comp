@@ -84,7 +84,7 @@ void main() {
         return;
     }
     if (!counts && !ignored) {
-        report_index_fault(p.fault, target, int64_t(p.classes));
+        report_fault(p.fault, target, int64_t(p.classes));
     }
     float logarithm = math_log(total.y);
     float weight = weight_of(label);

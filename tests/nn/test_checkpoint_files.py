@@ -66,7 +66,7 @@ def assert_identical(actual, expected):
     elif isinstance(expected, nn.Tensor):
         assert actual.requires_grad == expected.requires_grad
         assert_identical(actual.array, expected.array)
-    elif isinstance(expected, xp.ndarray):
+    elif type(expected) is xp.ndarray:
         assert actual.device == expected.device
         assert isinstance(actual, xp.generic) == isinstance(expected, xp.generic)
         assert_identical(xp.asnumpy(actual), xp.asnumpy(expected))

@@ -56,7 +56,7 @@ class Sampler:
             return _operation(self, real)(*operands)
         bits, *parameters = operands
         # Every mixture of layouts and scalars would be another kernel.
-        if any(isinstance(it, _native.Array) for it in parameters):
+        if any(type(it) is _native.Array for it in parameters):
             for at, dtype in enumerate(self.inputs(real)[1:]):
                 spread = _views.allocate(bits, bits.shape, dtype)
                 spread[...] = parameters[at]

@@ -41,14 +41,14 @@ def allclose(
 
 def _comparable(name: str, a1: ArrayLike, a2: ArrayLike) -> list[Array] | None:
     """None if one is ragged or holds no numbers, so that it equals no array."""
-    if isinstance(a1, Array) and isinstance(a2, Array):
+    if type(a1) is Array and type(a2) is Array:
         return as_arrays(name, a1, a2)
     try:
         return as_arrays(name, a1, a2)
     except ValueError:
         return None
     except TypeError:
-        if isinstance(a1, Array) or isinstance(a2, Array):
+        if type(a1) is Array or type(a2) is Array:
             return None
         raise
 

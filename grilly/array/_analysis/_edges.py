@@ -63,7 +63,7 @@ _WIDTHS: dict[str, Callable[[Array, float], float]] = {
 
 def _bounds(name: str, x: Array, given: Range) -> tuple[Any, Any]:
     if given is not None:
-        low, high = (_native.read_host(it)[()] if isinstance(it, Array) else it for it in given)
+        low, high = (_native.read_host(it)[()] if type(it) is Array else it for it in given)
     else:
         low, high = _native.read_host(xp.stack([x.min(), x.max()])) if x.size else (0, 1)
     if not (np.isfinite(low) and np.isfinite(high)):

@@ -150,7 +150,7 @@ def _quantile(
     name: str, x: Array, q: Any, axis: Axes, method: str, keepdims: bool, weights: ArrayLike | None
 ) -> Array:
     whole, skips_nan = 100 if name.endswith("percentile") else 1, name.startswith("nan")
-    given = q if isinstance(q, Array) else np.asarray(q)
+    given = q if type(q) is Array else np.asarray(q)
     if method == "linear" and whole == 1 and given.dtype.kind in "iu" and weights is None:
         method = "lower"  # only the extremes are asked for, and they keep their dtype
     if x.dtype.kind == "c" or (x.dtype.kind == "b" and method in _BETWEEN):

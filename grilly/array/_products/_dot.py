@@ -30,7 +30,7 @@ def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
     >>> dot(asarray([1, 2]), asarray([3, 4])).item()
     11
     """
-    if not (isinstance(a, Array) and isinstance(b, Array)):
+    if not (type(a) is Array and type(b) is Array):
         a, b = as_arrays("dot", a, b)
     if a.ndim and 0 < b.ndim < 3:
         product = matmul(a, b)
@@ -38,7 +38,7 @@ def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
         product = _contract("dot", a, b, max(b.ndim - 2, 0))
     if out is None:
         return product
-    if isinstance(out, Array) and (out.dtype, out.shape) != (product.dtype, product.shape):
+    if type(out) is Array and (out.dtype, out.shape) != (product.dtype, product.shape):
         raise ValueError(
             f"dot: out must be {product.dtype} of shape {product.shape}, not {out.dtype} of"
             f" shape {out.shape}"

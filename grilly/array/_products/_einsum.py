@@ -140,11 +140,11 @@ def einsum(
     if dtype is not None:
         result_dtype = _dtypes.as_dtype(dtype)
     else:
-        result_dtype = common_dtype(*arrays, *([out] if isinstance(out, Array) else []))
+        result_dtype = common_dtype(*arrays, *([out] if type(out) is Array else []))
     if dtype is not None or casting != "safe":
         for x in arrays:
             check_casting("einsum", x.dtype, result_dtype, casting)
-    if isinstance(out, Array):
+    if type(out) is Array:
         check_casting("einsum", result_dtype, out.dtype, casting)
     # One matrix product keeps its own sums in float32, and is quicker from 16-bit operands.
     working = _dtypes.computing_dtype(result_dtype) if len(arrays) > 2 else result_dtype

@@ -24,7 +24,7 @@ def _bounds(key: Any) -> tuple[Any, Any, Any]:
     if not isinstance(key, slice) or key.stop is None:
         raise TypeError(f"a range needs a slice with an end, not {key!r}")
     start, stop, step = (
-        value.dtype.type(value.item()) if isinstance(value, Array) else value
+        value.dtype.type(value.item()) if type(value) is Array else value
         for value in (key.start, key.stop, key.step)
     )
     return 0 if start is None else start, stop, 1 if step is None else step

@@ -16,7 +16,7 @@ __all__ = ["diag", "diagflat", "identity", "tri", "vander"]
 
 
 def device_like(like: ArrayLike | None) -> Device:
-    return like.device if isinstance(like, Array) else _device.resolve(None)
+    return like.device if type(like) is Array else _device.resolve(None)
 
 
 def identity(n: int, dtype: DTypeLike | None = None, *, like: ArrayLike | None = None) -> Array:

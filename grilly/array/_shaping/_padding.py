@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from grilly import _dtypes, _views
+from grilly import _dtypes
 from grilly._native import Array
 from grilly.array._analysis._quantiles import median
 from grilly.array._arguments import ArrayLike, axis_of, default_float
 from grilly.array._conversion import as_array, asnumpy, cast
-from grilly.array._creation import arange, full, zeros
+from grilly.array._creation import arange, empty, full, zeros
 from grilly.array._elementwise import floor, round
 from grilly.array._manipulation import moveaxis
+from grilly.array._order import means_fortran
 from grilly.array._searching import where
 
 __all__ = ["pad"]
@@ -128,8 +129,9 @@ def pad(
     widths = _widths(pad_width, x.ndim)
     shape = [extent + sum(pair) for extent, pair in zip(x.shape, widths, strict=True)]
     inside = [slice(pair[0], pair[0] + n) for n, pair in zip(x.shape, widths, strict=True)]
+    order = "F" if means_fortran("pad", "A", x) else "C"
     if callable(mode):
-        result = zeros(shape, x.dtype, device=x.device)
+        result = zeros(shape, x.dtype, order, device=x.device)
         result[(*inside, ...)] = x
         for axis in range(x.ndim):
             lines = moveaxis(result, axis, -1)
@@ -144,9 +146,9 @@ def pad(
     # Unlike the numbers, their spellings tell 0.0 from -0.0.
     is_uniform = mode == "constant" and len(set(map(repr, itertools.chain(*options)))) == 1
     if is_uniform:
-        result = full(shape, options[0][0], x.dtype, device=x.device)
+        result = full(shape, options[0][0], x.dtype, order, device=x.device)
     else:
-        result = _views.allocate(x, shape, x.dtype)
+        result = empty(shape, x.dtype, order, device=x.device)
     result[(*inside, ...)] = x
     if is_uniform or mode == "empty":
         return result

@@ -24,7 +24,7 @@ __all__ = ["fill_diagonal", "place", "put", "put_along_axis", "putmask"]
 
 @contextlib.contextmanager
 def _writing(name: str, target: Any) -> Iterator[Array]:
-    if isinstance(target, Array):
+    if type(target) is Array:
         # Some of these write back elements that they have only read.
         with _native.Exclusive():
             yield target

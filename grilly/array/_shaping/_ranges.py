@@ -1,11 +1,9 @@
 """Values that are evenly spaced on a logarithmic scale."""
 
-import numpy as np
-
 from grilly import _dtypes
 from grilly._native import Array
 from grilly.array._arguments import ArrayLike, DTypeLike, axis_of, default_float, dtype_or
-from grilly.array._conversion import as_arrays, cast
+from grilly.array._conversion import as_arrays, cast, is_number
 from grilly.array._creation import linspace
 from grilly.array._elementwise import log10, sign
 from grilly.array._manipulation import broadcast_arrays, moveaxis
@@ -33,7 +31,7 @@ def logspace(
     >>> logspace(0, 2, 3).tolist()
     [1.0, 10.0, 100.0]
     """
-    if not isinstance(base, int | float | complex | np.generic):
+    if not is_number(base):
         start, stop, base = broadcast_arrays(start, stop, base)
     return _finished("logspace", base ** linspace(start, stop, num, endpoint), dtype, axis)
 

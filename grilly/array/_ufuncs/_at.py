@@ -92,7 +92,7 @@ def at(method: Method, a: Any, indices: Any, *given: Any) -> None:
         at(method, copy, indices, *given)
         a[...] = _native.read_host(copy)
         return
-    if not isinstance(a, Array):
+    if type(a) is not Array:
         raise TypeError(f"{name}: the first operand must be an array, not {type(a).__name__}")
     if not a._writable:
         raise ValueError(f"{name}: the array is read-only")

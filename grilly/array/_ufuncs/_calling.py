@@ -11,7 +11,8 @@ from grilly._kernels.operations import OPERATIONS, ROWS
 from grilly._native import Array
 from grilly.array._arguments import broadcast_shape
 from grilly.array._conversion import as_arrays, asarray, cast
-from grilly.array._order import copy_in, order_of
+from grilly.array._masks import assign_where
+from grilly.array._order import copy_in, fits, order_of
 from grilly.array._out import deliver
 
 _PYTHON_SCALARS = (bool, int, float, complex)
@@ -19,7 +20,7 @@ _PYTHON_SCALARS = (bool, int, float, complex)
 
 def as_operands(name: str, inputs: Sequence[Any], outputs: Sequence[Any] = ()) -> list[Any]:
     """Arrays on one device, which an output may choose. Python scalars stay, unless all are."""
-    beside = [out for out in outputs if isinstance(out, Array)]
+    beside = [out for out in outputs if type(out) is Array]
     arrays = as_arrays(name, *beside, *[x for x in inputs if type(x) not in _PYTHON_SCALARS])
     if len(arrays) == len(beside):
         return as_arrays(name, *beside, *inputs)[len(beside) :] if beside else list(inputs)
@@ -28,7 +29,7 @@ def as_operands(name: str, inputs: Sequence[Any], outputs: Sequence[Any] = ()) -
 
 
 def type_of(operand: Any) -> OperandType:
-    if isinstance(operand, Array):
+    if type(operand) is Array:
         return operand.dtype
     return _dtypes.bool_ if type(operand) is bool else type(operand)
 
@@ -70,7 +71,7 @@ def in_chosen_loop(
     dtypes = loop_dtypes(ufunc, types, signature, casting=casting)
     if signature is None:
         return operands
-    device = next((x.device for x in operands if isinstance(x, Array)), None)
+    device = next((x.device for x in operands if type(x) is Array), None)
     return [asarray(x, wanted, device=device) for x, wanted in zip(operands, dtypes, strict=False)]
 
 
@@ -105,7 +106,7 @@ def mask_of(name: str, where: Any, beside: Array) -> Array | None:
 
 def computes_into(operation: str, operands: Sequence[Any], out: Any) -> bool:
     """Runs large, plain work for `cpu` straight into `out`. Returns whether this was such work."""
-    if not isinstance(out, Array) or not _host.is_large(out.device, out.size) or not out._writable:
+    if type(out) is not Array or not _host.is_large(out.device, out.size) or not out._writable:
         return False
     loop = ROWS[operation].resolve([type_of(operand) for operand in operands])
     is_floating = all(dtype.kind in "fc" for dtype in loop.inputs)
@@ -113,12 +114,12 @@ def computes_into(operation: str, operands: Sequence[Any], out: Any) -> bool:
         loop.check
         or loop.output != out.dtype
         or not all(
-            x.shape in (out.shape, ()) if isinstance(x, Array) else is_floating for x in operands
+            x.shape in (out.shape, ()) if type(x) is Array else is_floating for x in operands
         )
     ):
         return False
     arrays = [
-        x if isinstance(x, Array) else asarray(x, dtype, device=out.device)
+        x if type(x) is Array else asarray(x, dtype, device=out.device)
         for x, dtype in zip(operands, loop.inputs, strict=True)
     ]
     _host.takes(operation, *arrays, target=out)
@@ -131,18 +132,17 @@ def finish(name: str, result: Array, out: Any, mask: Array | None, casting: str,
     if out is None:
         if mask is not None:
             result = OPERATIONS["where"](mask, result, result.dtype.type(0))
-        return copy_in(name, "F", result, result.dtype) if order_of(name, order) == "F" else result
+        return result if fits(name, order, result) else copy_in(name, order, result, result.dtype)
     order_of(name, order)
     shape = broadcast_shape(name, result.shape, out.shape, () if mask is None else mask.shape)
     if shape != out.shape:
         raise ValueError(f"{name}: out has shape {out.shape}, but the operands give {shape}")
     if mask is not None and _dtypes.can_cast(result.dtype, out.dtype, casting):
         result = cast(result, _dtypes.as_dtype(out.dtype))
-        if not isinstance(out, Array):
+        if type(out) is not Array:
             np.copyto(out, _native.read_host(result), where=_native.read_host(mask))
             return out
-        # Another thread may be writing the elements that the mask leaves out.
-        with _native.Exclusive():
-            return deliver(name, OPERATIONS["where"](mask, result, out), out, casting)
+        assign_where(out, mask, result)
+        return out
     whole = result if result.shape == shape else _views.broadcast(result, shape)
     return deliver(name, whole, out, casting)

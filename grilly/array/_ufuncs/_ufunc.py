@@ -2,16 +2,18 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 
-from grilly._native import Array
+from grilly._native import Array, traps_errors
 from grilly.array._arguments import ArrayLike, Axes, DTypeLike
 from grilly.array._conversion import as_arrays
 from grilly.array._foreign import ORDINARY, Function, guarded, has_foreign
 from grilly.array._on_host import run_for_foreign
+from grilly.array._trapping import is_users, trapped
 from grilly.array._ufuncs import _at, _calling, _reducing
 from grilly.array._ufuncs._folding import Method
 
@@ -54,7 +56,7 @@ class ufunc(Generic[Result]):
     | `out` | the array, or a tuple of them, to write and return. A NumPy array waits |
     | `where` | the elements to write. Without `out`, the others are zero |
     | `dtype`, `signature`, `casting` | the dtypes to compute in, and the casts allowed |
-    | `order` | `"F"` gives Fortran order, and the other letters C order |
+    | `order` | the memory order of the result; by default that of the operands |
     | `subok` | none, since arrays have no subclasses |
     """
 
@@ -90,6 +92,9 @@ class ufunc(Generic[Result]):
         return len(self.types)
 
     def __call__(self, *arguments: Any, **options: Any) -> Result:
+        if traps_errors() and is_users(sys._getframe(1)):
+            numpys = getattr(np, self.__name__)
+            return cast(Result, trapped(self.__name__, self, numpys, arguments, options))
         is_plain = not options and len(arguments) == self.nin
         if is_plain and type(arguments[0]) in ORDINARY and type(arguments[-1]) in ORDINARY:
             return self._compute(*arguments)
@@ -217,8 +222,8 @@ class ufunc(Generic[Result]):
         """Like `a[indices] = f(a[indices], b)`, but a repeated index takes effect every time.
 
         Results repeat bit for bit. Integer indices do not wait; a mask does. On a Vulkan device
-        the values for one element are joined as in `reduce`, and an index out of bounds raises
-        IndexError no later than the next read, while the others take effect.
+        the values for one element are joined as in `reduce`, and an index out of bounds makes
+        reading `a` raise IndexError.
 
         >>> counts = zeros(3, dtype=int64)
         >>> add.at(counts, [0, 2, 2], 1)

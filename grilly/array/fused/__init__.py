@@ -2,6 +2,7 @@
 
 from grilly.array.fused._attention import *  # noqa: F403
 from grilly.array.fused._channel_norms import *  # noqa: F403
+from grilly.array.fused._checks import *  # noqa: F403
 from grilly.array.fused._convolution import *  # noqa: F403
 from grilly.array.fused._cross_entropy import *  # noqa: F403
 from grilly.array.fused._hamming import *  # noqa: F403

@@ -162,7 +162,7 @@ def batch_norm(
     name = "batch_norm"
     running = {"running_mean": running_mean, "running_variance": running_variance}
     for label, given in running.items():
-        if given is not None and not isinstance(given, Array):
+        if given is not None and type(given) is not Array:
             raise TypeError(f"{name}: {label} must be a Grilly array, not {type(given).__name__}")
     data, factor, offset, *_ = optional_arrays(name, x, weight, bias, *running.values())
     batches, channels, inner = _extents(name, data, weight=factor, bias=offset, **running)

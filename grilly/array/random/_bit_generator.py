@@ -24,10 +24,10 @@ def _sequence_from(seed: Any) -> "np.random.SeedSequence":
         return seed
     if isinstance(seed, np.random.Generator | np.random.RandomState | np.random.BitGenerator):
         seed = int.from_bytes(np.random.default_rng(seed).bytes(16), "little")
-    if isinstance(seed, Array):
+    if type(seed) is Array:
         seed = asnumpy(seed).tolist()
     elif isinstance(seed, list | tuple):
-        seed = [it.tolist() if isinstance(it, Array) else it for it in seed]
+        seed = [it.tolist() if type(it) is Array else it for it in seed]
     return np.random.SeedSequence(seed)
 
 

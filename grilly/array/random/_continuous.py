@@ -18,9 +18,9 @@ LARGEST_POISSON_MEAN = 2.0**63 - 10 * 2.0**31.5
 
 
 def _moved(x: Array, loc: Any, scale: Any) -> Array:
-    if isinstance(scale, Array) or scale != 1:
+    if type(scale) is Array or scale != 1:
         x = x * scale
-    return x + loc if isinstance(loc, Array) or loc != 0 else x
+    return x + loc if type(loc) is Array or loc != 0 else x
 
 
 def _log_exponential(draw: Draw) -> Array:
@@ -53,7 +53,7 @@ class ContinuousDistributions(Source):
     ) -> Array:
         """Uniform samples from `low` up to `high`."""
         draw = Draw(self, "uniform", size, low, high)
-        if not any(isinstance(it, Array) for it in draw.given):
+        if not any(type(it) is Array for it in draw.given):
             start, end = (it * 1.0 for it in draw.given)
         else:
             start, end = draw.reals(low="any", high="any")

@@ -18,7 +18,7 @@ MOST_ITEMS = 10**9  # as in NumPy; products of two counts then fit int64
 
 
 def _truncated(bound: Any) -> Any:
-    if isinstance(bound, int | float):
+    if type(bound) in (int, float):
         return int(bound)
     return bound if bound.dtype.kind in "iuO" else bound.astype(_dtypes.int64)
 
@@ -52,7 +52,7 @@ def draw_integers(
     first = _wrapped(draw, first)
     highest = _wrapped(draw, end) - first - beyond
     values = draw.sample(discrete.bounded, highest % 2**64 if type(highest) is int else highest)
-    result = cast(values + first if isinstance(first, Array) or first else values, dtype)
+    result = cast(values + first if type(first) is Array or first else values, dtype)
     return result if draw.shape else result[()]
 
 

@@ -35,7 +35,7 @@ def shape_of(name: str, size: ShapeLike | None) -> tuple[int, ...]:
 
 def holds_anywhere(condition: Any) -> bool:
     """Waits for a condition on the device. A recording cannot, so there it is taken as false."""
-    if isinstance(condition, Array):
+    if type(condition) is Array:
         return not _recording.is_recording() and bool(condition.any())
     return bool(condition.any() if isinstance(condition, np.ndarray) else condition)
 
@@ -79,7 +79,7 @@ class Draw:
             self.shape = joint
 
     def _accept(self, parameter: Any) -> Any:
-        value = parameter if isinstance(parameter, Array) else np.asarray(parameter)
+        value = parameter if type(parameter) is Array else np.asarray(parameter)
         if value.dtype == _dtypes.float16 or _dtypes.is_bfloat16(value.dtype):
             value = value.astype(_dtypes.float32)
         # NumPy rounds a list to floats if it has integers that fit only uint64 beside others.
@@ -89,12 +89,12 @@ class Draw:
             value = np.array(parameter, object)
         if not is_huge and (value.dtype not in _dtypes.NUMPYS or value.dtype.kind == "c"):
             raise TypeError(f"{self.name}: parameters must be real numbers, not {value.dtype}")
-        if isinstance(value, Array) or value.ndim:
+        if type(value) is Array or value.ndim:
             return value
         return (float if kind_of(value.dtype) == "f" else int)(value)
 
     def _choose_device(self, fixed: Device | None, operands: Sequence[Any]) -> Device:
-        devices = {it.device for it in operands if isinstance(it, Array)}
+        devices = {it.device for it in operands if type(it) is Array}
         if fixed is not None:
             devices.add(fixed)
         if len(devices) > 1:
@@ -110,7 +110,7 @@ class Draw:
             raise error(f"{self.name}: {message}")
 
     def placed(self, value: Any, dtype: DType) -> Array:
-        if isinstance(value, Array):
+        if type(value) is Array:
             return cast(value, dtype)
         with np.errstate(all="ignore"):
             return asarray(np.array(value, dtype), device=self.device)

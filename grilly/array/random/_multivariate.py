@@ -48,7 +48,7 @@ def _share_out(total: Array, weights: Array, split: Callable[..., Array]) -> Arr
 def _vector_draw(source: Source, name: str, size: Any, *parameters: Any) -> Draw:
     """A draw whose parameters are arrays that need not broadcast. Its shape is `size`."""
     draw = Draw(source, name, size, *parameters, broadcast=False)
-    draw.given = [it if isinstance(it, Array) else np.asarray(it) for it in draw.given]
+    draw.given = [it if type(it) is Array else np.asarray(it) for it in draw.given]
     return draw
 
 

@@ -24,9 +24,9 @@ from grilly.array.random._draw import Draw, Source
 
 def _population(draw: Draw, x: Any) -> Any:
     """A Grilly array, or a NumPy array for strings and other objects that no device can hold."""
-    if isinstance(x, Array):
+    if type(x) is Array:
         return x
-    if isinstance(x, list | tuple) and x and isinstance(x[0], Array):
+    if isinstance(x, list | tuple) and x and type(x[0]) is Array:
         return asarray(x, device=draw.device)
     data = np.asarray(x)
     is_numeric = data.dtype.kind in "biufc" or _dtypes.is_bfloat16(data.dtype)
@@ -34,7 +34,7 @@ def _population(draw: Draw, x: Any) -> Any:
 
 
 def _taken(population: Any, indices: Array, axis: int) -> Any:
-    if isinstance(population, Array):
+    if type(population) is Array:
         return take(population, indices, axis=axis)
     return np.take(population, asnumpy(indices), axis)
 
@@ -46,7 +46,7 @@ def _order(draw: Draw, shape: tuple[int, ...], axis: int = -1) -> Array:
 def permutation(source: Source, x: Any, axis: int) -> Any:
     draw = Draw(source, "permutation", None, beside=[x])
     if isinstance(x, int | np.integer) or (
-        isinstance(x, Array) and x.ndim == 0 and x.dtype.kind in "iu"
+        type(x) is Array and x.ndim == 0 and x.dtype.kind in "iu"
     ):
         axis_of(draw.name, axis, 1)
         return _order(draw, (max(operator.index(x), 0),))
@@ -61,9 +61,7 @@ def shuffle(source: Source, x: Any, axis: int) -> None:
         if x.ndim == 0:
             raise TypeError("shuffle: len() of unsized object")
         axis = axis_of(draw.name, axis, x.ndim)
-        draw.refuse(
-            not (x._writable if isinstance(x, Array) else x.flags.writeable), "x is read-only"
-        )
+        draw.refuse(not (x._writable if type(x) is Array else x.flags.writeable), "x is read-only")
         x[...] = _taken(x, _order(draw, (x.shape[axis],)), axis)
     elif not isinstance(x, MutableSequence):
         raise TypeError(
@@ -85,11 +83,11 @@ def permuted(source: Source, x: Any, axis: int | None, out: Any) -> Any:
     else:
         axis = axis_of(draw.name, axis, x.ndim)
         order = _order(draw, x.shape, axis)
-        if isinstance(x, Array):
+        if type(x) is Array:
             result = take_along_axis(x, order, axis)
         else:
             result = np.take_along_axis(x, asnumpy(order), axis)
-    if isinstance(result, Array) or out is None:
+    if type(result) is Array or out is None:
         return deliver(draw.name, result, out, "safe")
     draw.refuse(np.shape(out) != x.shape, "out must have the same shape as x")
     np.copyto(out, result, casting="safe")

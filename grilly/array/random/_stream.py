@@ -123,7 +123,7 @@ class Stream:
             key, start = self._advance_recorded(count, device)
         elif not _host.takes("random", elements=count, device=device):
             key, start = self._advance(count)
-        elif count <= _BATCH // 4 and not any(isinstance(it, Array) for it in parameters):
+        elif count <= _BATCH // 4 and not any(type(it) is Array for it in parameters):
             values = self._small_draw(sampler, real, count, parameters)
             if not shape:
                 return _native.adopt_host(context, values)[0]
@@ -134,7 +134,7 @@ class Stream:
             first = _native.adopt_host(context, source[0].reshape(shape))
             return first if sampler is raw else sampler(real, first, *source[1:], *parameters)
         positions = _native.positions(context, shape, _views.contiguous_strides(shape))
-        positions = positions + (start if isinstance(start, Array) else _signed(start))
+        positions = positions + (start if type(start) is Array else _signed(start))
         # These compute with integers alone, so one kernel serves both floating dtypes.
         if sampler.kinds[0] == "p":
             return sampler(_dtypes.float32, positions, key, *parameters)

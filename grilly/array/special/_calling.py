@@ -41,13 +41,13 @@ class Ternary(Protocol):
 
 
 def _in_dtype(operands: Sequence[Any], dtype: _dtypes.DType) -> list[Array]:
-    device = next((it.device for it in operands if isinstance(it, Array)), None)
+    device = next((it.device for it in operands if type(it) is Array), None)
     return [asarray(it, dtype, device=device) for it in operands]
 
 
 def _evaluate_alone(row: Row, operands: Sequence[Any]) -> Array:
     operands = as_operands(row.name, operands)
-    device = next((it.device for it in operands if isinstance(it, Array)), None) or default_device()
+    device = next((it.device for it in operands if type(it) is Array), None) or default_device()
     loop = row.resolve([*map(type_of, operands)], device._has_float64)
     arrays = _in_dtype(operands, loop.inputs[0])
     shape = broadcast_shape(row.name, *(array.shape for array in arrays))

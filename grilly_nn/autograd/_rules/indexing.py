@@ -22,10 +22,10 @@ def _read_item(item: Any) -> Any:
         return slice(*(None if bound is None else operator.index(bound) for bound in bounds))
     if type(item) in _BASIC or isinstance(item, Tensor):
         return item
-    if isinstance(item, np.integer):
-        return int(item)
     if type(item) is Array:
         return Tensor(item)
+    if isinstance(item, np.integer):
+        return int(item)
     if isinstance(item, list | tuple | range | np.ndarray | bool | np.bool_):
         # A copy on the host, since the caller may change its own, and the device is not known here.
         return np.array(item, dtype=None if np.size(item) else np.int64)

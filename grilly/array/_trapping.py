@@ -1,0 +1,107 @@
+"""Floating-point errors, for a program that asks `errstate` or `seterr` to hear of them.
+
+Shaders set no flags. So each call is computed as usual and its result is inspected, which waits. If
+that may hide an error, NumPy repeats the call on the host, and raises, calls or logs as it is told.
+"""
+
+import functools
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from grilly import _dtypes, _native
+from grilly._kernels.operations import OPERATIONS, ROWS
+from grilly._native import Array
+from grilly._warnings import is_ours
+from grilly.array._on_host import leaves_of, mapped
+from grilly.array._reduction import reduce
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Their integer results show nothing of a division by zero, or of a NaN that was cast.
+_HIDING = {"astype", "divmod", "floor_divide", "fmod", "reciprocal", "remainder"}
+_SCALAR_OPERATORS = {"add": "__add__", "subtract": "__sub__", "multiply": "__mul__"}
+
+
+def asks_for_traps() -> bool:
+    """Warnings do not count where they are NumPy's default, which every program has."""
+    modes = np.geterr()
+    return modes["under"] != "ignore" or not set(modes.values()) <= {"ignore", "warn"}
+
+
+def is_users(caller: FrameType) -> bool:
+    """Grilly's own steps may overflow on purpose. NumPy's protocols only pass a call on."""
+    return not is_ours(caller) or caller.f_globals["__name__"] == "grilly.array._numpy_protocols"
+
+
+def _may_hide_error(name: str, result: Any, underflow_counts: bool) -> bool:
+    if type(result) is not Array or result.size == 0:
+        return False
+    if result.dtype.kind not in "fc":
+        return name in _HIDING or (result._is_scalar and name in _SCALAR_OPERATORS)
+    is_ordinary = OPERATIONS["isfinite"](result)
+    if underflow_counts:
+        is_ordinary &= abs(result) >= float(np.finfo(result.dtype).smallest_normal)
+    return not reduce("all", "logical_and", is_ordinary, None, False, _dtypes.bool_)
+
+
+def _copied(value: Any) -> Any:
+    return value.copy("K") if isinstance(value, Array | np.ndarray) else value
+
+
+def _on_host(value: Any) -> Any:
+    if type(value) is not Array:
+        return value
+    data = _native.read_host(value)
+    return data[()] if value._is_scalar else data.copy()
+
+
+def trapped(
+    name: str, ours: Callable[..., Any], numpys: Callable[..., Any], arguments: Any, options: Any
+) -> Any:
+    """What `ours` gives, once the errors that `numpys` would meet have been signalled.
+
+    The function that the program has called must call this directly.
+    """
+    if not is_users(sys._getframe(2)):
+        return ours(*arguments, **options)
+    underflow_counts = np.geterr()["under"] != "ignore"
+    with np.errstate(all="ignore"):
+        # The call may write to its arguments.
+        before = mapped(_copied, (arguments, options))
+        result = ours(*arguments, **options)
+        results = leaves_of(arguments[0] if result is None and arguments else result)
+        is_suspect = any(_may_hide_error(name, it, underflow_counts) for it in results)
+    if is_suspect:
+        arguments, options = mapped(_on_host, before)
+        numpys(*arguments, **options)
+    return result
+
+
+def trap_operator(name: str, *operands: Any) -> Any:
+    def numpys(*values: Any) -> Any:
+        # Only the operators of scalars signal an integer's overflow.
+        if name in _SCALAR_OPERATORS and all(isinstance(it, np.integer) for it in values):
+            return getattr(values[0], _SCALAR_OPERATORS[name])(values[1])
+        return getattr(np, name, ROWS[name].numpy)(*values)
+
+    return trapped(name, OPERATIONS[name], numpys, operands, {})
+
+
+def trapping(method: Function, name: str = "") -> Function:
+    """An array's method that computes, which is otherwise called without any wrapper."""
+    name = name or method.__name__
+
+    def numpys(data: Any, /, *arguments: Any, **options: Any) -> Any:
+        return getattr(data, name)(*arguments, **options)
+
+    @functools.wraps(method)
+    def checked(*arguments: Any, **options: Any) -> Any:
+        if _native.traps_errors():
+            return trapped(name, method, numpys, arguments, options)
+        return method(*arguments, **options)
+
+    return cast(Function, checked)
