@@ -140,10 +140,33 @@ def test_bounds_in_a_list_are_not_rounded(relaxed):
     assert default_rng(0).integers(bounds, bounds, None, "uint64", True).tolist() == bounds
 
 
-def test_a_draw_without_size_acts_as_a_scalar(mode):
+@pytest.mark.parametrize(
+    ("legacy", "call"),
+    [
+        *[(False, call) for call in ("random()", "integers(5)", "normal(1, 2)", "choice([1.5])")],
+        *[(True, call) for call in ("rand()", "randn()", "randint(5)", "poisson(3)", "choice(5)")],
+        (True, "randint(5, dtype='int8')"),
+        (True, "binomial(n=5, p=0.5, size=None)"),
+    ],
+)
+def test_a_draw_without_size_is_a_number_of_numpys_type(mode, legacy, call):
+    makers = [it.RandomState if legacy else it.default_rng for it in (random, np.random)]
+    ours, numpys = (run(call, make(0)) for make in makers)
+    assert type(ours) is type(numpys)
+
+
+def test_a_drawn_number_leaves_float32_as_it_is(mode):
+    assert (xp.ones(2, "float32") * random.rand()).dtype == "float32"
+    assert type(random.normal(size=())) is xp.ndarray
+
+
+def test_parameters_are_checked_in_each_replay(fused):
     rng = default_rng(0)
-    for sample in (rng.random(), rng.integers(5), rng.choice(5), rng.choice([1, 2])):
-        assert {sample.item(): "found"}[sample] == "found"
+    draw = grilly.jit(lambda scale: rng.normal(0, scale) + 1)
+    good, bad, again = (draw(xp.full(3, scale)) for scale in (1.0, -1.0, 0.0))
+    with pytest.raises(ValueError, match="normal: scale < 0"):
+        bad.tolist()
+    assert xp.isfinite(good).all() and again.tolist() == [1, 1, 1]
 
 
 def test_out_is_filled(mode):
@@ -299,7 +322,7 @@ def run(call, rng):
 @pytest.mark.parametrize("call", SHAPES)
 def test_shapes_and_dtypes_are_numpys(relaxed, call):
     ours, numpys = run(call, default_rng(0)), np.asarray(run(call, np.random.default_rng(0)))
-    assert (ours.shape, ours.dtype) == (numpys.shape, numpys.dtype)
+    assert (np.shape(ours), xp.asnumpy(ours).dtype) == (numpys.shape, numpys.dtype)
 
 
 @pytest.mark.parametrize("call", MISTAKES)

@@ -47,7 +47,7 @@ def test_a_duplicate_continues_alike(duplicate):
     what_follows(rng)
     other = duplicate(rng)
     assert what_follows(other) == what_follows(rng)
-    assert str(other.random().device) == "cpu"
+    assert str(other.random(1).device) == "cpu"
     assert {type(value) for value in rng.bit_generator.state.values()} == {int, str}
 
 
@@ -77,7 +77,7 @@ def story(wrap):
 
     def take_steps(count):
         for _ in range(count):
-            results.append([part.tolist() for part in step(x)])
+            results.append([xp.asnumpy(part).tolist() for part in step(x)])
             results.append(rng.get_state())
 
     take_steps(4)
@@ -115,7 +115,7 @@ def test_a_seed_inside_a_recording_restarts_each_replay(fused):
             return x + before, x + rng.randn(5), x + default_rng(3).standard_normal(5)
 
         step = wrap(restarting)
-        return [([part.tolist() for part in step(x)], rng.get_state()) for _ in range(4)]
+        return [([xp.asnumpy(part).tolist() for part in step(x)], rng.get_state()) for _ in range(4)]
 
     assert run(grilly.jit) == run(lambda function: function)
 

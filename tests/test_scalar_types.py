@@ -1,12 +1,14 @@
 """`xp.float32` and its kin, and the functions that ask about dtypes."""
 
+import numbers
 import pickle
 
+import array_api_compat
 import numpy as np
 import pytest
 
 import grilly.array as xp
-from support import ALL, STANDARD, assert_same
+from support import ALL, STANDARD, assert_same, counting
 
 
 @pytest.mark.parametrize("name", ALL)
@@ -89,3 +91,32 @@ def test_other_kinds_of_data_are_refused(mode, dtype):
             make(1, dtype=dtype) if make is xp.zeros else make(dtype=dtype)
     with pytest.raises(TypeError, match="booleans and numbers"):
         xp.array(np.zeros(2, dtype))
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "int64", "float32", "float64", "complex128"])
+def test_a_scalar_takes_the_branches_that_numpys_does(mode, dtype):
+    data = np.ones(5000, dtype)
+    x = xp.asarray(data)
+    kinds = [int, float, complex, np.generic, np.integer, np.floating, np.bool_, numbers.Number]
+    kinds += [numbers.Integral, numbers.Real]
+    with counting() as counts:
+        for ours, numpys in [(x[0], data[0]), (x.max(), data.max())]:
+            assert [isinstance(ours, it) for it in kinds] == [
+                isinstance(numpys, it) for it in kinds
+            ]
+            assert array_api_compat.array_namespace(ours) is xp
+            assert not isinstance(ours[...], numbers.Number | np.generic)
+    assert counts["downloads"] == 0
+
+
+def test_numpys_arrays_take_the_branch_for_arrays():
+    assert isinstance(np.ones(2), xp.ndarray) and isinstance(np.ma.ones(2), xp.ndarray)
+    assert not isinstance([1.0], xp.ndarray) and not isinstance(np.float64(1), xp.ndarray)
+
+
+def test_match_unpacks_an_array(mode):
+    match xp.asarray([1, 2]):
+        case [_, second]:
+            assert second == 2
+        case _:
+            pytest.fail("not taken for a sequence")

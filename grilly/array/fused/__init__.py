@@ -1,8 +1,8 @@
 """Kernels that do several steps of a neural network at once, forward and backward."""
 
+from grilly.array._checked import checked as checked
 from grilly.array.fused._attention import *  # noqa: F403
 from grilly.array.fused._channel_norms import *  # noqa: F403
-from grilly.array.fused._checks import *  # noqa: F403
 from grilly.array.fused._convolution import *  # noqa: F403
 from grilly.array.fused._cross_entropy import *  # noqa: F403
 from grilly.array.fused._hamming import *  # noqa: F403

@@ -10,7 +10,7 @@ from grilly._kernels.random import continuous, discrete
 from grilly._kernels.random.continuous import exp, expm1, logarithm
 from grilly._native import Array
 from grilly.array._arguments import ArrayLike, ShapeLike
-from grilly.array.random._draw import Draw, Source
+from grilly.array.random._draw import Draw, Source, distribution
 
 _sqrt, _where = OPERATIONS["sqrt"], OPERATIONS["where"]
 # Beyond this, a sample could pass the end of int64.
@@ -48,6 +48,7 @@ def _noncentral_chisquare(draw: Draw, df: Any, nonc: Any) -> Array:
 class ContinuousDistributions(Source):
     _allows_reversed_range = False
 
+    @distribution
     def uniform(
         self, low: ArrayLike = 0.0, high: ArrayLike = 1.0, size: ShapeLike | None = None
     ) -> Array:
@@ -65,6 +66,7 @@ class ContinuousDistributions(Source):
             draw.refuse(span < 0, "high - low < 0")
         return _moved(draw.sample(continuous.uniform), draw.as_real(start), draw.as_real(span))
 
+    @distribution
     def normal(
         self, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: ShapeLike | None = None
     ) -> Array:
@@ -73,6 +75,7 @@ class ContinuousDistributions(Source):
         loc, scale = draw.reals(loc="any", scale=">= 0")
         return _moved(draw.sample(continuous.normal), loc, scale)
 
+    @distribution
     def lognormal(
         self, mean: ArrayLike = 0.0, sigma: ArrayLike = 1.0, size: ShapeLike | None = None
     ) -> Array:
@@ -81,12 +84,14 @@ class ContinuousDistributions(Source):
         mean, sigma = draw.reals(mean="any", sigma=">= 0")
         return exp(draw.real, _moved(draw.sample(continuous.normal), mean, sigma))
 
+    @distribution
     def exponential(self, scale: ArrayLike = 1.0, size: ShapeLike | None = None) -> Array:
         """Exponential samples with mean `scale`."""
         draw = Draw(self, "exponential", size, scale)
         (scale,) = draw.reals(scale=">= 0")
         return _moved(draw.sample(continuous.exponential), 0, scale)
 
+    @distribution
     def gamma(
         self, shape: ArrayLike, scale: ArrayLike = 1.0, size: ShapeLike | None = None
     ) -> Array:
@@ -95,6 +100,7 @@ class ContinuousDistributions(Source):
         shape, scale = draw.reals(shape=">= 0", scale=">= 0")
         return _moved(draw.sample(continuous.gamma, shape), 0, scale)
 
+    @distribution
     def beta(self, a: ArrayLike, b: ArrayLike, size: ShapeLike | None = None) -> Array:
         """Beta samples, in [0, 1]."""
         draw = Draw(self, "beta", size, a, b)
@@ -103,11 +109,13 @@ class ContinuousDistributions(Source):
         )
         return 1.0 / (1.0 + exp(draw.real, second - first))
 
+    @distribution
     def chisquare(self, df: ArrayLike, size: ShapeLike | None = None) -> Array:
         """Chi-square samples with `df` degrees of freedom."""
         draw = Draw(self, "chisquare", size, df)
         return _chisquare(draw, *draw.reals(df="> 0"))
 
+    @distribution
     def noncentral_chisquare(
         self, df: ArrayLike, nonc: ArrayLike, size: ShapeLike | None = None
     ) -> Array:
@@ -115,12 +123,14 @@ class ContinuousDistributions(Source):
         draw = Draw(self, "noncentral_chisquare", size, df, nonc)
         return _noncentral_chisquare(draw, *draw.reals(df="> 0", nonc=">= 0"))
 
+    @distribution
     def f(self, dfnum: ArrayLike, dfden: ArrayLike, size: ShapeLike | None = None) -> Array:
         """Samples of Fisher's F distribution."""
         draw = Draw(self, "f", size, dfnum, dfden)
         above, below = draw.reals(dfnum="> 0", dfden="> 0")
         return _over_chisquare(draw, _chisquare(draw, above) / above, below)
 
+    @distribution
     def noncentral_f(
         self, dfnum: ArrayLike, dfden: ArrayLike, nonc: ArrayLike, size: ShapeLike | None = None
     ) -> Array:
@@ -129,17 +139,20 @@ class ContinuousDistributions(Source):
         above, below, shift = draw.reals(dfnum="> 0", dfden="> 0", nonc=">= 0")
         return _over_chisquare(draw, _noncentral_chisquare(draw, above, shift) / above, below)
 
+    @distribution
     def standard_t(self, df: ArrayLike, size: ShapeLike | None = None) -> Array:
         """Samples of Student's t distribution."""
         draw = Draw(self, "standard_t", size, df)
         (degrees,) = draw.reals(df="> 0")
         return draw.sample(continuous.normal) / _sqrt(_chisquare(draw, degrees) / degrees)
 
+    @distribution
     def standard_cauchy(self, size: ShapeLike | None = None) -> Array:
         """Cauchy samples with median 0 and quartiles -1 and 1."""
         draw = Draw(self, "standard_cauchy", size)
         return draw.sample(continuous.normal) / draw.sample(continuous.normal)
 
+    @distribution
     def laplace(
         self, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: ShapeLike | None = None
     ) -> Array:
@@ -148,6 +161,7 @@ class ContinuousDistributions(Source):
         loc, scale = draw.reals(loc="any", scale=">= 0")
         return _moved(draw.sample(continuous.laplace), loc, scale)
 
+    @distribution
     def logistic(
         self, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: ShapeLike | None = None
     ) -> Array:
@@ -156,6 +170,7 @@ class ContinuousDistributions(Source):
         loc, scale = draw.reals(loc="any", scale=">= 0")
         return _moved(draw.sample(continuous.logistic), loc, scale)
 
+    @distribution
     def gumbel(
         self, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: ShapeLike | None = None
     ) -> Array:
@@ -164,30 +179,35 @@ class ContinuousDistributions(Source):
         loc, scale = draw.reals(loc="any", scale=">= 0")
         return _moved(-_log_exponential(draw), loc, scale)
 
+    @distribution
     def weibull(self, a: ArrayLike, size: ShapeLike | None = None) -> Array:
         """Weibull samples with shape `a` and scale 1."""
         draw = Draw(self, "weibull", size, a)
         (shape,) = draw.reals(a=">= 0")
         return _where(shape == 0, 0.0, exp(draw.real, _log_exponential(draw) / shape))
 
+    @distribution
     def pareto(self, a: ArrayLike, size: ShapeLike | None = None) -> Array:
         """Lomax samples: those of the classical Pareto distribution, less one."""
         draw = Draw(self, "pareto", size, a)
         (shape,) = draw.reals(a="> 0")
         return expm1(draw.real, draw.sample(continuous.exponential) / shape)
 
+    @distribution
     def power(self, a: ArrayLike, size: ShapeLike | None = None) -> Array:
         """Samples in [0, 1] with the density `a * x**(a - 1)`."""
         draw = Draw(self, "power", size, a)
         (shape,) = draw.reals(a="> 0")
         return exp(draw.real, -draw.sample(continuous.exponential) / shape)
 
+    @distribution
     def rayleigh(self, scale: ArrayLike = 1.0, size: ShapeLike | None = None) -> Array:
         """Rayleigh samples with mode `scale`."""
         draw = Draw(self, "rayleigh", size, scale)
         (scale,) = draw.reals(scale=">= 0")
         return _moved(_sqrt(2.0 * draw.sample(continuous.exponential)), 0, scale)
 
+    @distribution
     def triangular(
         self, left: ArrayLike, mode: ArrayLike, right: ArrayLike, size: ShapeLike | None = None
     ) -> Array:
@@ -203,6 +223,7 @@ class ContinuousDistributions(Source):
         falling = last - _sqrt((1.0 - u) * (base * (last - peak)))
         return _where(u * base < peak - first, rising, falling)
 
+    @distribution
     def wald(self, mean: ArrayLike, scale: ArrayLike, size: ShapeLike | None = None) -> Array:
         """Inverse Gaussian samples, by the method of Michael, Schucany and Haas (1976)."""
         draw = Draw(self, "wald", size, mean, scale)
@@ -214,6 +235,7 @@ class ContinuousDistributions(Source):
         smaller = draw.sample(continuous.uniform) * (1.0 + ratio) <= ratio
         return _where(smaller, centre / ratio, centre * ratio)
 
+    @distribution
     def vonmises(self, mu: ArrayLike, kappa: ArrayLike, size: ShapeLike | None = None) -> Array:
         """Angles in [-pi, pi] around `mu`, with the concentration `kappa`."""
         draw = Draw(self, "vonmises", size, mu, kappa)

@@ -12,7 +12,7 @@ from grilly._native import Array
 from grilly.array._arguments import ArrayLike, ShapeLike
 from grilly.array._conversion import asnumpy, cast
 from grilly.array.random._continuous import LARGEST_POISSON_MEAN
-from grilly.array.random._draw import Draw, Source
+from grilly.array.random._draw import Draw, Source, distribution, lone
 
 MOST_ITEMS = 10**9  # as in NumPy; products of two counts then fit int64
 
@@ -34,7 +34,8 @@ def _wrapped(draw: Draw, bound: Any) -> Any:
 
 def draw_integers(
     source: Source, name: str, low: Any, high: Any, size: Any, dtype: Any, endpoint: bool
-) -> Array:
+) -> Any:
+    is_python_type = dtype is int or dtype is bool
     dtype = _dtypes.as_dtype(dtype)
     if dtype.kind not in "biu":
         raise TypeError(f"Unsupported dtype {dtype!r} for {name}")
@@ -53,7 +54,7 @@ def draw_integers(
     highest = _wrapped(draw, end) - first - beyond
     values = draw.sample(discrete.bounded, highest % 2**64 if type(highest) is int else highest)
     result = cast(values + first if type(first) is Array or first else values, dtype)
-    return result if draw.shape else result[()]
+    return lone(result, size, as_numpy=not is_python_type)
 
 
 class DiscreteDistributions(Source):
@@ -64,6 +65,7 @@ class DiscreteDistributions(Source):
         words = asnumpy(draw.sample(discrete.raw, shape=(-(-count // 8),)))
         return words.astype("<u8").tobytes()[:count]
 
+    @distribution
     def binomial(self, n: ArrayLike, p: ArrayLike, size: ShapeLike | None = None) -> Array:
         """The successes in `n` trials that each have the chance `p`."""
         draw = Draw(self, "binomial", size, n, p)
@@ -71,6 +73,7 @@ class DiscreteDistributions(Source):
         draw.check("p", "chance", chance)
         return draw.sample(discrete.binomial, draw.as_count("n", trials), draw.as_real(chance))
 
+    @distribution
     def poisson(self, lam: ArrayLike = 1.0, size: ShapeLike | None = None) -> Array:
         """Poisson samples with mean `lam`."""
         draw = Draw(self, "poisson", size, lam)
@@ -79,6 +82,7 @@ class DiscreteDistributions(Source):
         draw.refuse(mean > LARGEST_POISSON_MEAN, "lam value too large")
         return draw.sample(discrete.poisson, draw.as_real(mean))
 
+    @distribution
     def negative_binomial(self, n: ArrayLike, p: ArrayLike, size: ShapeLike | None = None) -> Array:
         """The failures before the `n`th success, where each trial has the chance `p`."""
         draw = Draw(self, "negative_binomial", size, n, p)
@@ -91,6 +95,7 @@ class DiscreteDistributions(Source):
         mean = draw.sample(continuous.gamma, successes) * (1.0 - chance) / chance
         return draw.sample(discrete.poisson, OPERATIONS["minimum"](mean, LARGEST_POISSON_MEAN))
 
+    @distribution
     def geometric(self, p: ArrayLike, size: ShapeLike | None = None) -> Array:
         """The trials up to and including the first success."""
         draw = Draw(self, "geometric", size, p)
@@ -98,6 +103,7 @@ class DiscreteDistributions(Source):
         draw.refuse((chance <= 0) | (chance > 1) | (chance != chance), "p <= 0, p > 1 or p is NaN")
         return draw.sample(discrete.geometric, draw.as_real(chance))
 
+    @distribution
     def hypergeometric(
         self, ngood: ArrayLike, nbad: ArrayLike, nsample: ArrayLike, size: ShapeLike | None = None
     ) -> Array:
@@ -109,6 +115,7 @@ class DiscreteDistributions(Source):
         draw.refuse(good + bad < drawn, "ngood + nbad < nsample")
         return draw.sample(discrete.hypergeometric, good, bad, drawn)
 
+    @distribution
     def logseries(self, p: ArrayLike, size: ShapeLike | None = None) -> Array:
         """Samples from 1 up, with probabilities in proportion to `p**k / k`."""
         draw = Draw(self, "logseries", size, p)
@@ -116,6 +123,7 @@ class DiscreteDistributions(Source):
         draw.refuse((base < 0) | (base >= 1) | (base != base), "p < 0, p >= 1 or p is NaN")
         return draw.sample(discrete.logseries, draw.as_real(base))
 
+    @distribution
     def zipf(self, a: ArrayLike, size: ShapeLike | None = None) -> Array:
         """Samples from 1 up, with probabilities in proportion to `k**-a`."""
         draw = Draw(self, "zipf", size, a)

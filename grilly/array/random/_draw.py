@@ -1,20 +1,24 @@
 """What every distribution does first: check its parameters, and settle shape, dtype and device."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+import functools
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, ParamSpec
 
 import numpy as np
 
-from grilly import _device, _dtypes, _recording
+from grilly import _device, _dtypes, _native, _recording
 from grilly._device import Device
 from grilly._dtypes import DType, kind_of
 from grilly._kernels.random.sampler import Sampler
 from grilly._native import Array
 from grilly.array._arguments import ShapeLike, broadcast_shape, default_float, integers_of
+from grilly.array._checked import checked
 from grilly.array._conversion import asarray, cast
 
 if TYPE_CHECKING:
     from grilly.array.random._bit_generator import Philox
+
+Arguments = ParamSpec("Arguments")
 
 _NUMBERS = (int, float)
 
@@ -34,10 +38,28 @@ def shape_of(name: str, size: ShapeLike | None) -> tuple[int, ...]:
 
 
 def holds_anywhere(condition: Any) -> bool:
-    """Waits for a condition on the device. A recording cannot, so there it is taken as false."""
-    if type(condition) is Array:
-        return not _recording.is_recording() and bool(condition.any())
-    return bool(condition.any() if isinstance(condition, np.ndarray) else condition)
+    """Waits for a condition on the device."""
+    return bool(condition.any() if isinstance(condition, Array | np.ndarray) else condition)
+
+
+def lone(sample: Any, size: ShapeLike | None, *, as_numpy: bool = False) -> Any:
+    """One number that was drawn without `size`, on the host. A recording cannot read it."""
+    if size is not None or type(sample) is not Array or sample.ndim or _recording.is_recording():
+        return sample
+    data = _native.read_host(sample)
+    return data[()] if as_numpy else data.item()
+
+
+def distribution(method: Callable[Arguments, Array]) -> Callable[Arguments, Any]:
+    """Without `size`, and with scalar parameters, the method gives a Python number."""
+    place = method.__code__.co_varnames.index("size")
+
+    @functools.wraps(method)
+    def draw(*arguments: Arguments.args, **options: Arguments.kwargs) -> Any:
+        size: Any = arguments[place] if place < len(arguments) else options.get("size")
+        return lone(method(*arguments, **options), size)
+
+    return draw
 
 
 def _holds_integers(items: Any) -> bool:
@@ -63,6 +85,7 @@ class Draw:
         beside: Sequence[Any] = (),
     ) -> None:
         self.name, self._stream = name, source._bit_generator._stream
+        self._checks: list[tuple[Array, Exception]] = []
         self.given = [it if type(it) in _NUMBERS else self._accept(it) for it in parameters]
         self.device = self._choose_device(source._device, (*self.given, *beside))
         self.real = default_float(self.device) if dtype is None else _dtypes.as_dtype(dtype)
@@ -106,7 +129,10 @@ class Draw:
         return devices.pop() if devices else _device.default_device()
 
     def refuse(self, condition: Any, message: str, error: type[Exception] = ValueError) -> None:
-        if holds_anywhere(condition):
+        """A recording cannot wait for the condition, so there the error goes with the samples."""
+        if type(condition) is Array and _recording.is_recording():
+            self._checks.append((~condition, error(f"{self.name}: {message}")))
+        elif holds_anywhere(condition):
             raise error(f"{self.name}: {message}")
 
     def placed(self, value: Any, dtype: DType) -> Array:
@@ -145,4 +171,7 @@ class Draw:
 
     def sample(self, sampler: Sampler, *parameters: Any, shape: Any = None) -> Array:
         shape = self.shape if shape is None else shape
-        return self._stream.draw(sampler, self.real, shape, self.device, *parameters)
+        samples = self._stream.draw(sampler, self.real, shape, self.device, *parameters)
+        while self._checks:
+            samples = checked(samples, *self._checks.pop())
+        return samples

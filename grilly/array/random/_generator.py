@@ -13,7 +13,7 @@ from grilly.array.random import _multivariate, _sequences
 from grilly.array.random._bit_generator import Philox
 from grilly.array.random._continuous import ContinuousDistributions
 from grilly.array.random._discrete import DiscreteDistributions, draw_integers
-from grilly.array.random._draw import Draw
+from grilly.array.random._draw import Draw, lone
 
 
 class Distributions(
@@ -27,7 +27,7 @@ class Distributions(
 
     def _standard(
         self, name: str, sampler: Sampler, size: Any, dtype: Any, out: Any, *shape: Any
-    ) -> Array:
+    ) -> Any:
         if out is None:
             draw = Draw(self, name, size, *shape, dtype=dtype)
         else:
@@ -39,8 +39,7 @@ class Distributions(
             message = f"out has the wrong type: expected {draw.real}, got {out.dtype}"
             draw.refuse(out.dtype != draw.real, message, TypeError)
         parameters = draw.reals(shape=">= 0") if shape else []
-        result: Array = deliver(name, draw.sample(sampler, *parameters), out)
-        return result
+        return lone(deliver(name, draw.sample(sampler, *parameters), out), size)
 
     def __repr__(self) -> str:
         device = "" if self._device is None else f", device={str(self._device)!r}"
@@ -62,7 +61,7 @@ class Generator(Distributions):
     """NumPy's Generator on the device; see `default_rng`.
 
     Drawing does not wait, except to check parameters that are on the device.
-    Without `size` and with scalar parameters, a sample is a 0-d array.
+    Without `size` and with scalar parameters, a sample is a Python number.
     """
 
     __module__ = "grilly.array.random"
@@ -84,13 +83,13 @@ class Generator(Distributions):
 
     def random(
         self, size: ShapeLike | None = None, dtype: DTypeLike | None = None, out: Any = None
-    ) -> Array:
+    ) -> Any:
         """Uniform samples in [0, 1), as float32 or float64."""
         return self._standard("random", continuous.uniform, size, dtype, out)
 
     def standard_normal(
         self, size: ShapeLike | None = None, dtype: DTypeLike | None = None, out: Any = None
-    ) -> Array:
+    ) -> Any:
         """Normal samples with mean 0 and standard deviation 1, as float32 or float64."""
         return self._standard("standard_normal", continuous.normal, size, dtype, out)
 
@@ -100,7 +99,7 @@ class Generator(Distributions):
         dtype: DTypeLike | None = None,
         method: str = "zig",
         out: Any = None,
-    ) -> Array:
+    ) -> Any:
         """Exponential samples with mean 1. Both of NumPy's methods give the same numbers."""
         if method not in ("zig", "inv"):
             raise ValueError(f"standard_exponential: method must be zig or inv, not {method!r}")
@@ -112,7 +111,7 @@ class Generator(Distributions):
         size: ShapeLike | None = None,
         dtype: DTypeLike | None = None,
         out: Any = None,
-    ) -> Array:
+    ) -> Any:
         """Gamma samples with scale 1, as float32 or float64."""
         return self._standard("standard_gamma", continuous.gamma, size, dtype, out, shape)
 
@@ -123,7 +122,7 @@ class Generator(Distributions):
         size: ShapeLike | None = None,
         dtype: DTypeLike = _dtypes.int64,
         endpoint: bool = False,
-    ) -> Array:
+    ) -> Any:
         """Unbiased integers from `low` up to `high`, or from 0 up to `low`.
 
         `endpoint` includes the upper bound.

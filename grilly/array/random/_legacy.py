@@ -36,29 +36,29 @@ class RandomState(Distributions):
             raise ValueError("set_state: a tuple is the state of NumPy's MT19937, not of Philox")
         self._bit_generator.state = state
 
-    def random_sample(self, size: ShapeLike | None = None) -> Array:
+    def random_sample(self, size: ShapeLike | None = None) -> Any:
         """Uniform samples in [0, 1)."""
         return self._standard("random_sample", continuous.uniform, size, None, None)
 
     random = random_sample
 
-    def rand(self, *shape: int) -> Array:
+    def rand(self, *shape: int) -> Any:
         """Uniform samples in [0, 1), with an argument for each axis."""
-        return self.random_sample(shape)
+        return self.random_sample(shape or None)
 
-    def standard_normal(self, size: ShapeLike | None = None) -> Array:
+    def standard_normal(self, size: ShapeLike | None = None) -> Any:
         """Normal samples with mean 0 and standard deviation 1."""
         return self._standard("standard_normal", continuous.normal, size, None, None)
 
-    def randn(self, *shape: int) -> Array:
+    def randn(self, *shape: int) -> Any:
         """Standard normal samples, with an argument for each axis."""
-        return self.standard_normal(shape)
+        return self.standard_normal(shape or None)
 
-    def standard_exponential(self, size: ShapeLike | None = None) -> Array:
+    def standard_exponential(self, size: ShapeLike | None = None) -> Any:
         """Exponential samples with mean 1."""
         return self._standard("standard_exponential", continuous.exponential, size, None, None)
 
-    def standard_gamma(self, shape: ArrayLike, size: ShapeLike | None = None) -> Array:
+    def standard_gamma(self, shape: ArrayLike, size: ShapeLike | None = None) -> Any:
         """Gamma samples with scale 1."""
         return self._standard("standard_gamma", continuous.gamma, size, None, None, shape)
 
@@ -68,18 +68,18 @@ class RandomState(Distributions):
         high: ArrayLike | None = None,
         size: ShapeLike | None = None,
         dtype: DTypeLike = int,
-    ) -> Array:
+    ) -> Any:
         """Integers from `low` up to but not including `high`, or from 0 up to `low`."""
         return draw_integers(self, "randint", low, high, size, dtype, False)
 
     def random_integers(
         self, low: ArrayLike, high: ArrayLike | None = None, size: ShapeLike | None = None
-    ) -> Array:
+    ) -> Any:
         """Integers from `low` to `high` inclusive, or from 1 to `low`."""
         first, last = (1, low) if high is None else (low, high)
         return draw_integers(self, "random_integers", first, last, size, int, True)
 
-    def tomaxint(self, size: ShapeLike | None = None) -> Array:
+    def tomaxint(self, size: ShapeLike | None = None) -> Any:
         """Integers from 0 to the largest int64."""
         return self.randint(2**63, size=size)
 

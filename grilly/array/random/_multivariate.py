@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from grilly import _dtypes, _views
+from grilly import _dtypes, _recording, _views
 from grilly._kernels.operations import OPERATIONS
 from grilly._kernels.random import continuous, discrete
 from grilly._native import Array
@@ -72,9 +72,11 @@ def draw_multivariate_normal(
         factor = (vectors * OPERATIONS["sqrt"](abs(values))) @ vectors.mT
         if check_valid != "ignore" and len(cov):
             rounding = 16 * len(cov) * float(np.finfo(draw.real).eps) * abs(values).max()
-            if holds_anywhere(~(abs(factor @ factor - cov) <= tol + tol * abs(cov) + rounding)):
-                message = "covariance is not symmetric positive-semidefinite."
-                draw.refuse(check_valid == "raise", message)
+            is_off = ~(abs(factor @ factor - cov) <= tol + tol * abs(cov) + rounding)
+            message = "covariance is not symmetric positive-semidefinite."
+            if check_valid == "raise":
+                draw.refuse(is_off, message)
+            elif not _recording.is_recording() and holds_anywhere(is_off):
                 warn(message, RuntimeWarning)
     samples: Array = draw.sample(continuous.normal, shape=(*draw.shape, len(mean))) @ factor + mean
     return samples

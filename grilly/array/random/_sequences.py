@@ -19,7 +19,7 @@ from grilly.array._indexing import take, take_along_axis
 from grilly.array._out import deliver
 from grilly.array._searching import searchsorted
 from grilly.array._sorting import argsort
-from grilly.array.random._draw import Draw, Source
+from grilly.array.random._draw import Draw, Source, lone
 
 
 def _population(draw: Draw, x: Any) -> Any:
@@ -45,9 +45,7 @@ def _order(draw: Draw, shape: tuple[int, ...], axis: int = -1) -> Array:
 
 def permutation(source: Source, x: Any, axis: int) -> Any:
     draw = Draw(source, "permutation", None, beside=[x])
-    if isinstance(x, int | np.integer) or (
-        type(x) is Array and x.ndim == 0 and x.dtype.kind in "iu"
-    ):
+    if isinstance(x, int) or (getattr(x, "ndim", 1) == 0 and x.dtype.kind in "iu"):
         axis_of(draw.name, axis, 1)
         return _order(draw, (max(operator.index(x), 0),))
     x = _population(draw, x)
@@ -173,5 +171,6 @@ def choice(source: Source, a: Any, size: Any, replace: bool, p: Any, axis: int) 
             indices = _weighted_distinct(draw, count, chances)
         indices = _views.reshaped(indices, draw.shape) if draw.shape else indices[0]
     if is_range:
-        return indices if draw.shape else indices[()]
-    return _taken(population, indices, axis)
+        return lone(indices, size)
+    chosen = _taken(population, indices, axis)
+    return chosen if type(a) is Array else lone(chosen, size, as_numpy=True)

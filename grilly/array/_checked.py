@@ -7,8 +7,6 @@ from grilly._kernels.operations import OPERATIONS
 from grilly._kernels.shader import shader, workgroups_for
 from grilly._native import Array
 
-__all__ = ["checked"]
-
 
 def checked(x: Array, valid: Array, error: Exception, /) -> Array:
     """A new array with the values of `x`, which holds `error` unless all of `valid` is true.
