@@ -51,6 +51,48 @@ def test_a_stretch_that_overflows_spoils_no_product(mode, dtype, shape):
     check(products, swings)
 
 
+# Across quads, groups, tiles, parts, and parts of the parts' totals.
+SHAPES = [((30, 100), 1), ((3, 5000), 1), ((300_001,), 0), ((20_000, 3), 0), ((3000, 21), 0)]
+
+
+def with_gaps(values, neutral=0):
+    """Half the elements become neutral: some singly, some in long stretches."""
+    stretches = np.resize(np.repeat(sample(97, "bool"), 1111), values.shape[::-1]).T
+    return np.where(
+        sample(values.shape, "bool", 1) & (sample(values.shape) > 0) | stretches, neutral, values
+    )
+
+
+def steps_of(running, axis):
+    return np.diff(xp.asnumpy(running).astype("complex128"), axis=axis)
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float32", "float64", "complex64"])
+@pytest.mark.parametrize(("shape", "axis"), SHAPES)
+def test_a_sum_never_moves_against_its_term(fused, dtype, shape, axis):
+    sizes = np.exp(6 * sample(shape, "float64", 2))
+    for signs in (1, -1, np.sign(sample(shape, seed=3) + 0.1)):
+        x = with_gaps(signs * sizes * (1 - 2j if dtype == "complex64" else 1)).astype(dtype)
+        sums = xp.cumulative_sum(xp.asarray(x), axis=axis, include_initial=True)
+        for part in (np.real, np.imag):
+            moves, terms = np.sign(part(steps_of(sums, axis))), part(x.astype("complex128"))
+            assert np.all((moves == 0) | (moves == np.sign(terms)))
+
+
+@pytest.mark.parametrize(("shape", "axis"), SHAPES)
+def test_a_product_never_moves_against_its_factor(fused, shape, axis):
+    x = with_gaps(1 + sample(shape) * np.exp(3 * sample(shape, seed=2) - 17), 1)
+    products = xp.cumulative_prod(xp.asarray(x), axis=axis, include_initial=True)
+    moves = np.sign(steps_of(products, axis).real)
+    assert np.all((moves == 0) | (moves == np.sign(x - 1)))
+    assert_same(products.take(-1, axis), x.prod(axis, "float64").astype(x.dtype), rtol=1e-3)
+
+
+def test_a_sum_that_starts_subnormal_never_goes_down(fused):
+    x = np.array([1e-310, 0, 1e-310, 1.0])
+    assert np.all(steps_of(xp.cumulative_sum(xp.asarray(x)), 0).real >= 0)
+
+
 def test_products_overflow_and_underflow(mode):
     for factor in (-2, 0.5):
         x = np.full(20_000, factor, "float32")

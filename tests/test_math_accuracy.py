@@ -170,6 +170,8 @@ def needs_float64(path, statements):
 #extension GL_GOOGLE_cpp_style_line_directive : require
 #define HAS_FUSED_FMA32 1
 #define HAS_FUSED_FMA64 0
+#define HAS_PRESERVES_SUBNORMALS32 0
+#define HAS_PRESERVES_SUBNORMALS64 1
 {sources.expand(sources.read(path), path, set())}
 shared float sink;
 void main() {{ {" ".join(statements)} }}

@@ -170,3 +170,17 @@ def test_totals_that_are_read_late_or_after_a_write(fused):
     totals[-1] += 1
     totals[-2][0] = 5
     assert [total.item() for total in totals] == [*range(0, 8 * 598, 8), 5, 8 * 599 + 1]
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float32", "complex128"])
+@pytest.mark.parametrize("shape", [(20_000,), (4000, 20)])
+def test_a_stretch_that_overflows_spoils_no_product(mode, dtype, shape):
+    check(lambda xp, x: xp.prod(x, axis=0) == 0, np.indices(shape)[0].astype(dtype))
+    huge = 2.0 ** (xp.finfo(dtype).maxexp - 2)
+    swings = np.resize([1 / huge, huge, huge, 1 / huge], shape[::-1]).T.astype(dtype, order="C")
+    check(lambda xp, x: xp.multiply.reduce(x), swings)
+
+
+def test_products_overflow_and_underflow(mode):
+    for factor in (-2, 0.5, np.inf, np.nan):
+        check(lambda xp, x: xp.prod(x), np.full(20_001, factor, "float32"))

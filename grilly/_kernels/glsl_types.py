@@ -128,7 +128,9 @@ def conversion(expression: str, source: DType, target: DType) -> str:
     if to_kind == "b":
         return f"is_nonzero({expression})" if from_kind in "fc" else f"bool({expression})"
     if to_kind == "c":
-        return f"{type_}({expression})" if from_kind == "c" else f"{type_}({expression}, 0)"
+        if from_kind == "c":
+            return f"to_other_precision({expression})"
+        return f"{type_}({conversion(expression, source, dtypes.real_dtype(target))}, 0)"
     if from_kind == "c":
         return conversion(f"({expression}).x", dtypes.real_dtype(source), target)
     if from_kind == "f" and to_kind in "iu":
@@ -138,4 +140,7 @@ def conversion(expression: str, source: DType, target: DType) -> str:
         expression = f"widen({expression})"
     elif (source, target) == (dtypes.float64, dtypes.float16):
         expression = f"narrow_to_odd({expression})"
-    return f"round_{target.name}({type_}({expression}))"
+    elif {glsl_type(source), type_} == {"float", "double"} and source != dtypes.float16:
+        expression = f"to_other_precision({expression})"
+    converted = f"{type_}({expression})"
+    return f"round_{target.name}({converted})" if target.itemsize < 4 else converted

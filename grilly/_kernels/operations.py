@@ -17,7 +17,9 @@ _DIVISION = 4
 _TRANSCENDENTAL = 16
 _POWER = 32
 
-_COMPLEX_ORDER = {
+_FLOAT_ORDER = {
+    "==": "math_equal(x, y)",
+    "!=": "!math_equal(x, y)",
     "<": "math_less(x, y)",
     "<=": "math_less_equal(x, y)",
     ">": "math_less(y, x)",
@@ -44,11 +46,11 @@ def _comparison(name: str, symbol: str, compare: Callable[[Any, Any], Any]) -> R
 
     glsl = {
         "b": f"uint(x) {symbol} uint(y)",
-        "iuf": f"x {symbol} y",
+        "iu": f"x {symbol} y",
+        "fc": _FLOAT_ORDER[symbol],
         "int64 uint64": f"x < 0 ? {str(compare(-1, 0)).lower()} : uint64_t(x) {symbol} y",
         "uint64 int64": f"y < 0 ? {str(compare(0, -1)).lower()} : x {symbol} uint64_t(y)",
     }
-    glsl["c"] = _COMPLEX_ORDER.get(symbol, f"x {symbol} y")
     return Row(name, getattr(np, name), glsl, on_overflow=beyond_range)
 
 

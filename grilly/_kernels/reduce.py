@@ -45,6 +45,11 @@ def identity_of(operation: str, dtype: DType) -> Any:
     return ufunc.identity
 
 
+def is_scaled(operation: str, dtype: DType) -> bool:
+    """Whether partial results keep their exponents apart; see shaders/common/partial.glsl."""
+    return operation == "multiply" and kind_of(dtype) in "fc"
+
+
 class _Pass(NamedTuple):
     workgroups: int
     splits: int
@@ -99,6 +104,7 @@ def _kernel(
         RESULT=result,
         WANTED_IN_FLIGHT=in_flight,
         FINDS_POSITION=int(finds_position),
+        SCALED=int(is_scaled(operation, fetched)),
         IDENTITY=literal(identity_of(operation, fetched), fetched),
         **step,
     )
@@ -161,23 +167,26 @@ def reduce(
     `shape` is the result's. With `finds_position`, that holds the position of the first maximum
     or minimum among the reduced elements in C order. `x` must not be empty.
     """
-    positions = earlier_positions = None
+    earlier_extras = None
     while True:
         kernel, workgroups, order, aligned_quads, parts_shape, stored = _plan(
             operation, x.shape, x._strides, axes, dtype, finds_position
         )
         values = result = _views.allocate(x, parts_shape or shape, stored)
+        extras = None
         if finds_position:
-            positions = result = _views.allocate(x, parts_shape or shape, _dtypes.int64)
+            extras = result = _views.allocate(x, parts_shape or shape, _dtypes.int64)
+        elif parts_shape and is_scaled(operation, dtype):
+            extras = _views.allocate(x, parts_shape, _dtypes.int32)
         kernel.launch_fused(
             workgroups,
             x if order is None else _views.permuted(x, order),
             aligned_quads,
             values=None if finds_position and not parts_shape else values,
-            positions=positions,
+            extras=extras,
             mirror=result,
-            earlier_positions=earlier_positions,
+            earlier_extras=earlier_extras,
         )
         if not parts_shape:
             return result
-        x, axes, earlier_positions = values, (1,), positions
+        x, axes, earlier_extras = values, (1,), extras

@@ -2,6 +2,7 @@
 
 Workgroups cannot wait for one another, so a long axis is cut into parts: one launch totals each
 part, the totals are scanned in the same way, and a last launch scans each part from its carry.
+shaders/scan/rows.comp and carry.glsl say why a sum never moves against the sign of its term.
 """
 
 import functools
@@ -12,7 +13,7 @@ from grilly import _dtypes, _native, _views
 from grilly._dtypes import DType, kind_of
 from grilly._kernels.glsl_types import literal
 from grilly._kernels.operations import ROWS
-from grilly._kernels.reduce import identity_of
+from grilly._kernels.reduce import identity_of, is_scaled
 from grilly._kernels.shader import (
     WORKGROUP_SIZE,
     ceiling_divide,
@@ -22,7 +23,7 @@ from grilly._kernels.shader import (
 )
 from grilly._native import Array
 
-# Each invocation has this many quads in flight. More would not fit 16 KiB with complex128.
+# Each invocation has this many quads in flight.
 _QUADS, _SCALED_QUADS = 4, 2
 # Cutting an axis reads the source twice, so it is avoided where this many invocations are busy
 # without it, or the axis is hardly longer than a part.
@@ -69,14 +70,10 @@ def _plan(outer: int, extent: int, inner: int, quads: int) -> _Plan:
 
 
 class _Partials(NamedTuple):
-    """Sums or products, with their exponents if those are apart; see shaders/scan/partial.glsl."""
+    """Sums or products, with any exponents that are apart; see shaders/common/partial.glsl."""
 
     values: Array
     exponents: Array | None = None
-
-
-def _is_scaled(operation: str, dtype: DType) -> bool:
-    return operation == "multiply" and kind_of(dtype) in "fc"
 
 
 @functools.cache
@@ -88,7 +85,8 @@ def _kernel(by_rows: bool, operation: str, dtype: DType, quads: int) -> _native.
         RESULT=dtype,
         COMBINE=ROWS[operation].resolve((computing, computing)).glsl,
         INITIAL=literal(identity_of(operation, computing), computing),
-        SCALED=int(_is_scaled(operation, dtype)),
+        SCALED=int(is_scaled(operation, dtype)),
+        SUMS=int(operation == "add" and kind_of(dtype) in "fc"),
         QUADS=quads,
     )
 
@@ -101,7 +99,7 @@ def _allocate(beside: Array, shape: tuple[int, ...], dtype: DType, scaled: bool)
 def _scan_into(result: _Partials, operation: str, source: _Partials, axis: int) -> None:
     x, dtype = source.values, result.values.dtype
     outer, extent, inner = math.prod(x.shape[:axis]), x.shape[axis], math.prod(x.shape[axis + 1 :])
-    scaled = _is_scaled(operation, dtype)
+    scaled = is_scaled(operation, dtype)
     quads = _SCALED_QUADS if scaled else _QUADS
     workgroups, splits, aligned_quads, arguments = _plan(outer, extent, inner, quads)
     launch = functools.partial(
@@ -111,6 +109,8 @@ def _scan_into(result: _Partials, operation: str, source: _Partials, axis: int) 
         aligned_quads,
         source_exponents=source.exponents,
         leading=result.values.shape[axis] - extent,
+        earlier_totals=None,
+        total_exponents=None,
         carries=None,
         carry_exponents=None,
         **arguments,
@@ -122,6 +122,7 @@ def _scan_into(result: _Partials, operation: str, source: _Partials, axis: int) 
         launch(result=None, totals=totals.values, exponents=totals.exponents)
         _scan_into(carries, operation, totals, 1)
         carried = {"carries": carries.values, "carry_exponents": carries.exponents}
+        carried |= {"earlier_totals": totals.values, "total_exponents": totals.exponents}
     launch(result=result.values, totals=None, exponents=result.exponents, **carried)
 
 

@@ -1,5 +1,6 @@
 // The modulus and the direction of a complex number.
 
+#include "math/decompose.glsl"
 #include "math/hypot.glsl"
 
 float math_abs(vec2 z) { return math_hypot(z.x, z.y); }
@@ -14,7 +15,12 @@ vec2 math_conj(vec2 z) { return vec2(z.x, times_sign_of(z.y, -1.0)); }
 dvec2 math_conj(dvec2 z) { return dvec2(z.x, times_sign_of(z.y, -1.0lf)); }
 
 #define COMPLEX_SIGN_BODY(Real, Pair)                                                              \
-    Pair v = without_exponent(z, larger_exponent(z));                                              \
+    int exponent = larger_exponent(z);                                                             \
+    Pair v = without_exponent(z, exponent);                                                        \
+    /* A subnormal part can matter here, and a product may take it for zero. */                    \
+    [[dont_flatten]] if (exponent < 2 * FRACTION_BITS(Real) - EXPONENT_BIAS(Real)) {               \
+        v = Pair(math_ldexp(z.x, -exponent), math_ldexp(z.y, -exponent));                          \
+    }                                                                                              \
     Real modulus = moderate_root(multiply_add(v.x, v.x, v.y * v.y));                               \
     Pair result = Pair(with_sign_of(moderate_quotient(v.x, modulus), z.x),                         \
                        with_sign_of(moderate_quotient(v.y, modulus), z.y));                        \

@@ -1,6 +1,7 @@
 // The maximum or the average of a window of an image, to each invocation. The maximum is the first
 // of equals, or the last NaN.
 
+#include "math/order.glsl"
 #include "pooling/windows.glsl"
 
 void main() {
@@ -16,7 +17,7 @@ void main() {
         for (Index x = columns.begin; x < columns.end; x += columns.step) {
             T value = load_source(y, x);
             row_sum += value;
-            if (MAXIMUM && (value > pooled || isnan(value))) {
+            if (MAXIMUM && (math_less(pooled, value) || isnan(value))) {
                 pooled = value;
                 place = y * p.input_size[1] + x;
             }

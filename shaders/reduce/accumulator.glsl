@@ -1,7 +1,7 @@
 // What a reduction carries, and how the lanes of a workgroup join theirs.
 //
-// COMBINE joins the values x and y, with IDENTITY as its neutral element. If FINDS_POSITION, the
-// reduction returns where the best value is: the first NaN, else the first that no other
+// It is the Partial of common/partial.glsl, with IDENTITY as its neutral element. If FINDS_POSITION,
+// the reduction returns where the best value is: the first NaN, else the first that no other
 // BEATS. The order of all steps is fixed, so results repeat bit for bit.
 
 #if FINDS_POSITION
@@ -10,7 +10,11 @@ struct Accumulator {
     Index position;
 };
 
-Accumulator start(FETCHED value, Index position) { return Accumulator(value, position); }
+Accumulator start(FETCHED value, Index output_index, Index position) {
+    return Accumulator(value, position);
+}
+
+Accumulator nothing() { return Accumulator(IDENTITY, LARGEST_INDEX); }
 
 bool outranks(FETCHED x, FETCHED y) {
 #if FETCHED_IS_FLOAT
@@ -27,14 +31,15 @@ Accumulator join(Accumulator a, Accumulator b) {
     return Accumulator(takes_b ? b.value : a.value, takes_b ? b.position : a.position);
 }
 #else
-#define Accumulator FETCHED
+#include "common/partial.glsl"
+#define Accumulator Partial
 
-Accumulator start(FETCHED value, Index position) { return value; }
+Accumulator start(FETCHED value, Index output_index, Index position) {
+    return partial_of(value, p.earlier_extras, output_index * p.extent + position);
+}
 
-Accumulator join(Accumulator x, Accumulator y) { return COMBINE; }
+Accumulator nothing() { return partial_of(IDENTITY, 0ul, 0); }
 #endif
-
-Accumulator nothing() { return start(IDENTITY, LARGEST_INDEX); }
 
 shared Accumulator lane_totals[WORKGROUP_SIZE];
 
@@ -54,17 +59,17 @@ Accumulator join_lanes(Accumulator total, uint lane, uint lanes, uint spacing) {
     return total;
 }
 
-// Results form a matrix of outputs by splits. In a later pass, `earlier_positions` turns a
+// Results form a matrix of outputs by splits. In a later pass, `earlier_extras` turns a
 // position among the earlier pass's results into one in the original array.
 void write_result(Index output_index, Index split, Accumulator total) {
     Index at = output_index * p.splits.value + split;
 #if FINDS_POSITION
     int64_t position = total.position;
-    if (p.earlier_positions != 0) {
-        position = int64_t(load_bits8(address_of(p.earlier_positions,
+    if (p.earlier_extras != 0) {
+        position = int64_t(load_bits8(address_of(p.earlier_extras,
                                                  output_index * p.extent + total.position, 8)));
     }
-    store_bits8(address_of(p.positions, at, 8), uint64_t(position));
+    store_bits8(address_of(p.extras, at, 8), uint64_t(position));
     if (p.mirror != 0) {
         store_bits8(p.mirror, uint64_t(position));
     }
@@ -72,9 +77,10 @@ void write_result(Index output_index, Index split, Accumulator total) {
         RESULT_store(p.values, at, total.value);
     }
 #else
-    RESULT_store(p.values, at, total);
+    FETCHED value = finish(total, p.extras, at);
+    RESULT_store(p.values, at, value);
     if (p.mirror != 0) {
-        RESULT_store(p.mirror, 0, total);
+        RESULT_store(p.mirror, 0, value);
     }
 #endif
 }

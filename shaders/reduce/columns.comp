@@ -29,7 +29,7 @@ void main() {
             Index row = first + turn * step;
             [[unroll]] for (int at = 0; at < 4; ++at) {
                 if (row < end) {
-                    totals[at] = join(totals[at], start(values[turn][at], row));
+                    totals[at] = join(totals[at], start(values[turn][at], column + at, row));
                 }
             }
         }

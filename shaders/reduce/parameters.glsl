@@ -3,9 +3,9 @@
 
 parameters {
     Output values;
-    Output positions;
+    Output extras;  // what is carried beside the values: positions, or a product's exponents
     Mirror mirror;  // of the positions if they are found, else of the values
-    Input earlier_positions;
+    Input earlier_extras;
     Index outputs;
     Index extent;
     Index split_length;

@@ -27,7 +27,7 @@ void main() {
             [[unroll]] for (int at = 0; at < 4; ++at) {
                 Index column = first + turn * step + at;
                 if (column < end) {
-                    totals[at] = join(totals[at], start(values[turn][at], column));
+                    totals[at] = join(totals[at], start(values[turn][at], row, column));
                 }
             }
         }

@@ -18,10 +18,11 @@ void main() {
         store_values(result_top - p.inner, count, FETCHED[4](INITIAL, INITIAL, INITIAL, INITIAL));
     }
 
-    bool carries = split > 0 && p.carries != 0;
-    Partial carry[4];
+    Carry carries[4];
+    Partial running[4];
     [[unroll]] for (int item = 0; item < 4; ++item) {
-        carry[item] = load_carry(carries && item < count, part - p.inner + item);
+        carries[item] = load_carry(item < count, split, part + item);
+        running[item] = carries[item].before;  // unused in the first row
     }
     Index begin = split * p.split_length;
     Index end = min(begin + p.split_length, p.extent);
@@ -34,18 +35,21 @@ void main() {
             if (row + step < end) {
                 [[unroll]] for (int item = 0; item < 4; ++item) {
                     Partial value = values[step][item];
-                    carry[item] = carries ? join(carry[item], value) : value;
+                    running[item] = row + step > begin ? join(running[item], value) : value;
                 }
-                carries = true;
                 if (p.result != 0) {
-                    store_results(result_top + (row + step) * p.inner, count, carry);
+                    Partial results[4];
+                    [[unroll]] for (int item = 0; item < 4; ++item) {
+                        results[item] = carried(carries[item], running[item]);
+                    }
+                    store_results(result_top + (row + step) * p.inner, count, results);
                 }
             }
         }
     }
     [[unroll]] for (int item = 0; item < 4; ++item) {
         if (p.result == 0 && item < count) {
-            store_total(part + item, carry[item]);
+            store_total(part + item, running[item]);
         }
     }
 }

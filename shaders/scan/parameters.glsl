@@ -2,15 +2,17 @@
 // axis is cut into `splits` parts of `split_length`.
 //
 // A launch without `result` writes each part's total to `totals`, which is outer by splits by
-// inner. A launch with it starts each part from `carries`, the scan of those totals. `leading` is
+// inner. A launch with it reads them as `earlier_totals`, and their scan as `carries`. `leading` is
 // 1 if the result has INITIAL before the first element of the axis, else 0. The exponents, if any,
-// belong to the source, to the carries, and to whichever array is written.
+// belong to the source, to those two, and to whichever array is written.
 
 parameters {
     Output result;
     Output totals;
+    Input earlier_totals;
     Input carries;
     Input source_exponents;
+    Input total_exponents;
     Input carry_exponents;
     Output exponents;
     Index outer;
@@ -22,7 +24,8 @@ parameters {
     Divisor lanes;
 };
 
-#include "scan/partial.glsl"
+#include "common/partial.glsl"
+#include "scan/carry.glsl"
 
 // Four neighbours of the source, of which the first `count` are valid. `at` itself must exist.
 Partial[4] fetch_partials(Index at, int count) {
@@ -33,12 +36,6 @@ Partial[4] fetch_partials(Index at, int count) {
         partials[item] = partial_of(values[item], p.source_exponents, own);
     }
     return partials;
-}
-
-// The carry at `at` if it `exists`, else a value that must not be used.
-Partial load_carry(bool exists, Index at) {
-    FETCHED value = exists ? FETCHED_load(p.carries, at) : FETCHED(0);
-    return partial_of(value, exists ? p.carry_exponents : 0ul, at);
 }
 
 void store_total(Index at, Partial total) {

@@ -1,11 +1,10 @@
-// The sum or product of a stretch of neighbours.
+// The sum, product or other fold of some elements, as scans and reductions carry it.
 //
-// COMBINE joins an earlier value x and a later value y. Nothing is ever joined with a neutral
-// element, which would spoil negative zeros and complex infinities.
+// COMBINE joins an earlier value x and a later value y.
 //
 // Products of floats are SCALED: they keep a power of two apart. A stretch could otherwise overflow
 // where the product from the start does not, and 0, 1, 2, ... 200 would end in zero times infinity.
-// In memory those exponents lie in an array of their own, beside the values.
+// In memory those exponents lie in an array of int32 of their own, beside the values.
 
 #include "math/scale.glsl"
 
