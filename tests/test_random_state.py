@@ -115,7 +115,9 @@ def test_a_seed_inside_a_recording_restarts_each_replay(fused):
             return x + before, x + rng.randn(5), x + default_rng(3).standard_normal(5)
 
         step = wrap(restarting)
-        return [([xp.asnumpy(part).tolist() for part in step(x)], rng.get_state()) for _ in range(4)]
+        return [
+            ([xp.asnumpy(part).tolist() for part in step(x)], rng.get_state()) for _ in range(4)
+        ]
 
     assert run(grilly.jit) == run(lambda function: function)
 
