@@ -19,6 +19,7 @@ from grilly_nn.data._samplers import (
     SubsetRandomSampler,
     WeightedRandomSampler,
 )
+from grilly_nn.data._workers import get_worker_info
 
 __all__ = [
     "BatchSampler",
@@ -35,5 +36,6 @@ __all__ = [
     "TensorDataset",
     "WeightedRandomSampler",
     "default_collate",
+    "get_worker_info",
     "random_split",
 ]

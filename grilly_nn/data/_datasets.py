@@ -13,7 +13,10 @@ Sample = TypeVar("Sample", covariant=True)
 
 
 class Dataset(Generic[Sample]):
-    """Samples by index. Subclass it, and define `__getitem__` and `__len__`."""
+    """Samples by index. Subclass it, and define `__getitem__` and `__len__`.
+
+    If it also has `__getitems__(indices)`, a loader reads each batch's samples with that.
+    """
 
     def __getitem__(self, index: Any) -> Sample:
         raise NotImplementedError(f"{type(self).__name__} does not define __getitem__")
@@ -45,6 +48,17 @@ class TensorDataset(Dataset[tuple[Tensor, ...]]):
         return len(self.tensors[0])
 
 
+def inherits(value: Any, base: type, *methods: str) -> bool:
+    return all(getattr(type(value), it, None) is getattr(base, it, None) for it in methods)
+
+
+def samples_at(dataset: Any, indices: Iterable[Any]) -> Any:
+    """One call of `__getitems__`, if the data set has that."""
+    if read_several := getattr(dataset, "__getitems__", None):
+        return read_several(indices)
+    return [dataset[index] for index in indices]
+
+
 class Subset(Dataset[Any]):
     """The samples of `dataset` at `indices`."""
 
@@ -55,6 +69,11 @@ class Subset(Dataset[Any]):
         if isinstance(index, list):
             return self.dataset[[self.indices[position] for position in index]]
         return self.dataset[self.indices[index]]
+
+    def __getitems__(self, indices: Iterable[int]) -> Any:
+        if not inherits(self, Subset, "__getitem__"):
+            return [self[index] for index in indices]
+        return samples_at(self.dataset, [self.indices[index] for index in indices])
 
     def __len__(self) -> int:
         return len(self.indices)

@@ -1,12 +1,22 @@
 """Iterates over a data set in batches."""
 
-from collections.abc import Callable, Iterable, Iterator
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Generic
 
 import grilly.array as xp
 from grilly_nn.autograd import Tensor, as_tensor
+from grilly_nn.autograd._torch.sampling import randint
 from grilly_nn.data._collate import default_collate, default_convert
-from grilly_nn.data._datasets import IterableDataset, Sample, Subset, TensorDataset
+from grilly_nn.data._datasets import (
+    IterableDataset,
+    Sample,
+    Subset,
+    TensorDataset,
+    inherits,
+    samples_at,
+)
 from grilly_nn.data._samplers import (
     BatchSampler,
     DrawingSampler,
@@ -15,17 +25,26 @@ from grilly_nn.data._samplers import (
     batched,
     count_batches,
 )
+from grilly_nn.data._workers import Worker, WorkerInfo, in_turn
+
+Rows = tuple[tuple[Tensor, ...], Tensor | None]
+_READING = ("__getitem__", "__getitems__")
 
 
-def _inherits(value: Any, base: type, method: str) -> bool:
-    return getattr(type(value), method, None) is getattr(base, method)
+def _placed(indices: Any, device: Any, rows: Tensor | None) -> Tensor:
+    positions = as_tensor(indices, xp.int64, device)
+    return positions if rows is None else rows[positions]
 
 
-def _rows_of(dataset: Any) -> tuple[tuple[Tensor, ...], Tensor | None] | None:
+def _gathered(tensors: tuple[Tensor, ...], indices: Tensor) -> list[Tensor]:
+    return [x[indices.to(x.device)] for x in tensors]
+
+
+def _rows_of(dataset: Any) -> Rows | None:
     """If the samples are rows of tensors: those, and which rows unless it is all of them."""
-    if _inherits(dataset, TensorDataset, "__getitem__"):
+    if inherits(dataset, TensorDataset, *_READING):
         return dataset.tensors, None
-    if _inherits(dataset, Subset, "__getitem__") and (found := _rows_of(dataset.dataset)):
+    if inherits(dataset, Subset, *_READING) and (found := _rows_of(dataset.dataset)):
         tensors, rows = found
         chosen = as_tensor(dataset.indices, xp.int64, tensors[0].device)
         return tensors, chosen if rows is None else rows[chosen]
@@ -37,9 +56,11 @@ class DataLoader(Generic[Sample]):
 
     A `TensorDataset`, or a `Subset` of one, is batched on its device by one gather for each tensor,
     unless there is a `collate_fn`. Samples are always loaded by the calling thread, when they are
-    asked for: `num_workers`, `worker_init_fn`, `pin_memory`, `prefetch_factor` and
-    `persistent_workers` are accepted so that scripts run, and change nothing.
+    asked for. `num_workers` workers take turns on it, each with its own random state and a shallow
+    copy of the data set. `pin_memory` and `prefetch_factor` change nothing.
     """
+
+    _workers: Sequence[Worker] = ()  # those that persist
 
     def __init__(
         self,
@@ -98,30 +119,53 @@ class DataLoader(Generic[Sample]):
         return len(self.sampler if self.batch_sampler is None else self.batch_sampler)
 
     def __iter__(self) -> Iterator[Any]:
-        dataset, size = self.dataset, self.batch_size
-        if isinstance(dataset, IterableDataset):
-            items: Any = dataset if size is None else batched(dataset, size, self.drop_last)
-        elif self.batch_sampler is None:
-            items = (dataset[index] for index in self.sampler)
-        elif self.collate_fn is default_collate and (found := _rows_of(dataset)):
-            return self._gathered(*found)
-        else:
-            items = ([dataset[index] for index in batch] for batch in self.batch_sampler)
-        return map(self.collate_fn, items)
+        has_initializer = self.num_workers > 0 and self.worker_init_fn is not None
+        if not has_initializer and (found := self._rows(self.dataset)):
+            tensors, rows = found
+            return (_gathered(tensors, it) for it in self._index_batches(tensors[0].device, rows))
+        workers = self._started_workers() if self.num_workers else []
+        if isinstance(self.dataset, IterableDataset):
+            return in_turn(workers, self._streamed) if workers else self._streamed(self.dataset)
+        keys = self.sampler if self.batch_sampler is None else self.batch_sampler
+        if not workers:
+            return map(self._reader(self.dataset), keys)
+        readers = itertools.cycle([(it, self._reader(it.info.dataset)) for it in workers])
+        return (worker.run(read, key) for key, (worker, read) in zip(keys, readers, strict=False))
 
-    def _gathered(self, tensors: tuple[Tensor, ...], rows: Tensor | None) -> Iterator[Any]:
-        for indices in self._index_batches(tensors[0].device, rows):
-            yield [x[indices.to(x.device)] for x in tensors]
+    def _rows(self, dataset: Any) -> Rows | None:
+        is_plain = self.batch_sampler is not None and self.collate_fn is default_collate
+        return _rows_of(dataset) if is_plain else None
+
+    def _reader(self, dataset: Any) -> Callable[[Any], Any]:
+        """A function from what the sampler or the batch sampler gives to what the loader does."""
+        if self.batch_sampler is None:
+            return lambda index: self.collate_fn(dataset[index])
+        if found := self._rows(dataset):
+            tensors, rows = found
+            return lambda batch: _gathered(tensors, _placed(batch, tensors[0].device, rows))
+        return lambda batch: self.collate_fn(samples_at(dataset, batch))
+
+    def _streamed(self, dataset: Any) -> Iterator[Any]:
+        size = self.batch_size
+        items = dataset if size is None else batched(dataset, size, self.drop_last)
+        yield from map(self.collate_fn, items)
+
+    def _started_workers(self) -> Sequence[Worker]:
+        if self._workers:
+            return self._workers
+        count, first_seed = self.num_workers, int(randint(2**62, (), generator=self.generator))
+        infos = (WorkerInfo(id, count, first_seed + id, self.dataset) for id in range(count))
+        workers = [Worker(info, self.worker_init_fn) for info in infos]
+        if self.persistent_workers:
+            self._workers = workers
+        return workers
 
     def _index_batches(self, device: Any, rows: Tensor | None) -> Iterator[Tensor]:
-        def placed(indices: Any) -> Tensor:
-            positions = as_tensor(indices, xp.int64, device)
-            return positions if rows is None else rows[positions]
-
+        placed = functools.partial(_placed, device=device, rows=rows)
         sampler, size = self.sampler, self.batch_size
-        if size is not None and _inherits(sampler, DrawingSampler, "__iter__"):
+        if size is not None and inherits(sampler, DrawingSampler, "__iter__"):
             order = placed(sampler._draw())
-        elif size is not None and _inherits(sampler, SequentialSampler, "__iter__"):
+        elif size is not None and inherits(sampler, SequentialSampler, "__iter__"):
             order = placed(xp.arange(len(sampler), device=device))
         else:
             yield from map(placed, self.batch_sampler)

@@ -2,7 +2,8 @@
 
 import math
 import numbers
-from collections.abc import Callable, Hashable, Mapping
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import grilly.array as xp
@@ -25,6 +26,8 @@ class Batch(NamedTuple):
     parameters: list[Tensor]
     settings: xp.ndarray
     skip: xp.ndarray | None
+    # A parameter for each further time that the group lists it.
+    repeats: Sequence[Tensor]
 
 
 def computing_dtype(dtype: Any) -> Any:
@@ -84,7 +87,7 @@ def one_number(name: str, given: Any) -> Any:
 
 def matched(value: Any, like: xp.ndarray) -> Any:
     """An array with the dtype and the device of `like`. A float stays as it is."""
-    if isinstance(value, float):
+    if type(value) is float:
         return value
     return xp.astype(value, like.dtype, copy=False).to_device(like.device)
 
@@ -159,8 +162,13 @@ class DeviceOptimizer(Optimizer):
     def _apply(self, batches: list[Batch]) -> None:
         for batch in batches:
             self._update(batch.group, batch.parameters, batch.settings, batch.skip)
+            for parameter in batch.repeats:
+                self._repeat(batch, parameter)
             for parameter in batch.parameters:
                 increment_version(parameter)
+
+    def _repeat(self, batch: Batch, parameter: Tensor) -> None:
+        self._update(batch.group, [parameter], batch.settings, batch.skip)
 
     def _batches(self) -> list[Batch]:
         batches = []
@@ -170,14 +178,15 @@ class DeviceOptimizer(Optimizer):
             journal.require(lambda: [self._method(dict(group)) for group in self.param_groups])
         for number, group in enumerate(map(dict, self.param_groups)):
             settings = self._settings(group)
-            for parameters in alike([x for x in group["params"] if x.grad is not None]):
+            for listed in alike([x for x in group["params"] if x.grad is not None]):
+                parameters, repeats = _split_repeats(listed)
                 first = parameters[0].array
                 if journal is None:
                     held = self._held(number, settings, first)
                 else:
                     held = self._followed(journal, number, settings, first)
                 skip = None if self._skip is None else self._skip.to_device(first.device)
-                batches.append(Batch(number, group, parameters, held.array, skip))
+                batches.append(Batch(number, group, parameters, held.array, skip, repeats))
         return batches
 
     def _held(self, number: int, settings: Settings, beside: xp.ndarray) -> _SettingsArray:
@@ -206,6 +215,13 @@ class DeviceOptimizer(Optimizer):
                     f"load_state_dict: {type(self).__name__} needs {name!r} of shape {shape}, and"
                     f" the state has {'none' if found is None else found}"
                 )
+
+
+def _split_repeats(listed: list[Tensor]) -> tuple[list[Tensor], list[Tensor]]:
+    if len(set(map(id, listed))) == len(listed):
+        return listed, []
+    counts = Counter(listed)
+    return list(counts), [x for x, count in counts.items() for _ in range(count - 1)]
 
 
 def _members(optimizer: Optimizer) -> list[Any]:

@@ -104,12 +104,11 @@ class Optimizer:
                 raise ValueError("can't optimize a non-leaf Tensor")
             if id(parameter) in taken:
                 raise ValueError("some parameters appear in more than one parameter group")
-        distinct = {id(parameter): (name, parameter) for name, parameter in named}.values()
-        if len(distinct) < len(named):
-            warnings.warn("a group has duplicate parameters; each counts once", stacklevel=2)
-        group = {**param_group, "params": [parameter for _, parameter in distinct]}
-        if any(name is not None for name, _ in distinct):
-            group["param_names"] = [name for name, _ in distinct]
+        if len({id(parameter) for _, parameter in named}) < len(named):
+            warnings.warn("a group has duplicate parameters; each takes a step", stacklevel=2)
+        group = {**param_group, "params": [parameter for _, parameter in named]}
+        if any(name is not None for name, _ in named):
+            group["param_names"] = [name for name, _ in named]
         group |= {name: value for name, value in self.defaults.items() if name not in group}
         self._complete_group(group)
         self._check_group(group)

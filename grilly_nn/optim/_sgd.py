@@ -7,8 +7,10 @@ import grilly.array as xp
 from grilly.array.fused import sgd_step, unrecorded
 from grilly_nn.autograd import Tensor
 from grilly_nn.optim._device_optimizer import (
+    Batch,
     DeviceOptimizer,
     Settings,
+    assign,
     refuse_differentiable,
     refuse_negative,
     zeros,
@@ -97,6 +99,13 @@ class SGD(DeviceOptimizer):
             maximize=group["maximize"],
             skip=skip,
         )
+
+    def _repeat(self, batch: Batch, parameter: Tensor) -> None:
+        """As in PyTorch, the momentum starts anew each time within the first step."""
+        if batch.group["momentum"] != 0:
+            count = self._counts[parameter].array
+            assign(count, count - 1, batch.skip)
+        super()._repeat(batch, parameter)
 
     def state_dict(self) -> dict[str, Any]:
         """As `Optimizer.state_dict`. With dampening, it waits for the device."""

@@ -53,7 +53,7 @@ def restore(optimizer: Optimizer, saved: Mapping[str, Any]) -> None:
     if not isinstance(saved, Mapping) or not {"state", "param_groups"} <= saved.keys():
         raise ValueError("load_state_dict: expected an optimizer's dict of state and param_groups")
     own_sizes, sizes = (
-        [len(group["params"]) for group in groups]
+        [len(set(group["params"])) for group in groups]
         for groups in (optimizer.param_groups, saved["param_groups"])
     )
     if sizes != own_sizes:
@@ -64,7 +64,8 @@ def restore(optimizer: Optimizer, saved: Mapping[str, Any]) -> None:
     parameters: dict[Any, Tensor] = {}
     groups = []
     for own, group in zip(optimizer.param_groups, saved["param_groups"], strict=True):
-        parameters |= dict(zip(group["params"], own["params"], strict=True))
+        distinct = dict.fromkeys(group["params"]), dict.fromkeys(own["params"])
+        parameters |= dict(zip(*distinct, strict=True))
         names = {"param_names": own["param_names"]} if "param_names" in own else {}
         settings = copy.deepcopy(dict(group))
         groups.append({**optimizer.defaults, **names, **settings, "params": own["params"]})

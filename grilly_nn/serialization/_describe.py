@@ -45,8 +45,26 @@ class Describer:
         # Each tensor and array is described once, here, and referred to by its position.
         self.objects: list[Any] = []
         self._positions: dict[int, int] = {}
+        # Lists and dicts are numbered as their descriptions end.
+        self._containers: dict[int, int] = {}
+        self._with_attributes: set[int] = set()
+        self.version = "1"
 
     def describe(self, value: Any, path: Path = ()) -> Any:
+        if id(value) in self._containers:
+            self.version = "2"
+            return ["same", self._containers[id(value)]]
+        described = self._contents(value, path)
+        if isinstance(value, list | dict):
+            self._containers[id(value)] = len(self._containers)
+        if (attributes := _attributes_of(value)) and id(value) not in self._with_attributes:
+            self._with_attributes.add(id(value))
+            self.version = "2"
+            named = {name: self.describe(it, (*path, name)) for name, it in attributes.items()}
+            return ["attributes", described, named]
+        return described
+
+    def _contents(self, value: Any, path: Path) -> Any:
         kind = type(value)
         if len(path) > DEEPEST_NESTING:
             raise ValueError(f"save: the value holds itself, or is over {DEEPEST_NESTING} deep")
@@ -72,7 +90,7 @@ class Describer:
                 for key, item in value.items()
             ]
             return [_MAPPINGS[kind], *pairs]
-        if isinstance(value, np.generic):
+        if issubclass(kind, np.generic):
             return ["numpy_scalar", *self._store(np.asarray(value), path)]
         return ["object", self._position(value, path)]
 
@@ -105,6 +123,13 @@ class Describer:
             data = data.reshape(-1).view(data.real.dtype).reshape((*data.shape, 2))
         self.entries[name] = data
         return name, is_complex
+
+
+def _attributes_of(value: Any) -> dict[str, Any]:
+    """Such as the `_metadata` of a state dict."""
+    if isinstance(value, Tensor):
+        return value._attributes()
+    return vars(value) if type(value) is OrderedDict else {}
 
 
 def _label(key: Any) -> str:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-VERSION = 1
+# A file has the lowest version that can describe it.
+VERSIONS = ("1", "2")
 DEEPEST_NESTING = 100
 
 PREFIX = "grilly_nn."

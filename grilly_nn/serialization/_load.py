@@ -43,12 +43,12 @@ def _as_tensors(entries: dict[str, _format.Data], place: Placer) -> dict[str, An
 def _read_checkpoint(file: SafetensorsFile, place: Placer) -> Any:
     keys = _format.VERSION_KEY, _format.DESCRIPTION_KEY, _format.CHECKSUM_KEY
     version, description, checksum = (file.metadata.get(key, "") for key in keys)
-    if version != str(_format.VERSION):
+    if version not in _format.VERSIONS:
         if not version.isdecimal() or version == "0":
             raise Damaged("it has no valid format version")
         raise Unreadable(
-            f"has format version {version:.20}, and this release reads up to {_format.VERSION};"
-            " install a newer Grilly"
+            f"has format version {version:.20}, and this release reads up to"
+            f" {_format.VERSIONS[-1]}; install a newer Grilly"
         )
     entries = file.entries()
     if _format.checksum(description, entries) != checksum:

@@ -25,6 +25,7 @@ class Rebuilder:
     def __init__(self, entries: dict[str, Data], place: Placer) -> None:
         self._entries, self._place = entries, place
         self._objects: list[Any] = []
+        self._containers: list[Any] = []
         self._first_tensors: dict[int, Tensor] = {}
 
     def rebuild(self, description: Any) -> Any:
@@ -79,11 +80,26 @@ class Rebuilder:
                 return self._data(name, False).tobytes()
             case ["numpy_scalar", str(name), bool(is_complex)]:
                 return self._data(name, is_complex)[()]
+            case ["same", int(position)] if 0 <= position < len(self._containers):
+                return self._containers[position]
+            case ["attributes", ["object" | "ordered_dict", *_] as owner, dict(named)]:
+                return self._with_attributes(self._value(owner, depth), named, depth + 1)
             case [str(tag), *items] if tag in _SEQUENCES:
-                return _SEQUENCES[tag]([self._value(item, depth + 1) for item in items])
+                return self._noted(_SEQUENCES[tag]([self._value(it, depth + 1) for it in items]))
             case [str(tag), *pairs] if tag in _MAPPINGS:
-                return _MAPPINGS[tag]([self._pair(pair, depth + 1) for pair in pairs])
+                return self._noted(_MAPPINGS[tag]([self._pair(it, depth + 1) for it in pairs]))
         return _scalar(described)
+
+    def _noted(self, container: Any) -> Any:
+        if isinstance(container, list | dict):
+            self._containers.append(container)
+        return container
+
+    def _with_attributes(self, owner: Any, named: dict[str, Any], depth: int) -> Any:
+        if not isinstance(owner, Tensor | OrderedDict):
+            raise Damaged(f"its description gives attributes to a {type(owner).__name__}")
+        vars(owner).update({name: self._value(it, depth) for name, it in named.items()})
+        return owner
 
     def _pair(self, pair: Any, depth: int) -> tuple[Any, Any]:
         if not isinstance(pair, list) or len(pair) != 2:

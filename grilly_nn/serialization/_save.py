@@ -16,7 +16,7 @@ def _serialized(value: Any) -> bytes:
     described = {"value": describer.describe(value), "objects": describer.objects}
     description = json.dumps(described, separators=(",", ":"), allow_nan=False)
     metadata = {
-        _format.VERSION_KEY: str(_format.VERSION),
+        _format.VERSION_KEY: describer.version,
         _format.DESCRIPTION_KEY: description,
         _format.CHECKSUM_KEY: _format.checksum(description, describer.entries),
     }

@@ -198,7 +198,7 @@ BAD_FILES = [
     ("not a checkpoint", lambda: b"<!DOCTYPE html><html>"),
     ("pickle", pickled),
     ("pickle", lambda: pickled(_use_new_zipfile_serialization=False)),
-    ("newer Grilly", lambda: described("{}", version="2")),
+    ("newer Grilly", lambda: described("{}", version="3")),
     ("truncated", lambda: struct.pack("<Q", 2**39) + b"{}"),
     ("truncated", lambda: claiming([2**38], 2**40)),
     ("4 bytes for", lambda: claiming([2**40], 4)),
@@ -282,3 +282,29 @@ SCALARS = st.none() | st.integers() | st.floats() | st.complex_numbers() | st.te
 )
 def test_any_plain_value_comes_back(value):
     assert_identical(loaded(saved(value)), value)
+
+
+def through_a_file(value):
+    nn.save(value, file := io.BytesIO())
+    return nn.load(io.BytesIO(file.getvalue()))
+
+
+def test_attributes_and_shared_containers_come_back(mode):
+    weight, history = nn.Parameter(nn.ones(2)), [1, {"best": 2}]
+    weight.no_decay, weight.itself = True, weight
+    state = OrderedDict(weight=weight, _extra_state={"history": history})
+    state._metadata = OrderedDict({"": {"version": 2}, "norm": {"version": 1}})
+    found, again, same_history, best = through_a_file((state, state, history, history[1]))
+    assert found._metadata == state._metadata and again is found
+    assert found["weight"].no_decay and found["weight"].itself is found["weight"]
+    assert found["_extra_state"]["history"] is same_history and same_history[1] is best
+    assert same_history == history
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex64", "int64"])
+def test_other_orders_and_scalars_come_back(mode, dtype):
+    data = np.arange(6).reshape(2, 3).astype(dtype)
+    x = xp.asarray(data)
+    tensor, numpys, scalar = through_a_file([nn.Tensor(x.T + x.T), data.T, x[1, 1]])
+    assert tensor.tolist() == (2 * data.T).tolist() and numpys.tolist() == data.T.tolist()
+    assert type(scalar) is type(x) and isinstance(scalar, xp.generic) and scalar == 4

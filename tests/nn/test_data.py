@@ -1,6 +1,7 @@
 """Data sets, samplers and loaders."""
 
 import collections
+import random
 
 import numpy as np
 import pytest
@@ -135,3 +136,76 @@ def test_bad_options_raise_as_in_pytorch(options):
     for library in (nn, torch):
         with pytest.raises(ValueError):
             library.utils.data.DataLoader([1, 2], **options)
+
+
+class Batched(data.TensorDataset):
+    def __getitems__(self, indices):
+        return [10 * index for index in indices]
+
+
+class Negated(data.Subset):
+    def __getitem__(self, index):
+        return -self.indices[index]
+
+
+def test_a_loader_reads_batches_with_getitems():
+    dataset = Batched(nn.arange(4))
+    for source, expected in [
+        (dataset, [0, 10]),
+        (data.Subset(dataset, [3, 1]), [30, 10]),
+        (Negated(dataset, [3, 1]), [-3, -1]),
+    ]:
+        assert next(iter(data.DataLoader(source, 2))).tolist() == expected
+
+
+class Stream(data.IterableDataset):
+    start, step = 0, 1
+
+    def __iter__(self):
+        return iter(range(self.start, 7, self.step))
+
+
+def take_a_share(number):
+    info = data.get_worker_info()
+    info.dataset.start, info.dataset.step = number, info.num_workers
+
+
+def test_workers_take_turns_with_their_own_copies_of_a_stream():
+    stream = Stream()
+    loader = data.DataLoader(stream, 2, num_workers=2, worker_init_fn=take_a_share)
+    assert [batch.tolist() for batch in loader] == [[0, 2], [1, 3], [4, 6], [5]]
+    assert vars(stream) == {} and data.get_worker_info() is None
+
+
+class Noise(data.Dataset):
+    def __len__(self):
+        return 4
+
+    def __getitem__(self, index):
+        return data.get_worker_info().id, random.random(), np.random.rand(), nn.rand(()).item()
+
+
+def test_each_worker_has_random_states_of_its_own(relaxed):
+    def epochs(**options):
+        generator = nn.Generator().manual_seed(0)
+        loader = data.DataLoader(Noise(), None, num_workers=2, generator=generator, **options)
+        return np.array([*loader, *loader])
+
+    before = random.getstate(), np.random.get_state()[1].tolist(), repr(nn.get_rng_state())
+    drawn = epochs()
+    assert drawn[:, 0].tolist() == [0, 1] * 4 and len(set(drawn[:, 1:].flat)) == 24
+    np.testing.assert_array_equal(drawn, epochs())
+    assert len(set(epochs(worker_init_fn=np.random.seed)[:, 2])) == 4
+    assert len(set(epochs(worker_init_fn=np.random.seed, persistent_workers=True)[:, 2])) == 8
+    assert before == (
+        random.getstate(),
+        np.random.get_state()[1].tolist(),
+        repr(nn.get_rng_state()),
+    )
+
+
+def test_workers_gather_the_rows_of_tensors():
+    started = []
+    subset = data.Subset(rows(nn), [5, 1, 3])
+    loader = data.DataLoader(subset, 2, num_workers=2, worker_init_fn=started.append)
+    assert [batch[1].tolist() for batch in loader] == [[5, 1], [3]] and started == [0, 1]

@@ -10,6 +10,7 @@ import grilly.array as xp
 import grilly_nn as nn
 from grilly.array import fused as kernels
 from grilly_nn import optim, utils
+from grilly_nn.optim._device_optimizer import matched
 from nn_support import assert_close, tensor_of, to_numpy
 from support import counting, in_shaders_only, sample
 
@@ -225,3 +226,49 @@ def test_kernels_refuse_arrays_that_do_not_match(mode):
         kernels.scale_all([xp.broadcast_to(x, (2, 3))], 2)
     with pytest.raises(TypeError, match="floating"):
         kernels.sum_of_squares([xp.arange(3)])
+
+
+@pytest.mark.parametrize(("name", "options"), [*CASES[1:4], *CASES[6:8], ("RMSprop", {})])
+def test_a_parameter_that_is_listed_twice_takes_two_steps(fused, name, options):
+    results = []
+    for library in (nn, torch):
+        first, second = parameters = leaves(library, [(3,), (2,)])
+        with pytest.warns(UserWarning, match="duplicate parameters"):
+            optimizer = getattr(library.optim, name)([second, first, second], **options)
+        for step in range(3):
+            give_gradients(library, parameters, step)
+            optimizer.step()
+            optimizer.load_state_dict(optimizer.state_dict())
+        results.append(np.concatenate([to_numpy(x) for x in parameters]))
+    np.testing.assert_allclose(*results, rtol=1e-5, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "name", ["SGD", "AdamW", "RMSprop", "NaturalGradient", "AutoHypergradientAdamW"]
+)
+def test_memory_order_changes_no_step(mode, name):
+    def ordered(seed, transposed):
+        data = sample((3, 5), seed=seed)
+        return nn.tensor(data.T.copy()).T if transposed else nn.tensor(data)
+
+    results = []
+    for weight_flag, grad_flag in [(False, False), (True, False), (False, True), (True, True)]:
+        weight = nn.Parameter(ordered(0, weight_flag))
+        options = {"momentum": 0.9} if name == "SGD" else {}
+        optimizer = getattr(optim, name)([weight], lr=0.01, **options)
+        for step in (1, 2):
+            weight.grad = ordered(step, grad_flag)
+            utils.clip_grad_norm_(weight, 1.0)
+            optimizer.step()
+            saved = optimizer.state_dict()
+            for key, x in saved["state"][0].items():
+                if x.ndim == 2 and weight_flag:
+                    saved["state"][0][key] = x.T.contiguous().T
+            optimizer.load_state_dict(saved)
+        results.append(to_numpy(weight))
+    np.testing.assert_allclose(results[1:], [results[0]] * 3, rtol=1e-5, atol=1e-6)
+
+
+def test_an_array_scalar_is_converted_like_any_array(fused):
+    scalar, like = xp.ones(2, dtype=xp.float64).sum(), xp.ones(1, dtype=xp.float32, device="cpu")
+    assert (matched(scalar, like).dtype, matched(scalar, like).device) == (like.dtype, like.device)
