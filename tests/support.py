@@ -58,8 +58,17 @@ def counting():
     counts.update({name: total - before[name] for name, total in grilly.stats().items()})
 
 
+def input_order():
+    """The unfused mode gets its inputs in Fortran order, since results keep their operands'."""
+    return "C" if _native.options.fusion else "F"
+
+
 def sample(shape, dtype="float32", seed=0):
     """Seeded values: normal floats, or integers from the dtype's whole range."""
+    return np.asarray(_values(shape, dtype, seed), order=input_order())
+
+
+def _values(shape, dtype, seed):
     generator, dtype = np.random.default_rng(seed), np.dtype(dtype)
     if dtype.kind == "b":
         return np.asarray(generator.random(shape) < 0.5)
@@ -111,8 +120,8 @@ def check(function, *inputs, **tolerances):
     The results must agree, and so must the inputs afterwards. On a Vulkan device in strict mode
     nothing may have run on the host.
     """
-    theirs = [x.copy() if isinstance(x, np.ndarray) else x for x in inputs]
-    ours = [xp.asarray(x.copy()) if isinstance(x, np.ndarray) else x for x in inputs]
+    theirs = [x.copy(input_order()) if isinstance(x, np.ndarray) else x for x in inputs]
+    ours = [xp.asarray(x.copy(input_order())) if isinstance(x, np.ndarray) else x for x in inputs]
     with np.errstate(all="ignore"):
         expected = function(np, *theirs)
     with counting() as counts:

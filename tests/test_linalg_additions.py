@@ -34,7 +34,7 @@ ARRAYS = {
     xp.linalg.tensorsolve(q.reshape(2, 4, 2), v, axes=(0, 2))
     xp.linalg.multi_dot([m, q, m.T, m]), xp.linalg.multi_dot([v, q, q, v])
     xp.linalg.multi_dot([m, v])
-    xp.linalg.multi_dot([m.T, m, q.copy()], out=q)
+    xp.linalg.multi_dot([m.T, m, q], out=q.copy())
     [xp.linalg.qr(x, mode) for x in (m, m.T, t, z, m[:0]) for mode in ("r", "raw")]
     xp.linalg.solve(a=q, b=v), xp.linalg.matrix_rank(A=m, tol=1), xp.linalg.det(a=q)
     xp.fft.fft2(t), xp.fft.ifft2(z, (4, 3)), xp.fft.rfft2(t, None, (0, 1), "ortho")

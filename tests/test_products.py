@@ -108,7 +108,7 @@ def test_product_options(mode):
     check(lambda xp, a, b: (xp.vdot(a, b), xp.inner(a, b)), a, b, **CLOSE)
     a, b = operands_of([(3, 2), (2, 3)])
     check(lambda xp, a: (xp.dot(a, [1, 2]), xp.dot(a, 2.0), xp.dot([1, 2], [3, 4])), a, **CLOSE)
-    check(lambda xp, *x: xp.dot(*x), a, b, np.zeros((3, 3), "float32"), **CLOSE)
+    check(lambda xp, *x: xp.dot(*x, xp.zeros((3, 3), "float32")), a, b, **CLOSE)
     check(lambda xp, a, b: xp.cross(a, b, axisa=0, axisc=0), a, b, **CLOSE)
 
 

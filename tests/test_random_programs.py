@@ -71,7 +71,7 @@ class Programs(RuleBasedStateMachine):
     @rule(seed=choices)
     def upload(self, seed):
         data = sample(self.shape, "int32", seed)
-        self.keep(data, xp.asarray(data.copy()))
+        self.keep(data, xp.asarray(data.copy("K")))
 
     @rule(value=choices)
     def create(self, value):
