@@ -1,7 +1,9 @@
 """Warnings, attributed to the user's line."""
 
+import itertools
 import os
 import sys
+import traceback
 import warnings
 from types import FrameType
 
@@ -30,3 +32,12 @@ def user_frame() -> tuple[FrameType | None, int]:
 
 def warn(message: str, category: type[Warning]) -> None:
     warnings.warn(message, category, stacklevel=user_frame()[1])
+
+
+def warn_as_numpy(message: str) -> None:
+    """A RuntimeWarning that NumPy gives and PyTorch does not, so tensors stay silent."""
+    callers = itertools.takewhile(
+        is_ours, (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    )
+    if not any(frame.f_code.co_filename.startswith(_PACKAGE_FOLDERS[1]) for frame in callers):
+        warn(message, RuntimeWarning)

@@ -91,8 +91,9 @@ def test_empty(mode):
         check(reduction(name, axis=1), x)
         with pytest.raises(ValueError, match=f"{name}: cannot reduce an empty axis"):
             getattr(xp, name)(xp.asarray(x), axis=0)
-    assert math.isnan(xp.mean(xp.asarray(x)))
-    assert math.isnan(xp.var(xp.asarray(x)))
+    for function in (xp.mean, xp.var):
+        with pytest.warns(RuntimeWarning):
+            assert math.isnan(function(xp.asarray(x)))
 
 
 @pytest.mark.parametrize("size", [4, 100_003])

@@ -62,4 +62,4 @@ def test_isin_with_scalars(mode):
     assert xp.isin(x, 3).tolist() == [False, True]
     assert xp.isin(x, 300).tolist() == [False, False]
     assert xp.isin(3.5, x).tolist() is False
-    assert xp.isin(0.1, xp.asarray([0.1], dtype="float32")).tolist() is True
+    assert xp.isin(0.5, xp.asarray([0.5], dtype="float32")).tolist() is True

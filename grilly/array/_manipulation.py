@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from grilly.array._arguments import (
     reduced_axes,
 )
 from grilly.array._conversion import as_array, as_arrays, cast
-from grilly.array._operands import check_casting
+from grilly.array._operands import check_casting, promoted
 from grilly.array._order import copy_in, means_fortran, order_of, restored, reversed_axes
 from grilly.array._out import deliver
 
@@ -224,6 +225,20 @@ def _operands(
     return [cast(x, target) for x in given]
 
 
+def _with_scalars_adapted(items: Sequence[Any], dtype: Any, casting: Any) -> Sequence[Any]:
+    """Python's numbers take `dtype`, or else that of the other items, as in arithmetic."""
+    weak = (int, float, complex)
+    if not isinstance(items, list | tuple) or not any(type(item) in weak for item in items):
+        return items
+    target = promoted("concat", items)[0].dtype if dtype is None else _dtypes.as_dtype(dtype)
+
+    def adapted(number: Any) -> Any:
+        np.copyto(held := np.empty((), target), number, casting)
+        return held
+
+    return [adapted(item) if type(item) in weak else item for item in items]
+
+
 def concat(
     arrays: Sequence[ArrayLike],
     axis: int | None = 0,
@@ -237,6 +252,8 @@ def concat(
     >>> concat([asarray([1, 2]), asarray([3])]).tolist()
     [1, 2, 3]
     """
+    if axis is None:
+        arrays = _with_scalars_adapted(arrays, getattr(out, "dtype", dtype), casting)
     given = _operands("concat", arrays, out, dtype, casting)
     if axis is None:
         given, axis = [_views.reshaped(x, (x.size,)) for x in given], 0

@@ -122,8 +122,9 @@ def _bounds(start: Any, stop: Any, device: DeviceLike | None) -> tuple[Any, Any,
 
 def _spaced(counts: Array, first: Any, last: Any, intervals: int) -> tuple[Array, Any]:
     """The values and their step. A step that underflows would lose the whole width."""
+    choose: Any = _where if Array in (type(first), type(last)) else np.where
     with np.errstate(all="ignore"):
-        width = last - first
+        width = choose(first == last, 0, last - first)  # also between equal infinities
         step = width / intervals
     if type(step) is Array:
         return _where(step == 0, counts / intervals * width, counts * step) + first, step

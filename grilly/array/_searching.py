@@ -73,8 +73,11 @@ def nonzero(a: ArrayLike) -> tuple[Array, ...]:
     return tuple([selection.offsets([int(axis == chosen) for axis in axes]) for chosen in axes])
 
 
-def as_compared(name: str, x1: ArrayLike, x2: ArrayLike) -> list[Array]:
-    """Two operands as arrays. A Python scalar adapts to the other's dtype, if that can hold it."""
+def as_compared(name: str, x1: ArrayLike, x2: ArrayLike, rounds: bool = False) -> list[Array]:
+    """Two operands as arrays. A Python scalar adapts to the other's dtype, if that can hold it.
+
+    Only with `rounds` may that change its value.
+    """
 
     def adapt(value: ArrayLike, other: ArrayLike) -> ArrayLike:
         if type(value) in (bool, int, float, complex) and type(other) is Array:
@@ -82,7 +85,8 @@ def as_compared(name: str, x1: ArrayLike, x2: ArrayLike) -> list[Array]:
             reachable = other.device._has_float64 or _dtypes.needs_float64(other.dtype)
             with contextlib.suppress(OverflowError), np.errstate(over="ignore"):
                 dtype = _dtypes.within_reach(promoted, reachable)
-                return asarray(value, dtype, device=other.device)
+                if rounds or np.asarray(value, dtype).item() == value:
+                    return asarray(value, dtype, device=other.device)
         return value
 
     return as_arrays(name, adapt(x1, x2), adapt(x2, x1))

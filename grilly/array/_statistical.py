@@ -11,6 +11,7 @@ from grilly._dtypes import DType, kind_of
 from grilly._kernels.operations import OPERATIONS
 from grilly._kernels.reduce import identity_of
 from grilly._native import Array
+from grilly._warnings import warn_as_numpy
 from grilly.array._arguments import (
     ArrayLike,
     Axes,
@@ -178,6 +179,8 @@ def mean(
     """The arithmetic mean over these axes. Integers give the default float; no elements, NaN."""
     x = as_array(a)
     dtype = _mean_dtype(x, dtype)
+    if x.size == 0 and count_reduced(x, axes_of("mean", axis, x.ndim)) == 0:
+        warn_as_numpy("Mean of empty slice")
     return _finish("mean", _average("mean", x, axis, keepdims, dtype, 0, where), dtype, out)
 
 
@@ -187,8 +190,8 @@ def _squared_modulus(x: Array) -> Array:
     return _views.complex_part(x, False) ** 2 + _views.complex_part(x, True) ** 2
 
 
-def _lost_degrees(name: str, correction: float, ddof: float) -> float:
-    if correction and ddof:
+def _lost_degrees(name: str, correction: float | None, ddof: float) -> float:
+    if correction is not None and ddof:
         raise ValueError(f"{name}: give correction or ddof, not both")
     return correction or ddof
 
@@ -204,6 +207,8 @@ def _variance(
     mean: Any,
 ) -> Array:
     """In two passes, since squares less the squared mean would cancel."""
+    if count_reduced(x, axes_of(name, axis, x.ndim)) <= lost:
+        warn_as_numpy("Degrees of freedom <= 0 for slice")
     centre = _average(name, x, axis, True, dtype, 0, where) if mean is None else mean
     squares = x - centre
     if _host.is_large(x.device, x.size) and squares.dtype.kind != "c":
@@ -223,7 +228,7 @@ def var(
     *,
     where: ArrayLike = True,
     mean: ArrayLike | None = None,
-    correction: float = 0.0,
+    correction: float | None = None,
 ) -> Array:
     """The variance over these axes, dividing by the count less `correction` (NumPy's `ddof`).
 
@@ -245,7 +250,7 @@ def std(
     *,
     where: ArrayLike = True,
     mean: ArrayLike | None = None,
-    correction: float = 0.0,
+    correction: float | None = None,
 ) -> Array:
     """The standard deviation over these axes: the square root of `var`."""
     x = as_array(a)

@@ -10,6 +10,7 @@ import numpy as np
 import grilly.array as xp
 from grilly import _dtypes, _host, _native
 from grilly._native import Array
+from grilly._warnings import warn
 from grilly.array._analysis._edges import Range, edges_of
 from grilly.array._analysis._shared import vector, widest
 from grilly.array._arguments import ArrayLike, default_float
@@ -84,6 +85,8 @@ def histogram_bin_edges(
 ) -> Array:
     """The edges that `histogram` would use."""
     x = as_array(a)
+    if x.dtype.kind == "b":
+        warn("histogram: converting the input from bool to uint8", RuntimeWarning)
     if _weights_for("histogram", x, weights) is not None and isinstance(bins, str):
         raise TypeError("histogram: the number of bins cannot be estimated for weighted data")
     return edges_of("histogram", xp.ravel(x), bins, range)
@@ -150,9 +153,10 @@ def histogramdd(
         default_float(points.device)
     )
     if density:
-        totals /= xp.sum(totals)
+        whole = xp.sum(totals)
         for axis, own in enumerate(edges):
             totals /= xp.reshape(xp.diff(own), [-1] + [1] * (len(edges) - 1 - axis))
+        totals /= whole
     return totals, edges
 
 

@@ -8,7 +8,7 @@ from grilly import _dtypes
 from grilly._native import Array
 from grilly.array._analysis._shared import inexact, vector
 from grilly.array._arguments import ArrayLike, Axes, axes_of, axis_of
-from grilly.array._conversion import as_array, as_arrays, cast
+from grilly.array._conversion import as_array, as_arrays, cast, is_number
 from grilly.array._operands import along
 from grilly.array._searching import as_compared
 
@@ -32,6 +32,14 @@ def ediff1d(
     return xp.concat([*end("to_begin", to_begin), x[1:] - x[:-1], *end("to_end", to_end)])
 
 
+def _gaps(coordinates: Array) -> Array:
+    """Integers are subtracted exactly and rounded afterwards, since timestamps exceed 2**53."""
+    if coordinates.dtype.kind not in "iu":
+        return xp.diff(inexact(coordinates))
+    rise = xp.diff(cast(coordinates, _dtypes.uint64))
+    return xp.where(coordinates[1:] < coordinates[:-1], -inexact(-rise), inexact(rise))
+
+
 def _slopes(f: Array, spacing: Any, edge_order: int) -> Array:
     """Along the last axis, from a step or from the coordinates."""
     if f.shape[-1] <= edge_order:
@@ -48,7 +56,7 @@ def _slopes(f: Array, spacing: Any, edge_order: int) -> Array:
             raise ValueError(
                 f"gradient: {len(coordinates)} coordinates for an axis of {f.shape[-1]}"
             )
-        gaps = xp.diff(inexact(coordinates))
+        gaps = _gaps(coordinates)
         steps = [gaps[place % len(gaps)] for place in (0, 1, -1, -2)]
         before, after = gaps[:-1], gaps[1:]
         behind, ahead = f[..., 1:-1] - f[..., :-2], f[..., 2:] - f[..., 1:-1]
@@ -110,7 +118,7 @@ def unwrap(
     p: ArrayLike, discont: float | None = None, axis: int = -1, *, period: float = math.tau
 ) -> Array:
     """`p` with whole periods added, so that no jump exceeds `discont` or half a period."""
-    phases, cycle = as_compared("unwrap", p, period)
+    phases, cycle = as_compared("unwrap", p, period, rounds=True)
     place = axis_of("unwrap", axis, phases.ndim)
     jumps = xp.diff(phases, axis=place)
     is_whole = _dtypes.kind_of(xp.result_type(jumps, cycle)) in "iu"
@@ -120,7 +128,7 @@ def unwrap(
     reduced = (jumps + half) % cycle - half
     if not is_whole or period % 2 == 0:
         reduced = xp.where((reduced == -half) & (jumps > 0), half, reduced)
-    limit = period / 2 if discont is None else discont
+    limit = period / 2 if discont is None else float(discont) if is_number(discont) else discont
     correction = xp.where(abs(jumps) < limit, 0, reduced - jumps)
     result = phases.astype(correction.dtype)
     result[along(place, slice(1, None))] += xp.cumsum(correction, place)

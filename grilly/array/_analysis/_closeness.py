@@ -22,7 +22,7 @@ def isclose(
     >>> isclose(asarray([1.0, 1.1]), 1.000001).tolist()
     [True, False]
     """
-    x, y = as_compared("isclose", a, b)
+    x, y = as_compared("isclose", a, b, rounds=True)
     y = inexact(y)
     close: Array = (abs(x - y) <= atol + rtol * abs(y)) & xp.isfinite(y) | (x == y)
     return close | (xp.isnan(x) & xp.isnan(y)) if equal_nan else close

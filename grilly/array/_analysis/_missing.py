@@ -1,4 +1,4 @@
-"""Reductions that leave NaN out. Where nothing is left they give NaN, without NumPy's warning."""
+"""Reductions that leave NaN out. A slice of nothing but NaN gives NaN, without NumPy's warning."""
 
 import math
 from collections.abc import Callable
@@ -44,7 +44,7 @@ def nansum(
     dtype: DTypeLike | None = None,
     out: Array | None = None,
     keepdims: bool = False,
-    initial: Any = None,
+    initial: ArrayLike | None = None,
     where: ArrayLike = True,
 ) -> Array:
     """`sum`, with NaN as zero."""
@@ -57,7 +57,7 @@ def nanprod(
     dtype: DTypeLike | None = None,
     out: Array | None = None,
     keepdims: bool = False,
-    initial: Any = None,
+    initial: ArrayLike | None = None,
     where: ArrayLike = True,
 ) -> Array:
     """`prod`, with NaN as one."""
@@ -99,7 +99,7 @@ def nanmax(
     axis: Axes = None,
     out: Array | None = None,
     keepdims: bool = False,
-    initial: Any = None,
+    initial: ArrayLike | None = None,
     where: ArrayLike = True,
 ) -> Array:
     """The largest element that is not NaN."""
@@ -112,7 +112,7 @@ def nanmin(
     axis: Axes = None,
     out: Array | None = None,
     keepdims: bool = False,
-    initial: Any = None,
+    initial: ArrayLike | None = None,
     where: ArrayLike = True,
 ) -> Array:
     """The smallest element that is not NaN."""
@@ -179,12 +179,12 @@ def nanvar(
     *,
     where: ArrayLike = True,
     mean: ArrayLike | None = None,
-    correction: float = 0,
+    correction: float | None = None,
 ) -> Array:
     """The variance of the elements that are not NaN; NaN where there are at most `ddof`."""
     x = as_array(a)
     counted = _counted("nanvar", x, dtype, out, where)
-    options = _given(mean=mean, correction=correction or None)
+    options = _given(mean=mean, correction=correction)
     variance = xp.var(x, axis, dtype, None, ddof, keepdims, where=counted, **options)
     if is_inexact(x):
         count = xp.count_nonzero(xp.broadcast_to(counted, x.shape), axis, keepdims=keepdims)
@@ -202,7 +202,7 @@ def nanstd(
     *,
     where: ArrayLike = True,
     mean: ArrayLike | None = None,
-    correction: float = 0,
+    correction: float | None = None,
 ) -> Array:
     """The square root of `nanvar`."""
     variance = nanvar(

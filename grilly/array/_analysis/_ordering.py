@@ -32,9 +32,11 @@ def partition(
     axis: int | None = -1,
     kind: str = "introselect",
     order: None = None,
+    descending: bool | None = False,
 ) -> Array:
     """A copy with the elements `kth` in their sorted places. Here all are: it sorts."""
-    return xp.sort(_checked("partition", a, kth, axis, kind), axis, order=order, stable=False)
+    x = _checked("partition", a, kth, axis, kind)
+    return xp.sort(x, axis, order=order, descending=bool(descending), stable=False)
 
 
 def argpartition(
@@ -43,9 +45,11 @@ def argpartition(
     axis: int | None = -1,
     kind: str = "introselect",
     order: None = None,
+    descending: bool | None = False,
 ) -> Array:
     """The positions that give a `partition`."""
-    return xp.argsort(_checked("argpartition", a, kth, axis, kind), axis, order=order, stable=False)
+    x = _checked("argpartition", a, kth, axis, kind)
+    return xp.argsort(x, axis, order=order, descending=bool(descending), stable=False)
 
 
 def lexsort(keys: Any, axis: int = -1) -> Array:

@@ -44,7 +44,11 @@ def i0(x: ArrayLike) -> Array:
     values = inexact(as_array(x))
     if values.dtype.kind == "c":
         raise TypeError("i0 is not defined for complex numbers")
-    return _native.as_scalar(cast(special.i0(values), values.dtype))
+    # SciPy's takes the exponential whole, which overflows a little before the result does.
+    direct, root = special.i0(values), xp.exp(abs(values) / 2)
+    is_early = xp.isinf(direct) & xp.isfinite(root)
+    result = xp.where(is_early, special.i0e(values) * root * root, direct)
+    return _native.as_scalar(cast(xp.where(xp.isinf(values), math.inf, result), values.dtype))
 
 
 def iscomplex(x: ArrayLike) -> Array:

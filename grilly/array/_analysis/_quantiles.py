@@ -9,6 +9,7 @@ import numpy as np
 import grilly.array as xp
 from grilly import _dtypes, _host
 from grilly._native import Array
+from grilly._warnings import warn_as_numpy
 from grilly.array._analysis._shared import as_rows, inexact, is_inexact, shaped
 from grilly.array._analysis._weighted import align_weights
 from grilly.array._arguments import ArrayLike, Axes, default_float
@@ -63,6 +64,7 @@ class _Sorted:
 
     def __init__(self, rows: Array, skips_nan: bool) -> None:
         if rows.shape[1] == 0:
+            warn_as_numpy("Mean of empty slice")
             rows = xp.full((rows.shape[0], 1), math.nan, inexact(rows).dtype, device=rows.device)
         self._rows, self._skips_nan = rows, skips_nan
         self.count = xp.full((1, 1), rows.shape[1], device=rows.device)
@@ -138,7 +140,8 @@ def _interpolate(ordered: _Sorted, place: Array, dtype: _dtypes.DType) -> Array:
 
 
 def _weighted_places(name: str, rows: Array, weights: Array, q: Array, skips_nan: bool) -> Array:
-    if not xp.all((weights >= 0) & xp.isfinite(weights) & (xp.sum(weights, 1, keepdims=True) > 0)):
+    totals = xp.sum(weights, 1, q.dtype, keepdims=True)
+    if not xp.all((weights >= 0) & xp.isfinite(totals) & (totals > 0)):
         raise ValueError(f"{name}: weights must be finite, non-negative and not all zero")
     weights = xp.where(xp.isnan(rows), 0, weights) if skips_nan else weights
     shares = xp.cumsum(xp.take_along_axis(weights, xp.argsort(rows), axis=1), 1, q.dtype)
@@ -151,7 +154,7 @@ def _quantile(
 ) -> Array:
     whole, skips_nan = 100 if name.endswith("percentile") else 1, name.startswith("nan")
     given = q if type(q) is Array else np.asarray(q)
-    if method == "linear" and whole == 1 and given.dtype.kind in "iu" and weights is None:
+    if method == "linear" and whole == 1 and given.dtype.kind in "biu" and weights is None:
         method = "lower"  # only the extremes are asked for, and they keep their dtype
     if x.dtype.kind == "c" or (x.dtype.kind == "b" and method in _BETWEEN):
         raise TypeError(f"{name}: cannot interpolate or order {x.dtype}")
@@ -164,6 +167,8 @@ def _quantile(
     precise = _dtypes.needs_float64(x.dtype)
     levels = asarray(q, x.dtype if precise else default_float(x.device), device=x.device)
     rows, shape = as_rows(name, x, axis, keepdims)
+    if rows.shape[1] == 0 and not skips_nan:
+        raise IndexError(f"{name}: there are no elements along axis {axis} of shape {x.shape}")
     ordered, flat_levels = _Sorted(rows, skips_nan), xp.reshape(levels, (1, -1)) / whole
     if weights is not None:
         if method != "inverted_cdf":
@@ -195,7 +200,10 @@ def _define(name: str, summary: str) -> Callable[..., Array]:
         *,
         weights: ArrayLike | None = None,
     ) -> Array:
-        return deliver(name, _quantile(name, as_array(a), q, axis, method, keepdims, weights), out)
+        found = _quantile(name, as_array(a), q, axis, method, keepdims, weights)
+        if found.ndim == 0 and hasattr(out, "shape") and method in _BETWEEN:
+            found = xp.broadcast_to(found, xp.shape(out))
+        return deliver(name, found, out)
 
     function.__name__ = function.__qualname__ = name
     function.__doc__ = f"{summary}, by one of NumPy's methods. The axes of `q` come first."

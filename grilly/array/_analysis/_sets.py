@@ -4,11 +4,12 @@ import math
 from typing import Any
 
 import grilly.array as xp
+from grilly import _dtypes
 from grilly._native import Array
 from grilly.array._analysis._ordering import lexsort
 from grilly.array._analysis._shared import is_inexact
-from grilly.array._arguments import ArrayLike, axis_of
-from grilly.array._conversion import as_array, as_arrays
+from grilly.array._arguments import ArrayLike, axis_of, common_dtype
+from grilly.array._conversion import as_array, as_arrays, cast
 
 __all__ = ["intersect1d", "setdiff1d", "setxor1d", "union1d", "unique"]
 
@@ -75,6 +76,14 @@ def intersect1d(
 ) -> Any:
     """The sorted values that are in both; on request, with their first positions in each."""
     first, second = as_arrays("intersect1d", ar1, ar2)
+    if {first.dtype.kind, second.dtype.kind} == {"i", "u"} and common_dtype(
+        first, second
+    ).kind == "f":
+        # No integer dtype holds both, but what they share fits int64 and is not negative.
+        first, second = cast(first, _dtypes.int64), cast(second, _dtypes.int64)
+        found = intersect1d(first, second, assume_unique, True)
+        kept = tuple([part[found[0] >= 0] for part in found])
+        return kept if return_indices else kept[0]
     if not return_indices:
         both = xp.sort(xp.concat([_distinct(x, assume_unique) for x in (first, second)]))
         return both[:-1][both[1:] == both[:-1]]

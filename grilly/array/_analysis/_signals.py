@@ -20,7 +20,8 @@ def _slide(name: str, signal: Array, taps: Array, mode: Any) -> Array:
     """The sums of products of `taps` with each stretch of `signal`, which is no shorter."""
     mode = _MODES.get(mode, mode)
     if mode not in _MODES.values():
-        raise ValueError(f"{name}: mode must be 'valid', 'same' or 'full', not {mode!r}")
+        error = ValueError if isinstance(mode, str | int) else TypeError
+        raise error(f"{name}: mode must be 'valid', 'same' or 'full', not {mode!r}")
     dtype, width = common_dtype(signal, taps), len(taps)
     signal, taps = (cast(x, _dtypes.computing_dtype(dtype)) for x in (signal, taps))
     if _host.takes(name, signal, taps, elements=signal.size * width):
@@ -73,10 +74,12 @@ def interp(
     places, knots, values = map(widest, as_arrays("interp", x, xp, fp))
     if "c" in (places.dtype.kind, knots.dtype.kind):
         raise TypeError("interp: only fp may be complex")
-    if vector("interp", "xp", knots).shape != values.shape or knots.size == 0:
+    if vector("interp", "xp", knots).shape != values.shape or (places.size and not knots.size):
         raise ValueError(
             f"interp: xp and fp need one length above zero, not {knots.shape} and {values.shape}"
         )
+    if places.size == 0:
+        return places.astype(values.dtype)
     if period is None:
         return _native.as_scalar(_interpolate(places, knots, values, left, right))
     if period == 0:
@@ -97,7 +100,7 @@ def _interpolate(
             ]
             part(result)[...] = _interpolate(x, knots, part(values), *ends)
         return result
-    after = xp.minimum(xp.searchsorted(knots, xp.ravel(x), "right"), len(knots) - 1)
+    after = xp.minimum(xp.maximum(xp.searchsorted(knots, xp.ravel(x), "right"), 1), len(knots) - 1)
     before = xp.maximum(after - 1, 0)
     x0, x1, y0, y1 = (
         xp.reshape(table[at], x.shape) for table in (knots, values) for at in (before, after)

@@ -10,8 +10,9 @@ from grilly.array._analysis._pointwise import i0
 __all__ = ["bartlett", "blackman", "hamming", "hanning", "kaiser"]
 
 
-def _window(length: int, profile: Callable[[Array], Array]) -> Array:
+def _window(points: int, profile: Callable[[Array], Array]) -> Array:
     """`profile` at evenly spaced points from -1 to 1."""
+    length = float(points)  # an unsigned integer would wrap around below
     if length <= 1:
         return xp.ones(int(length == 1))
     return profile(xp.arange(1 - length, length, 2) / (length - 1))

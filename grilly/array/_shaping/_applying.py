@@ -1,10 +1,13 @@
 """Calling a function for each line, or each axis, of an array."""
 
+import contextlib
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from grilly import _views
+import numpy as np
+
+from grilly import _dtypes, _views
 from grilly._native import Array
 from grilly.array._arguments import ArrayLike, axis_of, integers_of
 from grilly.array._conversion import as_array, as_arrays
@@ -13,9 +16,19 @@ from grilly.array._manipulation import expand_dims, moveaxis
 __all__ = ["apply_along_axis", "apply_over_axes"]
 
 
+def _room_for(first: Any, x: Array, others: tuple[int, ...]) -> Any:
+    """An array for results like `first`: NumPy's, if they have a mask or are no numbers."""
+    is_subclass = isinstance(first, np.ndarray) and type(first) not in (np.ndarray, np.matrix)
+    if not is_subclass:
+        with contextlib.suppress(_dtypes.UnsupportedDTypeError):
+            model = as_arrays("apply_along_axis", x, first)[1]
+            return _views.allocate(x, others + model.shape, model.dtype)
+    return np.zeros_like(np.asanyarray(first), shape=others + np.shape(first))
+
+
 def apply_along_axis(
     func1d: Callable[..., Any], axis: int, arr: ArrayLike, *args: Any, **kwargs: Any
-) -> Array:
+) -> Any:
     """A new array of the results of `func1d` for each line along `axis`, whose place they take.
 
     The first result sets the shape and the dtype. This is a Python loop, with launches for each
@@ -29,13 +42,12 @@ def apply_along_axis(
     for index in itertools.product(*map(range, others)):
         value = func1d(lines[(*index, ...)], *args, **kwargs)
         if results is None:
-            first = as_arrays("apply_along_axis", x, value)[1]
-            results = _views.allocate(x, others + first.shape, first.dtype)
+            results = _room_for(value, x, others)
         results[(*index, ...)] = value
     if results is None:
         raise ValueError(f"apply_along_axis: shape {x.shape} has no lines along axis {axis}")
-    own = range(len(others), results.ndim)
-    return moveaxis(results, own, range(axis, axis + len(own)))
+    axes = range(results.ndim)
+    return results.transpose([*axes[:axis], *axes[len(others) :], *axes[axis : len(others)]])
 
 
 def apply_over_axes(func: Callable[..., Any], a: ArrayLike, axes: int | Sequence[int]) -> Array:

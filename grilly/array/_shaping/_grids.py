@@ -7,7 +7,7 @@ import numpy as np
 
 from grilly import _device, _dtypes
 from grilly._native import Array
-from grilly.array._conversion import cast
+from grilly.array._conversion import asnumpy, cast
 from grilly.array._creation import arange, linspace
 from grilly.array._manipulation import concat, moveaxis
 from grilly.array._operands import promoted, with_ndim
@@ -80,7 +80,8 @@ class _Joiner:
     """Joins arrays, scalars and ranges: `r_` along the first axis, and `c_` as columns.
 
     A leading string "axis,ndim,place" names the axis, the least number of dimensions, and where
-    the axes of an item with fewer are to start.
+    the axes of an item with fewer are to start. "r" or "c" asks for NumPy's `matrix`, as a row or a
+    column.
 
     >>> r_[0:3, 9, [4, 5]].tolist()
     [0, 1, 2, 9, 4, 5]
@@ -96,14 +97,16 @@ class _Joiner:
             given = ()
         if not 1 <= len(given) <= len(self._defaults):
             raise ValueError(
-                f"{self._name}: the directive is 'axis,ndim,place', not {text!r}; there is no"
-                " matrix type for 'r' and 'c'"
+                f"{self._name}: the directive is 'axis,ndim,place', 'r' or 'c', not {text!r}"
             )
         return given + self._defaults[len(given) :]
 
-    def __getitem__(self, key: Any) -> Array:
+    def __getitem__(self, key: Any) -> Any:
         items = list(key) if isinstance(key, tuple) else [key]
         has_directive = items and isinstance(items[0], str)
+        if has_directive and items[0] in ("r", "c"):
+            joined = asnumpy(self[tuple(items[1:])])
+            return np.matrix(joined[:, None] if (items[0], joined.ndim) == ("c", 1) else joined)
         axis, ndim, place = self._read_directive(items.pop(0)) if has_directive else self._defaults
         if not items or any(isinstance(item, str) for item in items):
             raise ValueError(f"{self._name}: needs items to join, and a directive must come first")

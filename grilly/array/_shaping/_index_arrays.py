@@ -94,12 +94,12 @@ def fromfunction(
 def ix_(*args: ArrayLike) -> tuple[Array, ...]:
     """Indices that pick every combination from these vectors. A mask waits for the device."""
     vectors = []
-    for x in as_arrays("ix_", *args):
+    for given, x in zip(args, as_arrays("ix_", *args), strict=True):
         if x.ndim != 1:
             raise ValueError(f"ix_: each index must have one dimension, not shape {x.shape}")
         if x.dtype == _dtypes.bool_:
             (x,) = nonzero(x)
-        vectors.append(x if x.size else cast(x, _dtypes.int64))
+        vectors.append(x if x.size or hasattr(given, "dtype") else cast(x, _dtypes.int64))
     return open_mesh(vectors)
 
 

@@ -54,10 +54,7 @@ def _widths(given: Any, ndim: int) -> list[list[int]]:
 
 def _statistic(lines: Array, mode: str, length: float | None) -> Array:
     if length is not None:
-        count = int(np.rint(length))
-        if count < 0 or (count == 0 and mode in ("maximum", "minimum")):
-            raise ValueError(f"pad: a stat_length of {length} yields no value for padding")
-        lines = lines[max(len(lines) - count, 0) :]
+        lines = lines[max(len(lines) - int(np.rint(length)), 0) :]
     if mode in ("maximum", "minimum"):
         return lines.max(0) if mode == "maximum" else lines.min(0)
     centre = median(lines, 0) if mode == "median" else lines.mean(0)
@@ -102,7 +99,7 @@ def _fill_margin(lines: Array, extent: int, mode: str, option: Any) -> None:
         lines[extent:] = _statistic(lines[:extent], mode, option)
 
 
-def _read_option(mode: Any, given: dict[str, Any], ndim: int) -> list[list[Any]]:
+def _read_option(mode: Any, given: dict[str, Any], x: Array) -> list[list[Any]]:
     if not isinstance(mode, str) or mode not in _OPTIONS:
         raise ValueError(f"pad: mode {mode!r} is not supported; use one of {', '.join(_OPTIONS)}")
     if unknown := given.keys() - _OPTIONS[mode].keys():
@@ -110,7 +107,12 @@ def _read_option(mode: Any, given: dict[str, Any], ndim: int) -> list[list[Any]]
     if given.get("reflect_type", "even") not in ("even", "odd"):
         raise ValueError(f"pad: reflect_type is 'even' or 'odd', not {given['reflect_type']!r}")
     name, value = next(iter((_OPTIONS[mode] | given).items()), ("", None))
-    return _pairs(name, value, ndim)
+    pairs = _pairs(name, value if x.size or mode == "constant" else None, x.ndim)
+    least = int(mode in ("maximum", "minimum"))
+    for length in itertools.chain(*pairs) if name == "stat_length" else ():
+        if length is not None and np.rint(length) < least:
+            raise ValueError(f"pad: a stat_length of {length} yields no value for padding")
+    return pairs
 
 
 def pad(
@@ -139,7 +141,7 @@ def pad(
                 mode(lines[(*index, ...)], tuple(widths[axis]), axis, kwargs)
         return result
 
-    options = _read_option(mode, kwargs, x.ndim)
+    options = _read_option(mode, kwargs, x)
     if mode == "constant" and x.dtype.kind == "u":
         # As NumPy's scalars, negative constants wrap around rather than raise.
         options = [[np.int64(value) if value < 0 else value for value in pair] for pair in options]

@@ -10,7 +10,7 @@ from grilly import _dtypes, _views
 from grilly._native import Array
 from grilly.array._arguments import ArrayLike, Axes, ShapeLike, axes_of, axis_of, integers_of
 from grilly.array._conversion import as_array, as_arrays, asarray, asnumpy, cast
-from grilly.array._creation import arange, ones, zeros
+from grilly.array._creation import arange, empty_like, ones, zeros
 from grilly.array._indexing import take
 from grilly.array._manipulation import concat, flip, moveaxis, stack
 from grilly.array._operands import along, flat, with_ndim
@@ -35,6 +35,12 @@ def _place(name: str, index: int, extent: int, last: int) -> int:
     return index + extent if index < 0 else index
 
 
+def _check_integers(name: str, given: Any, indices: Array) -> None:
+    """An empty list is read as floats, and passes."""
+    if indices.dtype.kind not in "biu" and (indices.size or hasattr(given, "dtype")):
+        raise IndexError(f"{name}: indices must be integers, not {indices.dtype}")
+
+
 def _without(x: Array, axis: int, start: int, count: int) -> Array:
     return concat(
         [x[along(axis, part)] for part in (slice(start), slice(start + count, None))], axis
@@ -57,14 +63,17 @@ def delete(arr: ArrayLike, obj: ArrayLike | slice, axis: int | None = None) -> A
     key: Array | slice
     if isinstance(obj, slice):
         key, gone = obj, range(extent)[obj]
-        if gone and abs(gone.step) == 1:
+        if not gone:
+            return x.copy("A")
+        if abs(gone.step) == 1:
             return _without(x, axis, min(gone[0], gone[-1]), len(gone))
     else:
         key = as_arrays("delete", x, obj)[1]
         if key.dtype == _dtypes.bool_ and key.shape != (extent,):
             raise ValueError(f"delete: a mask must have shape {(extent,)}, not {key.shape}")
         if key.size == 0:
-            return x.copy()
+            _check_integers("delete", obj, key)
+            return x.copy("A")
     kept = ones(extent, _dtypes.bool_, device=x.device)
     kept[key] = False
     return x[along(axis, kept)]
@@ -72,7 +81,7 @@ def delete(arr: ArrayLike, obj: ArrayLike | slice, axis: int | None = None) -> A
 
 def _lengthened(x: Array, axis: int, count: int) -> Array:
     shape = (*x.shape[:axis], x.shape[axis] + count, *x.shape[axis + 1 :])
-    return _views.allocate(x, shape, x.dtype)
+    return empty_like(x, order="A", shape=shape)
 
 
 def _insert_together(x: Array, axis: int, index: int, values: Array) -> Array:
@@ -120,8 +129,7 @@ def insert(
         values = with_ndim(values, x.ndim)
         values = values if indices.ndim else moveaxis(values, 0, axis)
         return _insert_together(x, axis, operator.index(indices.item()), values)
-    if indices.size and indices.dtype.kind not in "iu":
-        raise IndexError(f"insert: indices must be integers, not {indices.dtype}")
+    _check_integers("insert", obj, indices)
     return _insert_apart(x, axis, cast(indices, _dtypes.int64), values)
 
 

@@ -16,11 +16,13 @@ def as_strided(
     strides: Sequence[int] | None = None,
     subok: bool = False,
     writeable: bool = True,
+    *,
+    check_bounds: bool | None = None,
 ) -> Array:
     """A view from the first element of `x` with this shape and these strides, in bytes.
 
-    Unlike in NumPy, raises ValueError if it would reach outside the memory that `x` is a view of,
-    or if a stride is not whole elements. Arrays have no subclasses for `subok` to keep.
+    Whatever `check_bounds` says, raises ValueError if it would reach outside the memory that `x` is
+    a view of, or if a stride is not whole elements. Arrays have no subclasses for `subok` to keep.
     """
     x = as_array(x)
     extents = x.shape if shape is None else integers_of(shape)

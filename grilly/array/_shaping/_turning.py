@@ -7,6 +7,7 @@ from numpy.exceptions import AxisError
 
 from grilly import _views
 from grilly._native import Array
+from grilly._warnings import warn
 from grilly.array._arguments import ArrayLike, axes_of, axis_of
 from grilly.array._conversion import as_array
 from grilly.array._manipulation import flip, moveaxis
@@ -40,6 +41,9 @@ def rot90(m: ArrayLike, k: int = 1, axes: Sequence[int] = (0, 1)) -> Array:
     if len(axes) != 2:
         raise ValueError(f"rot90: needs two axes, not {axes}")
     first, second = axes_of("rot90", axes, x.ndim)
+    if isinstance(k, float):
+        warn(f"rot90: k should be an integer, not {k}", DeprecationWarning)
+        k = int(k)
     turns = operator.index(k) % 4
     x = flip(x, ((), (second,), (first, second), (first,))[turns])
     order = list(range(x.ndim))
