@@ -56,17 +56,21 @@ def is_bfloat16(dtype: object) -> bool:
 
 
 def as_dtype(given: Any) -> DType:
-    """The dtype that `given` names, in native byte order."""
+    """The dtype that `given` names, if a device can hold it."""
     dtype = load_bfloat16() if type(given) is str and given == "bfloat16" else np.dtype(given)
-    found = _CANONICAL.get(dtype if dtype.isnative else dtype.newbyteorder())
+    found = _CANONICAL.get(dtype)
     if found is None and is_bfloat16(dtype):
         return load_bfloat16()
     if found is None:
         raise UnsupportedDTypeError(
-            f"Unsupported dtype {dtype}: Grilly arrays hold booleans and numbers of up to"
-            " double precision. Keep text, objects, dates and records in NumPy's own arrays"
+            f"Unsupported dtype {dtype}: a device holds booleans and numbers of up to double"
+            " precision, in the machine's byte order"
         )
     return found
+
+
+def is_supported(dtype: DType) -> bool:
+    return dtype in _CANONICAL or is_bfloat16(dtype)
 
 
 def kind_of(dtype: DType) -> str:

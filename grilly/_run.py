@@ -11,6 +11,7 @@ from types import ModuleType, TracebackType
 from grilly import _host, _redirect
 from grilly._host import fallback
 from grilly._statistics import stats
+from grilly.array import _sharing
 
 _OUR_FRAMES = (__name__, _redirect.__name__, "runpy", "importlib._bootstrap")
 
@@ -65,6 +66,7 @@ def run(program: str, arguments: Sequence[str], as_module: bool) -> int:
     if not sys.flags.safe_path:
         sys.path[0] = str(folder)
     _redirect.Redirection(folder, program.partition(".")[0] if as_module else None).install()
+    _sharing.for_script.never_transfers = True
     atexit.register(_report)
     try:
         if as_module:

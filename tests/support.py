@@ -95,7 +95,8 @@ def assert_same(actual, expected, *, ulps=0, rtol=0.0, atol=0.0):
         for ours, theirs in zip(actual, expected, strict=True):
             assert_same(ours, theirs, ulps=ulps, rtol=rtol, atol=atol)
         return
-    assert type(actual) is xp.ndarray
+    # A function of Python's numbers alone gives NumPy's scalar.
+    assert type(actual) is xp.ndarray or (np.isscalar(expected) and type(actual) in np.ScalarType)
     actual, expected = xp.asnumpy(actual), np.asarray(expected)
     assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
     if expected.dtype.kind in "biu":

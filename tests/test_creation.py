@@ -67,7 +67,7 @@ def test_asarray_reads_any_layout(mode, dtype):
     unaligned = np.frombuffer(b"\0" + x.tobytes(), dtype, offset=1)
     swapped = x.astype(x.dtype.newbyteorder())
     for data in (x.T, x[::-1, ::2], np.broadcast_to(x[0], (3, 8)), unaligned, swapped):
-        assert_same(xp.asarray(data).copy(), data.astype(dtype))
+        assert_same(xp.asarray(data, dtype).copy(), data.astype(dtype))
 
 
 def test_asarray_snapshots_on_a_vulkan_device_and_shares_on_cpu(mode):
@@ -97,9 +97,6 @@ def test_asarray_copy_flag(mode):
         (lambda: xp.zeros((2**40, 2**40)), ValueError, "too big"),
         (lambda: xp.zeros(2**70), ValueError, "cannot fit"),
         (lambda: xp.ones((1,) * 65), ValueError, "at most 64 dimensions"),
-        (lambda: xp.zeros(2, dtype="U3"), TypeError, "Unsupported dtype <U"),
-        (lambda: xp.asarray(["a"]), TypeError, "Unsupported dtype <U"),
-        (lambda: xp.asarray([None]), TypeError, "Unsupported dtype object"),
         (lambda: xp.asarray([[1], [2, 3]]), ValueError, "inhomogeneous"),
         (lambda: xp.full(2, 300, dtype="int8"), OverflowError, "300"),
         (lambda: xp.arange(0, 1, 0), ZeroDivisionError, "step is zero"),

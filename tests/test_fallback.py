@@ -129,7 +129,7 @@ def test_what_a_fallback_returns(relaxed):
     assert xp.char.mod("%d", x).tolist() == ["1", "-2"]
     masked = xp.ma.array(x, mask=x < 0)
     masked[0] = 5
-    assert (masked.tolist(), x.tolist()) == ([5, None], [1, -2])
+    assert (masked.tolist(), x.tolist()) == ([5, None], [5, -2])
 
 
 def test_input_and_output_are_no_fallback(fused, tmp_path):

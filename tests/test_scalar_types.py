@@ -84,15 +84,6 @@ def test_casting_and_promotion():
     assert xp.min_scalar_type(xp.asarray(300)) == xp.min_scalar_type(300) == np.uint16
 
 
-@pytest.mark.parametrize("dtype", [str, "S3", object, "M8[s]", "m8", [("a", "f4")]])
-def test_other_kinds_of_data_are_refused(mode, dtype):
-    for make in (xp.zeros, xp.ones(1).astype, lambda **it: xp.array([], **it)):
-        with pytest.raises(TypeError, match="booleans and numbers"):
-            make(1, dtype=dtype) if make is xp.zeros else make(dtype=dtype)
-    with pytest.raises(TypeError, match="booleans and numbers"):
-        xp.array(np.zeros(2, dtype))
-
-
 @pytest.mark.parametrize("dtype", ["bool", "int8", "int64", "float32", "float64", "complex128"])
 def test_a_scalar_takes_the_branches_that_numpys_does(mode, dtype):
     data = np.ones(5000, dtype)

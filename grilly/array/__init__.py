@@ -37,6 +37,7 @@ from grilly.array._ufuncs._catalogue import *  # noqa: F403
 from grilly.array._ufuncs._products import *  # noqa: F403
 from grilly.array._ufuncs._ufunc import ufunc as ufunc
 from grilly.array._utility import *  # noqa: F403
+from grilly.array.lib.stride_tricks import sliding_window_view as sliding_window_view
 
 if _typing.TYPE_CHECKING:
     from grilly.array import fused as fused

@@ -17,15 +17,14 @@ from grilly.array._foreign import guarded
 from grilly.array._linear_algebra import matmul, matrix_transpose
 from grilly.array._memory_methods import MemoryMethods
 from grilly.array._numpy_methods import NumPyMethods
-from grilly.array._trapping import trapping
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 _MATRIX_OPERANDS = (Array, np.ndarray, list, tuple, int, float, complex, np.generic)
-_COMPUTING = {
-    *("__matmul__", "__rmatmul__", "__imatmul__", "__divmod__", "__rdivmod__", "astype", "cumprod"),
-    *("cumsum", "dot", "mean", "prod", "round", "std", "sum", "trace", "var"),
-}
-_matrix_product = guarded(matmul, np.matmul)
+# These can meet a floating-point error, another dtype or another library's array.
+_GUARDED = """
+    __matmul__ __rmatmul__ __imatmul__ __divmod__ __rdivmod__ astype choose clip compress cumprod
+    cumsum dot getfield mean prod round searchsorted setfield std sum trace var view
+"""
 
 
 def _only_element(x: Array, wanted: str) -> Any:
@@ -80,16 +79,10 @@ class _Methods:
         return sys.modules["grilly.array"]
 
     def __matmul__(self: Any, other: Any, /) -> Any:
-        if type(other) is Array:
-            return matmul(self, other)
-        return (
-            _matrix_product(self, other) if isinstance(other, _MATRIX_OPERANDS) else NotImplemented
-        )
+        return matmul(self, other) if isinstance(other, _MATRIX_OPERANDS) else NotImplemented
 
     def __rmatmul__(self: Any, other: Any, /) -> Any:
-        return (
-            _matrix_product(other, self) if isinstance(other, _MATRIX_OPERANDS) else NotImplemented
-        )
+        return matmul(other, self) if isinstance(other, _MATRIX_OPERANDS) else NotImplemented
 
     def __imatmul__(self: Any, other: Any, /) -> Any:
         product = matmul(self, other)
@@ -105,6 +98,9 @@ class _Methods:
 
     def __rdivmod__(self: Any, other: Any, /) -> tuple[Array, Array]:
         return other // self, other % self
+
+    def __bytes__(self: Any, /) -> bytes:
+        return _native.read_host(self).tobytes()
 
     def __complex__(self: Any, /) -> complex:
         return complex(_only_element(self, "complex"))
@@ -137,8 +133,16 @@ class _Methods:
         return self.copy("K")
 
 
+def _guarded_method(name: str, method: Any) -> Any:
+    def numpys(data: Any, /, *arguments: Any, **options: Any) -> Any:
+        return getattr(data, name)(*arguments, **options)
+
+    return guarded(method, numpys)
+
+
 def add_methods() -> None:
     class_machinery = ("__dict__", "__weakref__", "__module__", "__annotations__")
+    guarded_names = _GUARDED.split()
     for name, member in (vars(MemoryMethods) | vars(NumPyMethods) | vars(_Methods)).items():
         if name not in class_machinery:
-            setattr(Array, name, trapping(member, name) if name in _COMPUTING else member)
+            setattr(Array, name, _guarded_method(name, member) if name in guarded_names else member)

@@ -44,7 +44,7 @@ def _from_array(x: Array, dtype: DType, device: Device, copy: bool | None) -> Ar
     return _native.adopt_host(device._context, _native.read_host(x).copy("K"))
 
 
-def _can_share(data: NDArray[Any]) -> bool:
+def can_share(data: NDArray[Any]) -> bool:
     whole_elements = not any(stride % data.itemsize for stride in data.strides)
     return data.flags.aligned and data.dtype.isnative and whole_elements
 
@@ -68,10 +68,10 @@ def _from_other(obj: Any, dtype: DType | None, device: Device, copy: bool | None
         # NumPy warns when it asks for a copy and `__array__` cannot make one, as with PyTorch.
         obj = np.asarray(obj, dtype)
     data = np.array(obj, dtype, copy=copy if shares else True)
-    dtype_found = _dtypes.as_dtype(data.dtype)
+    dtype_found = _dtypes.as_dtype(data.dtype if data.dtype.isnative else data.dtype.newbyteorder())
     if dtype is None and not device._has_float64 and _holds_python_numbers_only(obj):
         dtype_found = _dtypes.within_reach(dtype_found, False)
-    if data.dtype != dtype_found or not _can_share(data):
+    if data.dtype != dtype_found or not can_share(data):
         if copy is False:
             raise ValueError("asarray: copy=False, but the data is unaligned or byte-swapped")
         data = data.astype(dtype_found)
@@ -134,8 +134,9 @@ def asarray(
 
     A Grilly array that already fits comes back as it is, unless `copy` is true. Other data is
     copied for a Vulkan device, and uploaded when a kernel first needs it; on `cpu` its memory is
-    shared where possible. `copy=False` raises ValueError if a copy is needed. Lists that hold
-    Grilly arrays are stacked on their device.
+    shared where possible. `copy=False` shares it on any device, and raises ValueError if a copy is
+    needed. Lists that hold Grilly arrays are stacked on their device. Data that no device holds,
+    such as text, gives NumPy's own array.
 
     >>> asarray([[1, 2], [3, 4]], dtype="float32").shape
     (2, 2)

@@ -20,7 +20,7 @@ from grilly.array._on_host import run_on_host
 from grilly.array._scalar_types import scalar_type
 
 _PACKAGE = "grilly.array"
-_LOADED_ON_USE = ("fused", "lib", "random", "special")
+_LOADED_ON_USE = ("fused", "random", "special")
 
 
 def _joined(*parts: str) -> str:

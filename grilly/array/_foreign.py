@@ -1,36 +1,46 @@
-"""Leaves other libraries' arrays to NumPy, which hands them to their own methods and protocols.
+"""The wrapper of every public function: it leaves to NumPy what a device cannot hold.
 
-Converting one would lose what it means: a mask, labels, units, a matrix's `*`, or the NaN that
-pandas skips.
+That is data of other dtypes, such as text, and other libraries' arrays. Converting one of those
+would lose what it means: a mask, labels, units, a matrix's `*`, or the NaN that pandas skips.
+Grilly's own code calls the same functions, and gets a device's array from them or an exception.
 """
 
 import functools
 import importlib
+import sys
 from collections.abc import Callable, Iterable
-from types import FunctionType, NoneType
+from types import BuiltinFunctionType, FunctionType, NoneType
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from grilly import _dtypes
+from grilly import _dtypes, _native
+from grilly._dtypes import UnsupportedDTypeError, is_supported
 from grilly._native import Array, traps_errors
-from grilly.array._on_host import run_for_foreign
-from grilly.array._trapping import trapped
+from grilly._recording import is_recording
+from grilly._warnings import is_ours
+from grilly.array._conversion import first_array_in
+from grilly.array._on_host import mapped, run_for_foreign
+from grilly.array._sharing import must_alias, shared
+from grilly.array._trapping import is_users, trapped
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+NUMBERS = frozenset([bool, int, float, complex] + [dtype.type for dtype in _dtypes.NUMPYS])
 # Looking a type up here is all that a call with ordinary arguments pays.
-ORDINARY = frozenset(
-    [Array, np.ndarray, np.memmap, bool, int, float, complex, str, NoneType]
-    + [dtype.type for dtype in _dtypes.NUMPYS]
-)
-# These convert, or take no array.
-_UNGUARDED = {"arange", "array", "asarray", "empty", "eye", "from_dlpack", "full", "ones", "zeros"}
+_ORDINARY = NUMBERS | {Array, str, NoneType}
+_PLAIN_ARRAYS = (np.ndarray, np.memmap)
+_OTHER_SCALARS = (np.datetime64, np.timedelta64, np.longdouble, np.clongdouble, np.void)
+_TYPED = frozenset(_PLAIN_ARRAYS + _OTHER_SCALARS)
+# These take the bare values of another library's array, or take no array.
+_CONVERTING = {"arange", "array", "asarray", "empty", "eye", "full", "ones", "zeros"}
+_OWN_PATH = "grilly.array"
 
 
 def _overrides_numpy(type_: type) -> bool:
     protocols = ("__array_ufunc__", "__array_function__", "tocsr")
-    return type_ not in ORDINARY and any(getattr(type_, name, None) for name in protocols)
+    is_known = type_ in _ORDINARY or type_ in _TYPED
+    return not is_known and any(getattr(type_, name, None) for name in protocols)
 
 
 _is_foreign: Callable[[type], bool] = functools.lru_cache(maxsize=256)(_overrides_numpy)
@@ -39,52 +49,115 @@ _is_foreign: Callable[[type], bool] = functools.lru_cache(maxsize=256)(_override
 def has_foreign(values: Iterable[Any]) -> bool:
     """Whether one is a subclass of NumPy's array, a sparse matrix, or overrides NumPy."""
     types = set(map(type, values))
-    return not types <= ORDINARY and any(map(_is_foreign, types))
+    return not types <= _ORDINARY and any(map(_is_foreign, types))
+
+
+def _is_from_user() -> bool:
+    """For `routed` alone to call: whether a program made the call, or Grilly itself."""
+    return not is_ours(sys._getframe(3))
+
+
+def _is_python_data(arguments: Any, options: Any) -> bool:
+    given = (*arguments, *options.values())
+    return not any(isinstance(it, np.ndarray) for it in given) and first_array_in(given) is None
+
+
+def _is_scalar(value: Any) -> bool:
+    return type(value) is Array and value._is_scalar
+
+
+def _read_if_scalar(value: Any) -> Any:
+    return _native.read_host(value)[()] if _is_scalar(value) else value
+
+
+def routed(
+    name: str, ours: Callable[..., Any], numpys: Callable[..., Any], arguments: Any, options: Any
+) -> Any:
+    """What `ours` gives, or `numpys` where the data is not for a device.
+
+    The function that the program has called must call this directly.
+    """
+    for value in (*arguments, *options.values()) if options else arguments:
+        kind = type(value)
+        if kind in _ORDINARY:
+            continue
+        if kind is tuple or kind is list:
+            # Only a first argument is a sequence of arrays, as that of `hstack`.
+            is_first = arguments and value is arguments[0]
+            is_numpys = is_first and name not in _CONVERTING and has_foreign(value)
+        elif kind in _TYPED:
+            # Byte-swapped data goes to a device that is named, in the machine's order.
+            is_numpys = not (is_supported(value.dtype) or options.get("device")) and _is_from_user()
+        else:
+            is_numpys = _is_foreign(kind) and name not in _CONVERTING
+        if is_numpys:
+            return run_for_foreign(numpys, arguments, options)
+    starts_on_host = not arguments or type(arguments[0]) is not Array
+    if (starts_on_host or name == "broadcast_arrays") and must_alias(name, arguments, options):
+        given = arguments
+        device = next((x.device for x in given if type(x) is Array), options.get("device"))
+        arguments = [shared(value, device) for value in given]
+        if any(type(it) in _PLAIN_ARRAYS for it in arguments) and _is_from_user():
+            return run_for_foreign(numpys, given, options)
+    try:
+        if traps_errors() and is_users(sys._getframe(2)):
+            result = trapped(name, ours, numpys, arguments, options)
+        else:
+            result = ours(*arguments, **options)
+    except UnsupportedDTypeError:
+        if not _is_from_user():
+            raise
+    else:
+        first = result[0] if isinstance(result, tuple) and result else result
+        if not (starts_on_host and _is_scalar(first) and _is_from_user()):
+            return result
+        if not _is_python_data(arguments, options):
+            return result
+        if not is_recording():
+            return mapped(_read_if_scalar, result)
+    return run_for_foreign(numpys, arguments, options)
 
 
 def guarded(function: Function, numpys: Callable[..., Any]) -> Function:
-    """`function`, except that a call with a foreign argument goes to `numpys`."""
+    """`function`, with its calls `routed`."""
+    name = function.__name__
 
     @functools.wraps(function)
     def checked(*arguments: Any, **options: Any) -> Any:
-        for value in arguments:
-            if type(value) in ORDINARY:
-                continue
-            if type(value) is tuple or type(value) is list:
-                # Only a first argument is a sequence of arrays, as that of `hstack`.
-                if value is arguments[0] and has_foreign(value):
-                    return run_for_foreign(numpys, arguments, options)
-            elif _is_foreign(type(value)):
-                return run_for_foreign(numpys, arguments, options)
-        for value in options.values():
-            if type(value) not in ORDINARY and _is_foreign(type(value)):
-                return run_for_foreign(numpys, arguments, options)
-        if traps_errors():
-            return trapped(function.__name__, function, numpys, arguments, options)
-        return function(*arguments, **options)
+        return routed(name, function, numpys, arguments, options)
 
     return cast(Function, checked)
 
 
-def _published(module: str, function: Callable[..., Any]) -> Callable[..., Any]:
+class _Builtin(staticmethod):  # type: ignore[type-arg]
+    """As a class's attribute it does not bind, like the functions that NumPy has in C."""
+
+    def __reduce__(self) -> str:
+        return self.__name__
+
+
+def _published(module: str, twin: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    name = function.__name__
+
     def numpys(*arguments: Any, **options: Any) -> Any:
         # Looked up late, since NumPy imports `fft` on first use.
-        twin = importlib.import_module(module.replace("grilly.array", "numpy"))
-        return getattr(twin, function.__name__)(*arguments, **options)
+        return getattr(importlib.import_module(twin), name)(*arguments, **options)
 
     result = guarded(function, numpys)
     # Pickles find a function by this.
     result.__module__ = module
-    return result
+    is_builtin = twin == "numpy" and type(vars(np).get(name)) is BuiltinFunctionType
+    return _Builtin(result) if is_builtin else result
 
 
 def guard_functions(namespace: dict[str, Any]) -> None:
-    """Replaces a public module's functions. Methods and private modules keep the plain ones."""
+    """Replaces a public module's functions. Private modules keep the plain ones."""
     module = namespace["__name__"]
-    published = functools.cache(functools.partial(_published, module))
+    twin = module.replace(_OWN_PATH, "numpy")
+    published = functools.cache(functools.partial(_published, module, twin))
     for name, member in list(namespace.items()):
-        if type(member) is not FunctionType or name[0] == "_" or name in _UNGUARDED:
+        if type(member) is not FunctionType or name[0] == "_" or name == "from_dlpack":
             continue
         # An alias may be one that NumPy has dropped, such as `row_stack`.
-        if module != "grilly.array" or name in vars(np) or member.__name__ in vars(np):
+        if module != _OWN_PATH or name in vars(np) or member.__name__ in vars(np):
             namespace[name] = published(member)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from grilly import _dtypes, _native
 from grilly._dtypes import UnsupportedDTypeError
 from grilly._native import Array
-from grilly.array._on_host import is_supported, leave_to_numpy, leaves_of, run_on_host
+from grilly.array._on_host import is_numpys_own, leave_to_numpy, leaves_of, run_on_host
 from grilly.array._ufuncs import BY_NUMPY
 
 # The submodules that have functions of their own; "" is the top level.
@@ -65,8 +65,7 @@ def _is_numpys_own(value: Any) -> bool:
     """Whether a Grilly array would lose something of `value`, such as a mask, or cannot hold it."""
     if isinstance(value, np.ndarray) and type(value) not in (np.ndarray, np.memmap):
         return True
-    typed = isinstance(value, np.ndarray | np.datetime64 | np.timedelta64 | np.inexact)
-    return typed and not is_supported(value.dtype)
+    return is_numpys_own(value) and not isinstance(value, str)
 
 
 def _dispatch(

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grilly import _device, _dtypes, _native
+from grilly import _device, _native
 from grilly._device import Device
+from grilly._dtypes import is_supported
 from grilly._host.fallback import note_fallback
 from grilly._native import Array
 from grilly.array._conversion import asarray
+from grilly.array._sharing import as_view_of, is_borrowed, shared
 
 # Where these are called, the data is meant to cross, or there is none: they are no fallback.
 INPUT_AND_OUTPUT = """
@@ -24,9 +26,14 @@ _WITHOUT_ARRAYS = """
     mintypecode printoptions set_printoptions setbufsize seterr seterrcall show_config show_runtime
     test typename
 """
+_OF_OTHER_DTYPES = """
+    busday_count busday_offset char datetime_as_string is_busday isnat rec strings
+"""
+_OVER_BUFFERS = ("ctypeslib", "frombuffer")
 _NO_COMPUTATION = {
     *INPUT_AND_OUTPUT.split(),
     *_WITHOUT_ARRAYS.split(),
+    *_OF_OTHER_DTYPES.split(),
     *("ctypeslib", "dtypes", "f2py", "testing", "typing"),
     *("lib.array_utils", "lib.format", "lib.introspect", "lib.npyio"),
     "polynomial.set_default_printstyle",
@@ -39,12 +46,10 @@ def computes(name: str) -> bool:
     return not any(".".join(parts[: at + 1]) in _NO_COMPUTATION for at in range(len(parts)))
 
 
-def is_supported(dtype: Any) -> bool:
-    try:
-        _dtypes.as_dtype(dtype)
-    except TypeError:
-        return False
-    return True
+def is_numpys_own(value: Any) -> bool:
+    """Whether it is NumPy's array or scalar of a dtype that no device holds."""
+    is_typed = type(value) is not Array and isinstance(value, np.ndarray | np.generic)
+    return is_typed and not is_supported(value.dtype)
 
 
 def mapped(convert: Callable[[Any], Any], value: Any) -> Any:
@@ -59,19 +64,13 @@ def mapped(convert: Callable[[Any], Any], value: Any) -> Any:
     return convert(value)
 
 
-def _lifted(value: Any, device: Device | None) -> Any:
-    if type(value) is np.ndarray and is_supported(value.dtype):
-        return asarray(value, device=device)
-    return value
-
-
 @functools.cache
 def _archive_type() -> type:
     class NpzFile(np.lib.npyio.NpzFile):
         """An .npz file whose members are read as Grilly arrays."""
 
         def __getitem__(self, key: str) -> Any:
-            return _lifted(super().__getitem__(key), None)
+            return _Call().lift(super().__getitem__(key))
 
     return NpzFile
 
@@ -79,45 +78,50 @@ def _archive_type() -> type:
 class _Call:
     """One call's arrays on the host.
 
-    Nothing says which arguments an arbitrary function writes or keeps, so one that computes gets
-    copies, and those that it has changed are written back.
+    Nothing says which arguments an arbitrary function writes or keeps, so it shares their memory.
     """
 
-    def __init__(self, may_write: bool) -> None:
-        self.may_write = may_write
-        self.lent: dict[int, tuple[Array, NDArray[Any], bytes | None]] = {}
+    def __init__(self, device: Device | None = None, only_reads: bool = False) -> None:
+        self.device = device
+        self.to_host = _native.read_host if only_reads else _native.export_host
+        self.lent: dict[int, tuple[Array, NDArray[Any]]] = {}
+        self.numpys: list[NDArray[Any]] = []
 
     def lower(self, value: Any) -> Any:
         if type(value) is not Array:
+            if isinstance(value, np.ndarray):
+                self.numpys.append(value)
             return value
+        self.device = self.device or value.device
         if value._is_scalar:
             return _native.read_host(value)[()]
         if id(value) not in self.lent:
-            data, before = _native.read_host(value), None
-            if self.may_write and value._writable:
-                data, before = data.copy("K"), data.tobytes()
-            self.lent[id(value)] = value, data, before
+            self.lent[id(value)] = value, self.to_host(value)
         return self.lent[id(value)][1]
 
-    def run(self, function: Callable[..., Any], arguments: Any, options: Any) -> Any:
-        result = function(*mapped(self.lower, arguments), **mapped(self.lower, options))
-        for x, data, before in self.lent.values():
-            if before is not None and data.tobytes() != before:
-                with _native.Exclusive():
-                    np.copyto(_native.write_host(x), data.reshape(x.shape))
-        return result
-
     def original(self, value: Any) -> Any:
-        return next((x for x, data, _ in self.lent.values() if data is value), value)
+        return next((x for x, data in self.lent.values() if data is value), value)
 
-    def lift(self, result: Any, options: Any, device: Device | None) -> Any:
-        out = leaves_of(options.get("out"))
+    def lift(self, value: Any) -> Any:
+        """A plain array of numbers as ours: a view if it is one of an argument, else a copy."""
+        value = self.original(value)
+        if type(value) is not np.ndarray or not is_supported(value.dtype):
+            return value
+        if value.base is not None:
+            for x, data in self.lent.values():
+                if np.may_share_memory(value, data):
+                    return as_view_of(x, data, value)
+        parts = (part for given in self.numpys for part in (given, getattr(given, "_mask", given)))
+        if is_borrowed(value) or any(np.may_share_memory(value, part) for part in parts):
+            return shared(value, self.device)
+        return asarray(value, device=self.device)
 
-        def lifted(value: Any) -> Any:
-            is_given = any(value is given for given in out)
-            return value if is_given else _lifted(self.original(value), device)
+    def run(self, function: Callable[..., Any], arguments: Any, options: Any) -> Any:
+        return function(*mapped(self.lower, arguments), **mapped(self.lower, options))
 
-        return mapped(lifted, result)
+    def lift_all(self, result: Any, outputs: Any) -> Any:
+        given = set(map(id, leaves_of(outputs)))
+        return mapped(lambda value: value if id(value) in given else self.lift(value), result)
 
 
 def leaves_of(*values: Any) -> list[Any]:
@@ -136,23 +140,27 @@ def run_on_host(name: str, function: Callable[..., Any], arguments: Any, options
     """Calls `function`, reporting a fallback if it computes. Numeric ndarrays come back as ours."""
     leaves = leaves_of(arguments, options)
     device = next((x.device for x in leaves if type(x) is Array), None)
-    call = _Call(may_write=computes(name))
-    if call.may_write:
+    if computes(name) and not any(map(is_numpys_own, leaves)):
         note_fallback(name, _device.resolve(device))
+    call = _Call(device, only_reads=not (computes(name) or name.startswith(_OVER_BUFFERS)))
     result = call.run(function, arguments, options)
     if name == "load" and isinstance(result, np.lib.npyio.NpzFile):
         result.__class__ = _archive_type()
-    return call.lift(result, options, device)
+    return call.lift_all(result, options.get("out"))
 
 
 def run_for_foreign(function: Callable[..., Any], arguments: Any, options: Any) -> Any:
-    """As `run_on_host`, but no fallback: the data is another library's, and so is the work."""
-    device = next((x.device for x in leaves_of(arguments, options) if type(x) is Array), None)
-    call = _Call(may_write=True)
-    return call.lift(call.run(function, arguments, options), options, device)
+    """As `run_on_host`, but no fallback: no device holds such data, so the work is NumPy's."""
+    options = dict(options)
+    device = options.pop("device", None)
+    if type(options.get("like")) is Array:
+        device = device or options.pop("like").device
+    call = _Call(None if device is None else Device(device))
+    outputs = options.get("out"), arguments[getattr(function, "nin", len(arguments)) :]
+    return call.lift_all(call.run(function, arguments, options), outputs)
 
 
 def leave_to_numpy(function: Callable[..., Any], arguments: Any, options: Any) -> Any:
     """Calls `function` for data that belongs on the host, such as a masked array or text."""
-    call = _Call(may_write=True)
+    call = _Call()
     return mapped(call.original, call.run(function, arguments, options))

@@ -4,11 +4,10 @@ Shaders set no flags. So each call is computed as usual and its result is inspec
 that may hide an error, NumPy repeats the call on the host, and raises, calls or logs as it is told.
 """
 
-import functools
 import sys
 from collections.abc import Callable
 from types import FrameType
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
 
@@ -18,8 +17,6 @@ from grilly._native import Array
 from grilly._warnings import is_ours
 from grilly.array._on_host import leaves_of, mapped
 from grilly.array._reduction import reduce
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Their integer results show nothing of a division by zero, or of a NaN that was cast.
 _HIDING = {"astype", "divmod", "floor_divide", "fmod", "reciprocal", "remainder"}
@@ -62,12 +59,7 @@ def _on_host(value: Any) -> Any:
 def trapped(
     name: str, ours: Callable[..., Any], numpys: Callable[..., Any], arguments: Any, options: Any
 ) -> Any:
-    """What `ours` gives, once the errors that `numpys` would meet have been signalled.
-
-    The function that the program has called must call this directly.
-    """
-    if not is_users(sys._getframe(2)):
-        return ours(*arguments, **options)
+    """What `ours` gives, once the errors that `numpys` would meet have been signalled."""
     underflow_counts = np.geterr()["under"] != "ignore"
     with np.errstate(all="ignore"):
         # The call may write to its arguments.
@@ -88,20 +80,6 @@ def trap_operator(name: str, *operands: Any) -> Any:
             return getattr(values[0], _SCALAR_OPERATORS[name])(values[1])
         return getattr(np, name, ROWS[name].numpy)(*values)
 
+    if not is_users(sys._getframe(1)):
+        return OPERATIONS[name](*operands)
     return trapped(name, OPERATIONS[name], numpys, operands, {})
-
-
-def trapping(method: Function, name: str = "") -> Function:
-    """An array's method that computes, which is otherwise called without any wrapper."""
-    name = name or method.__name__
-
-    def numpys(data: Any, /, *arguments: Any, **options: Any) -> Any:
-        return getattr(data, name)(*arguments, **options)
-
-    @functools.wraps(method)
-    def checked(*arguments: Any, **options: Any) -> Any:
-        if _native.traps_errors():
-            return trapped(name, method, numpys, arguments, options)
-        return method(*arguments, **options)
-
-    return cast(Function, checked)

@@ -11,13 +11,14 @@ import numpy as np
 from grilly._native import Array, traps_errors
 from grilly.array._arguments import ArrayLike, Axes, DTypeLike
 from grilly.array._conversion import as_arrays
-from grilly.array._foreign import ORDINARY, Function, guarded, has_foreign
-from grilly.array._on_host import run_for_foreign
-from grilly.array._trapping import is_users, trapped
+from grilly.array._foreign import NUMBERS, Function, guarded, routed
+from grilly.array._trapping import is_users
 from grilly.array._ufuncs import _at, _calling, _reducing
 from grilly.array._ufuncs._folding import Method
 
 Result = TypeVar("Result", Array, tuple[Array, Array])
+
+_DIRECT = NUMBERS | {Array}
 
 
 @functools.cache
@@ -92,15 +93,19 @@ class ufunc(Generic[Result]):
         return len(self.types)
 
     def __call__(self, *arguments: Any, **options: Any) -> Result:
-        if traps_errors() and is_users(sys._getframe(1)):
-            numpys = getattr(np, self.__name__)
-            return cast(Result, trapped(self.__name__, self, numpys, arguments, options))
-        is_plain = not options and len(arguments) == self.nin
-        if is_plain and type(arguments[0]) in ORDINARY and type(arguments[-1]) in ORDINARY:
-            return self._compute(*arguments)
-        if has_foreign((*arguments, *options.values())):
-            return cast(Result, run_for_foreign(getattr(np, self.__name__), arguments, options))
-        if is_plain:
+        if not options and len(arguments) == self.nin:
+            first, last = type(arguments[0]), type(arguments[-1])
+            if first in _DIRECT and last in _DIRECT:
+                if first is Array or last is Array:
+                    if not traps_errors():
+                        return self._compute(*arguments)
+                elif is_users(sys._getframe(1)):
+                    return cast(Result, self._numpy(*arguments))
+        numpys = getattr(np, self.__name__, self._numpy)
+        return cast(Result, routed(self.__name__, self._checked_call, numpys, arguments, options))
+
+    def _checked_call(self, *arguments: Any, **options: Any) -> Result:
+        if not options and len(arguments) == self.nin:
             return self._compute(*arguments)
         if not self.nin <= len(arguments) <= self.nargs:
             raise TypeError(
