@@ -2,7 +2,7 @@
 
 from grilly._native import Array
 from grilly.array._arguments import ArrayLike
-from grilly.array.special._calling import evaluate, unary
+from grilly.array.special._calling import call, unary
 
 __all__ = ["gelu", "leaky_relu", "mish", "relu", "rsqrt", "silu", "softplus", "softsign"]
 
@@ -16,11 +16,11 @@ rsqrt = unary("rsqrt", "`1 / sqrt(x)`.")
 
 def leaky_relu(x: ArrayLike, /, negative_slope: ArrayLike = 0.01) -> Array:
     """`x`, times `negative_slope` where it is negative. The slope may be an array."""
-    return evaluate("leaky_relu", x, negative_slope)
+    return call("leaky_relu", (x, negative_slope), None)
 
 
 def gelu(x: ArrayLike, /, approximate: str = "none") -> Array:
     """`x * ndtr(x)`, or with `approximate="tanh"` the usual cubic approximation of it."""
     if approximate not in ("none", "tanh"):
         raise ValueError(f"gelu: approximate must be 'none' or 'tanh', not {approximate!r}")
-    return evaluate("gelu" if approximate == "none" else "gelu_tanh", x)
+    return call("gelu" if approximate == "none" else "gelu_tanh", (x,), None)

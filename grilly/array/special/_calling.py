@@ -1,8 +1,11 @@
 """Makes public functions of the table's rows, and decides where each call runs."""
 
+import importlib
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeVar
+
+import numpy as np
 
 from grilly import _dtypes, _host, _native
 from grilly._device import default_device
@@ -19,7 +22,10 @@ from grilly._kernels.special_functions.table import (
 from grilly._native import Array
 from grilly.array._arguments import ArrayLike, DTypeLike, broadcast_shape
 from grilly.array._conversion import as_array, asarray, cast
+from grilly.array._foreign import has_foreign
+from grilly.array._on_host import run_for_foreign
 from grilly.array._ufuncs._calling import as_operands, finish, mask_of, outputs_of, type_of
+from grilly.array.special._masked import keeping_masks
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -71,7 +77,7 @@ def evaluate(name: str, *operands: Any) -> Array:
     return OPERATIONS[name](*operands)
 
 
-def call(
+def _with_keywords(
     name: str,
     operands: Sequence[Any],
     out: Any,
@@ -100,6 +106,25 @@ def call(
     return finished
 
 
+def call(name: str, operands: Sequence[Any], out: Any, /, **options: Any) -> Array:
+    """Runs a row for any operands. Those of other libraries keep their masks and labels."""
+
+    def compute(*plain: Any) -> Array:
+        if out is None and not options:
+            return evaluate(name, *plain)
+        return _with_keywords(name, plain, out, **options)
+
+    if not has_foreign((*operands, out)):
+        return compute(*operands)
+    scipys = on_host.has_scipy() and getattr(importlib.import_module("scipy.special"), name, None)
+    result: Array = (
+        run_for_foreign(scipys, operands, {"out": out, **options})
+        if isinstance(scipys, np.ufunc)
+        else keeping_masks(compute, *operands)
+    )
+    return result
+
+
 def _published(function: _Function, name: str, summary: str) -> _Function:
     function.__name__ = function.__qualname__ = name
     function.__module__ = "grilly.array.special"
@@ -110,7 +135,7 @@ def _published(function: _Function, name: str, summary: str) -> _Function:
 
 def unary(name: str, summary: str) -> Unary:
     def function(x: ArrayLike, /, out: Any = None, **options: Any) -> Array:
-        if out is None and not options:
+        if type(x) is Array and out is None and not options:
             return evaluate(name, x)
         return call(name, (x,), out, **options)
 

@@ -7,7 +7,8 @@ from grilly._native import Array
 from grilly.array import _creation, _statistical, _utility
 from grilly.array._arguments import ArrayLike, default_float
 from grilly.array._conversion import as_array, cast
-from grilly.array.special._calling import binary, call, evaluate, unary
+from grilly.array.special._calling import binary, call, unary
+from grilly.array.special._masked import filled, is_masked, keeping_masks
 
 __all__ = [
     "beta",
@@ -53,7 +54,7 @@ def polygamma(n: ArrayLike, x: ArrayLike) -> Array:
     >>> round(float(polygamma(1, 1.0)), 6)
     1.644934
     """
-    return evaluate("polygamma", n, x)
+    return call("polygamma", (n, x), None)
 
 
 def multigammaln(a: ArrayLike, d: int) -> Array:
@@ -61,6 +62,8 @@ def multigammaln(a: ArrayLike, d: int) -> Array:
 
     Waits for the device, to raise ValueError unless `a > (d - 1) / 2` throughout.
     """
+    if is_masked(a):
+        return keeping_masks(lambda _: multigammaln(filled(a, math.inf), d), a)
     a = as_array(a)
     if getattr(d, "ndim", 0) != 0 or d != math.floor(d):
         raise ValueError(f"multigammaln: the dimension must be one integer, not {d}")

@@ -22,6 +22,7 @@ from grilly.array._arguments import (
 )
 from grilly.array._conversion import as_array, as_arrays, cast
 from grilly.array.special._calling import evaluate
+from grilly.array.special._masked import filled, is_masked, keeping_masks
 
 __all__ = ["log_softmax", "logsumexp", "softmax"]
 
@@ -59,6 +60,8 @@ def softmax(x: ArrayLike, axis: Axes = None) -> Array:
     >>> softmax([[1.0, 1.0], [0.0, 1000.0]], axis=1).tolist()
     [[0.5, 0.5], [0.0, 1.0]]
     """
+    if is_masked(x):
+        return keeping_masks(lambda plain: softmax(plain, axis), x)
     x, axes, dtype = _operands("softmax", x, axis)
     if x.size == 0:
         return _views.allocate(x, x.shape, dtype)
@@ -69,6 +72,8 @@ def softmax(x: ArrayLike, axis: Axes = None) -> Array:
 
 def log_softmax(x: ArrayLike, axis: Axes = None) -> Array:
     """`x - logsumexp(x)` over these axes; by default, all. Waits for nothing."""
+    if is_masked(x):
+        return keeping_masks(lambda plain: log_softmax(plain, axis), x)
     x, axes, dtype = _operands("log_softmax", x, axis)
     if x.size == 0:
         return _views.allocate(x, x.shape, dtype)
@@ -125,12 +130,12 @@ def logsumexp(
     """`log(sum(b * exp(a)))` over these axes; by default, all. Waits for nothing.
 
     A negative sum gives NaN, unless `return_sign` asks for the logarithm of its magnitude and
-    its sign. A term whose weight is zero is left out, even if it is infinite or NaN.
+    its sign. A term that is masked or has no weight is left out, even if it is infinite or NaN.
 
     >>> float(logsumexp([0.0, -40.0]))
     4.248354255291589e-18
     """
-    weights = None
+    a, b, weights = filled(a), filled(b, 0), None
     if b is None:
         a = as_array(a)
         dtype = _floating(a.dtype, a)
