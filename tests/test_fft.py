@@ -131,7 +131,9 @@ def test_many_axes(mode, name):
     check_transform(name, data, s=(7, -1), axes=(2, 1))
     x = xp.asarray(data)
     function = getattr(xp.fft, name)
-    assert_same(function(x, s=(4, 6)), xp.asnumpy(function(x, s=(4, 6), axes=(2, 3))))
+    with pytest.warns(DeprecationWarning, match="`axes` should not be"):
+        last_axes = function(x, s=(4, 6))
+    assert_same(last_axes, xp.asnumpy(function(x, s=(4, 6), axes=(2, 3))))
 
 
 VIEWS = {
@@ -172,14 +174,20 @@ def test_empty_and_zero_dimensional_input(mode):
         check(lambda xp, x, name=name: getattr(xp.fft, name)(x), input_for(name, (0, 6)))
     assert_same(xp.fft.fft(xp.ones((2, 0)), n=3), np.zeros((2, 3), "complex128"))
     assert_same(xp.fft.irfft(xp.ones((2, 0), dtype="complex64"), n=3), np.zeros((2, 3), "float32"))
-    assert_same(xp.fft.fftn(xp.asarray(2.0)), np.complex128(2))
+    assert_same(xp.fft.fftn(xp.asarray(2.0)), np.float64(2))
 
 
-def test_no_axes_gives_a_copy(mode):
-    x = xp.asarray([1j, 2j])
-    y = xp.fft.fftn(x, axes=())
-    x[0] = 0
-    assert_same(y, np.array([1j, 2j]))
+def test_no_axes_leave_the_array_as_it_is(mode):
+    x = xp.asarray([1.0, 2.0])
+    assert xp.fft.fftn(x, axes=()) is x
+
+
+def test_deprecated_sizes_warn(mode):
+    x = sample((4, 6), "float64")
+    with pytest.warns(DeprecationWarning, match="`axes` should not be"):
+        assert xp.fft.fftn(x, s=(3,)).shape == (4, 3)
+    with pytest.warns(DeprecationWarning, match="`None` values"):
+        assert xp.fft.irfftn(x, s=(3, None), axes=(0, 1)).shape == (3, 10)
 
 
 @pytest.mark.parametrize("points", [8, 17, 34, 5000, 5001])

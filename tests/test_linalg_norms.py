@@ -101,3 +101,10 @@ def test_bad_arguments(mode):
     }.items():
         with pytest.raises(ValueError, match=name):
             call()
+
+
+@pytest.mark.parametrize("order", [None, 1, 2, "fro", "nuc", np.inf])
+def test_condition_of_matrices_that_are_not_finite(mode, order):
+    stack = np.array([[[1, corner], [0, 1]] for corner in (np.inf, np.nan, 0)])
+    expected = np.array([np.inf, np.nan, np.linalg.cond(np.eye(2), order)])
+    assert_same(xp.linalg.cond(xp.asarray(stack), order), expected, ulps=8)

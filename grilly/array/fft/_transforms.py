@@ -11,6 +11,7 @@ from grilly import _dtypes, _host, _native
 from grilly._dtypes import DType, kind_of
 from grilly._kernels.fft.transform import Form, transform
 from grilly._native import Array
+from grilly._warnings import warn
 from grilly.array._arguments import ArrayLike, axis_of, default_float, integers_of
 from grilly.array._conversion import as_array, cast
 from grilly.array._out import deliver
@@ -93,6 +94,21 @@ def _one_axis(
     return deliver(name, _along_axis(name, x, axis, points, form, inverse, norm), out)
 
 
+def _sizes(name: str, s: Any, axes: Sequence[int] | None) -> list[int | None]:
+    """Warns of the forms that the standard forbids and NumPy deprecates, in NumPy's words."""
+    sizes = [
+        None if size is None else operator.index(size) for size in (s if np.iterable(s) else [s])
+    ]
+    if axes is None:
+        warn(f"{name}: `axes` should not be `None` if `s` is given; list them", DeprecationWarning)
+    if None in sizes:
+        warn(
+            f"{name}: passing an array containing `None` values to `s` is deprecated; give sizes",
+            DeprecationWarning,
+        )
+    return sizes
+
+
 def many_axes(
     name: str,
     given: ArrayLike,
@@ -105,16 +121,14 @@ def many_axes(
 ) -> Array:
     """`form` applies to the last of the axes. The transforms along the others are complex."""
     x = _operand(name, given, form, norm)
-    sizes = None if s is None else integers_of(s)
+    sizes = None if s is None else _sizes(name, s, axes)
     if axes is None:
         axes = range(-(x.ndim if sizes is None else len(sizes)), 0)
     chosen = [axis_of(name, axis, x.ndim) for axis in integers_of(axes)]
     if sizes is not None and len(sizes) != len(chosen):
         raise ValueError(f"{name}: s and axes have different lengths, {s} and {axes}")
-    if not chosen:
-        if form is not Form.COMPLEX:
-            raise IndexError(f"{name}: needs at least one axis to transform")
-        return deliver(name, _native.convert(x, _dtypes.complex_dtype(_real_dtype(x))), out)
+    if not chosen and form is not Form.COMPLEX:
+        raise np.exceptions.AxisError(f"{name}: needs at least one axis to transform")
 
     steps = []
     for at, axis in enumerate(chosen):

@@ -3,12 +3,12 @@
 import math
 from typing import Any
 
-from grilly import _dtypes
+from grilly import _dtypes, _native
 from grilly._native import Array
 from grilly.array._arguments import ArrayLike
 from grilly.array._conversion import cast
 from grilly.array._creation import eye
-from grilly.array._elementwise import isnan
+from grilly.array._elementwise import isfinite, isnan
 from grilly.array._searching import where
 from grilly.array.linalg._norms import norm
 from grilly.array.linalg._operands import (
@@ -27,6 +27,8 @@ __all__ = ["cond"]
 def cond(x: ArrayLike, p: Any = None) -> Array:
     """The norm of each matrix times that of its inverse, or inf if it has none.
 
+    A matrix with NaN gives NaN, and any other with an infinity gives inf.
+
     `p` is an order of `norm`; by default 2, for which the matrices need not be square. Waits for
     the device.
 
@@ -37,6 +39,9 @@ def cond(x: ArrayLike, p: Any = None) -> Array:
     if 0 in x.shape[-2:]:
         raise LinAlgError(f"cond: not defined for the empty shape {x.shape}")
     a, axes = cast(x, working_dtype(x)), (-2, -1)
+    has_nan = isnan(a).any(axes)
+    # What is not finite cannot be factored, and counts as singular.
+    a = where(isfinite(a).all(axes, keepdims=True), a, 0)
     if p is None or p in (2, -2):
         values = svdvals(a)
         ratio = values[..., -1] / values[..., 0] if p == -2 else values[..., 0] / values[..., -1]
@@ -45,5 +50,5 @@ def cond(x: ArrayLike, p: Any = None) -> Array:
         identity = eye(a.shape[-1], dtype=a.dtype, device=a.device)
         inverse = inv(where(is_singular[..., None, None], identity, a))
         ratio = where(is_singular, math.nan, norm(a, p, axes) * norm(inverse, p, axes))
-    ratio = where(isnan(ratio) & ~isnan(a).any(axes), math.inf, ratio)
-    return cast(ratio, _dtypes.real_dtype(floating_dtype(x)))
+    ratio = where(isnan(ratio) & ~has_nan, math.inf, ratio)
+    return _native.as_scalar(cast(ratio, _dtypes.real_dtype(floating_dtype(x))))

@@ -1,8 +1,12 @@
 """Least squares, by the singular value decomposition."""
 
 import math
+from typing import Any
 
-from grilly import _dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from grilly import _dtypes, _host, _native
 from grilly._kernels.linalg.spectral import adjoint
 from grilly._native import Array
 from grilly.array._arguments import ArrayLike, default_float
@@ -10,8 +14,8 @@ from grilly.array._conversion import as_arrays, cast
 from grilly.array._creation import empty
 from grilly.array._data_types import finfo
 from grilly.array._searching import where
-from grilly.array.linalg._operands import LinAlgError, floating_dtype, working_dtype
-from grilly.array.linalg._spectral import svd
+from grilly.array.linalg._operands import LinAlgError, floating_dtype, host_factors, working_dtype
+from grilly.array.linalg._spectral import not_finite, svd
 
 __all__ = ["lstsq"]
 
@@ -19,10 +23,28 @@ __all__ = ["lstsq"]
 def _cutoff(a: Array, rcond: float | None) -> float:
     epsilon = float(finfo(a.dtype).eps)
     if rcond is None:
+        cutoff = epsilon * max(a.shape)
         # In float32, a million rows would otherwise discard an eighth of the largest value.
-        return min(epsilon * max(a.shape), math.sqrt(epsilon))
+        return cutoff if _dtypes.needs_float64(a.dtype) else min(cutoff, math.sqrt(epsilon))
     # LAPACK takes whatever is not between zero and one to mean the rounding unit.
     return float(rcond) if 0 < rcond < 1 else epsilon / 2
+
+
+def _solve_on_host(a: NDArray[Any], sides: NDArray[Any], cutoff: float) -> tuple[Any, ...]:
+    if not np.isfinite(a).all():
+        raise not_finite("lstsq")
+    solution, _, rank, values = np.linalg.lstsq(a, sides, cutoff)
+    return solution, np.asarray(rank, np.int32), values
+
+
+def _solve(a: Array, sides: Array, cutoff: float) -> tuple[Array, ...]:
+    """The solution, the rank and the singular values."""
+    if a.size and sides.size and host_factors("lstsq", a, sides):
+        return tuple(map(_native.as_scalar, _host.call(_solve_on_host, a, sides, cutoff)))
+    u, values, vh = svd(a, full_matrices=False)
+    kept = values > values[:1] * cutoff
+    solution = adjoint(vh) @ where(kept[:, None], adjoint(u) @ sides / values[:, None], 0)
+    return solution, kept.sum(dtype=_dtypes.int32), values
 
 
 def lstsq(
@@ -44,10 +66,7 @@ def lstsq(
     real = _dtypes.real_dtype(dtype)
     working = _dtypes.promote([working_dtype(a, b), default_float(a.device)])
     a, sides = cast(a, working), cast(b if b.ndim == 2 else b[:, None], working)
-    u, values, vh = svd(a, full_matrices=False)
-    kept = values > values[:1] * _cutoff(a, rcond)
-    solution = adjoint(vh) @ where(kept[:, None], adjoint(u) @ sides / values[:, None], 0)
-    rank = kept.sum(dtype=_dtypes.int32)
+    solution, rank, values = _solve(a, sides, _cutoff(a, rcond))
     if rows > columns and int(rank) == columns:
         residuals = cast((abs(sides - a @ solution) ** 2).sum(0), real)
     else:

@@ -105,7 +105,7 @@ def eigvalsh(a: ArrayLike, UPLO: str = "L") -> Array:
     return _eigh("eigvalsh", a, UPLO, with_vectors=False)[0]
 
 
-def _not_finite(name: str) -> LinAlgError:
+def not_finite(name: str) -> LinAlgError:
     return LinAlgError(f"{name}: SVD did not converge, since a matrix holds NaN or infinity")
 
 
@@ -113,7 +113,7 @@ def _host_svd(
     name: str, a: NDArray[Any], with_vectors: bool, full: bool
 ) -> tuple[NDArray[Any], ...]:
     if not np.isfinite(a).all():
-        raise _not_finite(name)
+        raise not_finite(name)
     if not with_vectors:
         return (np.linalg.svdvals(a),)
     u, values, vh = np.linalg.svd(a, full_matrices=full)
@@ -147,7 +147,7 @@ def _svd(
     tall = _views.transposed(a) if is_wide else a
     values, vectors = kernels.svd(tall, tall.shape[1 if full else 2] if with_vectors else 0)
     if isnan(values).any():
-        raise _not_finite(name)
+        raise not_finite(name)
     if vectors is None:
         return [values]
     u, vh = vectors
