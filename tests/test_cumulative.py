@@ -154,3 +154,18 @@ def test_bad_arguments(mode):
         xp.cumulative_prod(x, axis=2)
     with pytest.raises(TypeError, match="imaginary"):
         xp.cumulative_sum(x, axis=0, dtype="float32")
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float64"])
+def test_every_running_sum_is_level_over_zeros(mode, dtype):
+    x = with_gaps(abs(sample(40_000, dtype)))
+    for sums in (xp.add.accumulate(xp.asarray(x)), xp.nancumsum(xp.where(x == 0, np.nan, x))):
+        steps = steps_of(sums, 0).real
+        assert np.all(steps >= 0)
+        assert np.all(steps[x[1:] == 0] == 0)
+
+
+def test_weighted_quantile_skips_zero_weights(mode):
+    weights = np.random.default_rng(2).random(20_000) * (np.arange(20_000) < 9000)
+    last = xp.quantile(xp.arange(20_000.0), 1.0, weights=xp.asarray(weights), method="inverted_cdf")
+    assert last == 8999

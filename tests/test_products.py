@@ -71,7 +71,7 @@ def test_einsum_path_avoids_large_intermediates(fused):
     operands = operands_of([(30, 2), (2, 30), (30, 2)])
     path, report = xp.einsum_path("ij,jk,kl", *operands)
     assert path == np.einsum_path("ij,jk,kl", *operands)[0]
-    assert "Products, in this order: 240" in report
+    assert "ij,jk,kl->il" in report
     assert xp.einsum_path("i,i,i", *[[1]] * 3, optimize=False)[0] == ["einsum_path", (0, 1, 2)]
 
 
@@ -175,3 +175,15 @@ def test_errors_are_numpys(fused, call):
         call(np, np.ones((2, 3)))
     with pytest.raises(expected.type):
         call(xp, xp.ones((2, 3)))
+
+
+def test_einsum_casts_as_it_is_told(mode):
+    def truncated(xp, a, out):
+        return xp.einsum("ij,j", a, a[0], out=out, casting="unsafe", order="f")
+
+    check(truncated, np.array([[1.5, 2], [3, 4.25]]), np.zeros(2, "int32"))
+    z = xp.asarray([1 + 2j, 3j])
+    with pytest.warns(np.exceptions.ComplexWarning):
+        assert xp.einsum("i,i", z, z, dtype="float64", casting="unsafe") == 1
+    with pytest.raises(TypeError, match="by the rule 'safe'"):
+        xp.einsum("i->i", z.real, out=np.zeros(2, "float32"))

@@ -67,3 +67,12 @@ def test_max_pooling(mode):
     assert_same(
         xp.fused.max_pool(images, xp.fused.Pooling(2))[0], np.full((1, 1, 1, 1), 3e-40, "float32")
     )
+
+
+@pytest.mark.parametrize("dtype", [*FLOATS, "complex64"])
+def test_truth_and_order(mode, dtype):
+    def look(xp, x):
+        truth = x.astype(bool), *xp.nonzero(x), xp.count_nonzero(x), xp.logical_and(x, x[::-1])
+        return *truth, xp.sort(x), xp.argsort(x, stable=True), xp.isin(x, x[:1])
+
+    check(look, np.tile(near_zero(dtype), 200))

@@ -206,3 +206,28 @@ def test_bad_calls_raise_what_numpy_raises(error, call, mode):
     for namespace in (np, xp):
         with pytest.raises(error):
             call(namespace, namespace.ones((2, 3)))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_a_stretch_that_overflows_spoils_no_run_of_factors(mode, dtype):
+    huge = 2.0 ** (xp.finfo(dtype).maxexp - 2)
+    swings = np.resize([1 / huge, huge, huge, 1 / huge], 3000).astype(dtype)
+    factors = np.stack([swings, np.arange(3000).astype(dtype), np.roll(swings, 2)], axis=1)
+
+    def scatter(xp, x):
+        products = xp.ones((2, 3), dtype)
+        xp.multiply.at(products, xp.arange(3000) // 2996, x)
+        return products
+
+    check(scatter, factors, ulps=1)
+    check(lambda xp, x: xp.multiply.reduceat(x[:, ::2], [0, 4, 1004]), factors, ulps=1)
+    check(lambda xp, x: xp.multiply.reduce(x[1:, 1], initial=0), factors, ulps=1)
+    check(lambda xp, x: xp.nanprod(x[1:, :2], 0, initial=1 / huge)[0], factors, ulps=1)
+    check(lambda xp, x: xp.multiply.reduceat(x[:, 1], [0]), factors, ulps=1)
+
+
+@pytest.mark.parametrize("columns", [1, 3])
+def test_runs_of_every_length_and_alignment(fused, columns):
+    lengths = np.append(np.random.default_rng(0).integers(1, 50, 300), [16, 32, 5000, 1, 256])
+    x = sample((lengths.sum(), columns), "int32")
+    check(lambda xp, x, starts: xp.add.reduceat(x, starts), x, lengths.cumsum() - lengths)

@@ -8,10 +8,11 @@ from grilly import _dtypes, _views
 from grilly._dtypes import DType
 from grilly._kernels.glsl_types import conversion
 from grilly._kernels.loops import Loop
+from grilly._kernels.reduce import is_scaled
 from grilly._kernels.shader import ceiling_divide, shader, workgroups_for
 from grilly._native import Array
 
-# The positions that an invocation joins. Each level is this many times shorter than the last.
+# The positions that an invocation joins. They become two in the next level.
 _CHUNK = 16
 # The positions of one launch in order. An operation's own loop may take a hundred turns at each,
 # and lavapipe 22.3 ends an invocation's loops after 65,535.
@@ -53,30 +54,40 @@ def _arguments(target: Array, runs: Runs) -> dict[str, Any]:
     }
 
 
-def fold_in_chunks(loop: Loop, target: Array, runs: Runs, values: Array) -> None:
+def fold_in_chunks(operation: str, loop: Loop, target: Array, runs: Runs, values: Array) -> None:
     """Joins each run into its row of the matrix `target`, as a tree. `loop` is associative."""
+    scaled = is_scaled(operation, loop.output)
     kernel = shader(
-        "index/fold_chunks.comp", COMBINE=loop.glsl, CHUNK=_CHUNK, **_choices(loop, target, runs)
+        "index/fold_chunks.comp",
+        COMBINE=loop.glsl,
+        SCALED=int(scaled),
+        CHUNK=_CHUNK,
+        **_choices(loop, target, runs),
     )
+    exponents = None
     while True:
         chunks, columns = ceiling_divide(runs.keys.size, _CHUNK), target.shape[1]
-        next_keys = next_values = None
+        next_keys = next_values = next_exponents = None
         if chunks > 1:
-            next_keys = _views.allocate(target, (chunks,), runs.keys.dtype)
-            next_values = _views.allocate(target, (chunks * columns,), loop.output)
+            next_keys = _views.allocate(target, (2 * chunks,), runs.keys.dtype)
+            next_values = _views.allocate(target, (2 * chunks * columns,), loop.output)
+            if scaled:
+                next_exponents = _views.allocate(target, next_values.shape, _dtypes.int32)
         kernel.launch_fused(
             workgroups_for(chunks * columns),
             values,
             False,
+            exponents=exponents,
             next_keys=next_keys,
             next_values=next_values,
+            next_exponents=next_exponents,
             count=runs.keys.size,
             chunks=chunks,
             **_arguments(target, runs),
         )
         if next_keys is None or next_values is None:
             return
-        runs, values = Runs(next_keys, None), next_values
+        runs, values, exponents = Runs(next_keys, None), next_values, next_exponents
 
 
 def fold_in_order(

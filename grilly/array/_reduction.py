@@ -8,7 +8,7 @@ import numpy as np
 from grilly import _dtypes, _host, _native, _views
 from grilly._dtypes import DType
 from grilly._kernels import reduce as kernels
-from grilly._kernels.operations import ROWS
+from grilly._kernels.operations import OPERATIONS, ROWS
 from grilly._native import Array
 from grilly.array._arguments import Axes, axes_of, axis_of
 from grilly.array._conversion import cast
@@ -64,6 +64,22 @@ def reduce(name: str, operation: str, x: Array, axis: Axes, keepdims: bool, dtyp
     assert isinstance(ufunc, np.ufunc)
     totals = _host.call(ufunc.reduce, x, axes, _dtypes.computing_dtype(dtype), keepdims=keepdims)
     return _native.as_scalar(cast(totals, dtype))
+
+
+def reduce_from(
+    start: Array, name: str, operation: str, x: Array, axis: Axes, keepdims: bool
+) -> Array:
+    """`reduce` in the dtype of the 0-d `start`, which comes before the elements. `x` has some."""
+    dtype, join = start.dtype, OPERATIONS[operation]
+    computing = _dtypes.computing_dtype(dtype)
+    start, x = cast(start, computing), cast(x, dtype)
+    if not kernels.is_scaled(operation, dtype):
+        return cast(join(start, reduce(name, operation, x, axis, keepdims, computing)), dtype)
+    # It joins the first factors, since the product without it may be out of range.
+    axes, x = axes_of(name, axis, x.ndim), _native.convert(x, computing)
+    first = (*[slice(1 if at in axes else None) for at in range(x.ndim)], ...)
+    x[first] = join(start, x[first])
+    return cast(reduce(name, operation, x, axes, keepdims, computing), dtype)
 
 
 def find_extreme(name: str, operation: str, x: Array, axis: int | None, keepdims: bool) -> Array:

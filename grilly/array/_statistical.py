@@ -24,7 +24,7 @@ from grilly.array._arguments import (
 from grilly.array._conversion import as_array, asarray, cast
 from grilly.array._masks import mask_for, masked
 from grilly.array._out import deliver
-from grilly.array._reduction import count_reduced, reduce
+from grilly.array._reduction import count_reduced, reduce, reduce_from
 
 __all__ = ["amax", "amin", "max", "mean", "min", "prod", "std", "sum", "var"]
 
@@ -57,16 +57,16 @@ def fold(
     if initial is None and not has_identity:
         raise ValueError(f"{name}: has no identity, so where needs initial too")
     x = masked(name, x, where, identity_of(operation, x.dtype))
-    # An empty array has no extremes, but its sum has their shape.
-    result = reduce(name, operation if x.size or has_identity else "add", x, axis, keepdims, dtype)
-    if initial is not None:
-        first = asarray(initial, dtype, device=x.device)
-        if first.ndim:
-            raise ValueError(f"{name}: initial must be a scalar, not of shape {first.shape}")
-        if x.size:
-            result = OPERATIONS[operation](first, result)
-        else:
-            result = OPERATIONS["where"](True, first, result)
+    if initial is None:
+        return deliver(name, reduce(name, operation, x, axis, keepdims, dtype), out, "unsafe")
+    first = asarray(initial, dtype, device=x.device)
+    if first.ndim:
+        raise ValueError(f"{name}: initial must be a scalar, not of shape {first.shape}")
+    if x.size:
+        result = reduce_from(first, name, operation, x, axis, keepdims)
+    else:
+        # An empty array has no extremes, but its sum has their shape.
+        result = OPERATIONS["where"](True, first, reduce(name, "add", x, axis, keepdims, dtype))
     return deliver(name, _native.as_scalar(result), out, "unsafe")
 
 
@@ -210,7 +210,7 @@ def _variance(
     if count_reduced(x, axes_of(name, axis, x.ndim)) <= lost:
         warn_as_numpy("Degrees of freedom <= 0 for slice")
     centre = _average(name, x, axis, True, dtype, 0, where) if mean is None else mean
-    squares = x - centre
+    squares = cast(x, _dtypes.computing_dtype(x.dtype)) - centre
     if _host.is_large(x.device, x.size) and squares.dtype.kind != "c":
         squares *= squares
     else:

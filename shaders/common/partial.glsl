@@ -1,4 +1,4 @@
-// The sum, product or other fold of some elements, as scans and reductions carry it.
+// The sum, product or other fold of some elements, as scans, reductions and runs carry it.
 //
 // COMBINE joins an earlier value x and a later value y.
 //

@@ -10,6 +10,7 @@ from grilly.array._analysis._shared import inexact, vector
 from grilly.array._arguments import ArrayLike, Axes, axes_of, axis_of
 from grilly.array._conversion import as_array, as_arrays, cast, is_number
 from grilly.array._operands import along
+from grilly.array._rounding import rounding_once
 from grilly.array._searching import as_compared
 
 __all__ = ["ediff1d", "gradient", "trapezoid", "unwrap"]
@@ -74,6 +75,7 @@ def _slopes(f: Array, spacing: Any, edge_order: int) -> Array:
     return result
 
 
+@rounding_once
 def gradient(f: ArrayLike, *varargs: ArrayLike, axis: Axes = None, edge_order: int = 1) -> Any:
     """Central differences along each axis, one-sided at the ends; a tuple if there are several.
 
@@ -98,6 +100,7 @@ def gradient(f: ArrayLike, *varargs: ArrayLike, axis: Axes = None, edge_order: i
     return results[0] if len(results) == 1 else tuple(results)
 
 
+@rounding_once
 def trapezoid(
     y: ArrayLike, x: ArrayLike | None = None, dx: ArrayLike = 1.0, axis: int = -1
 ) -> Array:

@@ -205,7 +205,13 @@ def nanstd(
     correction: float | None = None,
 ) -> Array:
     """The square root of `nanvar`."""
-    variance = nanvar(
-        a, axis, dtype, None, ddof, keepdims, where=where, mean=mean, correction=correction
+    x = as_array(a)
+    narrow = dtype_or(dtype, x.dtype)
+    wide = _dtypes.computing_dtype(narrow)
+    options: dict[str, Any] = {"where": where, "mean": mean, "correction": correction}
+    spread = xp.sqrt(
+        nanvar(x, axis, dtype if wide == narrow else wide, None, ddof, keepdims, **options)
     )
-    return deliver("nanstd", _native.as_scalar(cast(xp.sqrt(variance), variance.dtype)), out)
+    return deliver(
+        "nanstd", _native.as_scalar(spread if wide == narrow else cast(spread, narrow)), out
+    )

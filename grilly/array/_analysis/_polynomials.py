@@ -12,6 +12,7 @@ from grilly.array._analysis._shared import inexact, vector, widest
 from grilly.array._analysis._signals import convolve
 from grilly.array._arguments import ArrayLike, check_steps, common_dtype
 from grilly.array._conversion import as_array, as_arrays, asnumpy
+from grilly.array._rounding import rounding_once
 
 __all__ = [
     "poly",
@@ -41,6 +42,7 @@ def _without_leading_zeros(p: Array) -> Array:
     return trimmed if trimmed.size else xp.zeros(1, p.dtype, device=p.device)
 
 
+@rounding_once
 def polyval(p: ArrayLike, x: ArrayLike) -> Array:
     """The polynomial at `x`, by Horner's rule, which fuses into few kernels.
 

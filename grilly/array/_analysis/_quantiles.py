@@ -133,10 +133,12 @@ def nanmedian(
 
 def _interpolate(ordered: _Sorted, place: Array, dtype: _dtypes.DType) -> Array:
     below = xp.floor(place)
-    low, high = (cast(x, dtype) for x in ordered.at(below, below + 1))
-    share = cast(place - below, dtype)
+    wide = _dtypes.computing_dtype(dtype)
+    low, high = (cast(x, wide) for x in ordered.at(below, below + 1))
+    share = cast(place - below, wide)
     # Starting from the nearer end keeps the result monotonic, and exact at both ends.
-    return xp.where(share >= 0.5, high - (high - low) * (1 - share), low + (high - low) * share)
+    rise = high - low
+    return cast(xp.where(share >= 0.5, high - rise * (1 - share), low + rise * share), dtype)
 
 
 def _weighted_places(name: str, rows: Array, weights: Array, q: Array, skips_nan: bool) -> Array:

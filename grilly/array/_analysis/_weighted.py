@@ -10,6 +10,7 @@ from grilly.array._analysis._shared import inexact, vector, widest
 from grilly.array._arguments import ArrayLike, Axes, DTypeLike, axes_of, common_dtype, dtype_or
 from grilly.array._conversion import as_array, as_arrays, cast
 from grilly.array._out import deliver
+from grilly.array._rounding import rounding_once
 
 __all__ = ["average", "corrcoef", "cov", "ptp"]
 
@@ -30,6 +31,7 @@ def align_weights(name: str, x: Array, weights: ArrayLike, axis: Axes) -> Array:
     return xp.reshape(in_order, [n if place in axes else 1 for place, n in enumerate(x.shape)])
 
 
+@rounding_once
 def average(
     a: ArrayLike,
     axis: Axes = None,

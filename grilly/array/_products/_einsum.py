@@ -6,15 +6,19 @@ import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from grilly import _dtypes, _host, _native, _views
+from grilly._dtypes import DType, computing_dtype
 from grilly._native import Array
+from grilly._warnings import warn
 from grilly.array._arguments import DTypeLike, common_dtype
 from grilly.array._conversion import as_arrays, cast
 from grilly.array._linear_algebra import matmul
 from grilly.array._operands import check_casting
 from grilly.array._out import deliver
-from grilly.array._products._order import Strategy, count, plan, read_strategy
-from grilly.array._products._subscripts import readable, split_arguments
+from grilly.array._products._order import plan, read_strategy
+from grilly.array._products._subscripts import split_arguments
 from grilly.array._reduction import reduce
 
 __all__ = ["einsum", "einsum_path"]
@@ -56,7 +60,7 @@ def _summed(term: _Term, kept: str) -> _Term:
         return term
     operation = "logical_or" if x.dtype == _dtypes.bool_ else "add"
     labels = "".join([label for label in term.labels if label in kept])
-    return _Term(reduce("einsum", operation, x, axes, False, x.dtype), labels)
+    return _Term(reduce("einsum", operation, x, axes, False, computing_dtype(x.dtype)), labels)
 
 
 def _sum_of_products(terms: Sequence[_Term], kept: str) -> _Term:
@@ -67,7 +71,8 @@ def _sum_of_products(terms: Sequence[_Term], kept: str) -> _Term:
     labels = "".join(dict.fromkeys("".join([term.labels for term in largest_first])))
     if set(labels) <= set(kept):
         labels = "".join([label for label in kept if label in labels])
-    product = functools.reduce(operator.mul, [_arranged(term, labels) for term in terms])
+    factors = [cast(_arranged(term, labels), computing_dtype(term.array.dtype)) for term in terms]
+    product = functools.reduce(operator.mul, factors)
     return _summed(_Term(product, labels), kept)
 
 
@@ -109,9 +114,20 @@ def _contracted_pair(left: _Term, right: _Term, kept: str) -> _Term:
     return _Term(product, labels)
 
 
-def _in_order(x: Array, order: str, operands: Sequence[Array]) -> Array:
+def _converted(x: Array, dtype: DType, casting: str) -> Array:
+    check_casting("einsum", x.dtype, dtype, casting)
+    if x.dtype.kind == "c" and dtype.kind not in "bc":
+        warn(
+            f"einsum: casting to {dtype} discards the imaginary parts", np.exceptions.ComplexWarning
+        )
+        x = _views.complex_part(x, imaginary=False)
+    return cast(x, dtype)
+
+
+def _in_order(x: Array, given: str | None, operands: Sequence[Array]) -> Array:
+    order = "K" if given is None else str(given).upper()
     if order not in ("C", "F", "A", "K"):
-        raise ValueError(f"einsum: order must be one of 'C', 'F', 'A' or 'K', not {order!r}")
+        raise ValueError(f"einsum: order must be one of 'C', 'F', 'A' or 'K', not {given!r}")
     if order == "F" or (order == "A" and all(_views.is_contiguous(y.T) for y in operands)):
         return _views.contiguous(x.T).T
     return x if order == "K" else _views.contiguous(x)
@@ -122,7 +138,7 @@ def einsum(
     out: Array | None = None,
     optimize: Any = False,
     dtype: DTypeLike | None = None,
-    order: str = "K",
+    order: str | None = "K",
     casting: str = "safe",
 ) -> Array:
     """Sums products over the axes whose subscripts the output lacks. Does not wait.
@@ -137,17 +153,15 @@ def einsum(
     subscripts, given = split_arguments(operands)
     arrays = as_arrays("einsum", *given)
     equation, steps = plan(subscripts, tuple([x.shape for x in arrays]), read_strategy(optimize))
+    outs = [out] if isinstance(out, Array | np.ndarray) else []
     if dtype is not None:
         result_dtype = _dtypes.as_dtype(dtype)
     else:
-        result_dtype = common_dtype(*arrays, *([out] if type(out) is Array else []))
+        result_dtype = common_dtype(*arrays, *[x for x in outs if type(x) is Array])
     if dtype is not None or casting != "safe":
-        for x in arrays:
-            check_casting("einsum", x.dtype, result_dtype, casting)
-    if type(out) is Array:
-        check_casting("einsum", result_dtype, out.dtype, casting)
+        arrays = [_converted(x, result_dtype, casting) for x in arrays]
     # One matrix product keeps its own sums in float32, and is quicker from 16-bit operands.
-    working = _dtypes.computing_dtype(result_dtype) if len(arrays) > 2 else result_dtype
+    working = computing_dtype(result_dtype) if len(steps) > 1 else result_dtype
     terms = [
         _labelled(cast(cast(x, result_dtype), working), labels)
         for x, labels in zip(arrays, equation.inputs, strict=True)
@@ -160,28 +174,20 @@ def einsum(
         else:
             terms.append(_sum_of_products(taken, step.result))
     result = _in_order(cast(_arranged(terms[0], equation.output), result_dtype), order, arrays)
+    for target in outs:
+        result = _converted(result, target.dtype, casting)
     # NumPy's scalar is never a view.
     return deliver("einsum", result if result.ndim else result[()], out)
 
 
 def einsum_path(*operands: Any, optimize: Any = "greedy") -> tuple[list[Any], str]:
-    """The order in which `einsum` contracts these operands, for its `optimize`, and a report.
+    """NumPy's order of contraction for these shapes, for the `optimize` of `einsum`, and a report.
+
+    Reads no element.
 
     >>> einsum_path("ij,jk,k", ones((9, 9)), ones((9, 9)), ones(9))[0]
     ['einsum_path', (1, 2), (0, 1)]
     """
     subscripts, given = split_arguments(operands)
-    shapes = tuple([x.shape for x in as_arrays("einsum_path", *given)])
-    at_once = Strategy(path=(tuple(range(len(shapes))),))
-    equation, steps = plan(subscripts, shapes, read_strategy(optimize) if optimize else at_once)
-    lines = [
-        f"Contraction: {readable(equation, ','.join(equation.inputs) + '->' + equation.output)}",
-        f"Products, all at once: {count(equation, ''.join(equation.inputs)):,}",
-        f"Products, in this order: {sum(step.products for step in steps):,}",
-        f"Elements of the largest result: {max(step.elements for step in steps):,}",
-        *(
-            f"{number}. {readable(equation, ','.join(step.terms) + '->' + step.result)}"
-            for number, step in enumerate(steps, 1)
-        ),
-    ]
-    return ["einsum_path", *(step.places for step in steps)], "\n".join(lines)
+    blanks = [np.broadcast_to(0, np.shape(x)) for x in given]
+    return np.einsum_path(subscripts, *blanks, optimize=optimize)

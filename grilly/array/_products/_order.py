@@ -49,10 +49,10 @@ def _step(equation: Equation, terms: Sequence[str], places: tuple[int, ...]) -> 
     others = [term for place, term in enumerate(terms) if place not in places]
     labels, needed = dict.fromkeys("".join(taken)), equation.output + "".join(others)
     result = "".join(label for label in labels if label in needed) if others else equation.output
-    return Step(places, taken, result, count(equation, "".join(labels)), count(equation, result))
+    return Step(places, taken, result, _count(equation, "".join(labels)), _count(equation, result))
 
 
-def count(equation: Equation, labels: str) -> int:
+def _count(equation: Equation, labels: str) -> int:
     """The elements of an array with these axes."""
     return math.prod([equation.extents[label] for label in set(labels)])
 
@@ -72,7 +72,7 @@ def _candidates(equation: Equation, terms: Sequence[str], most_elements: float) 
 def _greedy(equation: Equation, terms: Sequence[str], most_elements: float) -> Iterator[Step]:
     def rank(step: Step) -> tuple[bool, int, int]:
         is_outer = set(step.terms[0]).isdisjoint(step.terms[-1])
-        growth = step.elements - sum(count(equation, term) for term in step.terms)
+        growth = step.elements - sum(_count(equation, term) for term in step.terms)
         return is_outer, growth, step.products
 
     while len(terms) > 1:

@@ -94,9 +94,3 @@ def parse(subscripts: str, shapes: tuple[tuple[int, ...], ...]) -> Equation:
         broadcast_axes = max(broadcast_axes, unnamed)
     output = _output(right if arrow else None, inputs, broadcast_axes)
     return Equation(tuple(inputs), output, _extents(inputs, shapes))
-
-
-def readable(equation: Equation, labels: str) -> str:
-    """`labels` with unused letters for the axes under an ellipsis."""
-    spare = [letter for letter in reversed(_LETTERS) if letter not in equation.extents]
-    return labels.translate(dict(enumerate(spare, _FIRST_BROADCAST_LABEL)))

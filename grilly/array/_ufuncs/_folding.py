@@ -52,7 +52,7 @@ def fold(operation: str, loop: Loop, target: Array, runs: Runs, values: Array) -
         operation, values = "add", -cast(values, loop.output)
         loop = loop_for(operation, target, *loop.inputs)
     if (regrouped := _regrouped(operation, loop, target)) is not None:
-        kernels.fold_in_chunks(regrouped, target, runs, values)
+        kernels.fold_in_chunks(operation, regrouped, target, runs, values)
     else:
         kernels.fold_in_order(loop, target, runs, values)
 

@@ -115,8 +115,10 @@ def reduce(
         if mask is not None:
             neutral = dtype.type(identity_of(operation, dtype))
             x = OPERATIONS["where"](mask, cast(x, dtype), neutral)
-        result = _reduction.reduce(name, operation, x, axes, bool(keepdims), dtype)
-        result = result if start is None else OPERATIONS[operation](start, result)
+        if start is None:
+            result = _reduction.reduce(name, operation, x, axes, bool(keepdims), dtype)
+        else:
+            result = _reduction.reduce_from(start, name, operation, x, axes, bool(keepdims))
     return deliver(name, _native.as_scalar(result), out, "unsafe")
 
 

@@ -3,9 +3,11 @@
 import functools
 from collections.abc import Sequence
 
+from grilly import _native
+from grilly._dtypes import computing_dtype
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike
-from grilly.array._conversion import as_arrays
+from grilly.array._arguments import ArrayLike, common_dtype
+from grilly.array._conversion import as_arrays, cast
 from grilly.array._out import deliver
 from grilly.array._products._dot import dot
 from grilly.array.linalg._operands import LinAlgError
@@ -43,7 +45,8 @@ def multi_dot(arrays: Sequence[ArrayLike], *, out: Array | None = None) -> Array
 
     def product(start: int, end: int) -> Array:
         if end == start + 1:
-            return given[start]
+            return cast(given[start], computing_dtype(given[start].dtype))
         return dot(product(start, cuts[start, end]), product(cuts[start, end], end))
 
-    return deliver("multi_dot", product(0, len(given)), out)
+    result = cast(product(0, len(given)), common_dtype(*given))
+    return deliver("multi_dot", _native.as_scalar(result), out)
