@@ -34,6 +34,14 @@ class StandIn(ModuleType):
         setattr(self, name, member)
         return member
 
+    # Some tests draw their cases from a module's contents.
+    def __dir__(self) -> list[str]:
+        return dir(sys.modules[self.__name__])
+
+    @property
+    def __dict__(self) -> dict[str, Any]:  # type: ignore[override]
+        return {name: getattr(self, name) for name in vars(sys.modules[self.__name__])}
+
     def _find(self, name: str, numpys: Any) -> Any:
         path = self.__name__.removeprefix("numpy")
         if inspect.ismodule(numpys):

@@ -51,7 +51,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Cause:
-    """A failure has this cause if its test is among `tests` and its error matches `error`."""
+    """A failure has this cause if it is among `tests`, and `error` is in its error or line."""
 
     name: str
     error: str
@@ -61,7 +61,7 @@ class Cause:
     def explains(self, outcome: Outcome) -> bool:
         function = function_of(outcome.test)
         is_listed = any(fnmatchcase(function, pattern) for pattern in self.tests)
-        return is_listed and re.search(self.error, outcome.error) is not None
+        return is_listed and re.search(self.error, f"{outcome.error} @ {outcome.line}") is not None
 
 
 def read_causes(path: Path = KNOWN_FAILURES) -> list[Cause]:
@@ -80,7 +80,8 @@ def judge(report: pytest.TestReport | pytest.CollectReport, causes: list[Cause])
     if report.passed:
         return Outcome("passed", test)
     if report.skipped or report.longreprtext.startswith("[XPASS(strict)]"):
-        return Outcome("excluded", test, SKIPPED)
+        reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else "xfail"
+        return Outcome("excluded", test, SKIPPED, reason)
     details = {name: str(value) for name, value in getattr(report, "user_properties", ())}
     # A worker that crashed, or a module that could not be collected, sends no details.
     error = details.get("error", report.longreprtext[-600:])

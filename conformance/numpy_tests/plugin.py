@@ -1,15 +1,13 @@
 """A pytest plugin that loads NumPy's tests on Grilly, and notes on each failure where it arose."""
 
-import functools
 from collections.abc import Generator
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 import hypothesis
-import numpy.testing
 import pytest
 
+from conformance.numpy_tests import expectations
 from conformance.numpy_tests.outcomes import PRIVATE, REFERENCES, function_of, short_name
 from conformance.numpy_tests.source import Source
 
@@ -28,22 +26,7 @@ def pytest_configure() -> None:
         suppress_health_check=list(hypothesis.HealthCheck),
     )
     hypothesis.settings.load_profile("numpy")
-    _ignore_the_wording_of_errors()
-
-
-@functools.cache
-def _ignore_the_wording_of_errors() -> None:
-    raises = pytest.raises
-
-    def any_message(*arguments: Any, match: object = None, **options: Any) -> Any:
-        return raises(*arguments, **options)
-
-    def any_message_regex(error: Any, _: object, /, *arguments: Any, **options: Any) -> Any:
-        return numpy.testing.assert_raises(error, *arguments, **options)
-
-    vars(any_message).update(vars(raises))
-    vars(pytest)["raises"] = any_message
-    vars(numpy.testing)["assert_raises_regex"] = any_message_regex
+    expectations.install()
 
 
 class _Module(pytest.Module):
@@ -65,6 +48,14 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     for item in items:
         if item.get_closest_marker("slow"):
             item.add_marker(pytest.mark.skip(reason="numpy.test() leaves out slow tests"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call() -> Generator[None, None, None]:
+    expectations.missed_warnings.clear()
+    yield
+    if expectations.missed_warnings:
+        raise expectations.missed_warnings[0]
 
 
 def _details(item: pytest.Item, error: pytest.ExceptionInfo[BaseException]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Runs the tests that NumPy installs for _core, lib, linalg and fft, on grilly.array.
 
 Other arguments go to pytest, such as -k, -n and --tb=short. The run fails if a failure is not in
-known_failures.toml, or if more than 1% of the tests that count fail.
+known_failures.toml, or if more than 1% of the tests that count fail in a whole run.
 """
 
 import argparse
@@ -117,7 +117,7 @@ def _excuse_numpys_failures(
             outcomes[outcome.test] = replace(outcome, verdict="excluded", cause=FAILS_ON_NUMPY)
 
 
-def summarize(outcomes: Sequence[Outcome]) -> bool:
+def summarize(outcomes: Sequence[Outcome], is_whole: bool) -> bool:
     """Prints the counts by module and by cause. Returns whether the run is good."""
     verdicts = ("passed", "failed", "excluded")
     by_module: dict[str, Counter[str]] = defaultdict(Counter)
@@ -143,7 +143,7 @@ def summarize(outcomes: Sequence[Outcome]) -> bool:
         f"{passed:,} passed, {failed:,} failed ({share:.2%}, {len(unlisted):,} unlisted),"
         f" {excluded:,} excluded"
     )
-    return passed > 0 and not unlisted and share <= _MOST_FAILING
+    return passed > 0 and not unlisted and (share <= _MOST_FAILING or not is_whole)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -206,7 +206,8 @@ def main(arguments: Sequence[str]) -> int:
         log.truncate()
         log.writelines(f"{outcome}\n" for outcome in outcomes if outcome.verdict != "passed")
 
-    is_good = summarize(outcomes)
+    is_whole = options.only == _PACKAGES and not options.retry and "-k" not in for_pytest
+    is_good = summarize(outcomes, is_whole)
     device, mode = grilly.default_device(), "strict" if options.strict else "default"
     print(f"NumPy {np.__version__}, {mode} mode, {device} ({device.name}); see {options.report}")
     return int(not is_good) if is_complete else status
