@@ -43,6 +43,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         text = options.tune.read_text("utf-8-sig") if options.tune else None
         vocabulary = gpt2_model.locate(options.model, "tokenizer.json").read_text("utf-8")
         tokenizer, model = Tokenizer.from_str(vocabulary), gpt2_model.load(options.model)
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
         if text is not None:
             fine_tune(model, tokenizer.encode(text).ids, options)
         print(

@@ -58,7 +58,9 @@ def plot_losses(losses: Sequence[float], title: str, path: Path) -> None:
     figure = Figure(figsize=(6, 3.5), layout="constrained")
     axes = figure.subplots()
     axes.plot(losses, linewidth=0.7)
-    axes.set(title=title, xlabel="step", ylabel="loss", yscale="log")
+    # A title may hold a file's name, with dollar signs or bytes that are not text.
+    axes.set_title(title.encode(errors="replace").decode(), parse_math=False, usetex=False)
+    axes.set(xlabel="step", ylabel="loss", yscale="log")
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path)
     print(f"Wrote {path}")

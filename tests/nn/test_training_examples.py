@@ -2,17 +2,19 @@
 
 import gzip
 import hashlib
+import json
 import re
 
 import numpy as np
 import pytest
+import tokenizers
 import torch
 import transformers
 
 import grilly_nn as nn
 from benchmarks import accuracy
 from benchmarks import training as training_benchmark
-from examples import classify, decoder, fashion_mnist, gpt2, gpt2_model
+from examples import classify, decoder, fashion_mnist, gpt2, gpt2_model, training
 
 NAME = "distilbert/distilgpt2"
 
@@ -98,6 +100,74 @@ def test_distilgpt2_gives_the_logits_and_text_of_transformers(fused):
         torch.tensor([prompt]), do_sample=False, max_new_tokens=12, pad_token_id=0
     )
     assert ours.generate(prompt, 12) == text[0].tolist()
+
+
+def small_gpt2(folder, vocab_size=11, **settings):
+    torch.manual_seed(0)
+    sizes = {"n_embd": 8, "n_layer": 2, "n_head": 2, "n_positions": 8, "vocab_size": vocab_size}
+    config = transformers.GPT2Config(initializer_range=0.5, **sizes, **settings)
+    (model := transformers.GPT2LMHeadModel(config).eval()).save_pretrained(folder)
+    return model
+
+
+def edit_config(folder, **changes):
+    path = folder / "config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"tie_word_embeddings": False},
+        {"scale_attn_weights": False},
+        {"scale_attn_by_inverse_layer_idx": True, "reorder_and_upcast_attn": True},
+        {"n_inner": 5, "layer_norm_epsilon": 0.1, "add_cross_attention": True},
+        *({"activation_function": name} for name in gpt2_model.ACTIVATIONS),
+    ],
+    ids=str,
+)
+def test_gpt2_follows_its_config_with_and_without_a_cache(relaxed, tmp_path, settings):
+    tokens = [[1, 2, 3, 4, 5, 6]]
+    expected = small_gpt2(tmp_path, **settings)(torch.tensor(tokens)).logits.detach().numpy()
+    ours, caches = gpt2_model.load(str(tmp_path)), [gpt2_model.Cache(6), gpt2_model.Cache(6)]
+    with nn.no_grad():
+        parts = [ours(part, caches) for part in nn.tensor(tokens).split([2, 3, 1], 1)]
+        for found in (ours(nn.tensor(tokens)), nn.cat(parts, 1)):
+            np.testing.assert_allclose(found.numpy(), expected, rtol=0, atol=2e-5)
+        with pytest.raises(ValueError, match="holds only 6"):
+            ours(nn.tensor([[1]]), caches)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"activation_function": "xielu"}, "activation_function is 'xielu'"),
+        ({"pruned_heads": {"0": [1]}}, "pruned_heads"),
+        ({"tie_word_embeddings": False}, "lack lm_head.weight"),
+    ],
+)
+def test_gpt2_refuses_what_it_does_not_compute(tmp_path, changes, message):
+    small_gpt2(tmp_path)
+    edit_config(tmp_path, **changes)
+    with pytest.raises(ValueError, match=message):
+        gpt2_model.load(str(tmp_path))
+
+
+def test_gpt2_reads_the_prompt_whatever_the_tokenizer_saved(relaxed, tmp_path, capsys):
+    words = tokenizers.models.WordLevel({word: at for at, word in enumerate("abcdefghijk")})
+    tokenizer = tokenizers.Tokenizer(words)
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
+    tokenizer.enable_truncation(2)
+    tokenizer.enable_padding(length=6, direction="left")
+    small_gpt2(tmp_path, eos_token_id=list(range(11)))
+    tokenizer.save(str(tmp_path / "tokenizer.json"))
+    gpt2.main(["b c d", f"--model={tmp_path}", "--tokens=2"])
+    assert capsys.readouterr().out.split()[:-1] == ["b", "c", "d"]
+
+
+def test_a_title_is_not_markup(tmp_path):
+    training.plot_losses([2.0, 1.0], "a$_$b \\frac \udcff.txt", tmp_path / "losses.png")
+    assert (tmp_path / "losses.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_lora_tunes_a_gpt2_from_a_folder(fused, tmp_path, capsys):
