@@ -3,12 +3,15 @@
 import enum
 import operator
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import grilly.array as xp
 from grilly_nn.autograd import Tensor, increment_version
 from grilly_nn.distributed._buckets import summing_dtype
+from grilly_nn.distributed._group import Group
 from grilly_nn.distributed._membership import current_group
 
 
@@ -45,6 +48,20 @@ def _overwrite(tensor: Tensor, values: object) -> None:
     increment_version(tensor)
 
 
+def _reduce_extreme(group: Group, data: NDArray[Any], operation: str) -> None:
+    """MPI may skip a NaN, and compare unsigned integers as signed ones."""
+    if data.dtype.kind == "f":
+        is_nan = np.asarray(np.isnan(data))
+        group.reduce(data, operation)
+        group.reduce(is_nan, "LOR")
+        data[is_nan] = np.nan
+    else:
+        highest_bit = 1 << (8 * data.itemsize - 1)
+        data ^= highest_bit
+        group.reduce(data.view(f"i{data.itemsize}"), operation)
+        data ^= highest_bit
+
+
 def barrier() -> None:
     """Returns when every rank has called it. Does not wait for the device."""
     with current_group("barrier").together("barrier"):
@@ -54,7 +71,7 @@ def barrier() -> None:
 def all_reduce(tensor: Tensor, op: ReduceOp = ReduceOp.SUM) -> None:
     """Overwrites `tensor` with the sum, or another `op`, of every rank's. Outside the graph.
 
-    float16 and bfloat16 are combined in float32. With `MIN` and `MAX`, MPI may skip a NaN.
+    float16 and bfloat16 are combined in float32. Integers wrap around, and a NaN always wins.
     """
     group, described = current_group("all_reduce"), _described("all_reduce", tensor)
     if not isinstance(op, ReduceOp):
@@ -66,7 +83,10 @@ def all_reduce(tensor: Tensor, op: ReduceOp = ReduceOp.SUM) -> None:
     with group.together("all_reduce", f"({op.name}) {described}"):
         share = xp.astype(tensor.array, dtype, copy=False)
         data = xp.asnumpy(share / group.size if op is ReduceOp.AVG else share)
-        group.reduce(data, for_booleans if dtype.kind == "b" else for_numbers)
+        if op in (ReduceOp.MIN, ReduceOp.MAX) and dtype.kind in "uf":
+            _reduce_extreme(group, data, for_numbers)
+        else:
+            group.reduce(data, for_booleans if dtype.kind == "b" else for_numbers)
     _overwrite(tensor, data)
 
 

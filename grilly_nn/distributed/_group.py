@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 from grilly.array import fused
 
 _NOTICE_BYTES = 256
+# MPI before version 4, which includes Open MPI 5, counts in 32 bits.
+_LARGEST_MESSAGE_BYTES = 2**30
 _LEFT = "has left the group"
 _LONGEST_SLEEP_SECONDS = 0.01
 
@@ -25,6 +27,16 @@ def _listed(notices: list[str]) -> str:
     for rank, notice in enumerate(notices):
         ranks.setdefault(notice, []).append(str(rank))
     return "; ".join(f"rank {', '.join(some)} {notice}" for notice, some in ranks.items())
+
+
+def _bytes_of(data: NDArray[Any]) -> NDArray[np.uint8]:
+    return data.reshape(-1, copy=False).view(np.uint8)
+
+
+def _pieces(count: int, item_bytes: int) -> Iterator[slice]:
+    """Stretches of `count` items that each fit a message."""
+    length = _LARGEST_MESSAGE_BYTES // item_bytes
+    return (slice(start, start + length) for start in range(0, count, length))
 
 
 def refuse_recording(name: str) -> None:
@@ -92,20 +104,31 @@ class Group:
 
     def reduce(self, data: NDArray[Any], operation: str) -> None:
         """In place. `operation` is MPI's name for it."""
-        mpi = self._mpi
-        request = self._communicator.Iallreduce(mpi.IN_PLACE, data, getattr(mpi, operation))
-        self._wait(request, "all_reduce", sleeps=False)
+        mpi, flat = self._mpi, data.reshape(-1, copy=False)
+        # Open MPI's vector code saturates 8- and 16-bit sums, which should wrap around.
+        widens = operation == "SUM" and data.dtype.kind in "iu" and data.itemsize < 4
+        dtype = np.dtype(np.uint32) if widens else data.dtype
+        for piece in _pieces(flat.size, dtype.itemsize):
+            part = flat[piece].astype(dtype, copy=False)
+            request = self._communicator.Iallreduce(mpi.IN_PLACE, part, getattr(mpi, operation))
+            self._wait(request, "all_reduce", sleeps=False)
+            if widens:
+                flat[piece] = part
 
     def broadcast(self, data: NDArray[Any], source: int) -> None:
         """In place, bit for bit."""
-        request = self._communicator.Ibcast(data.reshape(-1).view(np.uint8), source)
-        self._wait(request, "broadcast", sleeps=False)
+        flat = _bytes_of(data)
+        for piece in _pieces(flat.size, 1):
+            self._wait(self._communicator.Ibcast(flat[piece], source), "broadcast", sleeps=False)
 
     def gather(self, data: NDArray[Any]) -> NDArray[Any]:
         """Every rank's data, stacked."""
-        stacked = np.empty((self.size, *data.shape), data.dtype)
-        buffers = (x.reshape(-1).view(np.uint8) for x in (data, stacked))
-        self._wait(self._communicator.Iallgather(*buffers), "all_gather", sleeps=False)
+        own, stacked = _bytes_of(data), np.empty((self.size, *data.shape), data.dtype)
+        rows = _bytes_of(stacked).reshape(self.size, own.size)
+        for piece in _pieces(own.size, self.size):
+            part = np.ascontiguousarray(rows[:, piece])  # no copy, if one piece is all
+            self._wait(self._communicator.Iallgather(own[piece], part), "all_gather", sleeps=False)
+            rows[:, piece] = part
         return stacked
 
     def gather_text(self, text: str) -> list[str]:

@@ -12,6 +12,8 @@ _MODULE = "mpi4py.MPI"
 # Where MPICH's launcher and Open MPI's say how many processes they started.
 _SIZE_VARIABLES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE")
 _TORCHRUN_SIZE_VARIABLE = "WORLD_SIZE"
+# Only srun sets this. SLURM_NTASKS is also set for the one process of a batch script.
+_SRUN_SIZE_VARIABLE = "SLURM_STEP_NUM_TASKS"
 _LONGEST_TIMEOUT_SECONDS = 1e8
 _STANDARD_ERROR = 2
 
@@ -50,6 +52,14 @@ def check_launch(world: Any, world_size: int, rank: int) -> None:
                 f"init_process_group: {variable} is {os.environ[variable]}, but MPI sees one"
                 " process; start the program with the mpiexec of the MPI that mpi4py uses"
             )
+    # mpiexec may start its own helpers with srun, and then it is the one that knows.
+    is_alone = world_size == 1 or any(variable in os.environ for variable in _SIZE_VARIABLES)
+    if size == 1 and not is_alone and _says_several(_SRUN_SIZE_VARIABLE):
+        raise RuntimeError(
+            f"init_process_group: srun started {os.environ[_SRUN_SIZE_VARIABLE]} tasks, but MPI"
+            " sees one process; give srun --mpi=pmix or --mpi=pmi2, or use mpiexec. For tasks"
+            " that are meant to be independent, pass world_size=1"
+        )
     if world_size not in (-1, size) or rank not in (-1, world.Get_rank()):
         raise ValueError(
             f"init_process_group: asked for rank {rank} of {world_size}, but mpiexec made this"

@@ -8,6 +8,7 @@ import datetime
 import sys
 import time
 import warnings
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ import grilly.array as xp
 import grilly_nn as nn
 import grilly_nn.distributed as dist
 from documented import programs_in
+from grilly_nn.distributed import _group
 from grilly_nn.parallel import DistributedDataParallel
 from grilly_nn.utils.data.distributed import DistributedSampler
 from support import counting, sample
@@ -239,6 +241,36 @@ def collectives_match_numpy():
     np.testing.assert_array_equal(x.numpy(), data)
 
 
+def reductions_of_extreme_values_match_numpy():
+    rank, size = dist.get_rank(), dist.get_world_size()
+    references = {"SUM": np.add, "PRODUCT": np.multiply, "MIN": np.minimum, "MAX": np.maximum}
+    for dtype in ("int8", "uint8", "int16", "uint16", "uint32", "uint64"):
+        limits = np.iinfo(dtype)
+        data = np.random.default_rng(0).integers(limits.min, limits.max, (size, 300), dtype)
+        for name, reference in references.items():
+            dist.all_reduce(x := nn.tensor(data[rank]), dist.ReduceOp[name])
+            np.testing.assert_array_equal(x.numpy(), reference.reduce(data, dtype=dtype))
+    for op, number in [(dist.ReduceOp.MIN, 0), (dist.ReduceOp.MAX, size - 1)]:
+        x = nn.tensor([np.nan if place == rank else float(rank) for place in range(size + 1)])
+        dist.all_reduce(x, op)
+        np.testing.assert_array_equal(x.numpy(), [np.nan] * size + [number])
+
+
+def large_messages_go_in_pieces():
+    with mock.patch.object(_group, "_LARGEST_MESSAGE_BYTES", 16):
+        collectives_match_numpy()
+
+
+def transposed_parameters_and_gradients_are_averaged():
+    model = nn.Linear(4, 2, bias=False)
+    model.weight = nn.Parameter(nn.tensor(X[:4, :2] + dist.get_rank()).T)
+    model.weight.grad = nn.zeros(4, 2).T
+    wrapped = DistributedDataParallel(model)
+    assert_close(model.weight.detach().numpy(), X[:4, :2].T)
+    (wrapped(share(X)) * share(Y)).sum().backward()
+    assert_close(model.weight.grad.numpy(), Y.T @ X / dist.get_world_size())
+
+
 def different_models_are_refused():
     wider = dist.get_rank() == 1
     message = r"rank 0 has weight, float32 of shape \(2, 4\), rank 1 has weight, .* \(3, 4\)"
@@ -286,6 +318,9 @@ def the_documented_program_runs_and_the_group_can_be_joined_again():
 NEEDING_A_GPU = [training_matches_one_process, a_bucket_is_one_transfer_each_way]
 NEEDING_A_GPU += [half_precision_gradients_do_not_overflow, bad_arguments_leave_the_group_usable]
 ON_ANY_DEVICE = [
+    reductions_of_extreme_values_match_numpy,
+    large_messages_go_in_pieces,
+    transposed_parameters_and_gradients_are_averaged,
     no_sync_adds_up_on_each_rank,
     every_backward_through_an_output_averages,
     a_copy_trains_on_its_own,

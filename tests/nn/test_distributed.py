@@ -110,6 +110,11 @@ def test_a_lone_process_is_one_rank_unless_another_launcher_started_it():
         dist.all_reduce(x := nn.tensor([2.5], device="cpu"))
         assert (dist.get_rank(), dist.get_world_size(), x.item()) == (0, 1, 2.5)
         dist.destroy_process_group()
+        os.environ["SLURM_STEP_NUM_TASKS"] = "4"
+        with pytest.raises(RuntimeError, match="srun started 4 tasks, but MPI sees one"):
+            dist.init_process_group()
+        dist.init_process_group(world_size=1)
+        dist.destroy_process_group()
         os.environ["WORLD_SIZE"] = "2"
         with pytest.raises(RuntimeError, match="WORLD_SIZE is 2, but MPI sees one process"):
             dist.init_process_group()
