@@ -105,6 +105,21 @@ def test_one_worker_downloads_nothing(fused, client, chosen):
     assert counts["downloads"] == 0
 
 
+@pytest.mark.parametrize("rows", [16, 2**16])  # Dask frames large pieces in another way
+def test_peer_to_peer_rechunk(fused, client, rows):
+    data = sample((rows, 4))
+    x = da.from_array(data, (rows // 4, 4)).to_backend("grilly") + 0
+    results, _ = computed(client, [x.rechunk((rows, 1), method="p2p")])
+    assert_same(results, [data])
+
+
+def test_the_default_rechunk_of_many_chunks(fused, client):
+    data = sample((32, 32))
+    x = (da.from_array(data, (1, 32)).to_backend("grilly") + 0).rechunk((32, 1))
+    assert "p2p" in x.name
+    assert_same(computed(client, [x])[0], [data])
+
+
 def test_tall_skinny_factorisations(fused, client):
     x = spread(client, (4, 4))
     (q, r, u, s, vt), counts = computed(client, [*da.linalg.qr(x), *da.linalg.svd(x)])
@@ -182,6 +197,8 @@ def test_names_and_sizes(fused):
     assert len(set(map(tokenize, others))) == len(others)
     with counting() as counts:
         assert sizeof(x * 2) == DATA.nbytes
+        assert sizeof(xp.broadcast_to(x, (1000, 16, 4))) == DATA.nbytes
+        assert sizeof(xp.broadcast_to(x, (0, 16, 4))) == 0
     assert counts["dispatches"] == 0
 
 
@@ -191,6 +208,17 @@ def test_a_pickles_elements_can_travel_beside_it(fused):
     x[...] = 0
     assert len(stream) < DATA.nbytes
     assert_same(pickle.loads(stream, buffers=buffers), DATA.T)
+
+
+def test_with_query_planning():
+    run_python(
+        """
+        import dask.array as da, grilly.array as xp, grilly.dask
+        total = (da.from_array(xp.arange(6.0), 2) * 2).sum().compute()
+        assert type(total) is type(xp.ones(1)) and total == 30
+        """,
+        DASK_ARRAY__QUERY_PLANNING="True",
+    )
 
 
 def test_without_dask():

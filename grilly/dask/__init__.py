@@ -12,9 +12,10 @@ try:
 except ImportError as error:
     raise ImportError(f"grilly.dask needs Grilly's extra `dask`: {error}") from error
 
-from grilly.dask import _chunks
+from grilly.dask import _chunks, _shards
 from grilly.dask._workers import assign_gpus
 
 __all__ = ["assign_gpus"]
 
 _chunks.register()
+_shards.register()

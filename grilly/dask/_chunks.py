@@ -1,15 +1,21 @@
 """What dask.array needs to know of the array type, beyond NumPy's protocols."""
 
+# With query planning on, `dask.array` hides `backends` and `register_chunk_type` behind stubs, so
+# they come from their own modules.
+
 # Dask leaves its registries without annotations.
 # mypy: allow-untyped-calls
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import dask
 import dask.array as da
 import numpy as np
-from dask.array import backends, dispatch
+from dask.array import dispatch
+from dask.array.backends import ArrayBackendEntrypoint, array_creation_dispatch
+from dask.array.chunk_types import register_chunk_type
 from dask.sizeof import sizeof
 from dask.tokenize import normalize_token
 
@@ -24,11 +30,24 @@ def _token(x: Array) -> Any:
     return "grilly", x.dtype.name, x.shape, x._is_scalar, normalize_token(data)
 
 
+def _size_bytes(x: Array) -> int:
+    """An element that a broadcast repeats counts once."""
+    extents = zip(x.shape, x.strides, strict=True)
+    return (
+        math.prod(extent if stride else min(extent, 1) for extent, stride in extents) * x.itemsize
+    )
+
+
 def _count(x: Array, **options: Any) -> Array:
     """The number of elements behind each of a reduction's results, without an upload."""
     counts = dispatch.numel_lookup.dispatch(np.ndarray)(x, **options)
     count = counts.flat[0] if counts.size else 0
     return xp.full(counts.shape, count, dtype=counts.dtype, device=x.device)
+
+
+def _on_default_device(chunk: Any) -> Array:
+    """A worker that is sent this function imports `grilly.dask`."""
+    return xp.asarray(chunk)
 
 
 def _creating(name: str, keyword: str) -> Callable[..., Any]:
@@ -43,7 +62,7 @@ def _creating(name: str, keyword: str) -> Callable[..., Any]:
     return create
 
 
-class _Backend(backends.ArrayBackendEntrypoint):
+class _Backend(ArrayBackendEntrypoint):
     """Serves `to_backend("grilly")` and the setting `array.backend`."""
 
     empty = staticmethod(_creating("empty", "meta"))
@@ -56,7 +75,7 @@ class _Backend(backends.ArrayBackendEntrypoint):
     def to_backend(cls, data: Any, **options: Any) -> Any:
         if type(data._meta) is Array:
             return data
-        return data.map_blocks(xp.asarray, meta=xp.asarray(data._meta), **options)
+        return data.map_blocks(_on_default_device, meta=xp.asarray(data._meta), **options)
 
     @property
     def RandomState(self) -> Any:
@@ -70,12 +89,12 @@ class _Backend(backends.ArrayBackendEntrypoint):
 
 
 def register() -> None:
-    da.register_chunk_type(Array)
-    backends.array_creation_dispatch.register_backend("grilly", _Backend())
+    register_chunk_type(Array)
+    array_creation_dispatch.register_backend("grilly", _Backend())
     dispatch.to_numpy_dispatch.register(Array, xp.asnumpy)
     dispatch.numel_lookup.register(Array, _count)
     dispatch.empty_lookup.register(Array, xp.empty)
     dispatch.percentile_lookup.register(Array, dispatch.percentile_lookup.dispatch(np.ndarray))
     normalize_token.register(Array, _token)
-    sizeof.register(Array, lambda x: x.nbytes)
+    sizeof.register(Array, _size_bytes)
     _numpy_protocols.for_dask.refuses_records = True
