@@ -25,11 +25,15 @@ void scan_groups(uint row_slots) {
         uint group = min(member * FAN, row_slots);
         uint first = gl_LocalInvocationID.x * group;
         if (first < SLOTS) {
-            Partial running = TOTAL(first + member - 1);
-            [[unroll]] for (uint count = 2; count <= FAN; ++count) {
-                if (count * member <= group) {
-                    running = join(running, TOTAL(first + count * member - 1));
-                    TOTAL(first + count * member - 1) = running;
+            // All loads come before the stores, so that they are in flight together.
+            Partial running[FAN];
+            [[unroll]] for (uint at = 0; at < FAN; ++at) {
+                running[at] = TOTAL(first + min((at + 1) * member, group) - 1);
+            }
+            [[unroll]] for (uint at = 1; at < FAN; ++at) {
+                running[at] = join(running[at - 1], running[at]);
+                if (at * member < group) {
+                    TOTAL(first + (at + 1) * member - 1) = running[at];
                 }
             }
         }
