@@ -1,5 +1,7 @@
 """Rare input to NumPy's composed functions, where a plain formula gives a wrong value."""
 
+# ruff: noqa: E501
+
 import math
 import warnings
 
@@ -28,10 +30,15 @@ ARRAYS = {
     xp.interp(nothing, [1, 2], [1j, 2]), xp.quantile(tenths > 0.2, tenths > 0.2)
     xp.percentile(tenths, 50, out=xp.empty(1, "float32")), xp.percentile(nothing, 50, axis=1)
     xp.histogramdd(tenths[:, None], [[0, 0.3, 1]], density=True)[0]
+    xp.sum(-0.0 * fortran, 0, initial=-0.0), xp.add.reduce(0 * fortran, initial=-0.0)
+    xp.sum(-(0j * fortran), initial=-0j), xp.sum(tenths - tenths[::-1], initial=-0.0)
+    xp.add.outer(2.0, tenths), xp.add(tenths, 1, sig="dd->d")
+    xp.vecdot(fortran, fortran, out=xp.zeros((3, 2))), xp.vecdot(fortran, fortran, axis=0, keepdims=True)
+    xp.vecdot(fortran, fortran, axes=[1, 1, 0], keepdims=True)
     xp.insert(fortran, 1, 9, 1).ravel("K"), xp.delete(fortran, slice(0), 1).ravel("K")
 """)
 def test_matches_numpy(mode, source):
-    check_case(source, ARRAYS, ulps=1)
+    check_case(source, ARRAYS)
 
 
 @cases("""
@@ -115,6 +122,34 @@ def test_apply_along_axis_keeps_masks_and_text(mode):
 def test_r_makes_a_matrix(mode):
     row, column = xp.r_["r", xp.arange(2), 2], xp.r_["c", 0:3]
     assert (row * column).tolist() == [[5]]
+
+
+def test_brackets_leave_other_dtypes_to_numpy(mode):
+    days = np.array(["2020-01-01"], "datetime64[D]")
+    assert xp.r_[days, days + 1].tolist() == np.r_[days, days + 1].tolist()
+    assert xp.c_[["a", "b"], ["c", "d"]].tolist() == [["a", "c"], ["b", "d"]]
+    assert xp.mgrid[0 : np.longdouble(2)].dtype == np.longdouble
+
+
+def test_ufuncs_pass_for_numpys(mode):
+    class Units:
+        def __array_ufunc__(self, ufunc, method, *inputs):
+            return {xp.add: "add", xp.vecdot: "vecdot"}[ufunc]
+
+    assert [ufunc(xp.ones(2), Units()) for ufunc in (xp.add, xp.vecdot)] == ["add", "vecdot"]
+    assert xp.vecdot != xp.matmul and xp.add != np.subtract
+    assert all(isinstance(it, xp.ufunc) for it in (xp.add, np.add, xp.isnat))
+    assert xp.add.resolve_dtypes((np.dtype("f4"), int, None)) == (np.dtype("f4"),) * 3
+
+
+@cases("""
+    xp.floor_divide.reduce(xp.arange(-2, 2))
+    xp.remainder.at(xp.arange(3), [1], 0)
+    xp.add(xp.full(2, xp.nan), 1, dtype=int, casting="unsafe")
+""")
+def test_errors_that_leave_integers_are_raised(mode, source):
+    with np.errstate(all="raise"), pytest.raises(FloatingPointError):
+        eval(source)
 
 
 @cases("""

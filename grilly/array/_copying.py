@@ -12,7 +12,7 @@ from grilly.array._arguments import ArrayLike, DeviceLike, DTypeLike, ndim_of
 from grilly.array._conversion import as_arrays, asarray, cast
 from grilly.array._foreign import has_foreign
 from grilly.array._masks import assign_where, mask_for
-from grilly.array._operands import check_casting
+from grilly.array._operands import check_casting, weakly_cast
 from grilly.array._reduction import reduce
 
 __all__ = [
@@ -103,6 +103,8 @@ def require(
     like: Any = None,
 ) -> Array:
     """`a`, or a copy if it lacks the dtype or one of the flags, such as "C" or "W"."""
+    if isinstance(requirements, str) and requirements.upper() in _REQUIREMENTS:
+        requirements = [requirements]
     wanted = {_REQUIREMENTS[flag.upper()] for flag in requirements or ()}
     if {"C", "F"} <= wanted:
         raise ValueError("require: cannot ask for both C and F order")
@@ -125,7 +127,13 @@ def copyto(dst: Any, src: ArrayLike, casting: Any = "same_kind", where: ArrayLik
     if type(dst) is not Array:
         raise TypeError(f"copyto: the destination must be an array, not {type(dst).__name__}")
     if type(src) in (bool, int, float, complex):
-        src = asarray(src, _dtypes.promote([dst.dtype, type(src)]), device=dst.device)
+        # NumPy has no rule for a Python number and bfloat16.
+        dtype = _dtypes.promote([dst.dtype, type(src)])
+        src = (
+            np.asarray(src, dtype)
+            if _dtypes.is_bfloat16(dtype)
+            else weakly_cast(src, dtype, casting)
+        )
     values = as_arrays("copyto", dst, src)[1]
     check_casting("copyto", values.dtype, dst.dtype, casting)
     if where is True:

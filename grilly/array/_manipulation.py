@@ -22,7 +22,7 @@ from grilly.array._arguments import (
     reduced_axes,
 )
 from grilly.array._conversion import as_array, as_arrays, cast
-from grilly.array._operands import check_casting, promoted
+from grilly.array._operands import check_casting, promoted, weakly_cast
 from grilly.array._order import copy_in, means_fortran, order_of, restored, reversed_axes
 from grilly.array._out import deliver
 
@@ -231,12 +231,7 @@ def _with_scalars_adapted(items: Sequence[Any], dtype: Any, casting: Any) -> Seq
     if not isinstance(items, list | tuple) or not any(type(item) in weak for item in items):
         return items
     target = promoted("concat", items)[0].dtype if dtype is None else _dtypes.as_dtype(dtype)
-
-    def adapted(number: Any) -> Any:
-        np.copyto(held := np.empty((), target), number, casting)
-        return held
-
-    return [adapted(item) if type(item) in weak else item for item in items]
+    return [weakly_cast(item, target, casting) if type(item) in weak else item for item in items]
 
 
 def concat(

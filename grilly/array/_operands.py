@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from grilly import _dtypes, _views
 from grilly._dtypes import DType
 from grilly._native import Array
@@ -27,6 +30,12 @@ def along(axis: int, item: object) -> tuple[object, ...]:
 def check_casting(name: str, source: DType, target: DType, casting: str) -> None:
     if not _dtypes.can_cast(source, target, casting):
         raise TypeError(f"{name}: cannot cast {source} to {target} by the rule {casting!r}")
+
+
+def weakly_cast(number: complex, dtype: DType, casting: Any) -> NDArray[Any]:
+    """A Python number in `dtype`. Whether `casting` allows that depends on its value too."""
+    np.copyto(held := np.empty((), dtype), number, casting)
+    return held
 
 
 def promoted(name: str, operands: Sequence[Any], *beside: Array) -> list[Array]:

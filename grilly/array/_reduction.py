@@ -66,6 +66,12 @@ def reduce(name: str, operation: str, x: Array, axis: Axes, keepdims: bool, dtyp
     return _native.as_scalar(cast(totals, dtype))
 
 
+def _is_negative_zero(x: Array) -> Array:
+    if x.dtype.kind == "c":
+        return _is_negative_zero(x.real) & _is_negative_zero(x.imag)
+    return OPERATIONS["signbit"](x) & (x == 0)
+
+
 def reduce_from(
     start: Array, name: str, operation: str, x: Array, axis: Axes, keepdims: bool
 ) -> Array:
@@ -74,7 +80,14 @@ def reduce_from(
     computing = _dtypes.computing_dtype(dtype)
     start, x = cast(start, computing), cast(x, dtype)
     if not kernels.is_scaled(operation, dtype):
-        return cast(join(start, reduce(name, operation, x, axis, keepdims, computing)), dtype)
+        result = join(start, reduce(name, operation, x, axis, keepdims, computing))
+        if operation == "add" and _dtypes.kind_of(dtype) in "fc":
+            # The sum above began at a positive zero, which a `start` of -0.0 must not meet.
+            is_idle = reduce(
+                name, "logical_and", _is_negative_zero(x), axis, keepdims, _dtypes.bool_
+            )
+            result = OPERATIONS["where"](is_idle, start, result)
+        return cast(result, dtype)
     # It joins the first factors, since the product without it may be out of range.
     axes, x = axes_of(name, axis, x.ndim), _native.convert(x, computing)
     first = (*[slice(1 if at in axes else None) for at in range(x.ndim)], ...)

@@ -38,7 +38,9 @@ def _may_hide_error(name: str, result: Any, underflow_counts: bool) -> bool:
     if type(result) is not Array or result.size == 0:
         return False
     if result.dtype.kind not in "fc":
-        return name in _HIDING or (result._is_scalar and name in _SCALAR_OPERATORS)
+        return name.partition(".")[0] in _HIDING or (
+            result._is_scalar and name in _SCALAR_OPERATORS
+        )
     is_ordinary = OPERATIONS["isfinite"](result)
     if underflow_counts:
         is_ordinary &= abs(result) >= float(np.finfo(result.dtype).smallest_normal)
@@ -61,6 +63,7 @@ def trapped(
 ) -> Any:
     """What `ours` gives, once the errors that `numpys` would meet have been signalled."""
     underflow_counts = np.geterr()["under"] != "ignore"
+    name = "astype" if options.get("casting") == "unsafe" else name
     with np.errstate(all="ignore"):
         # The call may write to its arguments.
         before = mapped(_copied, (arguments, options))

@@ -9,6 +9,7 @@ from grilly import _device, _dtypes
 from grilly._native import Array
 from grilly.array._conversion import asnumpy, cast
 from grilly.array._creation import arange, linspace
+from grilly.array._foreign import routed
 from grilly.array._manipulation import concat, moveaxis
 from grilly.array._operands import promoted, with_ndim
 from grilly.array._shaping._index_arrays import dense_mesh, open_mesh
@@ -62,6 +63,10 @@ class _Grid:
         self.sparse = sparse
 
     def __getitem__(self, key: Any) -> Any:
+        numpys = np.ogrid if self.sparse else np.mgrid
+        return routed("mgrid", self._coordinates, numpys.__getitem__, (key,), {})
+
+    def _coordinates(self, key: Any) -> Any:
         if isinstance(key, slice):
             start, stop, step = _bounds(key)
             return _grid_lines((key,))[0] if np.iscomplexobj(step) else arange(start, stop, step)
@@ -102,10 +107,14 @@ class _Joiner:
         return given + self._defaults[len(given) :]
 
     def __getitem__(self, key: Any) -> Any:
-        items = list(key) if isinstance(key, tuple) else [key]
+        numpys, items = getattr(np, self._name), key if isinstance(key, tuple) else (key,)
+        return routed(self._name, self._join, lambda *given: numpys[given], items, {})
+
+    def _join(self, *given: Any) -> Any:
+        items = list(given)
         has_directive = items and isinstance(items[0], str)
         if has_directive and items[0] in ("r", "c"):
-            joined = asnumpy(self[tuple(items[1:])])
+            joined = asnumpy(self._join(*items[1:]))
             return np.matrix(joined[:, None] if (items[0], joined.ndim) == ("c", 1) else joined)
         axis, ndim, place = self._read_directive(items.pop(0)) if has_directive else self._defaults
         if not items or any(isinstance(item, str) for item in items):

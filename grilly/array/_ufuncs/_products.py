@@ -1,9 +1,11 @@
 """The ufuncs that contract an axis: `matmul`, `vecdot`, `matvec` and `vecmat`."""
 
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.exceptions import AxisError
 
 from grilly import _views
 from grilly._native import Array
@@ -32,23 +34,26 @@ class _Product(ufunc[Array]):
         self.signature = signature
         self._core_ranks = core_ranks
 
-    def _core_axes(self, axes: Any, operands: Sequence[Array]) -> list[tuple[int, ...]]:
+    def _core_axes(
+        self, axes: Any, operands: Sequence[Array], keepdims: bool
+    ) -> list[tuple[int, ...]]:
         ranks = [min(rank, x.ndim) for rank, x in zip(self._core_ranks, operands, strict=True)]
-        ranks.append(sum(ranks) - 2)
+        ranks.append(1 if keepdims else sum(ranks) - 2)
         if not isinstance(axes, list):
             raise TypeError(f"{self.__name__}: axes must be a list, not {type(axes).__name__}")
         listed = [integers_of(entry) for entry in axes]
-        listed += [()] * (len(listed) == 2)
+        listed += [(-1,) if keepdims else ()] * (len(listed) == 2)
         if [len(entry) for entry in listed] != ranks:
-            raise ValueError(f"{self.__name__}: axes {axes} do not fit {self.signature}")
+            raise AxisError(f"{self.__name__}: axes {axes} do not fit {self.signature}")
         return listed
 
-    def _multiply(self, operands: list[Array], axes: Any) -> Array:
+    def _multiply(self, operands: list[Array], axes: Any, keepdims: bool) -> Array:
         if axes is None:
             return self._compute(*operands)
-        *taken, given = self._core_axes(axes, operands)
+        *taken, given = self._core_axes(axes, operands, keepdims)
         pairs = zip(operands, taken, strict=True)
         product = self._compute(*[moveaxis(x, own, range(-len(own), 0)) for x, own in pairs])
+        product = product[..., None] if keepdims else product
         return moveaxis(product, range(-len(given), 0), given) if given else product
 
     def _call(  # type: ignore[override]
@@ -69,14 +74,14 @@ class _Product(ufunc[Array]):
         if axis != -1 or keepdims:
             if self._core_ranks != (1, 1) or (axis != -1 and axes is not None):
                 raise TypeError(f"{name}: axis and keepdims are for vecdot, and axis excludes axes")
-            axes = [axis, axis] if axes is None else axes
+            axes = [operator.index(axis)] * (2 + bool(keepdims)) if axes is None else axes
         (out,) = _calling.outputs_of(name, 1, arguments[2:], out)
         operands = as_arrays(name, *_calling.as_operands(name, arguments[:2], [out]))
         operands = _calling.in_chosen_loop(np.matmul, operands, dtype, signature, casting)
-        product = self._multiply(operands, axes)
-        if keepdims:
-            product = moveaxis(product[..., None], -1, axis)
-        if out is not None and out.shape != product.shape:
+        product = self._multiply(operands, axes, keepdims)
+        # Only the leading axes broadcast to `out`.
+        own = min(sum(self._core_ranks) - 2, product.ndim)
+        if out is not None and own and out.shape[-own:] != product.shape[-own:]:
             raise ValueError(f"{name}: out has shape {out.shape}, not {product.shape}")
         if out is None:
             product = _views.contiguous(product)

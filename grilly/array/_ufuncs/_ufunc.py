@@ -11,7 +11,7 @@ import numpy as np
 from grilly._native import Array, traps_errors
 from grilly.array._arguments import ArrayLike, Axes, DTypeLike
 from grilly.array._conversion import as_arrays
-from grilly.array._foreign import NUMBERS, Function, guarded, routed
+from grilly.array._foreign import NUMBERS, Function, routed
 from grilly.array._trapping import is_users
 from grilly.array._ufuncs import _at, _calling, _reducing
 from grilly.array._ufuncs._folding import Method
@@ -19,6 +19,8 @@ from grilly.array._ufuncs._folding import Method
 Result = TypeVar("Result", Array, tuple[Array, Array])
 
 _DIRECT = NUMBERS | {Array}
+# Older versions of NumPy make an array of a Python number here.
+_OUTER_ADAPTS_SCALARS = np.add.outer(1.0, np.ones(1, np.float32)).dtype == np.float32
 
 
 @functools.cache
@@ -41,13 +43,22 @@ def _python_signature(call: Callable[..., Any], nin: int, nout: int) -> inspect.
 
 
 def _guarded_method(method: Function) -> Function:
-    def numpys(self: Any, /, *arguments: Any, **options: Any) -> Any:
-        return getattr(self._numpy, method.__name__)(*arguments, **options)
+    @functools.wraps(method)
+    def checked(self: Any, /, *arguments: Any, **options: Any) -> Any:
+        name, numpys = f"{self.__name__}.{method.__name__}", getattr(self._numpy, method.__name__)
+        return routed(name, method.__get__(self), numpys, arguments, options)
 
-    return guarded(method, numpys)
+    return cast(Function, checked)
 
 
-class ufunc(Generic[Result]):
+class _UfuncType(type):
+    def __instancecheck__(cls, instance: Any) -> bool:
+        """NumPy's ufuncs count, and those of SciPy and of `frompyfunc` with them."""
+        numpys = getattr(instance, "_ufunc", instance)
+        return super().__instancecheck__(instance) or isinstance(numpys, np.ufunc)
+
+
+class ufunc(Generic[Result], metaclass=_UfuncType):
     """A function that works element by element, as `numpy.ufunc` does.
 
     A call returns a new array, pending on a Vulkan device, and does not wait. Its keywords:
@@ -80,17 +91,37 @@ class ufunc(Generic[Result]):
     def __repr__(self) -> str:
         return f"<ufunc {self.__name__!r}>"
 
+    # NumPy hands its own ufunc to `__array_ufunc__`, where programs compare it or look it up.
+    def __eq__(self, other: object) -> bool:
+        return other is self or other is vars(np).get(self.__name__, self)
+
+    def __hash__(self) -> int:
+        return hash(vars(np).get(self.__name__, self.__name__))
+
     def __reduce__(self) -> str:
         return self.__name__
 
     @property
     def types(self) -> list[str]:
         """The loops, as NumPy's character codes: `"ff->f"` takes two float32 to one."""
-        return [loop for loop in self._numpy.types if not set(loop) & set("gGOmMSUVT")]
+        return list(self._numpy.types)
 
     @property
     def ntypes(self) -> int:
         return len(self.types)
+
+    def resolve_dtypes(
+        self,
+        dtypes: tuple[Any, ...],
+        *,
+        signature: Any = None,
+        casting: Any = None,
+        reduction: bool = False,
+    ) -> tuple[Any, ...]:
+        """The dtypes of the loop for these operands and outputs; None is an output to be found."""
+        given = {"signature": signature, "casting": casting}
+        options = {name: value for name, value in given.items() if value is not None}
+        return self._numpy.resolve_dtypes(dtypes, reduction=reduction, **options)
 
     def __call__(self, *arguments: Any, **options: Any) -> Result:
         if not options and len(arguments) == self.nin:
@@ -112,6 +143,8 @@ class ufunc(Generic[Result]):
                 f"{self.__name__} takes from {self.nin} to {self.nargs} positional arguments,"
                 f" not {len(arguments)}"
             )
+        if "sig" in options and "signature" not in options:
+            options["signature"] = options.pop("sig")
         for keyword in options:
             if keyword not in (self._call.__kwdefaults__ or ()):
                 raise TypeError(f"{self.__name__} got an unexpected keyword argument {keyword!r}")
@@ -218,6 +251,8 @@ class ufunc(Generic[Result]):
             raise TypeError(f"{name}: only elementwise functions have this method")
         if self.nin != 2:
             raise ValueError(f"{name}: this method is for functions of two operands")
+        if _OUTER_ADAPTS_SCALARS and {type(A), type(B)} & {int, float, complex}:
+            return self(A, B, **options)
         left, right = as_arrays(name, A, B)
         column = left[(...,) + (None,) * right.ndim]
         return self(column, right, **options)
