@@ -55,7 +55,7 @@ def _creating(name: str, keyword: str) -> Callable[..., Any]:
 
     def create(*arguments: Any, **options: Any) -> Any:
         if options.get(keyword) is None:
-            options[keyword] = xp.empty(())
+            options[keyword] = xp.empty(0)  # Dask would turn a 0-d model into NumPy's
         with dask.config.set({"array.backend": "numpy"}):
             return getattr(da, name)(*arguments, **options)
 
