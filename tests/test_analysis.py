@@ -92,7 +92,8 @@ DATA = {"X": X, "V": V, "W": W, "Z": Z, "K": K, "HOLES": HOLES, "ODD": ODD, "TIM
 @pytest.mark.parametrize("case", CASES)
 def test_matches_numpy(case, where):
     def run(namespace, *arrays):
-        with warnings.catch_warnings(action="ignore" if namespace is np else "error"):
+        may_warn = namespace is np or (where == "cpu" and "HOLES" in case)
+        with warnings.catch_warnings(action="ignore" if may_warn else "error"):
             return eval(case, {"np": namespace, **dict(zip(DATA, arrays, strict=True))})
 
     with running_in(where):

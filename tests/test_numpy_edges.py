@@ -11,7 +11,7 @@ import pytest
 import grilly.array as xp
 import grilly_nn as nn
 from shaping_support import cases, check_case, check_error
-from support import assert_same
+from support import assert_same, in_shaders_only
 
 ARRAYS = {
     "tenths": np.array([0.1, 0.5, 0.7], "float32"),
@@ -167,6 +167,16 @@ def test_statistics_of_too_few_elements_warn_at_the_users_line(mode, source):
     with pytest.warns(RuntimeWarning, match="empty slice|freedom") as caught:
         assert xp.isnan(eval(source, {"xp": xp, **arrays})).all()
     assert [warning.filename for warning in caught] == ["<string>"]
+
+
+@pytest.mark.parametrize("name", ["nanmax", "nanmin", "nanmean", "nanstd", "nanmedian"])
+def test_nothing_but_nan_warns_where_that_takes_no_wait(mode, name):
+    x = xp.asarray([[1, math.nan], [math.nan, math.nan]])
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        getattr(xp, name)(x)
+        assert not caught
+        assert xp.isnan(getattr(xp, name)(x, 1)).tolist() == [False, True]
+    assert [it.category for it in caught] == [RuntimeWarning] * (not in_shaders_only())
 
 
 def test_the_mean_of_an_empty_tensor_is_silent(mode):

@@ -1,4 +1,7 @@
-"""Reductions that leave NaN out. A slice of nothing but NaN gives NaN, without NumPy's warning."""
+"""Reductions that leave NaN out.
+
+A slice of nothing but NaN gives NaN. NumPy's warning comes with it only if the host did the work.
+"""
 
 import math
 from collections.abc import Callable
@@ -7,7 +10,8 @@ from typing import Any
 import grilly.array as xp
 from grilly import _dtypes, _native
 from grilly._native import Array
-from grilly.array._analysis._shared import is_inexact
+from grilly._warnings import warn_as_numpy
+from grilly.array._analysis._shared import is_inexact, is_known_true
 from grilly.array._arguments import ArrayLike, Axes, DTypeLike, dtype_or
 from grilly.array._conversion import as_array, cast
 from grilly.array._out import deliver
@@ -91,7 +95,10 @@ def _extreme(
     found = reduce(_filled(x, loser), axis, keepdims=keepdims, **options)
     if not is_inexact(x) or "initial" in options:
         return found
-    return xp.where(xp.all(xp.isnan(x), axis, keepdims=keepdims), math.nan, found)
+    is_missing = xp.all(xp.isnan(x), axis, keepdims=keepdims)
+    if is_known_true(reduce.__name__, is_missing):
+        warn_as_numpy("All-NaN slice encountered")
+    return xp.where(is_missing, math.nan, found)
 
 
 def nanmax(
@@ -166,7 +173,12 @@ def nanmean(
 ) -> Array:
     """The mean of the elements that are not NaN."""
     x = as_array(a)
-    return xp.mean(x, axis, dtype, out, keepdims, where=_counted("nanmean", x, dtype, out, where))
+    counted = _counted("nanmean", x, dtype, out, where)
+    mean = xp.mean(x, axis, dtype, out, keepdims, where=counted)
+    may_lack = x.size and is_inexact(x) and is_known_true("nanmean", xp.isnan(mean))
+    if may_lack and is_known_true("nanmean", ~xp.any(xp.broadcast_to(counted, x.shape), axis)):
+        warn_as_numpy("Mean of empty slice")
+    return mean
 
 
 def nanvar(
@@ -188,7 +200,11 @@ def nanvar(
     variance = xp.var(x, axis, dtype, None, ddof, keepdims, where=counted, **options)
     if is_inexact(x):
         count = xp.count_nonzero(xp.broadcast_to(counted, x.shape), axis, keepdims=keepdims)
-        variance = xp.where(count > (correction or ddof), variance, math.nan)
+        lost = correction or ddof
+        # Slices that are too short even with their NaN have been warned of.
+        if x.size > lost * count.size and is_known_true("nanvar", count <= lost):
+            warn_as_numpy("Degrees of freedom <= 0 for slice")
+        variance = xp.where(count > lost, variance, math.nan)
     return deliver("nanvar", variance, out)
 
 

@@ -10,7 +10,7 @@ import grilly.array as xp
 from grilly import _dtypes, _host
 from grilly._native import Array
 from grilly._warnings import warn_as_numpy
-from grilly.array._analysis._shared import as_rows, inexact, is_inexact, shaped
+from grilly.array._analysis._shared import as_rows, inexact, is_inexact, is_known_true, shaped
 from grilly.array._analysis._weighted import align_weights
 from grilly.array._arguments import ArrayLike, Axes, default_float
 from grilly.array._conversion import as_array, asarray, cast
@@ -63,13 +63,15 @@ class _Sorted:
     """Rows to be read in order, and how many values of each count. A row with none gives NaN."""
 
     def __init__(self, rows: Array, skips_nan: bool) -> None:
-        if rows.shape[1] == 0:
+        if is_empty := rows.shape[1] == 0:
             warn_as_numpy("Mean of empty slice")
             rows = xp.full((rows.shape[0], 1), math.nan, inexact(rows).dtype, device=rows.device)
         self._rows, self._skips_nan = rows, skips_nan
         self.count = xp.full((1, 1), rows.shape[1], device=rows.device)
         if is_inexact(rows) and skips_nan:
             self.count = xp.count_nonzero(~xp.isnan(rows), 1, keepdims=True)
+            if not is_empty and is_known_true("nanquantile", self.count == 0):
+                warn_as_numpy("All-NaN slice encountered")
 
     def _ordered(self, places: list[Array]) -> Array:
         """Right at these places, and at both ends."""

@@ -3,7 +3,7 @@
 import math
 
 import grilly.array as xp
-from grilly import _dtypes, _native
+from grilly import _dtypes, _host, _native
 from grilly._dtypes import kind_of
 from grilly._native import Array
 from grilly.array._arguments import Axes, axes_of, default_float
@@ -22,6 +22,11 @@ def inexact(x: Array) -> Array:
 def widest(x: Array) -> Array:
     """`x` in at least the default float, as NumPy computes what it fits or interpolates."""
     return cast(x, _dtypes.promote([inexact(x).dtype, default_float(x.device)]))
+
+
+def is_known_true(name: str, condition: Array) -> bool:
+    """Whether some of `condition` holds, if the host has computed it. It never waits to see."""
+    return _host.takes(name, condition) and bool(_native.read_host(condition).any())
 
 
 def vector(name: str, what: str, x: Array) -> Array:
