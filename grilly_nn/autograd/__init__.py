@@ -25,9 +25,7 @@ from grilly_nn.autograd._modes import (
     set_grad_enabled,
 )
 from grilly_nn.autograd._primitive import ops as namespace
-from grilly_nn.autograd._tensor import Parameter, Tensor, increment_version
-
-Variable = Tensor
+from grilly_nn.autograd._tensor import Parameter, Tensor, Variable, increment_version
 
 __all__ = [
     "Function",

@@ -1,12 +1,13 @@
 """Tensors from other data, and between dtypes and devices."""
 
 import functools
-from collections.abc import Container
+from collections.abc import Callable, Container
 from typing import Any
 
 import numpy as np
 
 import grilly.array as xp
+from grilly.array import fused
 from grilly_nn.autograd import _devices
 from grilly_nn.autograd._dtypes import (
     FLOATING,
@@ -23,12 +24,16 @@ from grilly_nn.autograd._dtypes import (
 )
 from grilly_nn.autograd._graph import edge_of
 from grilly_nn.autograd._modes import state
-from grilly_nn.autograd._primitive import ops
+from grilly_nn.autograd._primitive import on_one_device, ops, primitive, widened
 from grilly_nn.autograd._tensor import Array, Tensor, unwrapped
 
 _common_dtype = functools.cache(promote_types)
 _KINDS_THAT_HOLD: dict[type, str] = {int: "iufVc", float: "fVc"}
 _LOWERED = frozenset((float32, *HALVES))
+_in_c_order = primitive("contiguous", lambda x: x.copy("C"), lambda g: g)
+_checked = primitive(
+    "checked", lambda x, valid, error: fused.checked(x, valid, error), lambda g: g, None
+)
 
 
 def _plain(data: Any, dtypes: set[Any]) -> Any:
@@ -61,11 +66,16 @@ def _array_from(data: Any, dtype: Any, device: Any, copy: bool | None) -> xp.nda
                 untyped = default if data.dtype.kind == "f" else complex_of(default)
                 found = functools.reduce(promote_types, dtypes) if dtypes else untyped
                 dtype = found if found.kind in INEXACT else untyped
+    if isinstance(data, np.ndarray) and not data.dtype.isnative:
+        data = data.astype(data.dtype.newbyteorder("="))
     if isinstance(data, np.ndarray) and dtype is not None and data.dtype.kind == "f":
         # Narrowing before the upload spares a device without float64.
         data = data.astype(dtype, copy=False)
     device = None if device is None else _devices.resolve(device)
-    return xp.asarray(data, dtype=dtype, device=device, copy=copy)
+    array = xp.asarray(data, dtype=dtype, device=device, copy=copy)
+    if type(array) is not Array:
+        raise TypeError(f"a tensor cannot hold {array.dtype}")
+    return array
 
 
 def tensor(data: Any, dtype: Any = None, device: Any = None, requires_grad: bool = False) -> Tensor:
@@ -80,23 +90,15 @@ def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
     return Tensor(_array_from(data, dtype, device, None))
 
 
-def from_numpy(data: np.ndarray[Any, Any] | xp.ndarray) -> Tensor:
-    """A tensor on the default device: a snapshot on a GPU, shared memory on `cpu`.
-
-    A Grilly array, which a program has whose `np` is `grilly.array`, is shared where it is.
-    """
-    if not isinstance(data, np.ndarray | Array):
-        raise TypeError(f"from_numpy: expected an array, not {type(data).__name__}")
-    return Tensor(xp.asarray(data))
-
-
 def as_operand(data: Any, like: Tensor | None) -> Tensor:
-    """A module's input. A tensor stays as it is; other data goes to the device of `like`.
+    """A module's input. A tensor on `cpu`, and other data, go to the device of `like`.
 
-    float64, which is NumPy's default, then takes the floating dtype of `like`.
+    Other data of float64, which is NumPy's default, takes the floating dtype of `like`.
     """
-    if isinstance(data, Tensor) or like is None:
+    if like is None:
         return as_tensor(data)
+    if isinstance(data, Tensor):
+        return data if data.array.device is like.array.device else on_one_device(data, like)[0]
     if not isinstance(data, Array | np.ndarray):
         data = np.asarray(_plain(data, set()))
     floating = like.dtype if like.dtype.kind in FLOATING else get_default_dtype()
@@ -155,13 +157,32 @@ def promoted(*operands: Any) -> list[Any]:
         for x in operands
     ]
     dtype = common_dtype(map(unwrapped, read))
-    for position, x in enumerate(read):
-        if isinstance(x, Tensor):
-            follows = x.ndim == 0 and not x.is_cuda
-            read[position] = ops.astype(
-                x, dtype, copy=False, device=like.device if follows else None
-            )
-    return read
+    return [converted(x, dtype) if isinstance(x, Tensor) else x for x in read]
+
+
+def in_float32(formula: Callable[..., Any], *operands: Any) -> Any:
+    """`formula(*operands)`. If they promote to 16 bits it runs in float32 and is rounded once."""
+    if not any(isinstance(x, Tensor) and x.array.dtype in HALVES for x in operands):
+        return formula(*operands)
+    dtype = next(x.dtype for x in promoted(*operands) if isinstance(x, Tensor))
+    result = formula(*map(widened, operands))
+    return converted(result, dtype) if dtype in HALVES else result
+
+
+def contiguous(x: Tensor) -> Tensor:
+    """`x` if it is in C order, else a copy in that order."""
+    return x if x.array.flags.c_contiguous else _in_c_order(x)
+
+
+def checked(x: Tensor, valid: Tensor, error: Exception) -> Tensor:
+    """A copy of `x`. Unless all is valid, reading it or any result of it raises `error`."""
+    return _checked(*on_one_device(x, valid), error=error)
+
+
+def read_only(copy: Tensor) -> Tensor:
+    """A copy that stands for a view of PyTorch's, so that a write to it raises and is not lost."""
+    copy.array.setflags(write=False)
+    return copy
 
 
 def inexact(x: Any) -> Tensor:

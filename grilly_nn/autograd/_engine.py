@@ -7,9 +7,11 @@ from collections.abc import Sequence
 import grilly.array as xp
 from grilly.array import fused
 from grilly_nn.autograd._callbacks import calling_back
+from grilly_nn.autograd._conversion import contiguous
 from grilly_nn.autograd._dtypes import DType
 from grilly_nn.autograd._gradient_hooks import after_hooks
 from grilly_nn.autograd._graph import Edge, Node, edge_of
+from grilly_nn.autograd._in_place import overwrite
 from grilly_nn.autograd._journal import current_journal
 from grilly_nn.autograd._modes import Switch, state
 from grilly_nn.autograd._primitive import ops
@@ -47,12 +49,21 @@ def _fitted(grad: Tensor, shape: tuple[int, ...], dtype: DType, source: str) -> 
     return grad
 
 
+def _laid_out_as(tensor: Tensor, grad: Tensor, owned: bool) -> Tensor:
+    """The gradient in memory of its own, in the tensor's order, so that both view alike."""
+    if tensor.array.flags.c_contiguous:
+        return contiguous(grad if owned else ops.asarray(grad, copy=True))
+    if owned and grad.array.strides == tensor.array.strides:
+        return grad
+    return overwrite(Tensor(xp.empty_like(tensor.array)), grad)
+
+
 def _accumulate(tensor: Tensor, grad: Tensor, owned: bool) -> None:
     journal = current_journal()
     with _accumulation_lock:
         total = earlier = tensor.grad if journal else tensor._grad
         if total is None:
-            total = tensor._grad = grad if owned else ops.asarray(grad, copy=True)
+            total = tensor._grad = _laid_out_as(tensor, grad, owned)
         elif state.grad_enabled or total._edge is not None:
             total = tensor._grad = ops.add(total, grad)
         else:

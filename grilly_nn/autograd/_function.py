@@ -8,6 +8,7 @@ import grilly.array as xp
 from grilly_nn.autograd._graph import Edge, Gradients, Group, Node, Saved, attach, edge_of
 from grilly_nn.autograd._in_place import adopt_history, check_writable
 from grilly_nn.autograd._modes import no_grad, state
+from grilly_nn.autograd._primitive import ops
 from grilly_nn.autograd._tensor import Array, Tensor, increment_version
 from grilly_nn.autograd._views import mark_view
 
@@ -233,7 +234,7 @@ def once_differentiable(backward: Callable[..., Any]) -> Callable[..., Any]:
             returned = backward(ctx, *grads)
         items = returned if isinstance(returned, tuple | list) else (returned,)
         results = tuple(
-            Tensor(item) if isinstance(item, Tensor) or type(item) is Array else item
+            ops.asarray(item).detach() if isinstance(item, Tensor) or type(item) is Array else item
             for item in items
         )
         # The gradients depend on the inputs even where `backward` kept them as bare arrays.

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd._dtypes import INEXACT, rank_of
+from grilly_nn.autograd._dtypes import INEXACT, float32, float64, rank_of
 from grilly_nn.autograd._graph import Gradients, Node, Saved, edge_of, is_recorded, move_to, record
 from grilly_nn.autograd._modes import no_grad
 from grilly_nn.autograd._primitive import ops
 from grilly_nn.autograd._rules.indexing import assigned, index, raw_key, read_key
+from grilly_nn.autograd._rules.manipulation import as_pairs, as_parts
 from grilly_nn.autograd._tensor import Operation, Tensor, increment_version, unwrapped
 from grilly_nn.autograd._views import same_view
 
@@ -23,8 +24,6 @@ def check_writable(target: Tensor) -> None:
         )
     if view is not None:
         view.check_base()
-        if view.base.dtype != target.dtype:
-            raise RuntimeError("a write to the real or imaginary part cannot be recorded")
     if (target if view is None else view.base)._is_source:
         raise RuntimeError(
             "a leaf that requires grad, or a view of one, is being used in an in-place operation;"
@@ -41,16 +40,26 @@ def _must_record(target: Tensor, *operands: Any) -> bool:
 
 
 def _through_view(grads: Gradients, needs: Sequence[bool], values: dict[str, Any]) -> Gradients:
-    """The base's gradient without the elements that were overwritten, and those elements."""
+    """The base's gradient without the elements that were overwritten, and those elements.
+
+    The same view of an array of positions tells which they are. A view may part or pair the halves
+    of complex numbers, so each half has a position, and the positions are floats.
+    """
     grad: Any = grads[0]
-    positions = xp.reshape(xp.arange(grad.numel(), device=grad.array.device), grad.shape)
+    parts = as_parts(grad) if grad.is_complex() else grad
+    exact = float32 if parts.numel() <= 2**24 else float64
+    counted = xp.astype(xp.arange(parts.numel(), device=grad.array.device), exact)
     with no_grad():
-        key = read_key(same_view(values["steps"], Tensor(positions)))
-    flat = ops.reshape(grad, (-1,))
-    return (
-        ops.reshape(assigned(flat, 0, key=key), grad.shape) if needs[0] else None,
-        index(flat, key) if needs[1] else None,
-    )
+        positions = Tensor(xp.reshape(counted, parts.shape))
+        view = same_view(values["steps"], as_pairs(positions) if grad.is_complex() else positions)
+        key = read_key(ops.astype(as_parts(view) if view.is_complex() else view, xp.int64))
+    flat, rest, overwritten = ops.reshape(parts, (-1,)), None, None
+    if needs[0]:
+        rest = ops.reshape(assigned(flat, 0, key=key), parts.shape)
+        rest = as_pairs(rest) if grad.is_complex() else rest
+    if needs[1]:
+        overwritten = as_pairs(index(flat, key)) if view.is_complex() else index(flat, key)
+    return rest, overwritten
 
 
 def adopt_history(target: Tensor, source: Tensor) -> None:
@@ -59,13 +68,19 @@ def adopt_history(target: Tensor, source: Tensor) -> None:
     if view is None:
         move_to(target, source._edge)
         return
-    whole = Tensor(view.base)
+    whole = view.base.detach()
     record("CopySlices", _through_view, (view.base, source), (whole,), steps=view.steps)
     move_to(view.base, whole._edge)
 
 
 def _constant(grads: Gradients, needs: Sequence[bool], values: dict[str, Any]) -> Gradients:
     return ops.zeros_like(grads[0]) if needs[0] else None, grads[0]
+
+
+def _beside(target: Tensor, value: Any) -> Any:
+    """A tensor on the device of `target`; anything else as it is."""
+    elsewhere = isinstance(value, Tensor) and value.array.device is not target.array.device
+    return ops.asarray(value, device=target.array.device) if elsewhere else value
 
 
 def _store(target: Tensor, key: Any, value: Any) -> None:
@@ -75,10 +90,11 @@ def _store(target: Tensor, key: Any, value: Any) -> None:
 
 def overwrite(target: Tensor, value: Any) -> Tensor:
     """`target[...] = value`, which broadcasts and casts."""
+    value = _beside(target, value)
     if not _must_record(target, value):
         _store(target, ..., value)
         return target
-    result = Tensor(target)
+    result = target.detach()
     record("CopyBackward", _constant, (target, value), (result,))
     _store(target, ..., value)
     adopt_history(target, result)
@@ -95,11 +111,11 @@ def _assignment(grads: Gradients, needs: Sequence[bool], values: dict[str, Any])
 
 def set_item(target: Tensor, key: Any, value: Any) -> None:
     """`target[key] = value`."""
-    key = read_key(key)
+    key, value = read_key(key), _beside(target, value)
     if not _must_record(target, value):
         _store(target, raw_key(key, target.array), value)
         return
-    result, ndim = Tensor(target), getattr(value, "ndim", 0)
+    result, ndim = target.detach(), getattr(value, "ndim", 0)
     record("IndexPutBackward", _assignment, (target, value), (result,), key=key, ndim=ndim)
     _store(target, raw_key(key, target.array), value)
     adopt_history(target, result)
@@ -118,7 +134,7 @@ def update(target: Tensor, operation: Operation, *operands: Any, **options: Any)
 
         old, operands = spared(target), tuple(map(spared, operands))
         options = {name: spared(value) for name, value in options.items()}
-    result = operation(old, *operands, **options)
+    result = _beside(target, operation(old, *operands, **options))
     new, dtype = result.array, target.array.dtype
     if new.shape != target.array.shape:
         raise RuntimeError(

@@ -10,13 +10,12 @@ import numpy as np
 
 import grilly.array as xp
 from grilly_nn.autograd import _backward, _gradient_hooks
-from grilly_nn.autograd._conversion import converted, destination, tensor
+from grilly_nn.autograd._conversion import contiguous, converted, destination, tensor
 from grilly_nn.autograd._function import forbid_backward
 from grilly_nn.autograd._graph import is_recorded, move_to
 from grilly_nn.autograd._in_place import check_writable, overwrite, update
 from grilly_nn.autograd._modes import tie_recording_to_modes
 from grilly_nn.autograd._primitive import named, ops
-from grilly_nn.autograd._rules.helpers import adjoint
 from grilly_nn.autograd._subscripts import get_subscript, set_subscript
 from grilly_nn.autograd._tensor import Array, Operation, Tensor
 from grilly_nn.autograd._torch import (
@@ -40,7 +39,7 @@ _ARITHMETIC = {
     "truediv": pointwise.true_divide,
     "floordiv": pointwise.floor_divide,
     "mod": pointwise.remainder,
-    "pow": pointwise.power,
+    "pow": pointwise.pow,
     "matmul": products.matmul,
     "and": pointwise.bitwise_and,
     "or": pointwise.bitwise_or,
@@ -146,7 +145,7 @@ class _Methods:
         lambda x: shapes.permute(x, range(x.ndim)[::-1]), doc="A view with the axes reversed."
     )
     mT = property(ops.matrix_transpose, doc="A view with the last two axes swapped.")
-    mH = property(adjoint, doc="The conjugate of `mT`.")
+    mH = property(lambda x: pointwise.conj(x.mT), doc="The conjugate of `mT`.")
     real = property(ops.real, doc="A view of the real parts.")
     imag = property(ops.imag, doc="The imaginary parts.")
 
@@ -166,6 +165,7 @@ class _Methods:
     squeeze_, unsqueeze_ = map(_reshaping_in_place, (shapes.squeeze, shapes.unsqueeze))
     t_, transpose_ = _reshaping_in_place(shapes.t), _reshaping_in_place(shapes.transpose)
     fill_diagonal_ = composites.fill_diagonal_
+    contiguous = contiguous
     is_sparse = False
 
     def backward(
@@ -238,10 +238,6 @@ class _Methods:
         """Whether the elements lie in C order without gaps."""
         return bool(self.array.flags.c_contiguous)
 
-    def contiguous(self: Any) -> Any:
-        """This tensor if it is in C order, else a copy."""
-        return self if self.is_contiguous() else shapes.clone(self)
-
     def where(self: Any, condition: Tensor, other: Any) -> Any:
         """This tensor where the condition holds, else `other`."""
         return pointwise.where(condition, self, other)
@@ -252,7 +248,7 @@ class _Methods:
 
     def fill_(self: Any, value: Any) -> Tensor:
         """Writes `value` to every element, and returns this tensor."""
-        is_number = isinstance(value, numbers.Number) and type(value) is not xp.ndarray
+        is_number = type(value) is not Array and isinstance(value, numbers.Number)
         return overwrite(self, value) if is_number else self.copy_(value)
 
     def zero_(self: Any) -> Tensor:

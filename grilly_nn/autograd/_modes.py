@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Generator
 from typing import Any, TypeVar, cast
 
-from grilly_nn.autograd._dtypes import HALVES, DType, as_dtype, float16
+from grilly_nn.autograd._dtypes import HALVES, DType, as_dtype, bfloat16, float16
 from grilly_nn.autograd._journal import current_journal
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
@@ -130,9 +130,9 @@ class set_grad_enabled(Switch):
 
 
 class autocast(Switch):
-    """Within this block, products and convolutions run in `dtype`, float16 by default.
+    """Within this block, products and convolutions run in `dtype`, on every device.
 
-    It covers every device: `device_type` is only checked.
+    By default that is float16, or bfloat16 if `device_type` is "cpu".
 
     >>> with autocast():
     ...     (nn.ones(2, 2) @ nn.ones(2, 2)).dtype
@@ -140,11 +140,12 @@ class autocast(Switch):
     """
 
     def __init__(
-        self, device_type: str | None = None, dtype: Any = float16, enabled: bool = True
+        self, device_type: str | None = None, dtype: Any = None, enabled: bool = True
     ) -> None:
         if device_type not in (None, "cpu", "cuda", "vulkan"):
             raise RuntimeError(f"autocast: unknown device type {device_type!r}")
-        dtype = float16 if dtype is None else as_dtype(dtype)
+        default = bfloat16 if device_type == "cpu" else float16
+        dtype = default if dtype is None else as_dtype(dtype)
         if enabled and dtype not in HALVES and dtype != "float32":
             raise ValueError(f"autocast: dtype must be float16 or bfloat16, not {dtype}")
         super().__init__(autocast_dtype=dtype if enabled and dtype in HALVES else None)

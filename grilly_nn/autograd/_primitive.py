@@ -5,23 +5,27 @@ else its parameters name: the operands `x`, `y` and `z`, the result `out`, the f
 `shape`, or an option of the call. Only what the rules of the operands that want a gradient name is
 kept. A rule may leave broadcast axes and a wider dtype for backward to remove. Rules compute with
 differentiable functions, which gives the higher orders.
+
+An operand on `cpu` that meets one on a GPU is moved there.
 """
 
 import functools
+import operator
 from collections.abc import Callable, Sequence
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 import grilly.array as xp
-from grilly_nn.autograd._dtypes import INEXACT
+from grilly_nn.autograd._dtypes import HALVES, INEXACT, float32
 from grilly_nn.autograd._graph import Gradients, Node, edge_of
 from grilly_nn.autograd._modes import state
 from grilly_nn.autograd._tensor import Array, Operation, Tensor, unwrapped
 from grilly_nn.autograd._views import mark_view
 
 Defined = TypeVar("Defined", bound=Callable[..., Any])
+Value = TypeVar("Value")
 GradientRule = Callable[..., Tensor | None]
 
 # The differentiable namespace, with the standard's signatures. The files of `_rules` fill it.
@@ -58,10 +62,43 @@ def parameters_of(rule: GradientRule) -> tuple[str, ...]:
     return rule.__code__.co_varnames[1 : rule.__code__.co_argcount]
 
 
+def on_one_device(*operands: Any) -> Sequence[Any]:
+    """The operands, with the tensors on `cpu` moved to the GPU of another, differentiably."""
+    devices = {x.array.device for x in operands if isinstance(x, Tensor)}
+    if len(devices) < 2:
+        return operands
+    gpu = next(device for device in devices if device.kind != "host")
+    return [
+        ops.asarray(x, device=gpu) if isinstance(x, Tensor) and not x.is_cuda else x
+        for x in operands
+    ]
+
+
+def _moved(operands: Sequence[Any]) -> Sequence[Any] | None:
+    """Other operands for a call that has failed, if any. Calls that succeed pay nothing for it."""
+    moved = on_one_device(*operands)
+    return None if all(map(operator.is_, moved, operands)) else moved
+
+
+def widened(x: Value) -> Value:
+    """A tensor of 16-bit floats in float32; anything else as it is."""
+    if isinstance(x, Tensor) and x.array.dtype in HALVES:
+        return cast(Value, ops.asarray(x, float32))
+    return x
+
+
 def primitive(
-    name: str, forward: Callable[..., Any], *rules: GradientRule | None, view: bool = False
+    name: str,
+    forward: Callable[..., Any],
+    *rules: GradientRule | None,
+    view: bool = False,
+    wide: bool = False,
 ) -> Operation:
-    """The function of operands by position and options by name. `view`: it returns one of `x`."""
+    """The function of operands by position and options by name.
+
+    `view`: it returns one of `x`. `wide`: its rules round more than once, so they are given
+    16-bit floats in float32.
+    """
     label = label_of(name)
     wanted = [parameters_of(rule) if rule else () for rule in rules]
     with_rule = [(position, rule) for position, rule in enumerate(rules) if rule]
@@ -69,9 +106,12 @@ def primitive(
 
     def backward(grads: Gradients, needs: Sequence[bool], values: dict[str, Any]) -> Gradients:
         results: list[Tensor | None] = [None] * len(rules)
+        grad: Any = grads[0]
+        if wide and grad.array.itemsize == 2:
+            grad, values = widened(grad), {key: widened(x) for key, x in values.items()}
         for position, rule in with_rule:
             if needs[position]:
-                results[position] = rule(grads[0], *map(values.__getitem__, wanted[position]))
+                results[position] = rule(grad, *map(values.__getitem__, wanted[position]))
         return results
 
     def record(
@@ -97,7 +137,12 @@ def primitive(
 
     def call(*operands: Any, **options: Any) -> Tensor:
         arrays = [x.array if isinstance(x, Tensor) else x for x in operands]
-        out = Tensor(forward(*arrays, **options))
+        try:
+            out = Tensor(forward(*arrays, **options))
+        except ValueError:
+            if moved := _moved(operands):
+                return call(*moved, **options)
+            raise
         if state.grad_enabled and out.array.dtype.kind in INEXACT:
             edges = list(map(edge_of, operands))
             for position in without_rule:
@@ -127,6 +172,11 @@ def without_gradient(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function, updated=())
     def call(*args: Any, **kwargs: Any) -> Any:
         options = kwargs and {name: unwrapped(value) for name, value in kwargs.items()}
-        return wrapped(function(*map(unwrapped, args), **options))
+        try:
+            return wrapped(function(*map(unwrapped, args), **options))
+        except ValueError:
+            if moved := _moved(args):
+                return call(*moved, **kwargs)
+            raise
 
     return call

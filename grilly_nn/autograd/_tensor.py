@@ -47,8 +47,9 @@ class _Size(int):
 class Tensor:
     """A Grilly array, `array`, with what backward needs to know of where it came from.
 
-    `Tensor(array)` wraps a Grilly array without a copy. As in PyTorch, other data is converted to
-    the default dtype, and integers are the shape of an uninitialised tensor.
+    `Tensor(array)` wraps a Grilly array without a copy. As in PyTorch, a tensor gives a view of it,
+    other data is converted to the default dtype, and integers are the shape of an uninitialised
+    tensor.
 
     >>> x = nn.tensor([1.0, 2.0], requires_grad=True)
     >>> (x * x).sum().backward()
@@ -80,17 +81,21 @@ class Tensor:
 
     def __init__(self, data: Any = (), *extents: int, requires_grad: bool = False) -> None:
         self._version = [0]
-        if type(data) is Array:
+        self._edge = self._grad = self._view = None
+        self._is_source = False
+        if type(data) is Array and not extents:
             self.array = data
-        elif isinstance(data, Tensor):
-            self.array, self._version = data.array, data._version
+        elif isinstance(data, Tensor) and not extents:
+            alias = data.detach() if requires_grad else data[...]
+            self.array, self._version = alias.array, alias._version
+            self._edge, self._view = alias._edge, alias._view
         elif isinstance(data, int | np.integer | Size):
             shape = data if isinstance(data, Size) else (int(data), *extents)
             self.array = xp.empty(shape, dtype=get_default_dtype())
+        elif extents:
+            raise TypeError("a tensor is made from data or from extents, not from both")
         else:
             self.array = xp.asarray(data, dtype=get_default_dtype(), copy=True)
-        self._edge = self._grad = self._view = None
-        self._is_source = False
         if requires_grad:
             self.requires_grad = True
 
@@ -194,7 +199,7 @@ class Tensor:
     @property
     def data(self) -> Tensor:
         """As `detach()`. Assigning to it makes this tensor use the other's memory."""
-        return Tensor(self)
+        return self.detach()
 
     @data.setter
     def data(self, other: Tensor) -> None:
@@ -210,7 +215,9 @@ class Tensor:
 
     def detach(self) -> Tensor:
         """A tensor that shares this one's memory and is outside the graph."""
-        return Tensor(self)
+        made = Tensor(self.array)
+        made._version = self._version
+        return made
 
     def detach_(self) -> Self:
         """Takes this tensor out of the graph."""
@@ -254,14 +261,16 @@ class Tensor:
         return self.array.tolist()
 
     def numpy(self, *, force: bool = False) -> np.ndarray[Any, Any]:
-        """The elements in NumPy: shared on `cpu`, else a copy. Waits for the device."""
+        """A NumPy array that shares the elements. Waits for the device.
+
+        While it lives, each operation on a GPU tensor uploads it first. `force`, like
+        `cpu().numpy()`, gives a copy of a GPU tensor instead.
+        """
         if self.requires_grad and not force:
             raise RuntimeError("numpy: the tensor requires grad; use tensor.detach().numpy()")
-        return xp.asnumpy(self.array) if self.is_cuda else np.asarray(self.array)
+        return xp.asnumpy(self.array) if force and self.is_cuda else np.asarray(self.array)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
-        if copy is False and self.is_cuda:
-            raise ValueError("a tensor on a GPU reaches NumPy only as a copy")
         return np.array(self.numpy(), dtype, copy=copy)
 
     def __dlpack__(self, **options: Any) -> Any:
@@ -331,7 +340,7 @@ class Tensor:
     def __deepcopy__(self, memo: dict[int, Any]) -> Tensor:
         if not self.is_leaf:
             raise RuntimeError("deepcopy: the tensor is inside a graph; use detach() or clone()")
-        made = memo[id(self)] = _restore(type(self), self.array.copy(), self._is_source)
+        made = memo[id(self)] = _restore(type(self), self.array.copy("K"), self._is_source)
         if not isinstance(self, Parameter):
             made._grad = copy.deepcopy(self._grad, memo)
         vars(made).update(copy.deepcopy(self._attributes(), memo))
@@ -362,10 +371,27 @@ class Parameter(Tensor):
     __module__ = "grilly_nn"
 
     def __init__(self, data: Any = (), requires_grad: bool = True) -> None:
-        super().__init__(data, requires_grad=requires_grad)
+        super().__init__(_detached(data), requires_grad=requires_grad)
 
     def __repr__(self) -> str:
         return f"Parameter containing:\n{super().__repr__()}"
+
+
+class _Variable:
+    """PyTorch's old name for a tensor. Called, it gives a leaf that shares the data's memory."""
+
+    def __call__(self, data: Any = (), requires_grad: bool = False) -> Tensor:
+        return Tensor(_detached(data), requires_grad=requires_grad)
+
+    def __instancecheck__(self, value: Any) -> bool:
+        return isinstance(value, Tensor)
+
+
+Variable = _Variable()
+
+
+def _detached(data: Any) -> Any:
+    return data.detach() if isinstance(data, Tensor) else data
 
 
 def _restore(cls: type[Tensor], array: xp.ndarray, requires_grad: bool) -> Tensor:

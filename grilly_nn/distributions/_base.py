@@ -3,13 +3,20 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-from grilly_nn.autograd import Tensor, no_grad
+from grilly_nn.autograd import Tensor, as_operand, no_grad
+from grilly_nn.autograd._conversion import checked
 from grilly_nn.autograd._tensor import Size
 
 
 class Distribution:
-    """A batch of distributions. Parameters and values are not checked, which would wait."""
+    """A batch of distributions.
 
+    Unless `validate_args` is False, a parameter or a value that is out of range raises ValueError
+    when a result of it is read.
+    """
+
+    _validate_args = True
+    _constraint = ""
     has_rsample = False
 
     def __init__(
@@ -18,9 +25,32 @@ class Distribution:
         event_shape: Sequence[int] = (),
         validate_args: bool | None = None,
     ) -> None:
-        if validate_args:
-            raise NotImplementedError("validate_args: distributions do not read their values")
+        if validate_args is not None:
+            self._validate_args = validate_args
         self.batch_shape, self.event_shape = Size(batch_shape), Size(event_shape)
+
+    @staticmethod
+    def set_default_validate_args(value: bool) -> None:
+        """Chooses whether the distributions that were given no `validate_args` are checked."""
+        Distribution._validate_args = bool(value)
+
+    def _holds(self) -> Any:
+        """Where the parameters meet `_constraint`."""
+        raise NotImplementedError
+
+    def _supports(self, value: Tensor) -> Any:
+        """Where a sample can have this value."""
+        return ~value.isnan()
+
+    def _checked(self, result: Tensor, value: Any = None) -> Tensor:
+        # Results are checked and not parameters, since a copy of those would miss their updates.
+        if not self._validate_args:
+            return result
+        valid, rule = self._holds(), self._constraint
+        if value is not None:
+            valid = valid.all() & self._supports(as_operand(value, result)).all()
+            rule += ", and a value must be within the support"
+        return checked(result, valid, ValueError(f"{type(self).__name__}: {rule}"))
 
     def sample(self, sample_shape: Sequence[int] = ()) -> Any:
         """Samples of shape `(*sample_shape, *batch_shape, *event_shape)`, outside the graph."""

@@ -29,6 +29,7 @@ class Normal(Distribution):
     """With the mean `loc` and the standard deviation `scale`."""
 
     has_rsample = True
+    _constraint = "loc must not be NaN, scale must be positive"
 
     def __init__(self, loc: Any, scale: Any, validate_args: bool | None = None) -> None:
         self.loc, self.scale = _broadcast(loc, scale)
@@ -38,28 +39,35 @@ class Normal(Distribution):
     stddev = property(lambda self: self.scale)
     variance = property(lambda self: self.scale.square())
 
+    def _holds(self) -> Any:
+        return ~self.loc.isnan() & (self.scale > 0)
+
     def rsample(self, sample_shape: Sequence[int] = ()) -> Any:
-        return self.loc + _noise(randn, sample_shape, self.loc) * self.scale
+        return self._checked(self.loc + _noise(randn, sample_shape, self.loc) * self.scale)
 
     def log_prob(self, value: Tensor) -> Any:
         deviations = (value - self.loc) / self.scale
-        return deviations.square() * -0.5 - self.scale.log() - _LOG_ROOT_TWO_PI
+        return self._checked(
+            deviations.square() * -0.5 - self.scale.log() - _LOG_ROOT_TWO_PI, value
+        )
 
     def cdf(self, value: Tensor) -> Any:
-        return ((self.loc - value) / self.scale * math.sqrt(0.5)).erfc() * 0.5
+        return self._checked(((self.loc - value) / self.scale * math.sqrt(0.5)).erfc() * 0.5, value)
 
     def entropy(self) -> Any:
-        return self.scale.log() + (0.5 + _LOG_ROOT_TWO_PI)
+        return self._checked(self.scale.log() + (0.5 + _LOG_ROOT_TWO_PI))
 
     def _divergence(self, other: Self) -> Any:
         ratio, shift = self.scale / other.scale, (self.loc - other.loc) / other.scale
-        return (ratio.square() + shift.square() - 1) * 0.5 - ratio.log()
+        divergence = (ratio.square() + shift.square() - 1) * 0.5 - ratio.log()
+        return self._checked(other._checked(divergence))
 
 
 class Uniform(Distribution):
     """From `low` up to but without `high`."""
 
     has_rsample = True
+    _constraint = "low must be less than high"
 
     def __init__(self, low: Any, high: Any, validate_args: bool | None = None) -> None:
         self.low, self.high = _broadcast(low, high)
@@ -69,14 +77,22 @@ class Uniform(Distribution):
     stddev = property(lambda self: (self.high - self.low) / math.sqrt(12))
     variance = property(lambda self: self.stddev.square())
 
+    def _holds(self) -> Any:
+        return self.low < self.high
+
+    def _supports(self, value: Tensor) -> Any:
+        return (self.low <= value) & (value <= self.high)
+
     def rsample(self, sample_shape: Sequence[int] = ()) -> Any:
-        return self.low + _noise(rand, sample_shape, self.low) * (self.high - self.low)
+        units = _noise(rand, sample_shape, self.low)
+        return self._checked(self.low + units * (self.high - self.low))
 
     def log_prob(self, value: Tensor) -> Any:
-        return (-self.entropy()).where((self.low <= value) & (value < self.high), -math.inf)
+        inside = (self.low <= value) & (value < self.high)
+        return self._checked((-(self.high - self.low).log()).where(inside, -math.inf), value)
 
     def entropy(self) -> Any:
-        return (self.high - self.low).log()
+        return self._checked((self.high - self.low).log())
 
     def _divergence(self, other: Self) -> Any:
         inside = (other.low <= self.low) & (self.high <= other.high)

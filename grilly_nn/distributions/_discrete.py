@@ -7,6 +7,7 @@ from typing import Any, Self
 import grilly.array as xp
 from grilly_nn.autograd import Tensor, as_tensor
 from grilly_nn.autograd._conversion import inexact
+from grilly_nn.autograd._torch.sampling import choices, coin_flips
 from grilly_nn.autograd._torch.shapes import broadcast_tensors, stack
 from grilly_nn.distributions._base import Distribution
 from grilly_nn.functional import logsigmoid
@@ -26,6 +27,8 @@ def _off_the_ends(probs: Tensor) -> Any:
 class Categorical(Distribution):
     """An index along the last dimension of weights `probs`, or of their logarithms `logits`."""
 
+    _constraint = "the probabilities must be finite and not negative, with a positive sum"
+
     def __init__(
         self, probs: Any = None, logits: Any = None, validate_args: bool | None = None
     ) -> None:
@@ -41,29 +44,42 @@ class Categorical(Distribution):
 
     mode = property(lambda self: self.probs.argmax(-1))
 
+    def _holds(self) -> Any:
+        # Normalising has made NaN of an infinite weight, and of a sum of zero.
+        return self.probs >= 0
+
+    def _supports(self, value: Tensor) -> Any:
+        return (value >= 0) & (value < self.probs.shape[-1]) & (value == value.long())
+
     def sample(self, sample_shape: Sequence[int] = ()) -> Any:
         rows = self.probs.detach().reshape(-1, self.probs.shape[-1])
-        drawn = rows.multinomial(math.prod(sample_shape), replacement=True)
-        return drawn.T.contiguous().reshape((*sample_shape, *self.batch_shape))
+        drawn = choices(rows, math.prod(sample_shape) or 1, True)[:, : math.prod(sample_shape)]
+        return self._checked(drawn.T.contiguous().reshape((*sample_shape, *self.batch_shape)))
 
     def log_prob(self, value: Tensor) -> Any:
-        index, logits = broadcast_tensors(as_tensor(value).long()[..., None], self.logits)
-        return logits.gather(-1, index[..., :1]).squeeze(-1)
+        index = as_tensor(value).long()
+        if self._validate_args:
+            index = index.clamp(0, self.logits.shape[-1] - 1)
+        index, logits = broadcast_tensors(index[..., None], self.logits)
+        return self._checked(logits.gather(-1, index[..., :1]).squeeze(-1), value)
 
     def _expectation(self, terms: Tensor) -> Any:
         # A masked category has the logit -inf, whose product with zero would be NaN.
         return (self.probs * terms.masked_fill(self.probs == 0, 0)).sum(-1)
 
     def entropy(self) -> Any:
-        return -self._expectation(self.logits)
+        return self._checked(-self._expectation(self.logits))
 
     def _divergence(self, other: Self) -> Any:
         impossible = ((other.probs == 0) & (self.probs != 0)).any(-1)
-        return self._expectation(self.logits - other.logits).masked_fill(impossible, math.inf)
+        divergence = self._expectation(self.logits - other.logits).masked_fill(impossible, math.inf)
+        return self._checked(other._checked(divergence))
 
 
 class Bernoulli(Distribution):
     """One with the probability `probs`, or `sigmoid(logits)`, and else zero."""
+
+    _constraint = "the probabilities must be from 0 to 1"
 
     def __init__(
         self, probs: Any = None, logits: Any = None, validate_args: bool | None = None
@@ -77,19 +93,31 @@ class Bernoulli(Distribution):
     variance = property(lambda self: self.probs * (1 - self.probs))
     stddev = property(lambda self: self.variance.sqrt())
 
-    def sample(self, sample_shape: Sequence[int] = ()) -> Any:
-        return self.probs.detach().expand((*sample_shape, *self.batch_shape)).bernoulli()
+    def _holds(self) -> Any:
+        return (self.probs >= 0) & (self.probs <= 1)
 
-    def log_prob(self, value: Tensor) -> Any:
+    def _supports(self, value: Tensor) -> Any:
+        return (value == 0) | (value == 1)
+
+    def sample(self, sample_shape: Sequence[int] = ()) -> Any:
+        probs = self.probs.expand((*sample_shape, *self.batch_shape))
+        return self._checked(coin_flips(probs, probs.array))
+
+    def _log_likelihood(self, value: Tensor) -> Any:
         return value * logsigmoid(self.logits) + (1 - value) * logsigmoid(-self.logits)
 
+    def log_prob(self, value: Tensor) -> Any:
+        return self._checked(self._log_likelihood(value), value)
+
     def entropy(self) -> Any:
-        return -self.log_prob(self.probs)
+        return self._checked(-self._log_likelihood(self.probs))
 
     def _divergence(self, other: Self) -> Any:
         ours, theirs = (
-            Categorical(logits=stack([x.logits, x.logits.new_zeros(x.batch_shape)], -1))
+            Categorical(None, stack([x.logits, x.logits.new_zeros(x.batch_shape)], -1), False)
             for x in (self, other)
         )
         impossible = ((other.probs == 0) | (other.probs == 1)) & (self.probs != other.probs)
-        return ours._divergence(theirs).masked_fill(impossible, math.inf)
+        return self._checked(
+            other._checked(ours._divergence(theirs).masked_fill(impossible, math.inf))
+        )

@@ -7,6 +7,7 @@ from typing import Any
 import grilly.array as xp
 from grilly.array import special
 from grilly_nn.autograd import Tensor, as_operand, as_tensor, full_precision, lower_precision
+from grilly_nn.autograd._conversion import in_float32
 from grilly_nn.autograd._primitive import GradientRule, ops, primitive
 from grilly_nn.autograd._tensor import Operation
 from grilly_nn.autograd._torch import pointwise, reductions
@@ -25,7 +26,7 @@ _SELU_SCALE = 1.0507009873554805
 
 def _activation(name: str, formula: Callable[..., Any], rule: GradientRule) -> Operation:
     """One node that keeps only the input, where a composition would keep every step."""
-    return primitive(name, rounded_once(formula), rule)
+    return primitive(name, rounded_once(formula), rule, wide=True)
 
 
 def _ramp(x: Any) -> Any:
@@ -75,12 +76,21 @@ _prelu = primitive(
     special.leaky_relu,
     lambda g, x, y: ops.where(x > 0, g, g * y),
     lambda g, x: ops.where(x > 0, 0, g * x),
+    wide=True,
+)
+_glu = primitive(
+    "glu",
+    rounded_once(lambda x, y: x * special.expit(xp.astype(y, x.dtype, copy=False))),
+    lambda g, y: g * ops.special.expit(y),
+    lambda g, x, y: g * x * ops.special.expit(y) * ops.special.expit(-y),
+    wide=True,
 )
 _swiglu = primitive(
     "swiglu",
     rounded_once(lambda x, y: x * special.silu(xp.astype(y, x.dtype, copy=False))),
     lambda g, y: g * ops.special.silu(y),
     lambda g, x, y: g * x * ops.special.expit(y) * (1 + y * ops.special.expit(-y)),
+    wide=True,
 )
 
 
@@ -201,8 +211,8 @@ def tanh(input: Any) -> Tensor:
 
 def tanhshrink(input: Any) -> Tensor:
     """`input - tanh(input)`."""
-    x = as_input(input)
-    return x - tanh(x)
+    result: Tensor = in_float32(lambda x: x - tanh(x), as_input(input))
+    return result
 
 
 def softplus(input: Any, beta: float = 1.0, threshold: float = 20.0) -> Tensor:
@@ -253,10 +263,14 @@ def gcu(input: Any) -> Tensor:
 def roswish(input: Any, alpha: Any = 1.0, beta: Any = 1.0) -> Tensor:
     """`(input + alpha) * sigmoid(beta * input) - alpha / 2`, for numbers or tensors."""
     x = floating_input("roswish", as_operand(input, alpha) if isinstance(alpha, Tensor) else input)
+    result: Tensor = in_float32(_roswish, x, alpha, beta)
+    return result
+
+
+def _roswish(x: Tensor, alpha: Any, beta: Any) -> Any:
     # `sigmoid(y) - 1/2` is `tanh(y / 2) / 2`, which keeps its digits near zero.
     scaled = x * beta
-    result: Tensor = x * sigmoid(scaled) + tanh(scaled / 2) * alpha / 2
-    return result
+    return x * sigmoid(scaled) + tanh(scaled / 2) * alpha / 2
 
 
 def _halves(name: str, input: Any, dim: int) -> tuple[Tensor, Tensor]:
@@ -269,8 +283,7 @@ def _halves(name: str, input: Any, dim: int) -> tuple[Tensor, Tensor]:
 
 def glu(input: Any, dim: int = -1) -> Tensor:
     """`a * sigmoid(b)`, for the halves `a` and `b` of a dimension."""
-    values, gates = _halves("glu", input, dim)
-    return values * sigmoid(gates)
+    return _glu(*_halves("glu", input, dim))
 
 
 def swiglu(input: Any, dim: int = -1) -> Tensor:

@@ -12,13 +12,13 @@ from grilly_nn.autograd import (
     is_grad_enabled,
     lower_precision,
 )
+from grilly_nn.autograd._primitive import widened
 from grilly_nn.functional._fused_rules import (
     arrays,
     needed,
     operands,
     tensors,
     through_composition,
-    widened,
 )
 
 __all__ = ["flash_attention2", "scaled_dot_product_attention"]

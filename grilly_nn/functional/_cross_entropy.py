@@ -6,13 +6,13 @@ from typing import Any
 import grilly.array as xp
 from grilly.array import fused
 from grilly_nn.autograd import Function, Tensor, is_autocast_enabled, is_grad_enabled
+from grilly_nn.autograd._primitive import widened
 from grilly_nn.functional._fused_rules import (
     arrays,
     needed,
     operands,
     tensors,
     through_composition,
-    widened,
 )
 from grilly_nn.functional._loss import chosen_reduction
 

@@ -4,15 +4,16 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from grilly_nn.autograd import Tensor, as_operand, grad
+from grilly_nn.autograd._primitive import on_one_device
 from grilly_nn.functional._operands import as_input
 
 
-def operands(first: Any, *others: Any, like: Tensor | None = None) -> list[Any]:
+def operands(first: Any, *others: Any, like: Tensor | None = None) -> Sequence[Any]:
     """Tensors, with None left as it is. Other data follows `like`, or else the first operand."""
     found: list[Any] = [as_operand(first, like) if isinstance(like, Tensor) else as_input(first)]
     for x in others:
         found.append(x if x is None or isinstance(x, Tensor) else as_operand(x, found[0]))
-    return found
+    return on_one_device(*found)
 
 
 def arrays(*tensors: Tensor | None) -> list[Any]:
@@ -42,8 +43,3 @@ def through_composition(
     output = composed(*copies).to(gradient.dtype)
     found = iter(grad(output, wanted, gradient, create_graph=True))
     return tuple(next(found) if need else None for need in needs)
-
-
-def widened(x: Tensor) -> Tensor:
-    """`x`, in float32 if it has 16 bits."""
-    return x.float() if x.dtype.itemsize == 2 else x

@@ -6,17 +6,20 @@ from typing import Any
 
 import grilly.array as xp
 from grilly_nn.autograd import Tensor, as_tensor, full_precision
+from grilly_nn.autograd._conversion import checked
+from grilly_nn.autograd._primitive import widened
 from grilly_nn.autograd._torch.creation import empty_like, zeros_like
-from grilly_nn.functional._fused_rules import widened
 from grilly_nn.functional._operands import floating_input
 
 __all__ = ["gumbel_softmax", "gumbel_softmax_router"]
 
 
 def checked_temperature(name: str, temperature: Any) -> Any:
-    """A tensor is not read, which would wait."""
+    """The error of a tensor is raised when a result is read."""
     if isinstance(temperature, Tensor) or type(temperature) is xp.ndarray:
-        return as_tensor(temperature)
+        given = as_tensor(temperature)
+        error = ValueError(f"{name}: the temperature must be positive and finite")
+        return checked(given, (given > 0) & (given < math.inf), error)
     if not 0 < temperature < math.inf:
         raise ValueError(f"{name}: the temperature must be positive and finite, not {temperature}")
     return float(temperature)

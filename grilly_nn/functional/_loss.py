@@ -5,9 +5,9 @@ from typing import Any
 
 import grilly.array as xp
 from grilly_nn.autograd import Tensor, as_operand, is_autocast_enabled
-from grilly_nn.autograd._conversion import converted, inexact, promoted
+from grilly_nn.autograd._conversion import checked, converted, inexact, promoted
 from grilly_nn.autograd._dtypes import DType
-from grilly_nn.autograd._primitive import ops, primitive
+from grilly_nn.autograd._primitive import on_one_device, ops, primitive
 from grilly_nn.functional._operands import as_input, computing_dtype, from_the_start
 
 __all__ = [
@@ -39,7 +39,9 @@ def _widened(*operands: Any) -> tuple[Any, ...]:
     """The dtype of the result, then the operands in the dtype of the computation."""
     like = next((x for x in operands if isinstance(x, Tensor) and x.is_floating_point()), None)
     like = as_input(operands[0]) if like is None else like
-    tensors = [inexact(x) for x in promoted(*(as_operand(x, like) for x in operands))]
+    tensors = [
+        inexact(x) for x in on_one_device(*promoted(*(as_operand(x, like) for x in operands)))
+    ]
     wide = computing_dtype(tensors[0].dtype)
     return wide if is_autocast_enabled() else tensors[0].dtype, *(
         converted(x, wide) for x in tensors
@@ -178,13 +180,14 @@ def nll_loss(
     """
     reduction = chosen_reduction(size_average, reduce, reduction)
     dtype, x = _widened(input)
-    labels = as_operand(target, x).array
+    x, target = on_one_device(x, as_operand(target, x))
+    labels = target.array
     if labels.dtype.kind not in "iu":
         raise RuntimeError(f"nll_loss: the targets must be integers, not {labels.dtype}")
     if x.ndim == 1 and labels.shape in ((), (1,)):
         shape, x, labels = (), x[None], xp.reshape(labels, (1,))
     else:
-        shape = labels.shape  # type: ignore[assignment]
+        shape = labels.shape
     if x.ndim < 2 or labels.shape != (x.shape[0], *x.shape[2:]):
         raise ValueError(f"nll_loss: targets of shape {shape} for an input of shape {x.shape}")
     labels = xp.astype(labels, xp.int64, copy=False)[:, None]
@@ -236,10 +239,14 @@ def binary_cross_entropy(
     reduce: bool | None = None,
     reduction: str = "mean",
 ) -> Tensor:
-    """The loss of probabilities, with logarithms of at least -100. Outside 0 to 1 they give NaN."""
+    """The loss of probabilities, with logarithms of at least -100.
+
+    An input or a target outside 0 to 1 raises RuntimeError, when the loss or a gradient is read.
+    """
     name, reduction = "binary_cross_entropy", chosen_reduction(size_average, reduce, reduction)
     dtype, x, y = _binary_operands(name, input, target)
-    losses = _binary(x, y)
+    error = RuntimeError(f"{name}: all elements of the input and the target must be from 0 to 1")
+    losses = _binary(checked(x, (x >= 0) & (x <= 1) & (y >= 0) & (y <= 1), error), y)
     if weight is not None:
         losses = losses * _factor(name, weight, losses)
     return _reduced(losses, reduction, dtype)

@@ -6,13 +6,15 @@ from typing import Any
 import grilly.array as xp
 from grilly.array import fused
 from grilly_nn.autograd import Function, Tensor, full_precision, is_grad_enabled
+from grilly_nn.autograd._conversion import in_float32
+from grilly_nn.autograd._primitive import on_one_device, widened
+from grilly_nn.autograd._tensor import unwrapped
 from grilly_nn.functional._fused_rules import (
     arrays,
     needed,
     operands,
     tensors,
     through_composition,
-    widened,
 )
 from grilly_nn.functional._operands import as_input
 
@@ -179,15 +181,20 @@ def batch_norm(
         if running is not None and (not isinstance(running, Tensor) or running.requires_grad):
             raise RuntimeError("batch_norm: running statistics must be tensors that need no grad")
     like = running_mean if weight is None else weight
-    mean, variance = arrays(running_mean, running_var)
+    *data, mean, variance, rate = on_one_device(
+        *operands(input, weight, bias, like=like), running_mean, running_var, momentum
+    )
     options = {
-        "running_mean": mean,
-        "running_variance": variance,
+        "running_mean": unwrapped(mean),
+        "running_variance": unwrapped(variance),
         "training": training,
-        "momentum": momentum.array if isinstance(momentum, Tensor) else momentum,
+        "momentum": unwrapped(rate),
         "eps": eps,
     }
-    result: Tensor = BatchNorm.apply(*operands(input, weight, bias, like=like), options)
+    result: Tensor = BatchNorm.apply(*data, options)
+    for running, moved in ((running_mean, mean), (running_var, variance)):
+        if training and running is not None and moved is not running:
+            running.copy_(moved)
     return result
 
 
@@ -225,5 +232,5 @@ def normalize(
 ) -> Tensor:
     """`input` divided by its `p`-norm along `dim`, or by `eps` if that is larger."""
     (x,) = full_precision(as_input(input))
-    result: Tensor = x / x.norm(p, dim, keepdim=True).clamp_min(eps)
+    result: Tensor = in_float32(lambda x: x / x.norm(p, dim, keepdim=True).clamp_min(eps), x)
     return result

@@ -7,6 +7,7 @@ from typing import Any
 import grilly.array as xp
 from grilly_nn.autograd import Function, Tensor
 from grilly_nn.autograd import namespace as ops
+from grilly_nn.autograd._conversion import contiguous
 from grilly_nn.functional._operands import as_input
 
 __all__ = ["pad"]
@@ -96,4 +97,4 @@ def pad(
         raise RuntimeError(f"pad: mode {mode!r} takes no value")
     for axis in range(first_axis, x.ndim):
         x = _pad_axis(x, axis, *sides[axis], mode)
-    return x
+    return contiguous(x)

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 from grilly_nn.autograd import Tensor, as_operand, as_tensor
 from grilly_nn.autograd._conversion import lowered_operand
 from grilly_nn.autograd._modes import state
+from grilly_nn.autograd._primitive import on_one_device
 
 # One number for all the spatial axes, or one for each.
 Sizes: TypeAlias = int | Sequence[int]
@@ -36,6 +37,9 @@ def weighted_operands(name: str, x: Any, weight: Any, bias: Any) -> tuple[Any, .
         x = as_operand(x, weight)
     if bias is not None and not isinstance(bias, Tensor):
         bias = as_operand(bias, weight)
+    device = weight.array.device
+    if x.array.device is not device or (bias is not None and bias.array.device is not device):
+        x, weight, bias = on_one_device(x, weight, bias)
     if (lower := state.autocast_dtype) is not None:
         x, weight = lowered_operand(x, lower), lowered_operand(weight, lower)
         bias = lowered_operand(bias, lower)

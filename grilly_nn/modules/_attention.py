@@ -5,6 +5,7 @@ from typing import Any
 
 from grilly_nn import init
 from grilly_nn.autograd import Parameter, Tensor, as_operand
+from grilly_nn.autograd._primitive import on_one_device
 from grilly_nn.autograd._torch.creation import empty, ones
 from grilly_nn.autograd._torch.shapes import cat
 from grilly_nn.functional._attention import (
@@ -192,8 +193,8 @@ class MultiheadAttention(Module):
         dropout, weights = self.dropout if self.training else 0.0, None
         packs = whole is not None and query is key is value
         if packs and batched and not (need_weights or extra_keys):
-            options = attention_options(query, is_causal, 1 / math.sqrt(self.head_dim), dropout)
-            packed = linear(query, whole, self.in_proj_bias)
+            packed, mask = on_one_device(linear(query, whole, self.in_proj_bias), mask)
+            options = attention_options(packed, is_causal, 1 / math.sqrt(self.head_dim), dropout)
             return self.out_proj(SelfAttention.apply(packed, mask, heads, order, options)), None
         query, key, value = (
             (x if batched else x[None]).permute(order) for x in self._project(query, key, value)

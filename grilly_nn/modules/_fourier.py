@@ -3,8 +3,8 @@
 from typing import Any
 
 from grilly_nn.autograd import Tensor, full_precision
+from grilly_nn.autograd._primitive import widened
 from grilly_nn.fft import fft2
-from grilly_nn.functional._fused_rules import widened
 from grilly_nn.modules._checks import shaped
 from grilly_nn.modules._module import Module
 

@@ -9,7 +9,7 @@ import grilly.array as xp
 from grilly.array import fused
 from grilly_nn import init
 from grilly_nn.autograd import Parameter, Tensor, as_operand, increment_version
-from grilly_nn.autograd._torch.creation import empty, zeros
+from grilly_nn.autograd._torch.creation import empty, ones, zeros
 from grilly_nn.functional._attention import scaled_dot_product_attention
 from grilly_nn.functional._dropout import checked_probability, dropout
 from grilly_nn.functional._linear import linear
@@ -17,8 +17,12 @@ from grilly_nn.functional._operands import computing_dtype, floating_input
 from grilly_nn.modules._blocks import join_heads, split_heads
 from grilly_nn.modules._linear import Linear
 from grilly_nn.modules._module import Module
+from grilly_nn.modules._module_state import CHECKS_ONLY
 
 __all__ = ["LoRAAttention", "LoRALinear"]
+
+# In a state dict only while the adapter is part of the weight.
+_MERGED = "lora_merged"
 
 
 def checked_rank(rank: int) -> int:
@@ -75,9 +79,10 @@ class LoRALinear(Module):
         dropout: float = 0.0,
         init_weights: str = "gaussian",
     ) -> Self:
-        """An adapter over the layer's own weight and bias, which it freezes."""
+        """An adapter over the layer's own weight and bias, which it freezes, and its hooks."""
         made = cls.__new__(cls)
         Module.__init__(made)
+        vars(made).update({name: x for name, x in vars(layer).items() if name.endswith("_hooks")})
         made.weight = layer.weight
         made.register_parameter("bias", layer.bias)
         made._add_adapter(rank, alpha, dropout, init_weights)
@@ -145,6 +150,37 @@ class LoRALinear(Module):
         """Computes the base layer alone. A merged adapter is unmerged."""
         self.unmerge_weights()
         self.enabled = False
+
+    def _save_to_state_dict(
+        self, destination: dict[str, Any], prefix: str, keep_vars: bool
+    ) -> None:
+        super()._save_to_state_dict(destination, prefix, keep_vars)
+        if self.merged:
+            destination[prefix + _MERGED] = ones((), dtype=xp.bool, device=self.weight.device)
+
+    def _load_from_state_dict(
+        self,
+        state_dict: dict[str, Any],
+        prefix: str,
+        local_metadata: dict[str, Any],
+        *rest: Any,
+        **named: Any,
+    ) -> None:
+        """A weight says whether it is merged. An adapter alone replaces the one that is."""
+        was_merged = bool(state_dict.pop(prefix + _MERGED, False))
+        has_weight = prefix + "weight" in state_dict
+        writes = not local_metadata.get(CHECKS_ONLY)
+        has_adapter = prefix + "lora_A" in state_dict or prefix + "lora_B" in state_dict
+        merges_again = writes and self.merged and has_adapter and not has_weight
+        if merges_again:
+            self.unmerge_weights()
+        super()._load_from_state_dict(state_dict, prefix, local_metadata, *rest, **named)
+        if merges_again:
+            self.merge_weights()
+        elif writes and has_weight:
+            self.merged = was_merged
+            if not self.enabled:
+                self.unmerge_weights()
 
     def extra_repr(self) -> str:
         sizes = f"in_features={self.in_features}, out_features={self.out_features}"

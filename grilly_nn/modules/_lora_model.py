@@ -84,13 +84,7 @@ class LoRAModel(Adapted):
         """Replaces the adapters. Those that were merged are merged again."""
         if odd := sorted(set(state_dict) ^ set(self.adapter_state_dict())):
             raise RuntimeError(f"the adapters differ from this model's in the keys {odd}")
-        merged = [adapter for adapter in self._adapters() if adapter.merged]
-        self.unmerge_weights()
-        try:
-            self.load_state_dict(state_dict, strict=False)
-        finally:
-            for adapter in merged:
-                adapter.merge_weights()
+        self.load_state_dict(state_dict, strict=False)
 
     def save_adapters(self, path: str | os.PathLike[str]) -> None:
         """Writes the settings and the adapters, without base weights. Waits for the device."""

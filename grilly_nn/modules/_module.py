@@ -1,19 +1,19 @@
 """The base class."""
 
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn.autograd import Tensor
+from grilly_nn.autograd import Tensor, no_grad
 from grilly_nn.autograd._conversion import converted, destination
 from grilly_nn.autograd._dtypes import INEXACT
 from grilly_nn.autograd._hooks import RemovableHandle, checked
 from grilly_nn.autograd._journal import Journal, current_journal
 from grilly_nn.autograd._modes import tie_recording_to_modes
-from grilly_nn.modules import _module_state
 from grilly_nn.modules._module_hooks import call_with_hooks
+from grilly_nn.modules._module_state import ModuleState
 from grilly_nn.modules._module_tree import ModuleTree
 
 __all__ = ["Module"]
@@ -30,7 +30,7 @@ def _members(module: ModuleTree) -> list[int]:
     return [*arrays, *map(id, module._modules.values()), *hooks]
 
 
-class Module(ModuleTree):
+class Module(ModuleState):
     """A part of a network. Subclass it, assign parameters and children, and define `forward`.
 
     Call the module itself rather than `forward`, so that its hooks run.
@@ -129,17 +129,29 @@ class Module(ModuleTree):
         if dtype is not None and dtype.kind not in INEXACT:
             raise TypeError(f"Module.to: the dtype must be floating or complex, not {dtype}")
 
-        def move(tensor: Tensor) -> None:
+        def moved(tensor: Tensor) -> Tensor:
             follows = tensor.is_floating_point() or (
                 tensor.is_complex() and dtype is not None and dtype.kind == "c"
             )
-            tensor.data = converted(tensor.detach(), dtype if follows else None, device)
-            fused.evaluate(tensor.array)
+            return converted(tensor, dtype if follows else None, device)
 
-        for tensor in (*self.parameters(), *self.buffers()):
-            move(tensor)
-            if tensor.grad is not None:
-                move(tensor.grad)
+        self._apply(moved)
+        return self
+
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
+        """Gives each parameter, gradient and buffer the data of `fn(tensor)`.
+
+        Every move and cast comes through here, so a module can override it for other tensors.
+        """
+        for child in self.children() if recurse else ():
+            child._apply(fn)
+        for member in (*self._parameters.values(), *self._buffers.values()):
+            if member is None:
+                continue
+            for tensor in (member,) if member.grad is None else (member, member.grad):
+                with no_grad():
+                    tensor.data = fn(tensor)
+                fused.evaluate(tensor.array)
         return self
 
     def cpu(self) -> Self:
@@ -149,20 +161,6 @@ class Module(ModuleTree):
     def cuda(self, device: Any = None) -> Self:
         """Moves to the default GPU, or to this one."""
         return self.to("cuda" if device is None else device)
-
-    def state_dict(self, *, prefix: str = "", keep_vars: bool = False) -> dict[str, Any]:
-        """The parameters and persistent buffers by dotted name. They share the module's memory."""
-        return _module_state.state_dict(self, prefix, keep_vars)
-
-    def load_state_dict(
-        self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False
-    ) -> _module_state.IncompatibleKeys:
-        """Copies tensors or arrays into the module's own. After an error nothing has changed.
-
-        Returns the missing and the unexpected keys, which with `strict` are errors. With `assign`
-        the module's tensors take the given ones' memory, dtype and device instead.
-        """
-        return _module_state.load_state_dict(self, state_dict, strict, assign)
 
     def extra_repr(self) -> str:
         """The settings that `repr` shows."""

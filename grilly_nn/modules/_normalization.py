@@ -124,6 +124,7 @@ class GroupNorm(_Norm):
 
 
 class _ChannelNorm(_Norm):
+    _version = 2
     _dimensions: tuple[int, ...]
     running_mean: Any
     running_var: Any

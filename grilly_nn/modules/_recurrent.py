@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from grilly_nn.autograd import Tensor, lower_precision
-from grilly_nn.autograd._primitive import ops
+from grilly_nn.autograd._primitive import on_one_device, ops
 from grilly_nn.functional._dropout import checked_probability, dropout
 from grilly_nn.functional._gates import KINDS
 from grilly_nn.functional._linear import linear
@@ -65,7 +65,7 @@ class _Layers(RecurrentWeights):
         reverse = suffix.endswith("reverse")
         given = linear(x.flip(0) if reverse else x, weight_ih, bias_ih)
         output, *last = Recurrence.apply(
-            KINDS[self.mode], given, hidden, cell, weight_hh, bias_hh, projection
+            KINDS[self.mode], *on_one_device(given, hidden, cell, weight_hh, bias_hh, projection)
         )
         return output.flip(0) if reverse else output, [one for one in last if one is not None]
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from grilly.array import fused
 from grilly_nn.autograd import Tensor, as_operand, enable_grad, grad
+from grilly_nn.autograd._primitive import widened
 from grilly_nn.functional._cross_entropy import cross_entropy
-from grilly_nn.functional._fused_rules import widened
 from grilly_nn.modules._checks import number
 from grilly_nn.modules._module import Module
 from grilly_nn.snn._state import reset_net

@@ -8,7 +8,7 @@ from typing import Any
 
 from grilly.array import fused
 from grilly_nn.autograd import Tensor, as_operand, no_grad
-from grilly_nn.functional._fused_rules import widened
+from grilly_nn.autograd._primitive import widened
 from grilly_nn.modules._checks import count
 from grilly_nn.modules._container import ModuleList, Sequential
 from grilly_nn.modules._module import Module

@@ -4,7 +4,7 @@ from typing import Any
 
 import grilly.array as xp
 from grilly_nn.autograd import Tensor, default_generator
-from grilly_nn.functional._fused_rules import widened
+from grilly_nn.autograd._primitive import widened
 from grilly_nn.modules._checks import count
 from grilly_nn.modules._module import Module
 from grilly_nn.snn._checks import floating

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import grilly.array as xp
 from grilly.array import fused
 from grilly_nn.autograd import Function, Tensor, grad, is_grad_enabled
+from grilly_nn.autograd._primitive import on_one_device, widened
 from grilly_nn.autograd._torch.shapes import stack
-from grilly_nn.functional._fused_rules import arrays, needed, tensors, widened
+from grilly_nn.functional._fused_rules import arrays, needed, tensors
 from grilly_nn.snn._surrogates import FUSED_NAMES
 
 
@@ -105,5 +106,6 @@ def _differentiable_gradients(
 def fire(x: Tensor, initial: Any, leak: Any, settings: Settings) -> tuple[Tensor, Tensor, Any]:
     """The spikes, the last potential and, if `traced`, every potential."""
     run = IntegrateAndFire.apply if type(settings.surrogate) in FUSED_NAMES else _step_by_step
+    x, initial, leak = on_one_device(x, initial, leak)
     spikes, last, trace = run(x, initial, leak, settings)
     return spikes, last, trace

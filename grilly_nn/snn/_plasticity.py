@@ -5,7 +5,7 @@ from typing import Any
 
 import grilly.array as xp
 from grilly_nn.autograd import Tensor, as_tensor, autocast, no_grad
-from grilly_nn.functional._fused_rules import widened
+from grilly_nn.autograd._primitive import widened
 from grilly_nn.modules._checks import number, positive
 from grilly_nn.snn._checks import floating
 from grilly_nn.snn._recurrence import accumulate, preceding

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from grilly_nn.autograd import Function, Tensor
-from grilly_nn.functional._fused_rules import widened
+from grilly_nn.autograd._primitive import widened
 from grilly_nn.modules._checks import positive
 from grilly_nn.modules._module import Module
 from grilly_nn.snn._checks import floating

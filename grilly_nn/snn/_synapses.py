@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from grilly_nn.autograd import Parameter, Tensor, tensor
-from grilly_nn.functional._fused_rules import widened
+from grilly_nn.autograd._primitive import widened
 from grilly_nn.modules._checks import number
 from grilly_nn.snn._recurrence import accumulate, preceding
 from grilly_nn.snn._state import Stateful

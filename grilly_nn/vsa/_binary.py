@@ -92,11 +92,11 @@ class PackedOps(Algebra):
 
     @staticmethod
     def _bind(a: Tensor, b: Tensor) -> Tensor:
-        return Tensor(a.array ^ b.array)
+        return a ^ b
 
     @staticmethod
     def _unbind(composite: Tensor, key: Tensor) -> Tensor:
-        return Tensor(composite.array ^ key.array)
+        return composite ^ key
 
     @classmethod
     def _bundle(cls, stack: Tensor, normalize: bool) -> Tensor:

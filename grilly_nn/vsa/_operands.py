@@ -7,6 +7,7 @@ from typing import Any
 import grilly.array as xp
 from grilly_nn.autograd import Tensor, as_operand, as_tensor, get_default_dtype
 from grilly_nn.autograd import namespace as ops
+from grilly_nn.autograd._primitive import on_one_device
 
 Shape = tuple[int, ...]
 
@@ -15,7 +16,8 @@ def read(*given: Any) -> tuple[list[Tensor], Callable[[Tensor], Any]]:
     """The operands as tensors, and the function that gives a result the operands' type."""
     tensors = [x for x in given if isinstance(x, Tensor)]
     if tensors:
-        return [as_operand(x, tensors[0]) for x in given], lambda result: result
+        moved = on_one_device(*(as_operand(x, tensors[0]) for x in given))
+        return list(moved), lambda result: result
     like = next((Tensor(x) for x in given if type(x) is xp.ndarray), None)
     operands = [Tensor(x) if type(x) is xp.ndarray else as_operand(x, like) for x in given]
     return operands, lambda result: result.array

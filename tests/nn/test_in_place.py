@@ -137,10 +137,10 @@ def test_only_what_the_rule_needs_is_protected(fused):
 
 def test_writes_that_cannot_be_recorded_change_nothing(fused):
     x = nn.ones(2, requires_grad=True)
-    y, z = x * 1, x * 1j
+    y = x * 1
     with nn.no_grad():
         hidden = y[:1]
-    for target, message in (x, "leaf"), (x[:1], "leaf"), (hidden, "no_grad"), (z.imag, "imaginary"):
+    for target, message in (x, "leaf"), (x[:1], "leaf"), (hidden, "no_grad"):
         with pytest.raises(RuntimeError, match=message):
             target.mul_(2)
         assert target.min().item() == 1

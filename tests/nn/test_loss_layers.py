@@ -139,4 +139,3 @@ def test_warnings_and_errors(fused):
         F.binary_cross_entropy(P[0], P[0], P)
     with pytest.raises(ValueError, match="reduction"):
         nn.L1Loss(reduction="batchmean")
-    assert np.isnan(F.binary_cross_entropy([1.5, -0.5], [1.0, 0.0], reduction="none").numpy()).all()

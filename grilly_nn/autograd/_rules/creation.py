@@ -1,5 +1,6 @@
 """Conversions, and the creation functions whose results depend on tensors."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import grilly.array as xp
@@ -93,8 +94,8 @@ def linspace(
     )
 
 
-@defines(ops)
-def meshgrid(*arrays: Tensor, indexing: str = "xy") -> tuple[Tensor, ...]:
+def grids(arrays: Sequence[Tensor], indexing: str) -> Any:
+    """`meshgrid`, as views."""
     if indexing not in ("xy", "ij"):
         raise ValueError(f"meshgrid: indexing must be 'xy' or 'ij', not {indexing!r}")
     axes = list(range(len(arrays)))
@@ -104,4 +105,9 @@ def meshgrid(*arrays: Tensor, indexing: str = "xy") -> tuple[Tensor, ...]:
         ops.reshape(x, tuple(-1 if other == axis else 1 for other in range(len(axes))))
         for x, axis in zip(arrays, axes, strict=True)
     ]
-    return tuple(asarray(grid, copy=True) for grid in ops.broadcast_arrays(*lines))
+    return ops.broadcast_arrays(*lines)
+
+
+@defines(ops)
+def meshgrid(*arrays: Tensor, indexing: str = "xy") -> tuple[Tensor, ...]:
+    return tuple(asarray(grid, copy=True) for grid in grids(arrays, indexing))

@@ -4,12 +4,14 @@ For complex numbers the gradient is PyTorch's: `g` times the conjugate of the de
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import grilly.array as xp
+from grilly_nn.autograd._dtypes import HALVES, float32
 from grilly_nn.autograd._primitive import GradientRule, defines, ops, primitive
 from grilly_nn.autograd._rules.helpers import conjugate as conj
-from grilly_nn.autograd._tensor import Tensor, unwrapped
+from grilly_nn.autograd._tensor import Array, Tensor, unwrapped
 
 
 def _zero(g: Tensor) -> Any:
@@ -112,8 +114,27 @@ RULES: dict[str, tuple[GradientRule | None, ...]] = {
     "trunc": (_zero,),
     "where": (None, lambda g, x: ops.where(x, g, 0), lambda g, x: ops.where(x, 0, g)),
 }
+# Their rules only pass the gradient on or drop it, which needs no more than its own precision.
+_EXACT = {"add", "ceil", "floor", "negative", "positive", "round", "subtract", "trunc", "where"}
+_ARITHMETIC = {"add", "divide", "floor_divide", "multiply", "pow", "remainder", "subtract"}
+
+
+def _keeping_numbers(function: Callable[..., Any]) -> Callable[..., Any]:
+    """NumPy rounds a Python number to the 16 bits of the other operand. Here it stays float32."""
+
+    def compute(x: Any, y: Any) -> Any:
+        if type(y) in (float, int) and type(x) is Array and x.dtype in HALVES:
+            return xp.astype(function(xp.astype(x, float32), y), x.dtype)
+        if type(x) in (float, int) and type(y) is Array and y.dtype in HALVES:
+            return xp.astype(function(x, xp.astype(y, float32)), y.dtype)
+        return function(x, y)
+
+    return compute
+
+
 for _name, _rules in RULES.items():
-    setattr(ops, _name, primitive(_name, getattr(xp, _name), *_rules))
+    _forward = _keeping_numbers(getattr(xp, _name)) if _name in _ARITHMETIC else getattr(xp, _name)
+    setattr(ops, _name, primitive(_name, _forward, *_rules, wide=_name not in _EXACT))
 
 _real = primitive("real", xp.real, lambda g: g, view=True)
 _imag = primitive("imag", xp.imag, lambda g: g * 1j, view=True)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 import grilly.array as xp
+from grilly_nn.autograd._dtypes import HALVES, float32
 from grilly_nn.autograd._graph import Group, is_recorded
 from grilly_nn.autograd._primitive import defines, ops, primitive, wrapped
 from grilly_nn.autograd._rules.helpers import along
@@ -57,9 +58,7 @@ def _summed_into(values: xp.ndarray, key: Group, extents: tuple[int, ...]) -> xp
     items = raw_key(key, values)
     if all(type(item) in _BASIC or item.dtype.kind == "b" for item in items):
         return _placed(values, items, extents)
-    result = xp.zeros(extents, dtype=values.dtype, device=values.device)
-    xp.add.at(result, items, values)
-    return result
+    return _added_at(xp.zeros(extents, dtype=values.dtype, device=values.device), values, key)
 
 
 def _assigned(x: xp.ndarray, values: Any, key: Group) -> xp.ndarray:
@@ -69,9 +68,9 @@ def _assigned(x: xp.ndarray, values: Any, key: Group) -> xp.ndarray:
 
 
 def _added_at(x: xp.ndarray, values: Any, key: Group) -> xp.ndarray:
-    result = x.copy()
+    result = xp.astype(x, float32) if x.dtype in HALVES else x.copy()
     xp.add.at(result, raw_key(key, x), values)
-    return result
+    return result.astype(x.dtype, order="C", copy=False)
 
 
 def _picked(x: xp.ndarray, key: Group) -> xp.ndarray:
@@ -97,6 +96,21 @@ assigned: Operation = primitive(
     "index_put", _assigned, lambda g, key: assigned(g, 0, key=key), lambda g, key: index(g, key)
 )
 added_at = primitive("index_add", _added_at, lambda g: g, lambda g, key: index(g, key))
+
+
+def _windows(x: xp.ndarray, axis: int, size: int, step: int) -> xp.ndarray:
+    # Writes to windows that overlap would race.
+    every = xp.lib.stride_tricks.sliding_window_view(x, size, axis, writeable=step >= size)
+    return every[tuple(along(axis, slice(None, None, step)))]
+
+
+def _windows_rule(g: Tensor, shape: tuple[int, ...], axis: int, size: int, step: int) -> Tensor:
+    starts = xp.arange(0, shape[axis] - size + 1, step, device=g.array.device)
+    places = Tensor(starts[:, None] + xp.arange(size, device=g.array.device))
+    return _sum_into(ops.moveaxis(g, -1, axis + 1), key=along(axis, places), extents=shape)
+
+
+windows = primitive("unfold", _windows, _windows_rule, view=True)
 
 
 def index(x: Any, key: Any) -> Tensor:

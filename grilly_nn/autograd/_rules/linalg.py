@@ -44,6 +44,12 @@ def _pseudoinverse_rule(g: Tensor, x: Tensor, out: Tensor) -> Any:
     return left - x @ (out @ left) + right - (right @ out) @ x - back @ g @ back
 
 
+def _writable_diagonal(x: xp.ndarray, offset: int) -> xp.ndarray:
+    found = xp.linalg.diagonal(x, offset=offset)
+    corner = x[..., max(-offset, 0) :, max(offset, 0) :]
+    return xp.lib.stride_tricks.as_strided(corner, found.shape, found.strides)
+
+
 def _diagonal_rule(g: Tensor, shape: tuple[int, ...], offset: int) -> Tensor:
     steps = ops.arange(g.shape[-1], device=g.device)
     key = read_key((..., steps + max(-offset, 0), steps + max(offset, 0)))
@@ -75,8 +81,8 @@ _solve: Operation = primitive(
     lambda g, x: _solve(adjoint(x), g),
 )
 _pinv = primitive("pinv", xp.linalg.pinv, _pseudoinverse_rule)
-_diagonal = primitive("diagonal", xp.linalg.diagonal, _diagonal_rule, view=True)
-_vector_norm = primitive("vector_norm", xp.linalg.vector_norm, _norm_rule)
+_diagonal = primitive("diagonal", _writable_diagonal, _diagonal_rule, view=True)
+_vector_norm = primitive("vector_norm", xp.linalg.vector_norm, _norm_rule, wide=True)
 _cross = primitive(
     "cross",
     xp.linalg.cross,

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import grilly.array as xp
+from grilly_nn.autograd._dtypes import complex_of
 from grilly_nn.autograd._graph import Gradients, is_recorded, record
-from grilly_nn.autograd._primitive import defines, ops, primitive
+from grilly_nn.autograd._primitive import defines, on_one_device, ops, primitive
 from grilly_nn.autograd._rules.helpers import along, arrays_of, axes_of, checked_axis, zeros_beside
 from grilly_nn.autograd._rules.indexing import index, sliced
-from grilly_nn.autograd._tensor import Tensor, unwrapped
+from grilly_nn.autograd._tensor import Operation, Tensor
 from grilly_nn.autograd._views import mark_view
 
 
@@ -50,6 +51,26 @@ _roll = primitive("roll", xp.roll, lambda g, shift, axis: ops.roll(g, _negated(s
 matrix_transpose = ops.matrix_transpose = primitive(
     "matrix_transpose", xp.matrix_transpose, lambda g: ops.matrix_transpose(g), view=True
 )
+
+
+def has_pairs(x: xp.ndarray) -> bool:
+    """Whether the two floats along the last axis lie as the parts of a complex number do."""
+    try:
+        x.view(complex_of(x.dtype))
+    except ValueError:
+        return False
+    return True
+
+
+def _pairs(x: xp.ndarray) -> xp.ndarray:
+    # A gradient, or the base of a step that is replayed, may have any layout.
+    return (x if has_pairs(x) else x.copy()).view(complex_of(x.dtype))[..., 0]
+
+
+as_parts: Operation = primitive(
+    "view_as_real", lambda x: x[..., None].view(x.real.dtype), lambda g: as_pairs(g), view=True
+)
+as_pairs: Operation = primitive("view_as_complex", _pairs, lambda g: as_parts(g), view=True)
 
 
 @defines(ops)
@@ -125,6 +146,7 @@ def _parts_of_whole(grads: Gradients, needs: Sequence[bool], values: dict[str, A
 def concat(arrays: Sequence[Tensor], /, *, axis: int | None = 0) -> Tensor:
     if axis is None:
         arrays, axis = [reshape(x, (-1,)) for x in arrays], 0
+    arrays = on_one_device(*arrays)
     result = Tensor(xp.concat(arrays_of(arrays), axis=axis))
     if is_recorded(*arrays):
         items = _spans([ops.asarray(x).shape[axis] for x in arrays])
@@ -134,6 +156,7 @@ def concat(arrays: Sequence[Tensor], /, *, axis: int | None = 0) -> Tensor:
 
 @defines(ops)
 def stack(arrays: Sequence[Tensor], /, *, axis: int = 0) -> Tensor:
+    arrays = on_one_device(*arrays)
     result = Tensor(xp.stack(arrays_of(arrays), axis=axis))
     record("StackBackward", _parts_of_whole, arrays, (result,), axis=axis, items=range(len(arrays)))
     return result
@@ -196,7 +219,9 @@ def tile(x: Tensor, repetitions: Sequence[int], /) -> Tensor:
 def repeat(x: Tensor, repeats: Any, /, *, axis: int | None = None) -> Any:
     x = reshape(x, (-1,)) if axis is None else ops.asarray(x)
     axis = checked_axis("repeat", axis or 0, x.ndim)
-    if isinstance(repeats, int):
+    if type(repeats) is int:
         return _repeat(x, count=repeats, axis=axis)
     positions = xp.arange(x.shape[axis], device=x.array.device)
-    return ops.take(x, Tensor(xp.repeat(positions, unwrapped(repeats))), axis=axis)
+    return ops.take(
+        x, Tensor(xp.repeat(positions, ops.asarray(repeats, device=x.device).array)), axis=axis
+    )

@@ -1,5 +1,6 @@
 """Gradient rules of matrix products and `einsum`."""
 
+import functools
 import math
 import operator
 import string
@@ -7,10 +8,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import grilly.array as xp
+from grilly_nn.autograd._conversion import in_float32
 from grilly_nn.autograd._graph import Gradients, Group, edge_of, is_recorded, record
-from grilly_nn.autograd._primitive import defines, ops, primitive
+from grilly_nn.autograd._primitive import defines, on_one_device, ops, primitive
 from grilly_nn.autograd._rules.helpers import adjoint, arrays_of, checked_axis, conjugate
 from grilly_nn.autograd._tensor import Tensor, unwrapped
+from grilly_nn.autograd._views import mark_view
 
 
 def _rows(x: Tensor) -> Any:
@@ -32,6 +35,7 @@ _matmul = primitive(
 
 @defines(ops)
 def matmul(x1: Tensor, x2: Tensor, /) -> Tensor:
+    x1, x2 = on_one_device(x1, x2)
     if not is_recorded(x1, x2):
         return Tensor(xp.matmul(unwrapped(x1), unwrapped(x2)))
     x1, x2 = ops.asarray(x1), ops.asarray(x2)
@@ -44,16 +48,18 @@ def matmul(x1: Tensor, x2: Tensor, /) -> Tensor:
 
 @defines(ops)
 def vecdot(x1: Tensor, x2: Tensor, /, *, axis: int = -1) -> Any:
+    x1, x2 = on_one_device(x1, x2)
     if not is_recorded(x1, x2):
         return Tensor(xp.vecdot(unwrapped(x1), unwrapped(x2), axis=axis))
     x1, x2 = ops.moveaxis(x1, axis, -1), ops.moveaxis(x2, axis, -1)
     if x1.shape[-1] != x2.shape[-1]:
         raise ValueError(f"vecdot: the vectors have {x1.shape[-1]} and {x2.shape[-1]} elements")
-    return ops.sum(ops.multiply(conjugate(x1), x2), axis=-1)
+    return in_float32(lambda x, y: ops.sum(ops.multiply(x, y), axis=-1), conjugate(x1), x2)
 
 
 @defines(ops)
 def tensordot(x1: Tensor, x2: Tensor, /, *, axes: Any = 2) -> Any:
+    x1, x2 = on_one_device(x1, x2)
     if not is_recorded(x1, x2):
         return Tensor(xp.tensordot(unwrapped(x1), unwrapped(x2), axes=axes))
     x1, x2 = ops.asarray(x1), ops.asarray(x2)
@@ -135,10 +141,8 @@ def _einsum_rule(grads: Gradients, needs: Sequence[bool], values: dict[str, Any]
 
 @defines(ops)
 def einsum(equation: str, /, *operands: Tensor) -> Tensor:
-    tensors = [ops.asarray(x) for x in operands]
-    array = xp.einsum(equation, *arrays_of(tensors))
-    # Of one operand the result may be a view, which the graph would not know of.
-    result = Tensor(array.copy() if len(tensors) == 1 else array)
+    tensors = on_one_device(*map(ops.asarray, operands))
+    result = Tensor(xp.einsum(equation, *arrays_of(tensors)))
     wanted = [at for at, x in enumerate(tensors) if edge_of(x)]
     kept = Group(None if wanted == [at] else x for at, x in enumerate(tensors))
     shapes = [x.shape for x in tensors]
@@ -151,4 +155,6 @@ def einsum(equation: str, /, *operands: Tensor) -> Tensor:
         shapes=shapes,
         factors=kept,
     )
+    if len(tensors) == 1 and xp.may_share_memory(result.array, tensors[0].array):
+        mark_view(result, tensors[0], functools.partial(einsum, equation), {})
     return result

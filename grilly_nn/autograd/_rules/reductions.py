@@ -88,17 +88,20 @@ _sum = primitive("sum", xp.sum, _spread)
 _mean = primitive(
     "mean", xp.mean, lambda g, shape, axis: _spread(g / _count(shape, axis), shape, axis)
 )
-_prod = primitive("prod", xp.prod, _product)
-_max = primitive("max", xp.max, extreme_rule)
-_min = primitive("min", xp.min, extreme_rule)
+_prod = primitive("prod", xp.prod, _product, wide=True)
+_max = primitive("max", xp.max, extreme_rule, wide=True)
+_min = primitive("min", xp.min, extreme_rule, wide=True)
 _var = primitive(
-    "var", xp.var, lambda g, x, axis, correction: _deviation(2 * g, x, axis, correction)
+    "var", xp.var, lambda g, x, axis, correction: _deviation(2 * g, x, axis, correction), wide=True
 )
 _std = primitive(
-    "std", xp.std, lambda g, x, out, axis, correction: _deviation(over(g, out), x, axis, correction)
+    "std",
+    xp.std,
+    lambda g, x, out, axis, correction: _deviation(over(g, out), x, axis, correction),
+    wide=True,
 )
 _cumulative_sum = primitive("cumsum", xp.cumulative_sum, _running_sum)
-_cumulative_prod = primitive("cumprod", xp.cumulative_prod, _running_product)
+_cumulative_prod = primitive("cumprod", xp.cumulative_prod, _running_product, wide=True)
 
 
 @defines(ops)

@@ -18,7 +18,7 @@ functions = ops.special
 
 
 def _operation(name: str, *rules: GradientRule | None) -> Operation:
-    return primitive(name, getattr(special, name), *rules)
+    return primitive(name, getattr(special, name), *rules, wide=name != "relu")
 
 
 def _density(x: Tensor) -> Any:
@@ -39,7 +39,7 @@ def _gelu(g: Tensor, x: Tensor, approximate: str) -> Any:
     if approximate == "none":
         return g * (functions.ndtr(x) + x * _density(x))
     gate = ops.tanh(_GELU_SCALE * x * (1 + _GELU_CUBIC * x * x))
-    # Multiplying by the vanishing factor first keeps 16-bit floats from overflowing.
+    # Multiplying by the vanishing factor first keeps the cube from overflowing.
     flat = (1 - gate * gate) * x
     return g * 0.5 * (1 + gate + _GELU_SCALE * (flat + 3 * _GELU_CUBIC * flat * x * x))
 

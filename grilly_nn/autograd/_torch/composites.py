@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from grilly_nn.autograd._conversion import as_tensor, inexact
+from grilly_nn.autograd._conversion import as_tensor, checked, in_float32, inexact
 from grilly_nn.autograd._primitive import ops
 from grilly_nn.autograd._tensor import Tensor
 from grilly_nn.autograd._torch.arguments import numpy_names
@@ -44,14 +44,14 @@ def inverse(input: Tensor) -> Any:
 
 def dist(input: Tensor, other: Tensor, p: float = 2) -> Any:
     """The norm of the difference."""
-    return (input - other).norm(p)
+    return in_float32(lambda x, y: (x - y).norm(p), input, other)
 
 
 def cdist(x1: Tensor, x2: Tensor, p: float = 2.0) -> Any:
     """The distance of each row of `x1` from each of `x2`, from their differences."""
     if min(x1.ndim, x2.ndim) < 2 or x1.shape[-1] != x2.shape[-1] or p < 0:
         raise RuntimeError(f"cdist: no distances of order {p} between {x1.shape} and {x2.shape}")
-    return (x1[..., :, None, :] - x2[..., None, :, :]).norm(p, -1)
+    return in_float32(lambda x, y: (x[..., :, None, :] - y[..., None, :, :]).norm(p, -1), x1, x2)
 
 
 def fliplr(input: Tensor) -> Any:
@@ -85,16 +85,21 @@ def quantile(
         raise RuntimeError("quantile: the input must hold floats, and at least one")
     if interpolation not in ("linear", "midpoint", *_INTERPOLATIONS):
         raise RuntimeError(f"quantile: there is no interpolation {interpolation!r}")
-    if isinstance(q, int | float) and not 0 <= q <= 1:
+    if type(q) in (int, float) and not 0 <= q <= 1:
         raise RuntimeError(f"quantile: q must be from 0 to 1, not {q}")
     ordered = (input.reshape(-1) if dim is None else input.movedim(dim, 0)).sort(0).values
     wide = "float64" if input.dtype == "float64" else "float32"
-    ranks = as_tensor(q, wide, input.device) * (len(ordered) - 1)
+    shares = as_tensor(q, wide, input.device)
+    if type(q) not in (int, float):
+        error = RuntimeError("quantile: q must be from 0 to 1")
+        valid = (shares >= 0) & (shares <= 1)
+        shares = checked(shares.where(valid, 0), valid, error)
+    ranks = shares * (len(ordered) - 1)
     ranks = _INTERPOLATIONS.get(interpolation, as_tensor)(ranks)
     weights = (ranks - ranks.floor()).reshape(ranks.shape + (1,) * (ordered.ndim - 1))
     weights = weights.ceil() / 2 if interpolation == "midpoint" else weights
     below, above = (ops.take(ordered, at.long(), axis=0) for at in (ranks.floor(), ranks.ceil()))
-    result = below.lerp(above, weights.to(input.dtype))
+    result = below.lerp(above, weights).to(input.dtype)
     result = result.masked_fill(ordered.isnan().any(0), math.nan)
     if not keepdim:
         return result

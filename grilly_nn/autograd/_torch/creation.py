@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 import grilly.array as xp
+from grilly_nn.autograd import _conversion
 from grilly_nn.autograd._devices import resolve
 from grilly_nn.autograd._dtypes import get_default_dtype, int64, scalar_dtype
 from grilly_nn.autograd._primitive import named
@@ -13,8 +14,8 @@ from grilly_nn.autograd._tensor import Operation, Tensor
 from grilly_nn.autograd._torch.arguments import extents_of
 
 __all__ = [
-    "arange", "empty", "empty_like", "eye", "full", "full_like", "linspace", "logspace", "ones",
-    "ones_like", "zeros", "zeros_like",
+    "arange", "as_tensor", "empty", "empty_like", "eye", "from_numpy", "full", "full_like",
+    "linspace", "logspace", "ones", "ones_like", "zeros", "zeros_like",
 ]  # fmt: skip
 
 
@@ -24,6 +25,34 @@ def dtype_or_default(dtype: Any) -> Any:
 
 def _number(value: Any) -> Any:
     return value.item() if isinstance(value, Tensor | xp.ndarray | np.generic) else value
+
+
+def from_numpy(data: np.ndarray[Any, Any] | xp.ndarray) -> Tensor:
+    """A tensor that shares the array's memory, and so is on `cpu` unless the array is Grilly's.
+
+    Unaligned or byte-swapped data cannot be shared, and gives a read-only copy.
+    """
+    if type(data) is xp.ndarray:
+        return Tensor(data)
+    if not isinstance(data, np.ndarray):
+        raise TypeError(f"from_numpy: expected an array, not {type(data).__name__}")
+    made = _conversion.as_tensor(np.asarray(data), device="cpu")
+    shares = not data.size or np.may_share_memory(made.numpy(), data)
+    return made if shares else _conversion.read_only(made)
+
+
+def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
+    """A tensor that shares the memory of a tensor or an array, as `from_numpy` does.
+
+    Other data, and another `dtype` or `device`, give a copy.
+    """
+    if (
+        isinstance(data, np.ndarray)
+        and data.dtype.isnative
+        and (dtype is None or dtype == data.dtype)
+    ):
+        data = from_numpy(data)
+    return _conversion.as_tensor(data, dtype, device)
 
 
 def from_shape(name: str, make: Callable[..., xp.ndarray], summary: str) -> Operation:

@@ -1,7 +1,7 @@
 """The names of `torch` that are defined with the tensors themselves."""
 
 from grilly.array.fused import get_float32_matmul_precision, set_float32_matmul_precision
-from grilly_nn.autograd._conversion import as_tensor, from_numpy, tensor
+from grilly_nn.autograd._conversion import tensor
 from grilly_nn.autograd._devices import device
 from grilly_nn.autograd._dtypes import get_default_dtype, promote_types, set_default_dtype
 from grilly_nn.autograd._generators import (
@@ -23,13 +23,11 @@ from grilly_nn.autograd._modes import (
     no_grad,
     set_grad_enabled,
 )
-from grilly_nn.autograd._tensor import Parameter, Size, Tensor
-
-Variable = Tensor
+from grilly_nn.autograd._tensor import Parameter, Size, Tensor, Variable
 
 __all__ = [
-    "Generator", "Parameter", "Size", "Tensor", "Variable", "as_tensor", "autocast", "device",
-    "enable_grad", "from_numpy", "get_autocast_dtype", "get_default_dtype",
+    "Generator", "Parameter", "Size", "Tensor", "Variable", "autocast", "device",
+    "enable_grad", "get_autocast_dtype", "get_default_dtype",
     "get_float32_matmul_precision", "get_rng_state", "inference_mode", "initial_seed",
     "is_autocast_enabled", "is_grad_enabled", "is_inference_mode_enabled", "manual_seed", "no_grad",
     "promote_types", "seed", "set_default_dtype", "set_float32_matmul_precision",

@@ -5,9 +5,16 @@ from collections.abc import Callable
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd._conversion import as_tensor, inexact, promoted
-from grilly_nn.autograd._dtypes import FLOATING
-from grilly_nn.autograd._primitive import named, ops
+from grilly_nn.autograd._conversion import (
+    as_tensor,
+    contiguous,
+    in_float32,
+    inexact,
+    promoted,
+    read_only,
+)
+from grilly_nn.autograd._dtypes import FLOATING, INEXACT
+from grilly_nn.autograd._primitive import named, ops, widened
 from grilly_nn.autograd._tensor import Operation, Tensor
 
 __all__ = [
@@ -139,8 +146,17 @@ def unary(operation: Operation, read: Callable[[Any], Tensor] = inexact) -> Oper
     return _described(function, operation.__name__)
 
 
-def binary(operation: Operation, floating: bool = False) -> Operation:
-    """`floating`: integers are first converted to the default dtype."""
+def binary(operation: Operation, floating: bool = False, arithmetic: bool = False) -> Operation:
+    """`floating`: integers are first converted to the default dtype.
+
+    `arithmetic`: a 0-d operand is not rounded to the 16 bits of the other.
+    """
+
+    def promoting(input: Any, other: Any) -> Tensor:
+        operands = promoted(input, other)
+        if floating:
+            operands = [inexact(x) if isinstance(x, Tensor) else x for x in operands]
+        return operation(*operands)
 
     def function(input: Any, other: Any) -> Tensor:
         tensor: xp.ndarray | None
@@ -151,15 +167,14 @@ def binary(operation: Operation, floating: bool = False) -> Operation:
         if tensor is not None:
             is_float = tensor.dtype.kind in FLOATING
             if isinstance(second, Tensor):
-                alike = second.array.dtype is tensor.dtype and second.array.device is tensor.device
-                if alike and (is_float or not floating):
+                if second.array.dtype is tensor.dtype and (is_float or not floating):
                     return operation(input, other)
             elif is_float and type(second) in (float, int):
                 return operation(input, other)
-        operands = promoted(input, other)
-        if floating:
-            operands = [inexact(x) if isinstance(x, Tensor) else x for x in operands]
-        return operation(*operands)
+        if arithmetic and any(isinstance(x, Tensor) and not x.ndim for x in (input, other)):
+            result: Tensor = in_float32(promoting, input, other)
+            return result
+        return promoting(input, other)
 
     return _described(function, operation.__name__)
 
@@ -180,13 +195,15 @@ abs, neg, square, sign = (
     unary(f, as_tensor) for f in (ops.abs, ops.negative, ops.square, ops.sign)
 )
 ceil, floor, trunc = (unary(f, as_tensor) for f in (ops.ceil, ops.floor, ops.trunc))
-conj, real, imag = (unary(f, as_tensor) for f in (ops.conj, ops.real, ops.imag))
+real, imag = unary(ops.real, as_tensor), unary(ops.imag, as_tensor)
 isfinite, isinf, isnan = (unary(f, as_tensor) for f in (ops.isfinite, ops.isinf, ops.isnan))
 signbit, logical_not = unary(ops.signbit, as_tensor), unary(ops.logical_not, as_tensor)
 bitwise_not = unary(ops.bitwise_invert, as_tensor)
 
-plus, minus, mul, power = map(binary, (ops.add, ops.subtract, ops.multiply, ops.pow))
-floor_divide, remainder = binary(ops.floor_divide), binary(ops.remainder)
+plus, minus, mul = (binary(f, arithmetic=True) for f in (ops.add, ops.subtract, ops.multiply))
+floor_divide, remainder, _power = (
+    binary(f, arithmetic=True) for f in (ops.floor_divide, ops.remainder, ops.pow)
+)
 maximum, minimum, nextafter = map(binary, (ops.maximum, ops.minimum, ops.nextafter))
 eq, ne, lt, le = map(binary, (ops.equal, ops.not_equal, ops.less, ops.less_equal))
 gt, ge = binary(ops.greater), binary(ops.greater_equal)
@@ -199,26 +216,45 @@ bitwise_left_shift, bitwise_right_shift = map(
 logical_and, logical_or, logical_xor = map(
     binary, (ops.logical_and, ops.logical_or, ops.logical_xor)
 )
-true_divide, atan2, hypot = (binary(f, floating=True) for f in (ops.divide, ops.atan2, ops.hypot))
+true_divide = binary(ops.divide, floating=True, arithmetic=True)
+atan2, hypot = (binary(f, floating=True) for f in (ops.atan2, ops.hypot))
 copysign, logaddexp = (binary(f, floating=True) for f in (ops.copysign, ops.logaddexp))
 
 
-def add(input: Any, other: Any, *, alpha: Any = 1) -> Tensor:
+def _scaled(operation: Operation, input: Any, other: Any, alpha: Any) -> Any:
+    if type(alpha) is int and alpha == 1:
+        return operation(input, other)
+    return in_float32(lambda x, y: operation(x, y * alpha), input, other)
+
+
+def add(input: Any, other: Any, *, alpha: Any = 1) -> Any:
     """`input + alpha * other`."""
-    return plus(input, other if type(alpha) is int and alpha == 1 else other * alpha)
+    return _scaled(plus, input, other, alpha)
 
 
-def sub(input: Any, other: Any, *, alpha: Any = 1) -> Tensor:
+def sub(input: Any, other: Any, *, alpha: Any = 1) -> Any:
     """`input - alpha * other`."""
-    return minus(input, other if type(alpha) is int and alpha == 1 else other * alpha)
+    return _scaled(minus, input, other, alpha)
 
 
-def pow(input: Any, exponent: Any) -> Tensor:
-    """`input ** exponent`."""
-    return power(input, exponent)
+def pow(input: Any, exponent: Any) -> Any:
+    """`input ** exponent`. An integer to a tensor's negative power is truncated toward zero."""
+    is_signed = isinstance(exponent, Tensor) and exponent.dtype.kind == "i"
+    if not is_signed or as_tensor(input).dtype.kind in INEXACT:
+        return _power(input, exponent)
+    input, exponent = promoted(input, exponent)
+    negative = exponent < 0
+    powers = _power(input, where(negative, exponent & 1, exponent))
+    return where(negative & ne(input, 1) & ne(input, -1), 0, powers)
 
 
-def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Tensor:
+def conj(input: Tensor) -> Tensor:
+    """The complex conjugates, as a read-only copy. A real tensor comes back as it is."""
+    input = as_tensor(input)
+    return read_only(ops.conj(input)) if input.is_complex() else input
+
+
+def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Any:
     """The quotient, rounded down with "floor" or toward zero with "trunc"."""
     if rounding_mode is None:
         return true_divide(input, other)
@@ -230,7 +266,7 @@ def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Tensor:
     if rounding_mode == "floor":
         return floored
     if floored.is_floating_point():
-        return trunc(true_divide(input, other))
+        return in_float32(lambda x, y: trunc(true_divide(x, y)), input, other)
     return floored + ((floored < 0) & (remainder(input, other) != 0))
 
 
@@ -241,22 +277,26 @@ def fmod(input: Any, other: Any) -> Any:
     return where(signbit(input), -size, size)
 
 
-def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Any = 1) -> Tensor:
+def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Any = 1) -> Any:
     """`input + value * tensor1 * tensor2`."""
-    return add(input, mul(tensor1, tensor2), alpha=value)
+    return in_float32(lambda x, y, z: add(x, mul(y, z), alpha=value), input, tensor1, tensor2)
 
 
-def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Any = 1) -> Tensor:
+def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Any = 1) -> Any:
     """`input + value * tensor1 / tensor2`."""
-    return add(input, true_divide(tensor1, tensor2), alpha=value)
+    return in_float32(lambda x, y, z: add(x, div(y, z), alpha=value), input, tensor1, tensor2)
 
 
-def lerp(input: Tensor, end: Tensor, weight: Any) -> Any:
-    """`input + weight * (end - input)`, exact at both ends."""
+def _blend(input: Tensor, end: Tensor, weight: Any) -> Any:
     span = minus(end, input)
     if not isinstance(weight, Tensor):
         return input + span * weight if -0.5 < weight < 0.5 else end - span * (1 - weight)
     return where(abs(weight) < 0.5, input + span * weight, end - span * (1 - weight))
+
+
+def lerp(input: Tensor, end: Tensor, weight: Any) -> Any:
+    """`input + weight * (end - input)`, exact at both ends."""
+    return in_float32(_blend, input, end, weight)
 
 
 def clamp(input: Tensor, min: Any = None, max: Any = None) -> Tensor:
@@ -288,8 +328,10 @@ def relu(input: Tensor) -> Tensor:
 
 def round(input: Tensor, *, decimals: int = 0) -> Any:
     """To the nearest, with ties to even."""
-    input = as_tensor(input)
-    return ops.round(input * 10.0**decimals) / 10.0**decimals if decimals else ops.round(input)
+    input, scale = as_tensor(input), 10.0**decimals
+    if not decimals:
+        return ops.round(input)
+    return in_float32(lambda x: ops.round(x * scale) / scale, input)
 
 
 def frac(input: Tensor) -> Tensor:
@@ -299,7 +341,7 @@ def frac(input: Tensor) -> Tensor:
 
 def exp2(input: Tensor) -> Tensor:
     """`2 ** input`."""
-    return power(2.0, input)
+    return _power(2.0, input)
 
 
 def angle(input: Tensor) -> Tensor:
@@ -335,8 +377,7 @@ def masked_fill(input: Tensor, mask: Tensor, value: Any) -> Tensor:
         value = as_tensor(value, input.dtype, input.device)
     else:
         value = Tensor(xp.full((), value, dtype=input.dtype, device=input.array.device))
-    result: Tensor = where(mask, value, input)
-    return result
+    return contiguous(where(mask, value, input))
 
 
 def nan_to_num(
@@ -357,7 +398,7 @@ def isclose(
     input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> Tensor:
     """Whether `|input - other| <= atol + rtol * |other|`."""
-    input, other = inexact(input).detach(), inexact(other).detach()
+    input, other = (widened(inexact(x).detach()) for x in (input, other))
     near = (abs(input - other) <= atol + rtol * abs(other)) & isfinite(other)
     close = (input == other) | near
     return close | (isnan(input) & isnan(other)) if equal_nan else close

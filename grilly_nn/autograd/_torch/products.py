@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from grilly_nn.autograd._conversion import lower_precision, promoted
-from grilly_nn.autograd._primitive import ops
+from grilly.array import fused
+from grilly_nn.autograd._conversion import in_float32, lower_precision, promoted
+from grilly_nn.autograd._dtypes import HALVES
+from grilly_nn.autograd._modes import Switch
+from grilly_nn.autograd._primitive import ops, primitive
 from grilly_nn.autograd._tensor import Tensor
 
 __all__ = [
@@ -52,22 +55,39 @@ def dot(input: Tensor, tensor: Tensor) -> Tensor:
     return _of_dimensions("dot", input, tensor, 1, 1)
 
 
-def _scaled_sum(input: Tensor, product: Tensor, beta: Any, alpha: Any) -> Tensor:
-    product = product if alpha == 1 else product * alpha
-    # With a beta of zero, NaN in the input is dropped too.
-    return product if beta == 0 else product.add(lower_precision(input)[0], alpha=beta)
+# One kernel that adds in float32, on tensor cores where a product of widened factors would not be.
+_biased = primitive(
+    "addmm",
+    lambda x, y, z: fused.linear(y, z.T, x),
+    lambda g: g,
+    lambda g, z: ops.matmul(g, z.mT),
+    lambda g, y: ops.matmul(y.mT, g),
+)
 
 
-def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Tensor:
+def _scaled_sum(multiply: Any, operands: Sequence[Tensor], beta: Any, alpha: Any) -> Any:
+    def formula(input: Tensor, left: Tensor, right: Tensor) -> Any:
+        product = multiply(left, right)
+        product = product if alpha == 1 else product * alpha
+        # With a beta of zero, NaN in the input is dropped too.
+        return product if beta == 0 else product.add(input, alpha=beta)
+
+    with Switch(autocast_dtype=None):
+        return formula(*operands) if beta == 0 and alpha == 1 else in_float32(formula, *operands)
+
+
+def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Any:
     """`beta * input + alpha * (mat1 @ mat2)`."""
-    return _scaled_sum(input, mm(mat1, mat2), beta, alpha)
+    bias, left, right = lower_precision(input, mat1, mat2)
+    is_layer = left.ndim == 2 and bias.ndim == 1 and right.shape == (left.shape[1], len(bias))
+    if is_layer and beta == alpha == 1 and bias.dtype == left.dtype == right.dtype in HALVES:
+        return _biased(bias, left, right)
+    return _scaled_sum(mm, (bias, left, right), beta, alpha)
 
 
-def baddbmm(
-    input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Any = 1, alpha: Any = 1
-) -> Tensor:
+def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Any:
     """`beta * input + alpha * (batch1 @ batch2)`."""
-    return _scaled_sum(input, bmm(batch1, batch2), beta, alpha)
+    return _scaled_sum(bmm, lower_precision(input, batch1, batch2), beta, alpha)
 
 
 def einsum(equation: str, *operands: Any) -> Any:
@@ -95,7 +115,7 @@ def cross(input: Tensor, other: Tensor, dim: int | None = None) -> Any:
     """By default along the first dimension of three elements; `linalg.cross` takes the last."""
     if dim is None:
         dim = input.shape.index(3) - input.ndim if 3 in input.shape else -1
-    return ops.linalg.cross(*promoted(input, other), axis=dim)
+    return in_float32(lambda *pair: ops.linalg.cross(*promoted(*pair), axis=dim), input, other)
 
 
 def trace(input: Tensor) -> Any:

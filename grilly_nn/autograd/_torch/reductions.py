@@ -3,9 +3,9 @@
 import math
 from typing import Any, NamedTuple
 
-from grilly_nn.autograd._conversion import as_tensor, converted, full_precision, inexact
+from grilly_nn.autograd._conversion import as_tensor, contiguous, converted, full_precision, inexact
 from grilly_nn.autograd._dtypes import int64
-from grilly_nn.autograd._primitive import named, ops
+from grilly_nn.autograd._primitive import named, ops, widened
 from grilly_nn.autograd._tensor import Tensor
 from grilly_nn.autograd._torch.arguments import dim_of, dims_of, numpy_names
 from grilly_nn.autograd._torch.pointwise import maximum, minimum
@@ -22,7 +22,12 @@ class Selected(NamedTuple):
     indices: Tensor
 
 
-def _widened(input: Tensor, dtype: Any) -> Tensor:
+def _reduced(name: str, function: Any, input: Tensor, dim: Any, **options: Any) -> Tensor:
+    """Over these dimensions. As in PyTorch, the result is in C order whatever the operand's is."""
+    return contiguous(function(input, axis=dims_of(name, dim, input), **options))
+
+
+def _summand(input: Tensor, dtype: Any) -> Tensor:
     """The operand of a sum or a product. Integers of every kind are summed as int64."""
     input = as_tensor(input, dtype)
     if dtype is not None:
@@ -33,22 +38,19 @@ def _widened(input: Tensor, dtype: Any) -> Tensor:
 @numpy_names
 def sum(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
     """The sum over `dim`, or of all. Integers and booleans give int64."""
-    input = _widened(input, dtype)
-    return ops.sum(input, axis=dims_of("sum", dim, input), dtype=dtype, keepdims=keepdim)
+    return _reduced("sum", ops.sum, _summand(input, dtype), dim, dtype=dtype, keepdims=keepdim)
 
 
 @numpy_names
 def prod(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
     """The product over `dim`, or of all. Integers and booleans give int64."""
-    input = _widened(input, dtype)
-    return ops.prod(input, axis=dims_of("prod", dim, input), dtype=dtype, keepdims=keepdim)
+    return _reduced("prod", ops.prod, _summand(input, dtype), dim, dtype=dtype, keepdims=keepdim)
 
 
 @numpy_names
 def mean(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
     """The mean. Integers and booleans give the default dtype."""
-    input = inexact(as_tensor(input, dtype))
-    return ops.mean(input, axis=dims_of("mean", dim, input), keepdims=keepdim)
+    return _reduced("mean", ops.mean, inexact(as_tensor(input, dtype)), dim, keepdims=keepdim)
 
 
 @numpy_names
@@ -60,7 +62,9 @@ def nansum(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any 
 @numpy_names
 def nanmean(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
     """The mean of the elements that are not NaN."""
-    return nansum(input, dim, keepdim, dtype=dtype) / sum(~ops.isnan(input), dim, keepdim)
+    input = inexact(as_tensor(input, dtype))
+    means = nansum(widened(input), dim, keepdim) / sum(~ops.isnan(input), dim, keepdim)
+    return converted(means, input.dtype)
 
 
 def _dispersion(function: Any, measure: str) -> Any:
@@ -78,9 +82,8 @@ def _dispersion(function: Any, measure: str) -> Any:
             correction = 1 if unbiased is None else int(unbiased)
         elif unbiased is not None:
             raise TypeError(f"{function.__name__}: give unbiased or correction, not both")
-        input = inexact(input)
-        axis = dims_of(function.__name__, dim, input)
-        return function(input, axis=axis, correction=correction, keepdims=keepdim)
+        options = {"correction": correction, "keepdims": keepdim}
+        return _reduced(function.__name__, function, inexact(input), dim, **options)
 
     summary = f"The {measure} over `dim`, or of all. It has Bessel's correction by default."
     return numpy_names(named(reduce, function.__name__, summary))
@@ -89,20 +92,28 @@ def _dispersion(function: Any, measure: str) -> Any:
 var, std = _dispersion(ops.var, "variance"), _dispersion(ops.std, "standard deviation")
 
 
-def var_mean(input: Tensor, dim: Any = None, *, keepdim: bool = False, **options: Any) -> Any:
-    """The pair of `var` and `mean`."""
-    return var(input, dim, keepdim=keepdim, **options), mean(input, dim, keepdim)
+def _with_mean(dispersion: Any) -> Any:
+    def reduce(
+        input: Tensor,
+        dim: Any = None,
+        unbiased: bool | None = None,
+        keepdim: bool = False,
+        *,
+        correction: float | None = None,
+    ) -> Any:
+        spread = dispersion(input, dim, unbiased, keepdim, correction=correction)
+        return spread, mean(input, None if isinstance(dim, bool) else dim, keepdim)
+
+    name = dispersion.__name__
+    return numpy_names(named(reduce, f"{name}_mean", f"The pair of `{name}` and `mean`."))
 
 
-def std_mean(input: Tensor, dim: Any = None, *, keepdim: bool = False, **options: Any) -> Any:
-    """The pair of `std` and `mean`."""
-    return std(input, dim, keepdim=keepdim, **options), mean(input, dim, keepdim)
+var_mean, std_mean = _with_mean(var), _with_mean(std)
 
 
 def _plain(name: str, function: Any, result: str) -> Any:
     def reduce(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
-        input = as_tensor(input)
-        return function(input, axis=dims_of(name, dim, input), keepdims=keepdim)
+        return _reduced(name, function, as_tensor(input), dim, keepdims=keepdim)
 
     return numpy_names(named(reduce, name, f"{result}, over `dim` or over all dimensions."))
 
@@ -160,15 +171,15 @@ def min(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
 @numpy_names
 def cumsum(input: Tensor, dim: int, *, dtype: Any = None) -> Any:
     """The running sum along `dim`."""
-    result = ops.cumulative_sum(_widened(input, dtype), axis=dim, dtype=dtype)
-    return result if input.ndim else result[0]
+    result = ops.cumulative_sum(_summand(input, dtype), axis=dim, dtype=dtype)
+    return contiguous(result) if input.ndim else result[0]
 
 
 @numpy_names
 def cumprod(input: Tensor, dim: int, *, dtype: Any = None) -> Any:
     """The running product along `dim`."""
-    result = ops.cumulative_prod(_widened(input, dtype), axis=dim, dtype=dtype)
-    return result if input.ndim else result[0]
+    result = ops.cumulative_prod(_summand(input, dtype), axis=dim, dtype=dtype)
+    return contiguous(result) if input.ndim else result[0]
 
 
 @numpy_names
@@ -186,22 +197,21 @@ def _precise(input: Tensor, dtype: Any) -> Any:
 @numpy_names
 def softmax(input: Tensor, dim: int, dtype: Any = None) -> Any:
     """`exp(input)`, scaled to a sum of one along `dim`."""
-    input = _precise(input, dtype)
-    return ops.special.softmax(input, axis=dims_of("softmax", dim, input))
+    return _reduced("softmax", ops.special.softmax, _precise(input, dtype), dim)
 
 
 @numpy_names
 def log_softmax(input: Tensor, dim: int, dtype: Any = None) -> Any:
     """The logarithm of `softmax`, without its underflow."""
-    input = _precise(input, dtype)
-    return ops.special.log_softmax(input, axis=dims_of("log_softmax", dim, input))
+    return _reduced("log_softmax", ops.special.log_softmax, _precise(input, dtype), dim)
 
 
 @numpy_names
 def logsumexp(input: Tensor, dim: Any, keepdim: bool = False) -> Any:
     """`log(sum(exp(input)))` over `dim`, without overflow."""
     input = _precise(input, None)
-    return ops.special.logsumexp(input, axis=dims_of("logsumexp", dim, input), keepdims=keepdim)
+    keepdim = keepdim and input.ndim > 0
+    return _reduced("logsumexp", ops.special.logsumexp, input, dim, keepdims=keepdim)
 
 
 @numpy_names

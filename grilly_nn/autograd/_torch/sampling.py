@@ -1,14 +1,18 @@
-"""Random tensors. They are drawn on the device, and none waits for it."""
+"""Random tensors. They are drawn on the device, and none waits for it.
+
+A parameter that is out of range raises RuntimeError when the samples are read.
+"""
 
 import math
 from typing import Any
 
 import grilly.array as xp
+from grilly_nn.autograd._conversion import as_tensor, checked, in_float32
 from grilly_nn.autograd._devices import resolve
 from grilly_nn.autograd._dtypes import INEXACT, as_dtype, float32, float64, int64
 from grilly_nn.autograd._generators import generator_for
 from grilly_nn.autograd._in_place import overwrite
-from grilly_nn.autograd._tensor import Tensor, unwrapped
+from grilly_nn.autograd._tensor import Tensor
 from grilly_nn.autograd._torch.arguments import extents_of
 from grilly_nn.autograd._torch.creation import from_shape, like, placed_like
 
@@ -89,7 +93,7 @@ def randperm(n: int, *, generator: Any = None, dtype: Any = int64, device: Any =
     )
 
 
-def normal(mean: Any = 0.0, std: Any = 1.0, size: Any = None, **options: Any) -> Tensor:
+def normal(mean: Any = 0.0, std: Any = 1.0, size: Any = None, **options: Any) -> Any:
     """Normal samples, outside the graph. `mean` and `std` may be tensors."""
     if not isinstance(std, Tensor) and not std >= 0:
         raise RuntimeError(f"normal: std must not be negative, but is {std}")
@@ -100,8 +104,11 @@ def normal(mean: Any = 0.0, std: Any = 1.0, size: Any = None, **options: Any) ->
     elif size is None:
         raise TypeError("normal: size is needed when mean and std are numbers")
     requires_grad = options.pop("requires_grad", False)
-    samples = randn(size, **options).array * unwrapped(std) + unwrapped(mean)
-    return Tensor(samples, requires_grad=requires_grad)
+    noise = randn(size, **options)
+    samples = in_float32(lambda x, scale, shift: x * scale + shift, noise, std, mean).detach()
+    if isinstance(std, Tensor):
+        samples = checked(samples, std >= 0, RuntimeError("normal: std must not be negative"))
+    return samples.requires_grad_(requires_grad)
 
 
 def _units(like: Tensor, generator: Any) -> xp.ndarray:
@@ -112,21 +119,37 @@ def _units(like: Tensor, generator: Any) -> xp.ndarray:
 
 def bernoulli(input: Tensor, p: Any = None, *, generator: Any = None) -> Tensor:
     """Ones with these probabilities, which are the elements of `input` unless `p` is given."""
-    if isinstance(p, int | float) and not 0 <= p <= 1:
-        raise RuntimeError(f"bernoulli: p must be between 0 and 1, not {p}")
-    ones = _units(input, generator) < unwrapped(input if p is None else p)
-    return Tensor(xp.astype(ones, input.dtype))
+    if type(p) in (int, float):
+        if not 0 <= p <= 1:
+            raise RuntimeError(f"bernoulli: p must be between 0 and 1, not {p}")
+        return coin_flips(input, p, generator)
+    p = input if p is None else as_tensor(p, device=input.device)
+    error = RuntimeError("bernoulli: the probabilities must be between 0 and 1")
+    return checked(coin_flips(input, p.array, generator), (p >= 0) & (p <= 1), error)
+
+
+def coin_flips(like: Tensor, p: Any, generator: Any = None) -> Tensor:
+    return Tensor(xp.astype(_units(like, generator) < p, like.dtype))
 
 
 def multinomial(
     input: Tensor, num_samples: int, replacement: bool = False, *, generator: Any = None
 ) -> Tensor:
-    """Indices drawn with the weights in each row. The weights are not read, so not checked."""
+    """Indices drawn with the weights in each row."""
     if input.ndim not in (1, 2) or not input.is_floating_point():
         raise RuntimeError("multinomial: the weights must be a vector or a matrix of floats")
     count = input.shape[-1]
     if num_samples <= 0 or count == 0 or (num_samples > count and not replacement):
         raise RuntimeError(f"multinomial: cannot draw {num_samples} of {count} categories")
+    weights = input.detach()
+    valid = ((weights >= 0) & (weights < math.inf)).all(-1) & (weights > 0).any(-1)
+    error = RuntimeError(
+        "multinomial: the weights must be finite and not negative, with a positive one in each row"
+    )
+    return checked(choices(weights, num_samples, replacement, generator), valid, error)
+
+
+def choices(input: Tensor, num_samples: int, replacement: bool, generator: Any = None) -> Tensor:
     dtype, device = (float64 if input.dtype == float64 else float32), input.array.device
     weights = xp.astype(input.array, dtype, copy=False)
     if replacement and num_samples > 1:
@@ -158,9 +181,8 @@ def uniform_(tensor: Tensor, a: float = 0.0, b: float = 1.0, *, generator: Any =
     """Fills with uniform samples from `a` to `b`."""
     if a > b:
         raise RuntimeError(f"uniform_: the range from {a} to {b} is empty")
-    return overwrite(
-        tensor, _uniform(tensor.shape, tensor.dtype, tensor.array.device, generator) * (b - a) + a
-    )
+    units = Tensor(_uniform(tensor.shape, tensor.dtype, tensor.array.device, generator))
+    return overwrite(tensor, in_float32(lambda x: x * (b - a) + a, units))
 
 
 def normal_(

@@ -5,7 +5,7 @@ from typing import Any
 import grilly.array as xp
 from grilly_nn.autograd._conversion import as_tensor
 from grilly_nn.autograd._graph import Group
-from grilly_nn.autograd._primitive import ops
+from grilly_nn.autograd._primitive import ops, widened
 from grilly_nn.autograd._rules.helpers import along
 from grilly_nn.autograd._rules.indexing import added_at, assigned, key_along, read_key
 from grilly_nn.autograd._tensor import Tensor
@@ -21,10 +21,15 @@ __all__ = [
 
 @numpy_names
 def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Any:
-    """The order is stable, asked for or not."""
+    """NaN counts as the largest value. The order is stable, asked for or not."""
     if input.ndim == 0:
         return argsort(input[None], dim)[0]
-    return ops.argsort(input, axis=dim, descending=descending)
+    if not (descending and input.is_floating_point()):
+        return ops.argsort(input, axis=dim, descending=descending)
+    # Arrays sort NaN last either way. Ascending order, read backwards, has it first; sorting the
+    # reversed input keeps ties in their order.
+    backwards = xp.argsort(xp.flip(input.array, axis=dim), axis=dim)
+    return Tensor(input.shape[dim] - 1 - xp.flip(backwards, axis=dim))
 
 
 @numpy_names
@@ -124,7 +129,7 @@ def index_select(input: Tensor, dim: int, index: Tensor) -> Any:
 
 def index_add(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Any = 1) -> Tensor:
     """A copy with `alpha * source` added to these slices along `dim`. Repeats add up."""
-    return added_at(input, source * alpha, key=_line_key("index_add", input, dim, index))
+    return added_at(input, widened(source) * alpha, key=_line_key("index_add", input, dim, index))
 
 
 def index_copy(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
@@ -134,7 +139,14 @@ def index_copy(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor
 
 def index_fill(input: Tensor, dim: int, index: Tensor, value: Any) -> Tensor:
     """A copy with these slices along `dim` filled with `value`."""
-    return assigned(input, value, key=_line_key("index_fill", input, dim, index))
+    # Through a mask, so that a repeated index sends `value` its gradient once.
+    key = _line_key("index_fill", input, dim, index)
+    extents = [n if axis == len(key) - 1 else 1 for axis, n in enumerate(input.shape)]
+    mask = assigned(
+        ops.zeros(tuple(extents) or (1,), dtype=xp.bool, device=input.device), True, key=key
+    )
+    result: Tensor = input.masked_fill(mask.reshape(extents), value)
+    return result
 
 
 def index_put(input: Tensor, indices: Any, values: Tensor, accumulate: bool = False) -> Tensor:

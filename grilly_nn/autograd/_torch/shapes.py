@@ -4,11 +4,13 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from grilly_nn.autograd._conversion import as_tensor, promoted
-from grilly_nn.autograd._primitive import ops
+from grilly_nn.autograd._conversion import as_tensor, contiguous, inexact, promoted, read_only
+from grilly_nn.autograd._dtypes import float32, float64
+from grilly_nn.autograd._primitive import ops, widened
 from grilly_nn.autograd._rules import manipulation
+from grilly_nn.autograd._rules.creation import grids
 from grilly_nn.autograd._rules.helpers import along, checked_axis
-from grilly_nn.autograd._rules.indexing import assigned, index, read_key
+from grilly_nn.autograd._rules.indexing import assigned, index, read_key, windows
 from grilly_nn.autograd._tensor import Tensor
 from grilly_nn.autograd._torch.arguments import dim_of, extents_of, numpy_names
 
@@ -25,7 +27,7 @@ _MOST_VIEWS = 2**26
 
 
 def clone(input: Tensor) -> Tensor:
-    """A copy in C order, through which gradients flow."""
+    """A copy in the same memory order, through which gradients flow."""
     result: Tensor = ops.asarray(input, copy=True)
     return result
 
@@ -53,8 +55,8 @@ def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
 
 
 def ravel(input: Tensor) -> Tensor:
-    """`flatten` of all dimensions."""
-    return flatten(input)
+    """All elements as a contiguous vector, which is a view if `input` is contiguous."""
+    return flatten(contiguous(input))
 
 
 def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
@@ -153,7 +155,9 @@ def flip(input: Tensor, *axes: Any, dims: Any = None) -> Tensor:
 def roll(input: Tensor, shifts: Any, dims: Any = None) -> Tensor:
     """A copy with the elements rotated along `dims`, or as if flattened."""
     axis = None if dims is None else extents_of((dims,))
-    return manipulation.roll(input, extents_of((shifts,)) if axis else shifts, axis=axis)
+    return contiguous(
+        manipulation.roll(input, extents_of((shifts,)) if axis else shifts, axis=axis)
+    )
 
 
 def _alike(name: str, tensors: Sequence[Tensor]) -> list[Tensor]:
@@ -167,13 +171,13 @@ def _alike(name: str, tensors: Sequence[Tensor]) -> list[Tensor]:
 def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """Joined along a dimension that they have. Tensors of shape (0,) are passed over."""
     found = _alike("cat", tensors)
-    return manipulation.concat([x for x in found if x.shape != (0,)] or found, axis=dim)
+    return contiguous(manipulation.concat([x for x in found if x.shape != (0,)] or found, axis=dim))
 
 
 @numpy_names
 def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """Joined along a new dimension."""
-    return manipulation.stack(_alike("stack", tensors), axis=dim)
+    return contiguous(manipulation.stack(_alike("stack", tensors), axis=dim))
 
 
 def hstack(tensors: Sequence[Tensor]) -> Tensor:
@@ -248,25 +252,21 @@ def select(input: Tensor, dim: int, index: int) -> Tensor:
 
 
 def unfold(input: Tensor, dimension: int, size: int, step: int) -> Any:
-    """A copy of the windows along a dimension, each laid along a new last one."""
+    """A view of the windows of a dimension along a new last one, read-only if they overlap."""
     dimension = checked_axis("unfold", dimension, input.ndim)
     if not 0 <= size <= input.shape[dimension] or step <= 0:
         raise RuntimeError(f"unfold: no windows of {size} with step {step} in shape {input.shape}")
-    starts = ops.arange(0, input.shape[dimension] - size + 1, step, device=input.device)
-    windows = ops.take(
-        input, starts[:, None] + ops.arange(size, device=input.device), axis=dimension
-    )
-    return movedim(windows, dimension + 1, -1)
+    return windows(input, axis=dimension, size=size, step=step)
 
 
 def tril(input: Tensor, diagonal: int = 0) -> Any:
     """A copy with zeros above this diagonal."""
-    return ops.tril(input, k=diagonal)
+    return contiguous(ops.tril(input, k=diagonal))
 
 
 def triu(input: Tensor, diagonal: int = 0) -> Any:
     """A copy with zeros below this diagonal."""
-    return ops.triu(input, k=diagonal)
+    return contiguous(ops.triu(input, k=diagonal))
 
 
 def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Any:
@@ -291,24 +291,28 @@ def diag(input: Tensor, diagonal: int = 0) -> Tensor:
 
 
 def meshgrid(*tensors: Any, indexing: str = "ij") -> Any:
-    """A grid for each vector, holding its values along that vector's dimension."""
+    """A read-only view of each vector as a grid, with its values along that vector's dimension."""
     given = tensors[0] if len(tensors) == 1 and isinstance(tensors[0], Sequence) else tensors
-    return ops.meshgrid(*given, indexing=indexing)
+    return grids(given, indexing)
 
 
 def view_as_real(input: Tensor) -> Tensor:
-    """A copy with the real and imaginary parts along a new last dimension."""
+    """A view with the real and imaginary parts along a new last dimension."""
     if not input.is_complex():
         raise RuntimeError(f"view_as_real: expected a complex tensor, not {input.dtype}")
-    return stack([ops.real(input), ops.imag(input)], -1)
+    return manipulation.as_parts(input)
 
 
 def view_as_complex(input: Tensor) -> Tensor:
-    """A copy with the last dimension, of two, read as real and imaginary parts."""
+    """A view with the last dimension, of two, read as real and imaginary parts.
+
+    Where those are not neighbours in memory, or have 16 bits, it is a read-only copy.
+    """
     if input.shape[-1:] != (2,):
         raise RuntimeError(f"view_as_complex: the last dimension must be 2 in shape {input.shape}")
-    real, imaginary = unbind(input, -1)
-    return real + imaginary * 1j
+    if input.dtype in (float32, float64) and manipulation.has_pairs(input.array):
+        return manipulation.as_pairs(input)
+    return read_only(manipulation.as_pairs(clone(widened(inexact(input)))))
 
 
 concat = concatenate = cat
