@@ -6,7 +6,7 @@ additions lie beside them. Any other name of NumPy's is served by `_fallback`.
 
 import typing as _typing
 
-from grilly.array import _array_object, _fallback, _foreign, _hooks
+from grilly.array import _array_object, _construction, _fallback, _foreign, _hooks
 from grilly.array import fft as fft
 from grilly.array import linalg as linalg
 from grilly.array._analysis import *  # noqa: F403
@@ -52,4 +52,5 @@ __array_api_version__ = _array_object.API_VERSIONS[-1]
 _foreign.guard_functions(globals())
 _hooks.install()
 _array_object.add_methods()
+_construction.install()
 _fallback.install_twins()

@@ -33,6 +33,15 @@ def _only_element(x: Array, wanted: str) -> Any:
     return _native.read_host(x).item()
 
 
+def _of_scalar(name: str) -> property:
+    def get(x: Array) -> Any:
+        if not (x._is_scalar and hasattr(x.dtype.type, name)):
+            raise AttributeError(f"{x.__class__.__name__!r} object has no attribute {name!r}")
+        return getattr(_native.read_host(x)[()], name)
+
+    return property(get, doc="As that of NumPy's scalar, which waits for the device.")
+
+
 class _Methods:
     """A multi-dimensional array on a device. Make one with `asarray` or a creation function.
 
@@ -44,6 +53,12 @@ class _Methods:
     mT = property(matrix_transpose, doc="A view with the last two axes swapped.")
     itemsize = property(lambda x: x.dtype.itemsize, doc="The bytes of one element.")
     nbytes = property(lambda x: x.size * x.dtype.itemsize, doc="The bytes of all elements.")
+
+    as_integer_ratio = _of_scalar("as_integer_ratio")
+    bit_count = _of_scalar("bit_count")
+    denominator = _of_scalar("denominator")
+    hex = _of_scalar("hex")
+    numerator = _of_scalar("numerator")
 
     # Above a NumPy array's 0, so that Dask picks this type's functions; below all other arrays'.
     __array_priority__ = 1.0
@@ -106,7 +121,8 @@ class _Methods:
         return complex(_only_element(self, "complex"))
 
     def __round__(self: Any, digits: int | None = None, /) -> Any:
-        return round(_only_element(self, "number"), digits)
+        number = _only_element(self, "number")
+        return round(self.dtype.type(number) if self.dtype.kind in "iuf" else number, digits)
 
     def is_integer(self: Any) -> bool:
         """Whether the value of a 0-d array is whole, as with a scalar. Waits for the device."""

@@ -27,7 +27,7 @@ from grilly.array._filled import (
     zeros,
     zeros_like,
 )
-from grilly.array._order import order_of, reversed_axes
+from grilly.array._order import as_fortran, order_of
 from grilly.array._ranges import arange, counting, linspace
 
 __all__ = [
@@ -71,7 +71,7 @@ def eye(
         raise ValueError(f"eye: negative dimensions are not allowed: {(rows, columns)}")
     chosen = _device.resolve(device_like(device, like))
     if order_of("eye", order, "CF") == "F":
-        return reversed_axes(eye(columns, rows, -operator.index(k), dtype, device=chosen))
+        return as_fortran(eye(columns, rows, -operator.index(k), dtype, device=chosen))
     on_diagonal = _diagonal_numbers(rows, columns, chosen) == operator.index(k)
     return cast(on_diagonal, dtype_or(dtype, default_float(chosen)))
 

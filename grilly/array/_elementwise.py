@@ -185,7 +185,9 @@ def _round_integers(x: Array, step: int) -> Array:
 
 def _round_to(x: Array, decimals: int) -> Array:
     nearest = OPERATIONS["round"]
-    if decimals == 0 or x.dtype.kind == "b" or (x.dtype.kind in "iu" and decimals > 0):
+    if x.dtype.kind == "b":
+        x = cast(x, _dtypes.float16)
+    if decimals == 0 or (x.dtype.kind in "iu" and decimals > 0):
         return nearest(x)
     digits = builtins.abs(decimals)
     if x.dtype.kind in "iu":

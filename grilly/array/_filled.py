@@ -19,7 +19,7 @@ from grilly.array._arguments import (
     integers_of,
 )
 from grilly.array._conversion import as_array, asarray, is_number
-from grilly.array._order import axes_in, order_of, restored, reversed_axes
+from grilly.array._order import as_fortran, axes_in, order_of, restored
 
 
 def empty(
@@ -33,7 +33,7 @@ def empty(
     """A new array whose elements are unspecified."""
     chosen = _device.resolve(device if like is None else device_like(device, like))
     if order != "C" and order_of("empty", order, "CF") == "F":
-        return reversed_axes(empty(integers_of(shape)[::-1], dtype, device=chosen))
+        return as_fortran(empty(integers_of(shape)[::-1], dtype, device=chosen))
     return _native.empty(
         chosen._context, integers_of(shape), dtype_or(dtype, default_float(chosen))
     )
@@ -62,7 +62,7 @@ def full(
         return result
     chosen = _device.resolve(device)
     if order != "C" and order_of("full", order, "CF") == "F":
-        return reversed_axes(full(integers_of(shape)[::-1], fill_value, dtype, device=chosen))
+        return as_fortran(full(integers_of(shape)[::-1], fill_value, dtype, device=chosen))
     if dtype is None:
         dtype = asarray(fill_value, device=chosen).dtype
     return _native.full(chosen._context, integers_of(shape), _dtypes.as_dtype(dtype), fill_value)

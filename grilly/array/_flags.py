@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+
 from grilly import _native, _views
 from grilly._native import Array
 from grilly.array._order import is_fortran_contiguous
 
+_NumPyFlags = type(np.empty(0).flags)
 _SHOWN = ("C_CONTIGUOUS", "F_CONTIGUOUS", "OWNDATA", "WRITEABLE", "ALIGNED", "WRITEBACKIFCOPY")
 _KEYS = {
     **{name: name.lower() for name in (*_SHOWN, "CONTIGUOUS", "FORTRAN", "FNC", "FORC")},
@@ -27,18 +30,20 @@ def set_writable(x: Array, writable: bool) -> None:
     repeats = any(extent > 1 and not step for extent, step in zip(x.shape, x._strides, strict=True))
     if writable and repeats and not x._writable:
         raise ValueError("cannot make a broadcast array writeable; copy it")
-    if writable and x.device.kind == "host" and not x._writable and not _may_write_host(x):
+    if writable and not x._writable and not _may_write_memory(x):
         raise ValueError("cannot make this array writeable: it shares read-only memory")
     _native.set_writable(x, writable)
 
 
-def _may_write_host(x: Array) -> bool:
+def _may_write_memory(x: Array) -> bool:
+    if x._owner is not None and not x._owner._writable:
+        return False
     owner = _native.read_host(x).base
     return bool(getattr(getattr(owner, "flags", None), "writeable", True))
 
 
 class Flags:
-    """As NumPy's. `owndata` says that the array spans its storage, as a whole view does too."""
+    """As NumPy's."""
 
     __slots__ = ("_array",)
 
@@ -46,7 +51,7 @@ class Flags:
     writebackifcopy = False
     c_contiguous = contiguous = property(lambda self: _views.is_contiguous(self._array))
     f_contiguous = fortran = property(lambda self: is_fortran_contiguous(self._array))
-    owndata = property(lambda self: spans_storage(self._array))
+    owndata = property(lambda self: self._array._owner is None)
     writeable = property(
         lambda self: self._array._writable, lambda self, flag: set_writable(self._array, bool(flag))
     )
@@ -66,6 +71,11 @@ class Flags:
         if _KEYS[key] != "writeable":
             raise KeyError(f"the flag {key} cannot be set")
         self.writeable = flag
+
+    def __eq__(self, other: Any) -> Any:
+        if not isinstance(other, Flags | _NumPyFlags):
+            return NotImplemented
+        return all(self[name] == other[name] for name in _SHOWN)
 
     def __repr__(self) -> str:
         return "".join(f"  {name} : {self[name]}\n" for name in _SHOWN)

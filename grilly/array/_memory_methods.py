@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grilly import _dtypes, _native, _views
+from grilly import _dtypes, _native
 from grilly._dtypes import DType
 from grilly._native import Array
 from grilly.array._arguments import DTypeLike, integers_of
 from grilly.array._conversion import asnumpy
-from grilly.array._flags import Flags, set_writable, spans_storage
+from grilly.array._filled import zeros
+from grilly.array._flags import Flags, set_writable
 from grilly.array._manipulation import ravel, reshape
 from grilly.array._order import copy_in
 
@@ -41,6 +42,12 @@ def _set_shape(x: Array, shape: Any) -> None:
     _native.rebind(x, wanted)
 
 
+def _set_strides(x: Array, strides: tuple[int, ...]) -> None:
+    if any(stride % x.itemsize for stride in strides):
+        raise ValueError(f"the strides {strides} are not whole elements of {x.dtype}")
+    _native.rebind(x, _native.view(x, x.shape, [stride // x.itemsize for stride in strides]))
+
+
 def _field(x: Array, dtype: DTypeLike, offset: int) -> Array:
     part = _dtypes.as_dtype(dtype)
     if not 0 <= offset <= x.itemsize - part.itemsize or offset % part.itemsize:
@@ -62,17 +69,16 @@ class MemoryMethods:
         """The bytes from one element to the next along each axis."""
         return tuple([stride * self.itemsize for stride in self._strides])
 
-    @property
-    def base(self: Any) -> Array | None:
-        """None if the array spans its storage, else a 1-d view of all the storage."""
-        if spans_storage(self):
-            return None
-        return _native.view(self, (self._storage_size // self.itemsize,), (1,), -self._offset)
+    base = property(lambda x: x._owner, doc="The array whose memory a view shares, or None.")
 
     # A setter beside the getter would slow every read of the shape.
     def __setattr__(self: Any, name: str, value: Any) -> None:
         if name == "shape":
             _set_shape(self, value)
+        elif name == "dtype":
+            _native.rebind(self, _reinterpreted(self, _dtypes.as_dtype(value)))
+        elif name == "strides":
+            _set_strides(self, integers_of(value))
         else:
             object.__setattr__(self, name, value)
 
@@ -122,14 +128,25 @@ class MemoryMethods:
         return _native.convert(line, line.dtype) if _native.shares_storage(line, self) else line
 
     def resize(self: Any, *new_shape: Any, refcheck: bool = True) -> None:
-        """Changes the shape in place. The size cannot change: the function `resize` does that."""
-        shape = integers_of(new_shape[0] if len(new_shape) == 1 else new_shape or self.shape)
-        if math.prod(shape) != self.size or not _views.is_contiguous(self):
-            raise ValueError(
-                f"resize: cannot go from shape {self.shape} to {shape} in place, which needs the"
-                " same size and C order; use the function resize or pad"
-            )
-        _set_shape(self, shape)
+        """Changes the shape in place. The elements keep their order in memory; new ones are zero.
+
+        With another size the array moves to new memory, and views of it keep the old.
+        """
+        given = new_shape[0] if len(new_shape) == 1 else new_shape or None
+        shape = self.shape if given is None else integers_of(given)
+        if not self.flags.forc:
+            raise ValueError("resize: the array is not contiguous; use the function resize")
+        if min(shape, default=0) < 0:
+            raise ValueError(f"resize: negative dimensions are not allowed: {shape}")
+        order, line = "F" if self.flags.fnc else "C", ravel(self, "A")
+        if (size := math.prod(shape)) != self.size:
+            if self._owner is not None:
+                raise ValueError("resize: a view cannot change its size; use the function resize")
+            kept = line[:size]
+            _native.rebind(self, zeros(size, self.dtype, device=self.device))
+            self[: kept.size] = kept
+            line = self
+        _native.rebind(self, reshape(line, shape, order))
 
     def get(self: Any) -> NDArray[Any]:
         """A NumPy copy, as `asnumpy` gives and as in CuPy. Waits for the device."""

@@ -75,7 +75,6 @@ class NumPyMethods:
     var = _statistical.var
 
     argpartition = _forwarding("argpartition")
-    choose = _forwarding("choose")
     clip = _forwarding("clip")
     diagonal = _forwarding("diagonal")
     dot = _forwarding("dot")
@@ -99,6 +98,10 @@ class NumPyMethods:
             return unchanged
         result = asarray(self, target, order, copy=copy or None)
         return _native.as_scalar(result) if self._is_scalar else result
+
+    def choose(self: Any, *choices: Any, out: Any = None, mode: str = "raise") -> Any:
+        """As the function `choose`. The choices may be given one by one."""
+        return _function("choose")(self, choices[0] if len(choices) == 1 else choices, out, mode)
 
     def compress(self: Any, condition: ArrayLike, axis: int | None = None, out: Any = None) -> Any:
         """As the function `compress`, which takes the condition first."""

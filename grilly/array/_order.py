@@ -50,8 +50,14 @@ def axes_in(name: str, order: str | None, x: Array, ndim: int) -> Sequence[int] 
 
 
 def restored(x: Array, axes: Sequence[int]) -> Array:
-    """Undoes a permutation of the axes."""
-    return _views.permuted(x, sorted(range(len(axes)), key=axes.__getitem__))
+    """Undoes a permutation of the axes of a new array, in place, so that it is no view."""
+    _native.rebind(x, _views.permuted(x, sorted(range(len(axes)), key=axes.__getitem__)))
+    return x
+
+
+def as_fortran(x: Array) -> Array:
+    """Reverses the axes of a new array, as `restored` does."""
+    return restored(x, range(x.ndim)[::-1])
 
 
 def copy_in(name: str, order: str | None, x: Array, dtype: DType) -> Array:

@@ -14,6 +14,7 @@ import numpy as np
 from grilly import _device, _dtypes, _native
 from grilly._device import Device
 from grilly._native import Array
+from grilly.array._flags import spans_storage
 
 _VERSION = 1
 
@@ -29,7 +30,7 @@ def reduce(x: Array, protocol: int = 0) -> tuple[Any, ...]:
     if x.flags.fnc:
         return getattr, (x.T, "T")
     # Reading a view may download all of its base, which a worker is unlikely to need again.
-    is_part = for_dask.in_worker and not x.flags.owndata
+    is_part = for_dask.in_worker and not spans_storage(x)
     data = _native.read_host(x.copy() if is_part else x)
     little = data if sys.byteorder == "little" else data.byteswap()
     rebuild = restore_scalar if x._is_scalar else restore

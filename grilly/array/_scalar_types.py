@@ -73,6 +73,11 @@ class _ScalarType(_StandIn):
         return cls._dtype.name
 
 
+def numpys_type(value: Any) -> Any:
+    """The type of NumPy's that `value` stands in for, or else `value`."""
+    return value._numpy if isinstance(value, _StandIn) else value
+
+
 def _abstract(numpys: type) -> Any:
     members = {"_numpy": numpys, "__module__": "grilly.array", "__doc__": numpys.__doc__}
     return _StandIn(numpys.__name__, (numpys,), members)

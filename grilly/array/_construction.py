@@ -1,0 +1,55 @@
+"""Calling `ndarray`, and deriving a class from it."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from grilly._native import Array
+from grilly.array._arguments import DeviceLike, DTypeLike, ShapeLike
+from grilly.array._filled import empty
+from grilly.array._foreign import routed
+from grilly.array._on_host import run_for_foreign
+
+
+class _OnHost(np.ndarray):  # type: ignore[type-arg]
+    """The base of a program's subclasses of `ndarray`, which are NumPy's arrays."""
+
+    def view(self, *arguments: Any, **options: Any) -> Any:
+        def plain(value: Any) -> Any:
+            return np.ndarray if value is Array else value
+
+        return super().view(*map(plain, arguments), **{k: plain(v) for k, v in options.items()})
+
+
+def _derive(_: type, name: str, bases: tuple[type, ...], members: Any, **options: Any) -> type:
+    bases = tuple([_OnHost if base is Array else base for base in bases])
+    return type(name, bases, members, **options)
+
+
+def _construct(
+    cls: Any,
+    shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    buffer: Any = None,
+    offset: int = 0,
+    strides: Any = None,
+    order: str | None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Any:
+    """As `empty`, or with `buffer` an array that shares its memory."""
+    # `statistics` gives its exact result to the type of the elements.
+    if isinstance(shape, numbers.Rational) and not isinstance(shape, numbers.Integral):
+        return np.float64(shape)
+    options = {"dtype": dtype, "order": order, "device": device}
+    if cls is Array and buffer is None and strides is None:
+        return routed("empty", empty, np.empty, (shape,), options)
+    arguments = (np.ndarray if cls is Array else cls, shape)
+    options |= {"buffer": buffer, "offset": offset, "strides": strides}
+    return run_for_foreign(np.ndarray.__new__, arguments, options)
+
+
+def install() -> None:
+    for type_, constructor in ((Array, _construct), (type(Array), _derive)):
+        setattr(type_, "__new__", staticmethod(constructor))  # noqa: B010 - mypy forbids assigning
