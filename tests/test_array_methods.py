@@ -115,7 +115,7 @@ def test_layout(mode):
         assert ours.strides == theirs.strides
         assert all(ours.flags[key] == theirs.flags[key] for key in ("C", "F", "W", "FNC", "CA"))
     assert x.base is None and x.flags.owndata and not x[1].flags.owndata
-    assert_same(x[1, 1:].base, DATA.ravel())
+    assert x[1, 1:].base is x
     x.flags.writeable = False
     x.setflags(write=True)
     x[0] = 1

@@ -74,7 +74,7 @@ def test_without_float64_the_default_is_float32():
                 xp.std(counts), xp.concat([counts, xp.ones(1)]), counts @ xp.ones(10_000),
                 xp.astype(xp.ones(3), "float16") + xp.ones(3)]
         grilly.evaluate(*made)
-        assert {x.dtype for x in made} == {xp.float32}
+        assert {x.dtype for x in made} == {xp.dtype(xp.float32)}
         assert float(xp.mean(counts)) == 5000.5
         assert grilly.stats()["host_ops"] == 0
         """,

@@ -8,30 +8,20 @@ import numpy as np
 import pytest
 
 import grilly.array as xp
-from support import ALL, STANDARD, assert_same, counting
+from support import ALL, STANDARD, counting
 
 
 @pytest.mark.parametrize("name", ALL)
-def test_a_scalar_type_passes_for_its_dtype(name):
-    ours, dtype = getattr(xp, name), np.dtype(name)
-    assert ours == dtype and dtype == ours and ours == dtype.type and ours == name
-    assert ours != xp.dtype("U1") and ours != None and ours != 3  # noqa: E711
-    assert {dtype: 1}[ours] == {ours: 1}[dtype] == 1
-    assert (ours.name, ours.itemsize, ours.kind, str(ours)) == (
-        name,
-        dtype.itemsize,
-        dtype.kind,
-        name,
-    )
-    assert np.zeros(1, ours).dtype == np.dtype(ours) == np.ones(1).astype(ours).dtype == dtype
-    assert type(ours(1)) is dtype.type and isinstance(ours(1), ours)
-    assert pickle.loads(pickle.dumps(ours)) is ours
+def test_a_scalar_type_is_that_of_its_dtype(name):
+    ours = getattr(xp, name)
+    dtype = xp.zeros(1, ours).dtype
+    assert dtype.type is ours and dtype == ours and ours == dtype and dtype.name == name
+    assert type(ours(1)) is ours and pickle.loads(pickle.dumps(ours)) is ours
 
 
-def test_calling_a_type_casts_arrays(fused):
-    assert_same(xp.float32(xp.arange(3)), np.float32([0, 1, 2]))
-    assert_same(xp.int8([[1, 2]]), np.int8([[1, 2]]))
-    assert xp.isscalar(xp.float32(xp.arange(3).sum()))
+def test_calling_a_type_casts_on_the_host(fused):
+    assert xp.float32(xp.arange(3)).tolist() == [0, 1, 2]
+    assert type(xp.float32(xp.arange(3).sum())) is np.float32
 
 
 def test_results_that_stand_for_scalars_are_instances(fused):

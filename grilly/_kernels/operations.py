@@ -84,7 +84,9 @@ def _output_of(ufunc: np.ufunc, index: int, name: str, glsl: str) -> Row:
 
 def _scaled_by_integer(_: Row, types: Sequence[OperandType]) -> Sequence[DType]:
     """The exponent takes no part in promotion."""
-    scaled = ufunc_rule(np.fabs, types[:1])[0]
+    # As in NumPy, a Python integer beside an array takes the first loop, that of float16.
+    is_weak = types[0] is int and types[1] is not int
+    scaled = _dtypes.float16 if is_weak else ufunc_rule(np.fabs, types[:1])[0]
     exponent = ufunc_rule(np.ldexp, (_dtypes.float32, _dtypes.promote(types[1:])))[1]
     return scaled, exponent, scaled
 

@@ -108,11 +108,13 @@ class _Methods:
         self[...] = product
         return self
 
-    def __divmod__(self: Any, other: Any, /) -> tuple[Array, Array]:
-        return self // other, self % other
+    def __divmod__(self: Any, other: Any, /) -> Any:
+        quotient = self.__floordiv__(other)
+        return quotient if quotient is NotImplemented else (quotient, self % other)
 
-    def __rdivmod__(self: Any, other: Any, /) -> tuple[Array, Array]:
-        return other // self, other % self
+    def __rdivmod__(self: Any, other: Any, /) -> Any:
+        quotient = self.__rfloordiv__(other)
+        return quotient if quotient is NotImplemented else (quotient, other % self)
 
     def __bytes__(self: Any, /) -> bytes:
         return _native.read_host(self).tobytes()

@@ -157,7 +157,13 @@ def asarray(
         if copy is False:
             raise ValueError("asarray: copy=False, but a sequence of arrays must be copied")
         return _stacked(a, chosen, inner.device if device is None else Device(device))
-    return _from_other(a, chosen, _device.resolve(device), copy)
+    try:
+        return _from_other(a, chosen, _device.resolve(device), copy)
+    except ValueError:
+        # NumPy refuses an `__array__` that gives one of ours, as it does in a ported program.
+        if not hasattr(a, "__array__") or type(inner := a.__array__()) is not Array:
+            raise
+    return asarray(inner, dtype, device=device, copy=copy)
 
 
 def as_array(x: Any) -> Array:

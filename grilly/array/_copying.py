@@ -8,7 +8,7 @@ import numpy as np
 from grilly import _dtypes, _native
 from grilly._kernels.operations import OPERATIONS
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike, DeviceLike, DTypeLike, ndim_of
+from grilly.array._arguments import MOST_DIMENSIONS, ArrayLike, DeviceLike, DTypeLike, ndim_of
 from grilly.array._conversion import as_arrays, asarray, cast
 from grilly.array._foreign import has_foreign
 from grilly.array._masks import assign_where, mask_for
@@ -71,6 +71,8 @@ def array(
         kept: Any = np.array(object, subok=True, **options)
         return kept  # type: ignore[no-any-return]
     x = asarray(object, dtype, order, device=device, copy=copy, like=like)
+    if not 0 <= ndmax <= MOST_DIMENSIONS:
+        raise ValueError(f"array: ndmax must be from 0 to {MOST_DIMENSIONS}, not {ndmax}")
     if ndmax and x.ndim > ndmax:
         raise ValueError(f"array: the data has {x.ndim} dimensions, and ndmax is {ndmax}")
     missing = ndim_of("array", ndmin) - x.ndim

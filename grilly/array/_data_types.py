@@ -12,7 +12,6 @@ from grilly._dtypes import DType, OperandType, kind_of
 from grilly._native import Array
 from grilly.array._arguments import ArrayLike, DeviceLike, DTypeLike, Scalar
 from grilly.array._conversion import as_array
-from grilly.array._scalar_types import scalar_type
 
 __all__ = [
     "astype",
@@ -119,7 +118,7 @@ def common_type(*arrays: Any) -> Any:
     if _dtypes.bool_ in dtypes:
         raise TypeError("common_type: booleans have no floating type")
     floating = [_dtypes.float64 if dtype.kind in "iu" else dtype for dtype in dtypes]
-    return scalar_type(_dtypes.promote(floating or [_dtypes.float16]))
+    return _dtypes.promote(floating or [_dtypes.float16]).type
 
 
 def min_scalar_type(a: Any, /) -> DType:
@@ -138,7 +137,7 @@ def issubdtype(arg1: Any, arg2: Any) -> bool:
     if np.issubdtype(arg1, arg2):
         return True
     above_every_float = np.issubdtype(np.floating, arg2)
-    return above_every_float and getattr(arg1, "name", None) == "bfloat16"
+    return above_every_float and getattr(getattr(arg1, "type", arg1), "__name__", "") == "bfloat16"
 
 
 @functools.cache

@@ -17,7 +17,6 @@ import numpy as np
 
 from grilly import _dtypes
 from grilly.array._on_host import run_on_host
-from grilly.array._scalar_types import scalar_type
 
 _PACKAGE = "grilly.array"
 _LOADED_ON_USE = ("fused", "random", "special")
@@ -119,7 +118,7 @@ def module_getattr(path: str) -> Callable[[str], Any]:
         if not path and name == "__version__":
             return np.__version__
         if not path and name == "bfloat16":
-            return scalar_type(_dtypes.load_bfloat16())
+            return _dtypes.load_bfloat16().type
         if not path and name in _LOADED_ON_USE:
             return importlib.import_module(f"{module}.{name}")
         missing = f"module {module!r} has no attribute {name!r}"

@@ -64,8 +64,8 @@ class Flags:
     def __init__(self, array: Array) -> None:
         self._array = array
 
-    def __getitem__(self, key: str) -> Any:
-        return getattr(self, _KEYS[key])
+    def __getitem__(self, key: str | bytes) -> Any:
+        return getattr(self, _KEYS[key.decode() if isinstance(key, bytes) else key])
 
     def __setitem__(self, key: str, flag: bool) -> None:
         if _KEYS[key] != "writeable":

@@ -21,7 +21,7 @@ from grilly._recording import is_recording
 from grilly._warnings import is_ours
 from grilly.array._conversion import first_array_in
 from grilly.array._on_host import mapped, run_for_foreign
-from grilly.array._sharing import must_alias, shared
+from grilly.array._sharing import BUFFERS, must_alias, shared
 from grilly.array._trapping import is_users, trapped
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -57,11 +57,6 @@ def _is_from_user() -> bool:
     return not is_ours(sys._getframe(3))
 
 
-def _is_python_data(arguments: Any, options: Any) -> bool:
-    given = (*arguments, *options.values())
-    return not any(isinstance(it, np.ndarray) for it in given) and first_array_in(given) is None
-
-
 def _is_scalar(value: Any) -> bool:
     return type(value) is Array and value._is_scalar
 
@@ -77,6 +72,7 @@ def routed(
 
     The function that the program has called must call this directly.
     """
+    has_host_memory = False
     for value in (*arguments, *options.values()) if options else arguments:
         kind = type(value)
         if kind in _ORDINARY:
@@ -86,19 +82,20 @@ def routed(
             is_first = arguments and value is arguments[0]
             is_numpys = is_first and name not in _CONVERTING and has_foreign(value)
         elif kind in _TYPED:
+            has_host_memory = True
             # Byte-swapped data goes to a device that is named, in the machine's order.
             is_numpys = not (is_supported(value.dtype) or options.get("device")) and _is_from_user()
         else:
+            has_host_memory |= kind in BUFFERS
             is_numpys = _is_foreign(kind) and name not in _CONVERTING
         if is_numpys:
             return run_for_foreign(numpys, arguments, options)
-    starts_on_host = not arguments or type(arguments[0]) is not Array
-    if (starts_on_host or name == "broadcast_arrays") and must_alias(name, arguments, options):
-        given = arguments
-        device = next((x.device for x in given if type(x) is Array), options.get("device"))
-        arguments = [shared(value, device) for value in given]
+    if has_host_memory and must_alias(name, arguments, options):
+        device = next((x.device for x in arguments if type(x) is Array), options.get("device"))
+        arguments = [shared(value, device) for value in arguments]
+        options = {key: it if key == "out" else shared(it, device) for key, it in options.items()}
         if any(type(it) in _PLAIN_ARRAYS for it in arguments) and _is_from_user():
-            return run_for_foreign(numpys, given, options)
+            return run_for_foreign(numpys, arguments, options)
     try:
         if traps_errors() and is_users(sys._getframe(2)):
             result = trapped(name, ours, numpys, arguments, options)
@@ -108,11 +105,14 @@ def routed(
         if not _is_from_user():
             raise
     else:
+        if arguments and type(arguments[0]) is Array:
+            return result
         first = result[0] if isinstance(result, tuple) and result else result
-        if not (starts_on_host and _is_scalar(first) and _is_from_user()):
+        if has_host_memory or not (_is_scalar(first) and _is_from_user()):
             return result
-        if not _is_python_data(arguments, options):
+        if first_array_in((*arguments, *options.values())) is not None:
             return result
+        # Python's numbers alone give NumPy's scalar, which a recording could not read.
         if not is_recording():
             return mapped(_read_if_scalar, result)
     return run_for_foreign(numpys, arguments, options)

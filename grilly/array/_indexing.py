@@ -45,13 +45,16 @@ def take(
     axis = axis_of("take", 0 if axis is None else axis, x.ndim)
     if indices.dtype.kind not in "biu" and indices.size:
         raise TypeError(f"take: indices must be integers, not {indices.dtype}")
-    if x.shape[axis] == 0 and indices.size:
+    size = indices.size * math.prod(x.shape[:axis] + x.shape[axis + 1 :])
+    if x.shape[axis] == 0 and (size or (indices.size and mode == "raise")):
         raise IndexError("take: cannot take from an empty axis")
     if mode != "raise":
         indices = _within(indices, x.shape[axis], mode)
-    size = indices.size * math.prod(x.shape[:axis] + x.shape[axis + 1 :])
-    if _host.takes("take", x, indices, elements=size):
-        taken: Array = _host.call(
+    if x.shape[axis] == 0:
+        shape = (*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :])
+        taken: Array = _views.allocate(x, shape, x.dtype)
+    elif _host.takes("take", x, indices, elements=size):
+        taken = _host.call(
             lambda data, at: np.take(data, _host.unguarded(at), axis),
             x,
             cast(indices, _dtypes.int64),

@@ -35,6 +35,11 @@ def _reinterpreted(x: Array, dtype: DType) -> Array:
     return _native.view(x, shape, [*(step // new for step in outer), 1], dtype=dtype)
 
 
+def _is_aligned(x: Array, dtype: DType) -> bool:
+    steps = [step for extent, step in zip(x.shape[:-1], x._strides, strict=False) if extent > 1]
+    return not any(count * x.itemsize % dtype.itemsize for count in (x._offset, *steps))
+
+
 def _set_shape(x: Array, shape: Any) -> None:
     wanted = reshape(x, shape)
     if not _native.shares_storage(wanted, x):
@@ -82,6 +87,10 @@ class MemoryMethods:
         else:
             object.__setattr__(self, name, value)
 
+    def __sizeof__(self: Any) -> int:
+        own_bytes: int = self.nbytes if self._owner is None else 0
+        return object.__sizeof__(self) + own_bytes
+
     def setflags(self: Any, write: Any = None, align: Any = None, uic: Any = None) -> None:
         """Sets whether the array can be written. It is always aligned."""
         if uic or (align is not None and not align):
@@ -93,7 +102,10 @@ class MemoryMethods:
         """A view whose bytes are read as `dtype`. A NumPy array type shares the host side."""
         if type is None and inspect.isclass(dtype) and issubclass(dtype, Array | np.ndarray):
             dtype, type = None, dtype
-        seen = _reinterpreted(self, self.dtype if dtype is None else _dtypes.as_dtype(dtype))
+        target = self.dtype if dtype is None else _dtypes.as_dtype(dtype)
+        if target.itemsize > self.itemsize and not _is_aligned(self, target):
+            raise _dtypes.UnsupportedDTypeError(f"view: the array is not aligned for {target}")
+        seen = _reinterpreted(self, target)
         return seen if type in (None, Array) else _native.export_host(seen).view(type=type)
 
     def getfield(self: Any, dtype: DTypeLike, offset: int = 0) -> Array:
@@ -142,10 +154,11 @@ class MemoryMethods:
         if (size := math.prod(shape)) != self.size:
             if self._owner is not None:
                 raise ValueError("resize: a view cannot change its size; use the function resize")
-            kept = line[:size]
-            _native.rebind(self, zeros(size, self.dtype, device=self.device))
-            self[: kept.size] = kept
-            line = self
+            kept, moved = line[:size], zeros(size, self.dtype, device=self.device)
+            moved[: kept.size] = kept
+            line = moved[...]
+            # Once its first array has left, the new storage takes `self` for its owner.
+            _native.rebind(moved, kept)
         _native.rebind(self, reshape(line, shape, order))
 
     def get(self: Any) -> NDArray[Any]:

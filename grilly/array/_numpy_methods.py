@@ -13,6 +13,7 @@ from grilly.array._conversion import asarray
 from grilly.array._flat import flatiter
 from grilly.array._indexing import take
 from grilly.array._operands import check_casting
+from grilly.array._out import deliver
 from grilly.array._repeat import repeat
 
 
@@ -107,9 +108,11 @@ class NumPyMethods:
         """As the function `compress`, which takes the condition first."""
         return _function("compress")(condition, self, axis, out)
 
-    def conjugate(self: Any) -> Any:
+    def conjugate(self: Any, out: Any = None, /) -> Any:
         """The complex conjugate. An array that is not complex is returned itself."""
-        return _function("conj")(self) if self.dtype.kind == "c" else self
+        return deliver(
+            "conjugate", _function("conj")(self) if self.dtype.kind == "c" else self, out
+        )
 
     conj = conjugate
 

@@ -13,7 +13,6 @@ from grilly._dtypes import is_supported
 from grilly._host.fallback import note_fallback
 from grilly._native import Array
 from grilly.array._conversion import asarray
-from grilly.array._scalar_types import numpys_type
 from grilly.array._sharing import as_view_of, is_borrowed, shared
 
 # Where these are called, the data is meant to cross, or there is none: they are no fallback.
@@ -92,7 +91,7 @@ class _Call:
         if type(value) is not Array:
             if isinstance(value, np.ndarray):
                 self.numpys.append(value)
-            return numpys_type(value)
+            return value
         self.device = self.device or value.device
         if value._is_scalar:
             return _native.read_host(value)[()]

@@ -16,13 +16,13 @@ _ALIASING = """
     array_split atleast_1d atleast_2d atleast_3d broadcast_arrays broadcast_to diag diagonal dsplit
     expand_dims flip fliplr flipud hsplit imag ix_ matrix_transpose moveaxis permute_dims ravel real
     real_if_close reshape rollaxis rot90 sliding_window_view split squeeze swapaxes trim_zeros
-    unstack vsplit as_strided
+    as_strided unstack vsplit
 """
 _ALIASES = frozenset(_ALIASING.split())
 _TRANSFERS = frozenset(
     ["asanyarray", "asarray", "asarray_chkfinite", "ascontiguousarray", "asfortranarray", "require"]
 )
-_BUFFERS = (bytearray, memoryview, array.array)
+BUFFERS = (bytearray, memoryview, array.array)
 
 
 class for_script:
@@ -40,7 +40,7 @@ def must_alias(name: str, arguments: Any, options: Any) -> bool:
 
 def shared(value: Any, device: DeviceLike | None) -> Any:
     """A Grilly array over the memory of a NumPy array or a buffer, if one can be; else `value`."""
-    data = np.asarray(value) if isinstance(value, _BUFFERS) else value
+    data = np.asarray(value) if isinstance(value, BUFFERS) else value
     if isinstance(data, np.ndarray) and _dtypes.is_supported(data.dtype) and can_share(data):
         return _native.share_host(_device.resolve(device)._context, data)
     return value
