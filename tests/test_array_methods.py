@@ -121,8 +121,8 @@ def test_layout(mode):
     x[0] = 1
     with pytest.raises(ValueError, match="broadcast"):
         xp.broadcast_to(x, (2, *x.shape)).setflags(write=True)
-    with pytest.raises(ValueError, match="same size"):
-        x.resize(5, 5)
+    with pytest.raises(ValueError, match="a view cannot"):
+        x[1].resize(5, 5)
 
 
 def test_read_only_memory_stays_so():

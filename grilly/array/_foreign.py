@@ -87,7 +87,8 @@ def routed(
             is_numpys = not (is_supported(value.dtype) or options.get("device")) and _is_from_user()
         else:
             has_host_memory |= kind in BUFFERS
-            is_numpys = _is_foreign(kind) and name not in _CONVERTING
+            is_converted = name in _CONVERTING and value is not options.get("like")
+            is_numpys = _is_foreign(kind) and not is_converted
         if is_numpys:
             return run_for_foreign(numpys, arguments, options)
     if has_host_memory and must_alias(name, arguments, options):

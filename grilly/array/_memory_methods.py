@@ -151,15 +151,17 @@ class MemoryMethods:
         if min(shape, default=0) < 0:
             raise ValueError(f"resize: negative dimensions are not allowed: {shape}")
         order, line = "F" if self.flags.fnc else "C", ravel(self, "A")
-        if (size := math.prod(shape)) != self.size:
-            if self._owner is not None:
-                raise ValueError("resize: a view cannot change its size; use the function resize")
-            kept, moved = line[:size], zeros(size, self.dtype, device=self.device)
-            moved[: kept.size] = kept
-            line = moved[...]
-            # Once its first array has left, the new storage takes `self` for its owner.
-            _native.rebind(moved, kept)
-        _native.rebind(self, reshape(line, shape, order))
+        if (size := math.prod(shape)) == self.size:
+            _native.rebind(self, reshape(line, shape, order))
+            return
+        if self._owner is not None:
+            raise ValueError("resize: a view cannot change its size; use the function resize")
+        kept, moved = line[:size], zeros(size, self.dtype, device=self.device)
+        moved[: kept.size] = kept
+        shaped = reshape(moved, shape, order)
+        # Once its first array has left, the new storage takes `self` for its owner.
+        _native.rebind(moved, kept)
+        _native.rebind(self, shaped)
 
     def get(self: Any) -> NDArray[Any]:
         """A NumPy copy, as `asnumpy` gives and as in CuPy. Waits for the device."""
