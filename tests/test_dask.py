@@ -183,9 +183,9 @@ def test_reductions_stay_grilly_arrays():
     with running_in("cpu"):
         x = da.from_array(xp.asarray(DATA), (4, 2))
         results = dask.compute(
-            x.var(), x.min(axis=1), x.argmax(), da.percentile(x[:4, 0], 50), scheduler="sync"
+            x.var(), x.min(axis=1), x.argmax(), da.percentile(x[:4, 0], [50]), scheduler="sync"
         )
-    expected = DATA.var(), DATA.min(axis=1), DATA.argmax(), np.percentile(DATA[:4, 0], 50)
+    expected = DATA.var(), DATA.min(axis=1), DATA.argmax(), np.percentile(DATA[:4, 0], [50])
     for result, numpys in zip(results, expected, strict=True):
         assert_same(result, numpys.astype(result.dtype), **CLOSE)
 

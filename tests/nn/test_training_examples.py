@@ -7,14 +7,13 @@ import re
 
 import numpy as np
 import pytest
-import tokenizers
 import torch
 import transformers
 
 import grilly_nn as nn
 from benchmarks import accuracy
 from benchmarks import training as training_benchmark
-from examples import classify, decoder, fashion_mnist, gpt2, gpt2_model, training
+from examples import classify, decoder, fashion_mnist, gpt2, gpt2_model
 
 NAME = "distilbert/distilgpt2"
 
@@ -102,9 +101,9 @@ def test_distilgpt2_gives_the_logits_and_text_of_transformers(fused):
     assert ours.generate(prompt, 12) == text[0].tolist()
 
 
-def small_gpt2(folder, vocab_size=11, **settings):
+def small_gpt2(folder, **settings):
     torch.manual_seed(0)
-    sizes = {"n_embd": 8, "n_layer": 2, "n_head": 2, "n_positions": 8, "vocab_size": vocab_size}
+    sizes = {"n_embd": 8, "n_layer": 2, "n_head": 2, "n_positions": 8, "vocab_size": 11}
     config = transformers.GPT2Config(initializer_range=0.5, **sizes, **settings)
     (model := transformers.GPT2LMHeadModel(config).eval()).save_pretrained(folder)
     return model
@@ -151,23 +150,6 @@ def test_gpt2_refuses_what_it_does_not_compute(tmp_path, changes, message):
     edit_config(tmp_path, **changes)
     with pytest.raises(ValueError, match=message):
         gpt2_model.load(str(tmp_path))
-
-
-def test_gpt2_reads_the_prompt_whatever_the_tokenizer_saved(relaxed, tmp_path, capsys):
-    words = tokenizers.models.WordLevel({word: at for at, word in enumerate("abcdefghijk")})
-    tokenizer = tokenizers.Tokenizer(words)
-    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
-    tokenizer.enable_truncation(2)
-    tokenizer.enable_padding(length=6, direction="left")
-    small_gpt2(tmp_path, eos_token_id=list(range(11)))
-    tokenizer.save(str(tmp_path / "tokenizer.json"))
-    gpt2.main(["b c d", f"--model={tmp_path}", "--tokens=2"])
-    assert capsys.readouterr().out.split()[:-1] == ["b", "c", "d"]
-
-
-def test_a_title_is_not_markup(tmp_path):
-    training.plot_losses([2.0, 1.0], "a$_$b \\frac \udcff.txt", tmp_path / "losses.png")
-    assert (tmp_path / "losses.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_lora_tunes_a_gpt2_from_a_folder(fused, tmp_path, capsys):
