@@ -18,6 +18,9 @@ class Notes:
     callbacks: list[Callable[[], object]] = field(default_factory=list)
     conditions: dict[Hashable, tuple[Callable[[], object], object]] = field(default_factory=dict)
 
+    def holds(self) -> bool:
+        return all(read() == value for read, value in self.conditions.values())
+
 
 class _Thread(threading.local):
     notes: Notes | None = None
@@ -89,5 +92,5 @@ def refuse_read() -> NoReturn:
     place = f"{frame.f_code.co_filename}, line {frame.f_lineno}" if frame else "the function"
     raise RuntimeError(
         f"jit: {place} needs an array's data on the host during recording, as float(x), `if x`,"
-        " printing, a boolean mask and the cpu device do. Return the array and read it outside"
+        " printing, a boolean mask and a move to cpu do. Return the array and read it outside"
     )

@@ -35,6 +35,8 @@ class GradScaler:
     optimizers nothing waits but `get_scale` and `state_dict`.
     """
 
+    __grilly_replayed__ = ("_flags", "_good_steps", "_progress", "_scale")
+
     def __init__(
         self,
         device: str = "cuda",

@@ -163,3 +163,20 @@ def run_python(code, *, succeeds=True, oversized=False, **variables):
     messages = done.stderr.split("grilly: validation:")[1:]
     assert_no_validation_messages(messages, oversized=oversized)
     return done
+
+
+class Runs:
+    """Counts how often a jitted function's Python runs, in a way that replays do not repeat."""
+
+    def __init__(self):
+        self._count = 0
+
+    def note(self):
+        with xp.fused.unrecorded():
+            self._add()
+
+    def _add(self):
+        self._count += 1
+
+    def __len__(self):
+        return self._count

@@ -69,6 +69,7 @@ class Tensor:
     )
     __module__ = "grilly_nn"
     __array_priority__ = 1000
+    __grilly_replayed__ = ("_edge", "_grad", "_version", "_view")
 
     array: xp.ndarray
     _edge: Edge | None  # the operation that made it, if that was recorded

@@ -18,6 +18,7 @@ def joined(prefix: str, name: str) -> str:
 
 
 class ModuleTree:
+    __grilly_replayed__: tuple[str, ...] = ("training",)
     _parameters: dict[str, Parameter | None]
     _buffers: dict[str, Tensor | None]
     _modules: dict[str, Any]

@@ -126,6 +126,7 @@ class DeviceOptimizer(Optimizer):
     """An optimizer whose step never waits for the device, and can be recorded."""
 
     _state_is_on_device = True
+    __grilly_replayed__ = ("_arrays", "_skip", "state")
 
     def __init__(self, params: Parameters, defaults: dict[str, Any]) -> None:
         self._arrays: dict[Hashable, _SettingsArray] = {}

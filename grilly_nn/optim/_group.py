@@ -9,6 +9,8 @@ from grilly_nn.autograd._journal import current_journal
 class ParameterGroup(dict[str, Any]):
     """The built-in optimizers read it through `dict(group)`, and follow changes on the device."""
 
+    __grilly_replayed__ = ()
+
     def __getitem__(self, name: str) -> Any:
         value = super().__getitem__(name)
         if name != "params" and (journal := current_journal()):

@@ -19,6 +19,8 @@ class SpikeMonitor:
     monitor at its end and keeps the records.
     """
 
+    __grilly_replayed__ = ("_records",)
+
     def __init__(self, net: Module) -> None:
         layers = {name: it for name, it in net.named_modules() if isinstance(it, Neuron)}
         if not layers:

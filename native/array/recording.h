@@ -105,9 +105,10 @@ class Recording {
 };
 
 // Whether this thread is recording, and the storage's host side says nothing of later replays.
+// An array on `cpu` is like one of NumPy's, whose contents `grilly.jit` compares before a replay.
 inline bool varies_between_replays(const Storage& storage) {
     const Recording* recording = Recording::current();
-    return recording != nullptr &&
+    return recording != nullptr && !storage.context.is_cpu() &&
            !(recording->made(storage) && storage.host_valid(storage.all_bytes()));
 }
 

@@ -66,6 +66,7 @@ void bind_hot(py::module_& module, const char* name, const char* doc = nullptr) 
 void bind_array_type(py::module_& module);
 void bind_arrays(py::module_& module);
 void bind_devices(py::module_& module);
+void bind_guards(py::module_& module);
 void bind_kernels(py::module_& module);
 void bind_recordings(py::module_& module);
 

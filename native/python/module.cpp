@@ -72,4 +72,5 @@ PYBIND11_MODULE(_native, module) {
     grilly::bind_arrays(module);
     grilly::bind_kernels(module);
     grilly::bind_recordings(module);
+    grilly::bind_guards(module);
 }
