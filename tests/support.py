@@ -168,6 +168,8 @@ def run_python(code, *, succeeds=True, oversized=False, **variables):
 class Runs:
     """Counts how often a jitted function's Python runs, in a way that replays do not repeat."""
 
+    __grilly_replayed__ = ("_count",)
+
     def __init__(self):
         self._count = 0
 
@@ -180,3 +182,14 @@ class Runs:
 
     def __len__(self):
         return self._count
+
+
+def counted(function):
+    """The jitted function, and its `Runs`."""
+    runs = Runs()
+
+    def body(*arguments, **named):
+        runs.note()
+        return function(*arguments, **named)
+
+    return grilly.jit(body), runs

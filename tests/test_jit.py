@@ -11,24 +11,13 @@ import pytest
 import grilly
 import grilly.array as xp
 from grilly.array import fused as recording
-from support import assert_same, counting, on_device, running_in, sample
+from support import assert_same, counted, counting, on_device, running_in, sample
 
 
 @pytest.fixture(params=["unfused", "fused", "relaxed"])
 def on_gpu(request):
     with running_in(request.param):
         yield
-
-
-def counted(function):
-    """The jitted function, and a list that grows whenever its Python runs."""
-    runs = []
-
-    def body(*arguments, **named):
-        runs.append(None)
-        return function(*arguments, **named)
-
-    return grilly.jit(body), runs
 
 
 def test_replays_give_new_results_without_running_python(on_gpu):
@@ -190,26 +179,21 @@ def test_reading_data_is_an_error_that_names_the_line(on_gpu, read, captured):
     assert (x + 1).tolist() == [2, -1]
 
 
-def test_replacing_a_captured_array_stays_right_and_warns(fused):
+def test_replacing_a_captured_array_comes_to_be_replayed(fused):
     state = {"w": xp.ones(3)}
-
-    @grilly.jit
-    def step():
-        state["w"] = state["w"] * 2
-
-    with pytest.warns(RuntimeWarning, match="Write in place"):
-        for _ in range(5):
-            step()
-    assert state["w"].tolist() == [32] * 3
+    step, runs = counted(lambda: state.update(w=state["w"] * 2))
+    for _ in range(10):
+        step()
+    assert (state["w"].tolist(), len(runs)) == ([1024] * 3, 4)
 
 
 def test_ever_new_python_values_warn(fused):
     jitted = grilly.jit(lambda x, shift: x + shift)
-    with pytest.warns(RuntimeWarning, match="signatures"):
+    with pytest.warns(RuntimeWarning, match="`shift` keeps changing"):
         assert [int(jitted(xp.asarray(1), shift)) for shift in range(20)] == list(range(1, 21))
 
 
-def test_a_written_argument_may_not_have_two_names(fused):
+def test_a_written_argument_with_two_names_is_right_or_refused(fused):
     @grilly.jit
     def add_into(target, source):
         target += 1
@@ -217,9 +201,11 @@ def test_a_written_argument_may_not_have_two_names(fused):
 
     x, y = xp.ones(3), xp.ones(3)
     add_into(x, y)
-    with pytest.raises(ValueError, match="shares memory"):
-        add_into(y, y)
-    assert y.tolist() == [1] * 3
+    assert add_into(y, y).tolist() == [4] * 3
+    assert add_into(y, y[:]).tolist() == [6] * 3
+    with pytest.raises(ValueError, match="`target` shares memory"):
+        add_into(y[1:], y[:-1])
+    assert y.tolist() == [3] * 3
     assert grilly.jit(xp.subtract)(x[1:], x[:-1]).tolist() == [0, 0]
 
 
@@ -238,7 +224,7 @@ def test_library_hooks(fused):
     for sign in (1, 1, 1, -1, 1):
         setting["sign"] = sign
         step()
-    assert (state["count"].tolist(), len(calls)) == ([3], 3)
+    assert (state["count"].tolist(), len(calls)) == ([3], 2)
 
 
 def test_jitted_functions_nest_and_serve_as_methods(mode):
@@ -258,18 +244,25 @@ def test_jitted_functions_nest_and_serve_as_methods(mode):
 def test_another_thread_is_not_recorded(fused):
     other = xp.zeros(2)
 
+    start, done = threading.Lock(), threading.Lock()
+    start.acquire(), done.acquire()
+
     def meddle():
-        other[...] += 1
-        grilly.synchronize()
+        with start:
+            other[...] += 1
+            grilly.synchronize()
+        done.release()
+
+    thread = threading.Thread(target=meddle)
 
     @grilly.jit
     def step(x):
         doubled = x * 2
-        thread = threading.Thread(target=meddle)
-        thread.start()
-        thread.join()
+        start.release()
+        assert done.acquire(timeout=60)
         return doubled
 
+    thread.start()
     assert [int(step(xp.asarray(value))) for value in (1, 2, 3)] == [2, 4, 6]
     assert other.tolist() == [1, 1]
 

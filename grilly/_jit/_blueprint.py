@@ -111,7 +111,8 @@ class Blueprint:
     def _maker(self, value: Any, number: int, name: str, copies: bool) -> Builder:
         kind: Any = type(value)
         if kind is Array:
-            return lambda delivery: value if delivery.is_last else copy_of(value)
+            is_own = self._is_own(value)
+            return lambda delivery: value if is_own and delivery.is_last else copy_of(value)
         if isinstance(value, np.ndarray) and value.dtype != object:
             return lambda delivery: value if delivery.is_last else value.copy("K")
         if hasattr(kind, "__grilly_unwrap__"):

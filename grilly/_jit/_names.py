@@ -63,10 +63,23 @@ def _literal_name(arguments: Sequence[dis.Instruction]) -> str:
     return ANY_NAME
 
 
+def _own_instructions(code: CodeType, libraries: frozenset[str]) -> Iterator[dis.Instruction]:
+    is_in_library = False
+    for instruction in dis.get_instructions(code):
+        if instruction.opname == "EXTENDED_ARG":
+            continue
+        if instruction.opname not in ("LOAD_ATTR", "LOAD_METHOD"):
+            is_in_library = instruction.opname == "LOAD_GLOBAL" and instruction.argval in libraries
+        elif is_in_library:
+            continue
+        yield instruction
+
+
 @functools.lru_cache(maxsize=4096)
-def names_in(code: CodeType) -> dict[tuple[Scope, str], Use]:
+def names_in(code: CodeType, libraries: frozenset[str]) -> dict[tuple[Scope, str], Use]:
+    """It leaves out the attributes of the globals in `libraries`, as in `xp.random.normal`."""
     uses: dict[tuple[Scope, str], Use] = defaultdict(lambda: Use(0))
-    instructions = [it for it in dis.get_instructions(code) if it.opname != "EXTENDED_ARG"]
+    instructions = list(_own_instructions(code, libraries))
     for at, instruction in enumerate(instructions):
         verb, _, noun = instruction.opname.partition("_")
         name = instruction.argval

@@ -152,7 +152,8 @@ class Recorded:
         # A call that leaves another state than it found may never be repeated, as with a counter.
         is_last = bool(self.objection) or not (self.is_repeated or self.guard.holds())
         is_last |= not inputs and {it.kind for it in watch.devices} == {"host"}
-        aliased = self.aliased(arguments)
+        if (aliased := self.aliased(arguments)) is not None:
+            self._written = []
         result = self._deliver(
             call, arguments, Delivery(call.parts.objects, [*blueprint.originals, None], is_last)
         )

@@ -33,6 +33,13 @@ def _on_behalf_of(frame: FrameType) -> Author:
     return author
 
 
+def _libraries(frame: FrameType) -> frozenset[str]:
+    """The globals that the code names and that are modules of Grilly's."""
+    found = ((name, frame.f_globals.get(name)) for name in frame.f_code.co_names)
+    modules = ((name, author_of(it.__name__)) for name, it in found if type(it) is ModuleType)
+    return frozenset(name for name, author in modules if author in (Author.CORE, Author.LIBRARY))
+
+
 class _Tracer:
     def __init__(self, watch: Watch, notes: Notes | None) -> None:
         self._watch, self._notes = watch, notes
@@ -69,7 +76,7 @@ class _Tracer:
         if author is Author.USER:
             self._watch.add_globals(frame.f_globals)
         if author is not Author.CORE:
-            for (scope, name), use in names_in(frame.f_code).items():
+            for (scope, name), use in names_in(frame.f_code, _libraries(frame)).items():
                 self._note(frame, author, scope, name, use)
         if author is Author.LIBRARY:
             constants = *frame.f_code.co_consts, *map(frame.f_globals.get, frame.f_code.co_names)

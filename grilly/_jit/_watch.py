@@ -201,9 +201,8 @@ class Watch:
         elif kind is types.FunctionType:
             yield from self._open_function(value)
         elif kind in _PARTS:
-            if getattr(value, "__name__", None) == "seed":
-                self.object_to(f"it calls `{name}`")
-            yield from ((getattr(value, part), name) for part in _PARTS[kind])
+            owner = name.rpartition(".")[0] or name
+            yield from ((getattr(value, part), owner) for part in _PARTS[kind])
         elif kind in _VIEWS:
             yield from ((it, name) for it in gc.get_referents(value))
         elif issubclass(kind, weakref.ref):
@@ -233,6 +232,7 @@ class Watch:
             (holder,) = gc.get_referents(vars(kind))
             scopes = Scope.ATTRIBUTE, Author.LIBRARY
             self._add_namespace(_Namespace(holder, f"{kind.__name__}.", scopes, owner=kind))
+            self._keep_size(holder, kind.__name__)
             yield from ((it, "") for it in (*kind.__bases__, type(kind)))
 
     def _open_function(self, function: types.FunctionType) -> Iterator[tuple[Any, str]]:
@@ -271,12 +271,15 @@ class Watch:
         for slot in slots_of(kind):
             self._add_member(namespace, slot, None, slot_of=value)
         if holder or kind.__dictoffset__:
-            # An attribute that appears can hide one of the class, or answer `hasattr`.
-            self.sizes.append((Check(Test.SIZE, holder, None, len(holder)), f"vars({name})"))
+            self._keep_size(holder, name)
             if not is_ours and kind is not types.FunctionType:
                 # A `threading.local` has a dict for each thread.
                 self.checks.append((Check(Test.ATTRIBUTE, value, "__dict__", holder), name))
         yield kind, ""
+
+    def _keep_size(self, holder: dict[str, Any], name: str) -> None:
+        """An attribute that appears can hide an inherited one, or answer `hasattr`."""
+        self.sizes.append((Check(Test.SIZE, holder, None, len(holder)), f"vars({name})"))
 
 
 def item_name(name: str, key: Any) -> str:

@@ -5,7 +5,7 @@ from research_formulas import softmax
 import grilly
 import grilly_nn as nn
 from nn_support import assert_close, to_numpy
-from support import counting, running_in, sample
+from support import Runs, counting, running_in, sample
 
 F = nn.functional
 LOGITS = sample((3, 4))
@@ -53,8 +53,8 @@ def test_hard_sample_has_the_soft_gradient(fused):
 
 
 def test_replays_draw_anew_and_follow_the_temperature_and_the_mode(fused):
-    router, recorded = nn.GumbelSoftmaxRouter(nn.tensor(1.0)), []
-    route = grilly.jit(lambda logits: recorded.append(None) or router(logits))
+    router, recorded = nn.GumbelSoftmaxRouter(nn.tensor(1.0)), Runs()
+    route = grilly.jit(lambda logits: recorded.note() or router(logits))
     assert not nn.equal(route(LOGITS), route(LOGITS))
     router.load_state_dict({"temperature": nn.tensor(1e7)})
     assert_close(route(LOGITS), np.full((3, 4), 0.25, "float32"))

@@ -6,7 +6,7 @@ import pytest
 import grilly
 import grilly_nn as nn
 from nn_support import assert_close, to_numpy
-from support import running_in, sample
+from support import Runs, running_in, sample
 
 KEYS, VALUES = np.eye(8, dtype="float32"), sample((8, 6))
 
@@ -49,11 +49,11 @@ def test_given_index_leaves_the_ring_alone(fused, index):
 
 
 def test_replays_advance_the_ring_and_follow_an_index(fused):
-    bank, recorded = sharing(), []
+    bank, recorded = sharing(), Runs()
 
     @grilly.jit
     def step(key, value, index=None):
-        recorded.append(None)
+        recorded.note()
         bank.write(key, value, index)
         return bank.read(key)
 

@@ -5,7 +5,7 @@ import pytest
 import grilly
 import grilly_nn as nn
 from nn_support import assert_close
-from support import counting, running_in, sample
+from support import Runs, counting, running_in, sample
 
 FEATURES, QUERIES = sample((2, 7, 4)), sample((2, 5, 8), seed=1)
 
@@ -84,10 +84,10 @@ def test_replay_does_not_use_a_stale_cache(fused):
 
 
 def test_caches_pass_in_and_out_of_jit(fused):
-    model, recorded = perceiver(), []
+    model, recorded = perceiver(), Runs()
     queries = nn.tensor(QUERIES)
-    encode = grilly.jit(lambda x: recorded.append("encode") or model.cache(x))
-    decode = grilly.jit(lambda cache: recorded.append("decode") or model(cache, queries))
+    encode = grilly.jit(lambda x: recorded.note() or model.cache(x))
+    decode = grilly.jit(lambda cache: recorded.note() or model(cache, queries))
     for _ in range(2):
         first, second = encode(FEATURES), encode(-FEATURES)
         assert_close(decode(first), model(FEATURES, QUERIES))
@@ -95,16 +95,16 @@ def test_caches_pass_in_and_out_of_jit(fused):
         model.load_state_dict(perceiver().state_dict())
         with pytest.raises(RuntimeError, match="the cache is stale"):
             decode(first)
-    assert recorded == ["encode", "decode"]
+    assert len(recorded) == 2
 
 
 def test_training_step_that_makes_its_own_cache_is_recorded_once(fused):
-    model, recorded = perceiver(), []
+    model, recorded = perceiver(), Runs()
     optimizer = nn.optim.SGD(model.parameters(), 0.1)
 
     @grilly.jit
     def step(features, queries):
-        recorded.append(None)
+        recorded.note()
         optimizer.zero_grad()
         step.kept = model.cache(features)
         loss = model(step.kept, queries)[..., 0].sum()

@@ -10,7 +10,7 @@ import research_formulas as formulas
 import grilly
 import grilly_nn as nn
 from nn_support import assert_close, tensor_of, tensors_in, to_numpy
-from support import counting, running_in, sample
+from support import Runs, counting, running_in, sample
 
 
 class Case(NamedTuple):
@@ -215,7 +215,7 @@ def test_shaders_eagerly_and_under_jit(case):
         _, gradients = forward_and_backward(case, built(case, "float64"), *inputs)
     with running_in("fused"):
         module, inputs = built(case), tensor_of(nn, inputs_of(case))
-        step, calls = partial(forward_and_backward, case, module), []
+        step, calls = partial(forward_and_backward, case, module), Runs()
         with counting() as counts:
             eager = step(*inputs)
             grilly.synchronize()
@@ -224,7 +224,7 @@ def test_shaders_eagerly_and_under_jit(case):
         assert_close(eager[0], expected(case, module, "float32"))
         assert_close(joined(eager[1]), joined(gradients))
 
-        jitted = grilly.jit(lambda *given: calls.append(None) or step(*given))
+        jitted = grilly.jit(lambda *given: calls.note() or step(*given))
         jitted(*tensor_of(nn, inputs_of(case, seed=2000)))
         assert_close(jitted(*inputs), eager, rtol=0)
         assert len(calls) == 1

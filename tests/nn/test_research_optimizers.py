@@ -10,7 +10,7 @@ import grilly
 import grilly_nn as nn
 from grilly_nn import optim
 from nn_support import assert_close, to_numpy
-from support import counting, on_device, running_in, sample
+from support import Runs, counting, on_device, running_in, sample
 
 pytestmark = pytest.mark.usefixtures("fused")
 
@@ -284,7 +284,7 @@ def bits(value):
 
 @pytest.mark.parametrize("name", CASES)
 def test_replays_and_resumed_runs_give_the_bits_of_an_eager_run(name):
-    eager, jitted, resumed, file, recordings = Run(name), Run(name), Run(name), io.BytesIO(), []
+    eager, jitted, resumed, file, recordings = Run(name), Run(name), Run(name), io.BytesIO(), Runs()
     with counting() as counts:
         eager.train(range(5))
     assert counts["downloads"] == 0
@@ -293,7 +293,7 @@ def test_replays_and_resumed_runs_give_the_bits_of_an_eager_run(name):
     expected = bits(eager.state())
     assert np.isfinite(joined(eager.parameters)).all()
 
-    step = grilly.jit(lambda *given: recordings.append(jitted.step(*given)))
+    step = grilly.jit(lambda *given: recordings.note() or jitted.step(*given))
     jitted.train(range(STEPS), step)
     assert bits(jitted.state()) == expected
     for run, stepper in ((resumed, None), (jitted, step)):

@@ -10,7 +10,7 @@ from grilly._kernels import neurons
 from grilly.array import fused as kernels
 from grilly_nn import snn
 from nn_support import assert_close
-from support import counting, in_shaders_only, running_in, sample
+from support import Runs, counting, in_shaders_only, running_in, sample
 
 SLOPES = {
     snn.ATan: lambda x, a: a / 2 / (1 + (np.pi * a * x / 2) ** 2),
@@ -257,11 +257,11 @@ def test_a_jitted_step_trains_as_an_eager_one(reset_first):
     def train(wrap):
         nn.manual_seed(0)
         net = nn.Sequential(nn.Linear(4, 8), snn.ParametricLIFNode(step_mode="m"), nn.Linear(8, 1))
-        optimizer, runs = nn.optim.SGD(net.parameters(), lr=0.1), []
+        optimizer, runs = nn.optim.SGD(net.parameters(), lr=0.1), Runs()
 
         @wrap
         def step(x):
-            runs.append(1)
+            runs.note()
             if reset_first:
                 snn.reset_net(net)
             optimizer.zero_grad()

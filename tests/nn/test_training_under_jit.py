@@ -11,7 +11,7 @@ import torch
 import grilly
 import grilly_nn as nn
 from nn_support import assert_close, to_numpy
-from support import counting, running_in, sample
+from support import Runs, counting, running_in, sample
 
 pytestmark = pytest.mark.usefixtures("fused")
 
@@ -20,11 +20,11 @@ class Counter:
     """Stands in for `grilly.jit`, and counts the calls whose Python ran."""
 
     def __init__(self):
-        self.runs = 0
+        self.runs = Runs()
 
     def __call__(self, function):
         def body(*arguments):
-            self.runs += 1
+            self.runs.note()
             return function(*arguments)
 
         return grilly.jit(body)
@@ -100,7 +100,7 @@ def assert_same_as_eager(script, recordings, **options):
         result = script(run, wrap)
         outcomes.append(bits([result, run.state(), [x.grad for x in run.model.parameters()]]))
     assert outcomes[0] == outcomes[1]
-    assert jit.runs == recordings
+    assert len(jit.runs) == recordings
 
 
 @pytest.mark.parametrize("options", [{"noisy": True}, {"method": "SGD", "dampening": 0.2}])
@@ -234,7 +234,7 @@ def test_a_resumed_run_continues_bit_for_bit(options, overflows):
         train(again, range(3, 7))
         assert bits(resumed.state()) == expected
     # Only where SGD had taken no step does the loaded state lack what the recording holds.
-    assert jit.runs == (2 if overflows and "dampening" in options else 1)
+    assert len(jit.runs) == (2 if overflows and "dampening" in options else 1)
 
 
 def test_recordings_follow_the_modes_at_entry():
