@@ -156,8 +156,6 @@ class GradScaler:
     def _adapt(self, flags: list[xp.ndarray]) -> None:
         if not flags:
             raise RuntimeError("GradScaler: update() needs a step() or an unscale_() before it")
-        if journal := current_journal():
-            journal.depend(self, "_policy")
         growth, backoff, interval = self._policy
         overflowed = sum(flags[1:], flags[0]) != 0
         # Each use of the state involves the flag. Arithmetic on a small array alone, step after

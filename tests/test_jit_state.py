@@ -318,7 +318,7 @@ def a_write_to_a_numpy_array(jit):
     yield visits
 
 
-@plain("`random.random`|Random.random")
+@plain("`random`")
 def pythons_random_numbers(jit):
     random.seed(0)
     yield from map(jit(lambda x: x + random.random()), inputs())

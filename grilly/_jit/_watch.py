@@ -266,7 +266,8 @@ class Watch:
             return
         is_ours = any(author_of(base.__module__) is Author.LIBRARY for base in kind.__mro__)
         scopes = (Scope.ATTRIBUTE, Author.LIBRARY) if is_ours else (Scope.ATTRIBUTE,)
-        namespace = _Namespace(holder, f"{name}.", scopes, getattr(kind, "__grilly_replayed__", ()))
+        replayed = [key for it in kind.__mro__ for key in vars(it).get("__grilly_replayed__", ())]
+        namespace = _Namespace(holder, f"{name}.", scopes, tuple(replayed))
         self._add_namespace(namespace)
         for slot in slots_of(kind):
             self._add_member(namespace, slot, None, slot_of=value)

@@ -10,7 +10,6 @@ from grilly_nn.autograd import Tensor, no_grad
 from grilly_nn.autograd._conversion import converted, destination
 from grilly_nn.autograd._dtypes import INEXACT
 from grilly_nn.autograd._hooks import RemovableHandle, checked
-from grilly_nn.autograd._journal import Journal, current_journal
 from grilly_nn.autograd._modes import tie_recording_to_modes
 from grilly_nn.modules._module_hooks import call_with_hooks
 from grilly_nn.modules._module_state import ModuleState
@@ -19,15 +18,6 @@ from grilly_nn.modules._module_tree import ModuleTree
 __all__ = ["Module"]
 
 Hook = Callable[..., Any]
-
-
-def _members(module: ModuleTree) -> list[int]:
-    # If an id is used again its array has died, and jit records again for that reason.
-    tensors = (*module._parameters.values(), *module._buffers.values())
-    arrays = [id(x.array) for x in tensors if x is not None]
-    hooks = [*module._forward_pre_hooks, *module._forward_hooks]
-    hooks += [*module._backward_pre_hooks, *module._backward_hooks]
-    return [*arrays, *map(id, module._modules.values()), *hooks]
 
 
 class Module(ModuleState):
@@ -48,18 +38,8 @@ class Module(ModuleState):
         def forward(self, *args, **kwargs):
             raise NotImplementedError(f"{type(self).__name__} does not define forward")
 
-    def _tie_recording(self, journal: Journal) -> None:
-        """Has `grilly.jit` record again after a change of mode, of data or of what is trained."""
-        tie_recording_to_modes()
-        for module in self.modules():
-            journal.depend(module, "training")
-            journal.depend(module, _members)
-            for parameter in module.parameters(recurse=False):
-                journal.depend(parameter, "_is_source")
-
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if journal := current_journal():
-            self._tie_recording(journal)
+        tie_recording_to_modes()
         if (
             self._forward_pre_hooks
             or self._forward_hooks
@@ -96,8 +76,6 @@ class Module(ModuleState):
         if not isinstance(mode, bool):
             raise ValueError(f"train: mode must be True or False, not {mode!r}")
         self.training = mode
-        if journal := current_journal():
-            journal.assign(self, "training", mode)
         for child in self.children():
             child.train(mode)
         return self

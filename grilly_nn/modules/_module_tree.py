@@ -33,10 +33,9 @@ class ModuleTree:
 
     @property
     def training(self) -> bool:
-        """The mode. A jitted function that reads it is recorded again if a setting changes."""
+        """The mode. A jitted function that reads it is recorded again if it changes."""
         if journal := current_journal():
             journal.depend(self, "training")
-            journal.depend(self, "_changed_settings")
         mode: bool = self.__dict__["training"]
         return mode
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 from grilly_nn.autograd import Tensor, is_autocast_enabled
-from grilly_nn.autograd._journal import current_journal
 from grilly_nn.autograd._torch.shapes import cat
 from grilly_nn.functional._attention import scaled_dot_product_attention
 from grilly_nn.modules._attention import MultiheadAttention
@@ -112,8 +111,6 @@ class PerceiverIO(Module):
         Gradients flow through it. It holds the input as it is now. Using it after a change of the
         model's weights, mode or settings is a RuntimeError, also under `grilly.jit`.
         """
-        if journal := current_journal():
-            self._tie_recording(journal)
         return ProjectionCache(self, cat(self.decoder.project(self._encode(input)), -1))
 
     def _cached(self, cache: ProjectionCache) -> Any:

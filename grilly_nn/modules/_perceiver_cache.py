@@ -8,7 +8,15 @@ from typing import Any
 import grilly.array as xp
 from grilly_nn.autograd import Tensor
 from grilly_nn.autograd._journal import current_journal
-from grilly_nn.modules._module import Module, _members
+from grilly_nn.modules._module import Module
+
+
+def _members(module: Module) -> list[int]:
+    tensors = (*module._parameters.values(), *module._buffers.values())
+    arrays = [id(x.array) for x in tensors if x is not None]
+    hooks = [*module._forward_pre_hooks, *module._forward_hooks]
+    hooks += [*module._backward_pre_hooks, *module._backward_hooks]
+    return [*arrays, *map(id, module._modules.values()), *hooks]
 
 
 def _condition(model: Module) -> list[Any]:

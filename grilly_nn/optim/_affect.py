@@ -20,8 +20,6 @@ class AffectAdam(Adam):
     0.8
     """
 
-    _state_is_on_device = True
-
     def __init__(
         self,
         params: Parameters,

@@ -125,8 +125,7 @@ class _SettingsArray:
 class DeviceOptimizer(Optimizer):
     """An optimizer whose step never waits for the device, and can be recorded."""
 
-    _state_is_on_device = True
-    __grilly_replayed__ = ("_arrays", "_skip", "state")
+    __grilly_replayed__: tuple[str, ...] = ("_arrays", "_skip", "state")
 
     def __init__(self, params: Parameters, defaults: dict[str, Any]) -> None:
         self._arrays: dict[Hashable, _SettingsArray] = {}
@@ -175,11 +174,10 @@ class DeviceOptimizer(Optimizer):
         batches = []
         journal = current_journal()
         if journal is not None:
-            journal.depend(self, _members)
             journal.require(lambda: [self._method(dict(group)) for group in self.param_groups])
         for number, group in enumerate(map(dict, self.param_groups)):
-            settings = self._settings(group)
-            for listed in alike([x for x in group["params"] if x.grad is not None]):
+            settings, members = self._settings(group), self.param_groups[number]["params"]
+            for listed in alike([x for x in members if x.grad is not None]):
                 parameters, repeats = _split_repeats(listed)
                 first = parameters[0].array
                 if journal is None:
@@ -223,7 +221,3 @@ def _split_repeats(listed: list[Tensor]) -> tuple[list[Tensor], list[Tensor]]:
         return listed, []
     counts = Counter(listed)
     return list(counts), [x for x, count in counts.items() for _ in range(count - 1)]
-
-
-def _members(optimizer: Optimizer) -> list[Any]:
-    return [[id(x.array) for x in group["params"]] for group in optimizer.param_groups]

@@ -6,6 +6,11 @@ from typing import Any
 from grilly_nn.autograd._journal import current_journal
 
 
+def _list_of_parameters(group: dict[str, Any]) -> int:
+    # The recording holds that list, and watches what is in it.
+    return id(dict.get(group, "params"))
+
+
 class ParameterGroup(dict[str, Any]):
     """The built-in optimizers read it through `dict(group)`, and follow changes on the device."""
 
@@ -13,8 +18,11 @@ class ParameterGroup(dict[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         value = super().__getitem__(name)
-        if name != "params" and (journal := current_journal()):
-            journal.require(functools.partial(super().get, name))
+        if journal := current_journal():
+            if name == "params":
+                journal.depend(self, _list_of_parameters)
+            else:
+                journal.require(functools.partial(super().get, name))
         return value
 
     def get(self, name: str, default: Any = None) -> Any:

@@ -40,8 +40,6 @@ class NLMS(SelfTuning):
     [3.0, 4.0]
     """
 
-    _state_is_on_device = True
-
     def __init__(
         self,
         params: Parameters,

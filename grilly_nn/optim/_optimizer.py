@@ -1,21 +1,16 @@
 """The base class: groups of parameters, and their state."""
 
-import functools
 import warnings
-import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import grilly.array as xp
 from grilly_nn.autograd import Tensor
-from grilly_nn.autograd._journal import Journal, current_journal
 from grilly_nn.optim import _state_dict
 from grilly_nn.optim._group import ParameterGroup
 
 Parameters = Iterable[Tensor] | Iterable[dict[str, Any]] | Iterable[tuple[str, Tensor]]
-
-_alive: weakref.WeakSet["Optimizer"] = weakref.WeakSet()
 
 
 def _in_order(given: Any) -> list[Any]:
@@ -24,43 +19,12 @@ def _in_order(given: Any) -> list[Any]:
     return list(given)
 
 
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and type(value) is not xp.ndarray
-
-
-def _host_numbers(optimizer: "Optimizer") -> list[float]:
-    """What a replay would not advance, such as a count of steps."""
-    states = (it.values() if isinstance(it, dict) else (it,) for it in optimizer.state.values())
-    return [value for state in states for value in state if _is_number(value)]
-
-
-def _tied(step: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(step)
-    def tied(optimizer: "Optimizer", *args: Any, **kwargs: Any) -> Any:
-        if journal := current_journal():
-            optimizer._tie_recording(journal)
-        return step(optimizer, *args, **kwargs)
-
-    return tied
-
-
 class Optimizer:
     """Subclass it and define `step`.
 
     `param_groups` is a list of dicts, each with its `params` and its settings, which may be
     assigned at any time. `state` maps each parameter to a dict.
     """
-
-    # Counts the optimizers and schedulers made since for its parameters. A jitted function may now
-    # find one of those under the old name, so it is recorded again.
-    _successors = 0
-    _state_is_on_device = False
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        if "step" in vars(cls):
-            cls.step = _tied(cls.step)  # type: ignore[method-assign]
-            cls._state_is_on_device = vars(cls).get("_state_is_on_device", False)
 
     def __init__(self, params: Parameters, defaults: dict[str, Any]) -> None:
         if isinstance(params, Tensor):
@@ -73,21 +37,9 @@ class Optimizer:
             raise ValueError("the optimizer got an empty parameter list")
         for group in groups if isinstance(groups[0], dict) else [{"params": groups}]:
             self.add_param_group(group)
-        own = self._parameter_ids()
-        for earlier in tuple(_alive):
-            earlier._successors += not own.isdisjoint(earlier._parameter_ids())
-        _alive.add(self)
 
     def _parameter_ids(self) -> set[int]:
         return {id(x) for group in self.param_groups for x in group["params"]}
-
-    def _tie_recording(self, journal: Journal) -> None:
-        journal.depend(self, "_successors")
-        if not self._state_is_on_device:
-            journal.depend(self, _host_numbers)
-        for group in self.param_groups:
-            for parameter in group["params"]:
-                journal.depend(parameter, "_is_source")
 
     def add_param_group(self, param_group: dict[str, Any]) -> None:
         """Adds `param_group["params"]`. Settings that it lacks are the optimizer's defaults."""

@@ -23,6 +23,8 @@ class SGD(DeviceOptimizer):
     one fused implementation.
     """
 
+    __grilly_replayed__ = ("_counts",)
+
     def __init__(
         self,
         params: Parameters,

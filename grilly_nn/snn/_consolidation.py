@@ -76,7 +76,6 @@ class EWC:
 
     def penalty(self) -> Tensor:
         """The sum over the consolidated tasks, as a differentiable scalar. Zero before any."""
-        fused.replay_only_while((EWC, id(self)), lambda: (len(self.fishers), self.strength))
         parameters = dict(self.model.named_parameters())
         total = widened(as_operand(0.0, next(self.model.parameters(), None)))
         for fisher, anchor in zip(self.fishers, self.anchors, strict=True):

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from grilly.array import fused
 from grilly_nn.autograd import Tensor, as_operand, no_grad
 from grilly_nn.autograd._primitive import widened
 from grilly_nn.modules._checks import count
@@ -64,7 +63,6 @@ class RateCoded(Module):
         self.network, self.T = network, T
 
     def forward(self, x: Any) -> Tensor:
-        fused.replay_only_while((RateCoded, id(self)), lambda: self.T)
         x, steps = as_operand(x, next(self.parameters(), None)), count(self, "T", self.T)
         reset_net(self)
         first = self.network(x)

@@ -13,7 +13,7 @@ __all__ = ["reset_net"]
 class Stateful(Module):
     """Its state appears as attributes: a resting value at first, and tensors after an input."""
 
-    __grilly_replayed__ = ("_left_by_recording", "_state", "training")
+    __grilly_replayed__ = ("_left_by_recording", "_state")
     _state_names: tuple[str, ...] = ()
 
     def __init__(self, step_mode: str) -> None:

@@ -23,7 +23,6 @@ def checked(optimizer: Optimizer) -> Optimizer:
     """The optimizer for a new scheduler."""
     if not isinstance(optimizer, Optimizer):
         raise TypeError(f"{type(optimizer).__name__} is not an Optimizer")
-    optimizer._successors += 1
     return optimizer
 
 
@@ -63,7 +62,6 @@ class LRScheduler:
             return
         with fused.unrecorded():
             action()
-        journal.depend(self.optimizer, "_successors")
         journal.repeat(action, *self._variables(), *self.optimizer.param_groups)
 
     def _variables(self) -> list[dict[str, Any]]:
