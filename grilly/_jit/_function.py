@@ -34,12 +34,12 @@ _PERIOD_CALLS, _STILL_CALLS = 64, 8
 
 
 def _form(value: Any) -> Structure | None:
-    """The structure of a value that could be fed, which a tensor inside a graph cannot."""
+    """The structure of a value that could be fed, which a tensor that collects gradients cannot."""
     structure = flatten(value, parts := Parts())
     can_be_fed = (
         all(type(x) is Array and x.device.kind != "host" for x in parts.arrays)
         and all(is_immutable(type(it)) for it in parts.constants)
-        and not any(getattr(it, "requires_grad", False) for it in parts.objects)
+        and not any(getattr(it, "requires_grad", False) and it.is_leaf for it in parts.objects)
     )
     return structure if parts.arrays and can_be_fed else None
 

@@ -24,6 +24,7 @@ class Scope(enum.Enum):
 
 # Stands for a name that is computed.
 ANY_NAME = "*"
+ANY_USE = Use.READ | Use.STORE
 
 _SCOPES = {
     "GLOBAL": Scope.GLOBAL,
@@ -99,9 +100,9 @@ def names_in(code: CodeType, libraries: frozenset[str]) -> dict[tuple[Scope, str
             use = Use.CALL if _calls_method(instruction) else Use.APPEND if appends else Use.READ
             uses[_SCOPES[noun], name] |= use
             if name in _TAKE_A_NAME:
-                uses[Scope.ATTRIBUTE, _literal_name(instructions[at + 1 : at + 12])] |= Use.READ
+                uses[Scope.ATTRIBUTE, _literal_name(instructions[at + 1 : at + 12])] |= ANY_USE
             if name in _REACH_EVERY_ATTRIBUTE:
-                uses[Scope.ATTRIBUTE, ANY_NAME] |= Use.READ
+                uses[Scope.ATTRIBUTE, ANY_NAME] |= ANY_USE
             if name in _REACH_EVERY_GLOBAL and _SCOPES[noun] is Scope.GLOBAL:
-                uses[Scope.GLOBAL, ANY_NAME] = uses[Scope.ATTRIBUTE, ANY_NAME] = Use.READ
+                uses[Scope.GLOBAL, ANY_NAME] = uses[Scope.ATTRIBUTE, ANY_NAME] = ANY_USE
     return dict(uses)

@@ -75,6 +75,8 @@ class Changes:
         for variable in watch.variables.values():
             if variable.use and variable.place.identity not in watch.fed:
                 is_kept = self.assignment(variable.place, variable.before)
+                if not is_kept and Use.STORE not in variable.use:
+                    watch.object_to(f"`{variable.place.name}` changes while it runs")
                 # An assignment of the value that was there leaves no trace, so that is needed too.
                 if is_kept or variable.use != Use.STORE:
                     self._needs.append((variable.place.check(variable.before), variable.place))

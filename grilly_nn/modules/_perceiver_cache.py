@@ -54,17 +54,21 @@ class ProjectionCache:
         return self._projections
 
     def __grilly_unwrap__(self) -> tuple[xp.ndarray, Callable[[xp.ndarray], "ProjectionCache"]]:
-        """Lets a cache into and out of `grilly.jit`, which checks it here on every call."""
-        array, wrap = self.read(self._model).__grilly_unwrap__()
-        return array, _Wrapper(self._model, wrap)
+        """Lets a cache into and out of `grilly.jit`. A stale one stays stale."""
+        array, wrap = self._projections.__grilly_unwrap__()
+        return array, _Wrapper(self._model, wrap, self._is_current())
 
 
 @dataclasses.dataclass(frozen=True)
 class _Wrapper:
-    """Equal for all caches of a model, so that they share a recording."""
+    """Equal for all current caches of a model, so that they share a recording."""
 
     model: Module
     wrap: Callable[[xp.ndarray], Tensor]
+    is_current: bool
 
     def __call__(self, array: xp.ndarray) -> ProjectionCache:
-        return ProjectionCache(self.model, self.wrap(array))
+        cache = ProjectionCache(self.model, self.wrap(array))
+        if not self.is_current:
+            cache._condition = []
+        return cache

@@ -422,3 +422,105 @@ def test_misusing_the_scaler():
     disabled.step(optimizer)
     disabled.update()
     assert (x.item(), disabled.get_scale(), disabled.state_dict()) == (-1, 1, {})
+
+
+def test_accumulation_by_a_counter_that_wraps_is_replayed():
+    def script(run, jit):
+        phase, losses = 0, []
+
+        @jit
+        def step(x, y):
+            nonlocal phase
+            losses.append(run.backward(x, y))
+            phase = (phase + 1) % 2
+            if phase == 0:
+                run.optimizer.step()
+                run.optimizer.zero_grad()
+
+        for number in range(12):
+            step(*batch(number))
+        return losses
+
+    assert_same_as_eager(script, 4)
+
+
+def test_accumulation_by_a_counter_that_grows_steps():
+    weight, count = nn.Parameter(nn.zeros(1)), 0
+    optimizer = nn.optim.SGD([weight], 1)
+
+    @grilly.jit
+    def step(x):
+        nonlocal count
+        count += 1
+        (weight * x).sum().backward()
+        if count % 4 == 0:
+            optimizer.step()
+            optimizer.zero_grad()
+
+    with pytest.warns(RuntimeWarning, match="`count` keeps changing"):
+        for _ in range(22):
+            step(nn.ones(1))
+    assert (weight.item(), weight.grad.item()) == (-20, 2)
+
+
+class Remembering(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.is_first, self.activation = True, None
+        self.register_buffer("average", nn.zeros(8))
+
+    def forward(self, x):
+        if self.is_first:
+            self.is_first, self.gain = False, nn.ones(8) * 2
+        self.activation = x * self.gain
+        self.average = 0.5 * self.average + x.detach().mean(0)
+        return self.activation - self.average
+
+
+def test_a_module_that_assigns_to_itself_is_replayed():
+    def script(run, jit):
+        run.model[1] = module = Remembering()
+        step = jit(run.step)
+        return [(step(*batch(number)), module.activation, module.average) for number in range(12)]
+
+    assert_same_as_eager(script, 4)
+
+
+def test_a_trainer_s_other_attributes_are_free_to_change():
+    def script(run, jit):
+        step, run.history, run.backwards = jit(run.step), [], 0
+        for number in range(4):
+            run.history.append(step(*batch(number)))
+            run.backwards += 1
+        return run.history
+
+    assert_same_as_eager(script, 1)
+
+
+def test_a_hook_on_a_tensor_and_a_new_list_of_parameters_are_noticed():
+    def script(run, jit):
+        step, (group,) = jit(run.step), run.optimizer.param_groups
+        step(*batch(0))
+        handle = group["params"][0].register_hook(lambda grad: grad * 3)
+        step(*batch(1))
+        handle.remove()
+        step(*batch(2))
+        group["params"] = group["params"][:2]
+        step(*batch(3))
+
+    assert_same_as_eager(script, 4)
+
+
+def test_a_0d_tensor_indexes():
+    x = nn.arange(9.0).view(3, 3)
+    row = grilly.jit(lambda i: x[i] * 1)
+    assert [row(nn.tensor(i)).tolist() for i in (1, 2)] == [[3, 4, 5], [6, 7, 8]]
+
+
+def test_new_memory_for_an_argument_is_refused():
+    @grilly.jit
+    def shrink(weight):
+        weight.data = weight.data / 2
+
+    with pytest.raises(RuntimeError, match="`weight` other memory"):
+        shrink(nn.ones(2))
