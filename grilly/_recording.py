@@ -27,6 +27,7 @@ class _Thread(threading.local):
 
 
 _thread = _Thread()
+settings: dict[str, Callable[[], object]] = {}
 
 
 @contextlib.contextmanager
@@ -34,6 +35,8 @@ def recording(notes: Notes) -> Iterator[None]:
     try:
         notes.launches.resume()
         _thread.notes = notes
+        for name, read in settings.items():
+            replay_only_while(name, read)
         yield
         notes.launches.pause()
     finally:
@@ -85,6 +88,11 @@ def replay_only_while(key: Hashable, read: Callable[[], object]) -> None:
     notes = _thread.notes
     if notes is not None and key not in notes.conditions:
         notes.conditions[key] = read, read()
+
+
+def declare_setting(name: str, read: Callable[[], object]) -> None:
+    """Ties every later recording to a setting of a library, as `replay_only_while` ties one."""
+    settings[name] = read
 
 
 def refuse_read() -> NoReturn:

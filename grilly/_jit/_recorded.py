@@ -13,7 +13,7 @@ from grilly._jit._structure import Parts, Structure, Substitution, flatten
 from grilly._jit._tracing import tracing
 from grilly._jit._watch import Watch
 from grilly._native import Array
-from grilly._recording import Notes, recording
+from grilly._recording import Notes, recording, settings
 
 
 class Call:
@@ -109,6 +109,9 @@ class Recorded:
                     watch.visit(*root)
                 with tracing(watch):
                     result = call.function(*positional, **named or {})
+            for name, read in settings.items():
+                if read() != notes.conditions[name][1]:
+                    watch.object_to(f"it changes {name}")
         except BaseException:
             watch.object_to("it raises")
             self._conclude(call, arguments, own, watch, (fed, before), None)

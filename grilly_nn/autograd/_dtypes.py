@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 import grilly.array as xp
+from grilly.array import fused
 
 DType: TypeAlias = np.dtype[Any]
 
@@ -36,6 +37,9 @@ _default = float32
 def get_default_dtype() -> DType:
     """The dtype of tensors made from Python floats: float32, until `set_default_dtype`."""
     return _default
+
+
+fused.declare_setting("the default dtype", get_default_dtype)
 
 
 def set_default_dtype(dtype: Any) -> None:

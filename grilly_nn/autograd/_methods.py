@@ -14,7 +14,6 @@ from grilly_nn.autograd._conversion import contiguous, converted, destination, t
 from grilly_nn.autograd._function import forbid_backward
 from grilly_nn.autograd._graph import is_recorded, move_to
 from grilly_nn.autograd._in_place import check_writable, overwrite, update
-from grilly_nn.autograd._modes import tie_recording_to_modes
 from grilly_nn.autograd._primitive import named, ops
 from grilly_nn.autograd._subscripts import get_subscript, set_subscript
 from grilly_nn.autograd._tensor import Array, Operation, Tensor
@@ -129,13 +128,8 @@ def _new(make: Operation) -> Operation:
     return named(method, f"new_{name}", f"`{name}`, by default with this dtype and device.")
 
 
-def _rebuild(array: xp.ndarray) -> Tensor:
-    tie_recording_to_modes()
-    return Tensor(array)
-
-
 def _rebuild_requiring_grad(array: xp.ndarray) -> Tensor:
-    result = _rebuild(array)
+    result = Tensor(array)
     forbid_backward((result,), (), _ACROSS_JIT)
     return result
 
@@ -274,8 +268,7 @@ class _Methods:
 
     def __grilly_unwrap__(self: Any) -> tuple[xp.ndarray, Callable[[xp.ndarray], Tensor]]:
         """The array, and how `grilly.jit` makes a tensor like this one of another."""
-        tie_recording_to_modes()
-        return self.array, _rebuild_requiring_grad if self.requires_grad else _rebuild
+        return self.array, _rebuild_requiring_grad if self.requires_grad else Tensor
 
 
 def add_methods() -> None:

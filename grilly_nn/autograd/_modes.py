@@ -6,8 +6,8 @@ import threading
 from collections.abc import Callable, Generator
 from typing import Any, TypeVar, cast
 
+from grilly.array import fused
 from grilly_nn.autograd._dtypes import HALVES, DType, as_dtype, bfloat16, float16
-from grilly_nn.autograd._journal import current_journal
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 
@@ -23,15 +23,12 @@ class _State(threading.local):
 state = _State()
 
 
-def _modes_of(state: _State) -> tuple[Any, ...]:
+def _modes() -> tuple[Any, ...]:
     dtype = state.autocast_dtype
     return state.grad_enabled, state.inference, None if dtype is None else dtype.num
 
 
-def tie_recording_to_modes() -> None:
-    """Has `grilly.jit` record again for a call that starts in other modes."""
-    if journal := current_journal():
-        journal.depend(state, _modes_of)
+fused.declare_setting("grad mode or autocast", _modes)
 
 
 class Switch:
@@ -42,7 +39,6 @@ class Switch:
         self._before: tuple[dict[str, Any], ...] = ()
 
     def __enter__(self) -> None:
-        tie_recording_to_modes()
         self._before += ({name: getattr(state, name) for name in self._changes},)
         vars(state).update(self._changes)
 

@@ -10,10 +10,8 @@ from grilly_nn.autograd import Tensor, no_grad
 from grilly_nn.autograd._conversion import converted, destination
 from grilly_nn.autograd._dtypes import INEXACT
 from grilly_nn.autograd._hooks import RemovableHandle, checked
-from grilly_nn.autograd._modes import tie_recording_to_modes
 from grilly_nn.modules._module_hooks import call_with_hooks
 from grilly_nn.modules._module_state import ModuleState
-from grilly_nn.modules._module_tree import ModuleTree
 
 __all__ = ["Module"]
 
@@ -39,7 +37,6 @@ class Module(ModuleState):
             raise NotImplementedError(f"{type(self).__name__} does not define forward")
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        tie_recording_to_modes()
         if (
             self._forward_pre_hooks
             or self._forward_hooks

@@ -95,19 +95,19 @@ def test_caches_pass_in_and_out_of_jit(fused):
         model.load_state_dict(perceiver().state_dict())
         with pytest.raises(RuntimeError, match="the cache is stale"):
             decode(first)
-    assert len(recorded) == 2
+    assert len(recorded) == 4  # one for each function, and one for each refusal
 
 
 def test_training_step_that_makes_its_own_cache_is_recorded_once(fused):
     model, recorded = perceiver(), Runs()
-    optimizer = nn.optim.SGD(model.parameters(), 0.1)
+    optimizer, kept = nn.optim.SGD(model.parameters(), 0.1), []
 
     @grilly.jit
     def step(features, queries):
         recorded.note()
         optimizer.zero_grad()
-        step.kept = model.cache(features)
-        loss = model(step.kept, queries)[..., 0].sum()
+        kept.append(own := model.cache(features))
+        loss = model(own, queries)[..., 0].sum()
         loss.backward()
         optimizer.step()
         return loss

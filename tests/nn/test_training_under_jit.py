@@ -507,6 +507,7 @@ def test_a_hook_on_a_tensor_and_a_new_list_of_parameters_are_noticed():
         step(*batch(2))
         group["params"] = group["params"][:2]
         step(*batch(3))
+        group["params"] = list(run.model.parameters())
 
     assert_same_as_eager(script, 4)
 
@@ -524,3 +525,16 @@ def test_new_memory_for_an_argument_is_refused():
 
     with pytest.raises(RuntimeError, match="`weight` other memory"):
         shrink(nn.ones(2))
+
+
+def test_the_default_dtype_and_autocast_reach_a_function_without_arguments():
+    product = grilly.jit(lambda: nn.ones(2, 2) @ nn.ones(2, 2))
+    dtypes = [product().dtype]
+    with nn.autocast():
+        dtypes.append(product().dtype)
+    nn.set_default_dtype(nn.float64)
+    try:
+        dtypes.append(product().dtype)
+    finally:
+        nn.set_default_dtype(nn.float32)
+    assert dtypes == [nn.float32, nn.float16, nn.float64]

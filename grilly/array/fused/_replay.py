@@ -1,6 +1,19 @@
 """What a library on this namespace needs in order to work well under `grilly.jit`."""
 
 from grilly._native import evaluate
-from grilly._recording import is_recording, on_replay, replay_only_while, unrecorded
+from grilly._recording import (
+    declare_setting,
+    is_recording,
+    on_replay,
+    replay_only_while,
+    unrecorded,
+)
 
-__all__ = ["evaluate", "is_recording", "on_replay", "replay_only_while", "unrecorded"]
+__all__ = [
+    "declare_setting",
+    "evaluate",
+    "is_recording",
+    "on_replay",
+    "replay_only_while",
+    "unrecorded",
+]
