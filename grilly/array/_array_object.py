@@ -80,11 +80,11 @@ class _Methods:
             raise ValueError("to_device: Grilly has one stream per device, so stream must be None")
         return self if Device(device) is self.device else asarray(self, device=device)
 
-    def tolist(self: Any) -> Any:
+    def tolist(self: Any, /) -> Any:
         """The elements as nested lists of Python scalars."""
         return _native.read_host(self).tolist()
 
-    def item(self: Any, *index: Any) -> Any:
+    def item(self: Any, /, *index: Any) -> Any:
         """One element as a Python scalar."""
         return _native.read_host(self).item(*index)
 
@@ -126,28 +126,28 @@ class _Methods:
         number = _only_element(self, "number")
         return round(self.dtype.type(number) if self.dtype.kind in "iuf" else number, digits)
 
-    def is_integer(self: Any) -> bool:
+    def is_integer(self: Any, /) -> bool:
         """Whether the value of a 0-d array is whole, as with a scalar. Waits for the device."""
         return float(_only_element(self, "number")).is_integer()
 
     def __trunc__(self: Any, /) -> int:
         return int(self)
 
-    def __iter__(self: Any) -> Iterator[Array]:
+    def __iter__(self: Any, /) -> Iterator[Array]:
         if self.ndim == 0:
             raise TypeError("iteration over a 0-d array")
         return map(self.__getitem__, range(len(self)))
 
-    def __reversed__(self: Any) -> Iterator[Array]:
+    def __reversed__(self: Any, /) -> Iterator[Array]:
         return map(self.__getitem__, reversed(range(len(self))))
 
-    def __contains__(self: Any, value: Any) -> bool:
+    def __contains__(self: Any, /, value: Any) -> bool:
         return bool(_utility.any(self == value))
 
-    def __copy__(self: Any) -> Any:
+    def __copy__(self: Any, /) -> Any:
         return self.copy("K")
 
-    def __deepcopy__(self: Any, memo: dict[int, Any]) -> Any:
+    def __deepcopy__(self: Any, /, memo: dict[int, Any]) -> Any:
         return self.copy("K")
 
 

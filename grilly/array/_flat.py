@@ -21,6 +21,13 @@ def _cycled(values: Array, shape: tuple[int, ...], count: int) -> Array:
     return _views.reshaped(line[:count], shape)
 
 
+def _checked(key: Any) -> Any:
+    """As in NumPy, a lone boolean is a mask for the first element."""
+    if key is None:
+        raise IndexError("flat: the iterator has one axis, and None cannot add another")
+    return (0 if key else slice(0)) if type(key) is bool else key
+
+
 def _comparison(relation: Any) -> Any:
     return lambda self, other: relation(self.copy(), other)
 
@@ -47,7 +54,7 @@ class flatiter:
         return (position, *reversed(coordinates))[: self.base.ndim]
 
     def _element_key(self, key: Any) -> tuple[int, ...] | None:
-        if type(key) in (bool, Array) or not isinstance(key, int | np.integer):
+        if type(key) is Array or not isinstance(key, int | np.integer):
             return None
         if not -len(self) <= key < len(self):
             raise IndexError(f"flat: index {key} is out of bounds for size {len(self)}")
@@ -66,6 +73,7 @@ class flatiter:
         return self[self.index - 1]
 
     def __getitem__(self, key: Any) -> Array:
+        key = _checked(key)
         if (element := self._element_key(key)) is not None:
             return self.base[element]
         picked = _views.reshaped(self.base, (len(self),))[key]
@@ -73,7 +81,7 @@ class flatiter:
 
     def __setitem__(self, key: Any, value: Any) -> None:
         """Values that are too few are repeated, as in NumPy."""
-        base = self.base
+        base, key = self.base, _checked(key)
         if (element := self._element_key(key)) is not None:
             base[element] = value
             return
@@ -89,11 +97,11 @@ class flatiter:
         if not _native.shares_storage(line, base):
             base[...] = _views.reshaped(line, base.shape)
 
-    def copy(self) -> Array:
+    def copy(self, /) -> Array:
         """The elements as a new 1-d array."""
         return self[:]
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+    def __array__(self, /, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError("flat: copy=False, but the elements must be copied to the host")
         return np.asarray(asnumpy(self.base).reshape(-1), dtype)

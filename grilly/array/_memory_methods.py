@@ -70,7 +70,7 @@ class MemoryMethods:
     )
 
     @property
-    def strides(self: Any) -> tuple[int, ...]:
+    def strides(self: Any, /) -> tuple[int, ...]:
         """The bytes from one element to the next along each axis."""
         return tuple([stride * self.itemsize for stride in self._strides])
 
@@ -87,18 +87,18 @@ class MemoryMethods:
         else:
             object.__setattr__(self, name, value)
 
-    def __sizeof__(self: Any) -> int:
+    def __sizeof__(self: Any, /) -> int:
         own_bytes: int = self.nbytes if self._owner is None else 0
         return object.__sizeof__(self) + own_bytes
 
-    def setflags(self: Any, write: Any = None, align: Any = None, uic: Any = None) -> None:
+    def setflags(self: Any, /, write: Any = None, align: Any = None, uic: Any = None) -> None:
         """Sets whether the array can be written. It is always aligned."""
         if uic or (align is not None and not align):
             raise ValueError("setflags: only the flag write can be changed")
         if write is not None:
             set_writable(self, bool(write))
 
-    def view(self: Any, dtype: Any = None, type: Any = None) -> Any:
+    def view(self: Any, /, dtype: Any = None, type: Any = None) -> Any:
         """A view whose bytes are read as `dtype`. A NumPy array type shares the host side."""
         if type is None and inspect.isclass(dtype) and issubclass(dtype, Array | np.ndarray):
             dtype, type = None, dtype
@@ -108,15 +108,15 @@ class MemoryMethods:
         seen = _reinterpreted(self, target)
         return seen if type in (None, Array) else _native.export_host(seen).view(type=type)
 
-    def getfield(self: Any, dtype: DTypeLike, offset: int = 0) -> Array:
+    def getfield(self: Any, /, dtype: DTypeLike, offset: int = 0) -> Array:
         """A view of the bytes of each element from `offset` on, as `dtype`."""
         return _field(self, dtype, offset)
 
-    def setfield(self: Any, value: Any, dtype: DTypeLike, offset: int = 0) -> None:
+    def setfield(self: Any, /, value: Any, dtype: DTypeLike, offset: int = 0) -> None:
         """Writes to the view that `getfield` gives."""
         _field(self, dtype, offset)[...] = value
 
-    def byteswap(self: Any, inplace: bool = False) -> Any:
+    def byteswap(self: Any, /, inplace: bool = False) -> Any:
         """The elements with their bytes reversed; the two parts of complex numbers separately."""
         result = _native.convert(self, self.dtype)
         parts = _reinterpreted(result[..., None], _dtypes.real_dtype(self.dtype))
@@ -127,19 +127,19 @@ class MemoryMethods:
         self[...] = result
         return self
 
-    def copy(self: Any, order: str | None = "C") -> Array:
+    def copy(self: Any, /, order: str | None = "C") -> Array:
         """A copy, by default in C order."""
         if order == "C" and not self._is_scalar:
             return _native.convert(self, self.dtype)
         copied = copy_in("copy", order, self, self.dtype)
         return _native.as_scalar(copied) if self._is_scalar else copied
 
-    def flatten(self: Any, order: str | None = "C") -> Array:
+    def flatten(self: Any, /, order: str | None = "C") -> Array:
         """As `ravel`, but always a copy."""
         line = ravel(self, order)
         return _native.convert(line, line.dtype) if _native.shares_storage(line, self) else line
 
-    def resize(self: Any, *new_shape: Any, refcheck: bool = True) -> None:
+    def resize(self: Any, /, *new_shape: Any, refcheck: bool = True) -> None:
         """Changes the shape in place. The elements keep their order in memory; new ones are zero.
 
         With another size the array moves to new memory, and views of it keep the old.
@@ -163,26 +163,26 @@ class MemoryMethods:
         _native.rebind(moved, kept)
         _native.rebind(self, shaped)
 
-    def get(self: Any) -> NDArray[Any]:
+    def get(self: Any, /) -> NDArray[Any]:
         """A NumPy copy, as `asnumpy` gives and as in CuPy. Waits for the device."""
         return asnumpy(self)
 
     # matplotlib looks for this name. Without it, it takes a matrix for a list of its rows.
     to_numpy = get
 
-    def tobytes(self: Any, order: Any = "C") -> bytes:
+    def tobytes(self: Any, /, order: Any = "C") -> bytes:
         """The elements' bytes. Waits for the device."""
         return _native.read_host(self).tobytes(order)
 
-    def tofile(self: Any, fid: Any, sep: str = "", format: str = "%s") -> None:
+    def tofile(self: Any, /, fid: Any, sep: str = "", format: str = "%s") -> None:
         """Writes the elements to a file, as bytes or as text. Waits for the device."""
         _native.read_host(self).tofile(fid, sep, format)
 
-    def dumps(self: Any) -> bytes:
+    def dumps(self: Any, /) -> bytes:
         """The array's pickle. Waits for the device."""
         return pickle.dumps(self)
 
-    def dump(self: Any, file: Any) -> None:
+    def dump(self: Any, /, file: Any) -> None:
         """Writes the array's pickle to a path or an open file. Waits for the device."""
         if isinstance(file, str | os.PathLike):
             with open(file, "wb") as opened:

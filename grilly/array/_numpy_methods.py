@@ -84,6 +84,7 @@ class NumPyMethods:
 
     def astype(
         self: Any,
+        /,
         dtype: DTypeLike,
         order: str | None = "K",
         casting: str = "unsafe",
@@ -100,11 +101,13 @@ class NumPyMethods:
         result = asarray(self, target, order, copy=copy or None)
         return _native.as_scalar(result) if self._is_scalar else result
 
-    def choose(self: Any, *choices: Any, out: Any = None, mode: str = "raise") -> Any:
+    def choose(self: Any, /, *choices: Any, out: Any = None, mode: str = "raise") -> Any:
         """As the function `choose`. The choices may be given one by one."""
         return _function("choose")(self, choices[0] if len(choices) == 1 else choices, out, mode)
 
-    def compress(self: Any, condition: ArrayLike, axis: int | None = None, out: Any = None) -> Any:
+    def compress(
+        self: Any, /, condition: ArrayLike, axis: int | None = None, out: Any = None
+    ) -> Any:
         """As the function `compress`, which takes the condition first."""
         return _function("compress")(condition, self, axis, out)
 
@@ -116,7 +119,7 @@ class NumPyMethods:
 
     conj = conjugate
 
-    def fill(self: Any, value: ArrayLike) -> None:
+    def fill(self: Any, /, value: ArrayLike) -> None:
         """Sets every element to one value."""
         if _function("ndim")(value):
             raise ValueError("fill: the value must be a scalar, not a sequence")
@@ -126,18 +129,18 @@ class NumPyMethods:
         """As the function `partition`, in place."""
         self[...] = _function("partition")(self, kth, operator.index(axis), *rest, **options)
 
-    def put(self: Any, indices: ArrayLike, values: ArrayLike, mode: str = "raise") -> None:
+    def put(self: Any, /, indices: ArrayLike, values: ArrayLike, mode: str = "raise") -> None:
         """As the function `put`."""
         _function("put")(self, indices, values, mode)
 
-    def reshape(self: Any, *shape: Any, order: str = "C", copy: bool | None = None) -> Array:
+    def reshape(self: Any, /, *shape: Any, order: str = "C", copy: bool | None = None) -> Array:
         """As the function `reshape`. The extents may be given one by one."""
         return _manipulation.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
 
-    def sort(self: Any, axis: int = -1, *rest: Any, **options: Any) -> None:
+    def sort(self: Any, /, axis: int = -1, *rest: Any, **options: Any) -> None:
         """As the function `sort`, in place."""
         self[...] = _sorting.sort(self, operator.index(axis), *rest, **options)
 
-    def transpose(self: Any, *axes: Any) -> Array:
+    def transpose(self: Any, /, *axes: Any) -> Array:
         """As the function `transpose`. The axes may be given one by one."""
         return _manipulation.permute_dims(self, axes[0] if len(axes) == 1 else axes or None)

@@ -29,6 +29,7 @@ _WITHOUT_ARRAYS = """
 _OF_OTHER_DTYPES = """
     busday_count busday_offset char datetime_as_string is_busday isnat rec strings
 """
+_PYTHON_DATA = frozenset([bool, bytes, complex, float, int, str, type(None)])
 _OVER_BUFFERS = ("ctypeslib", "frombuffer")
 _NO_COMPUTATION = {
     *INPUT_AND_OUTPUT.split(),
@@ -53,7 +54,12 @@ def is_numpys_own(value: Any) -> bool:
 
 
 def mapped(convert: Callable[[Any], Any], value: Any) -> Any:
-    """`value` with `convert` applied to everything in its lists, tuples and dicts."""
+    """`value` with `convert` applied to everything in its lists, tuples and dicts.
+
+    A list of Python's numbers and text alone, which may be long, is passed over.
+    """
+    if type(value) is list and _PYTHON_DATA.issuperset(map(type, value)):
+        return value
     if type(value) is dict:
         return {key: mapped(convert, item) for key, item in value.items()}
     if type(value) in (list, tuple) or (isinstance(value, tuple) and hasattr(value, "_make")):
