@@ -4,7 +4,8 @@ import math
 from typing import Any
 
 from grilly.array import fused
-from grilly_nn.autograd import Function, Tensor, is_grad_enabled
+from grilly_nn.autograd import Function, Tensor, autocast, is_grad_enabled
+from grilly_nn.autograd._conversion import in_float32
 from grilly_nn.functional._spatial import apply_checked, array_or_none, weighted_operands
 
 __all__ = ["bilinear", "linear"]
@@ -64,6 +65,11 @@ def bilinear(input1: Any, input2: Any, weight: Any, bias: Any = None) -> Tensor:
             f"bilinear: inputs of shapes {tuple(first.shape)} and {tuple(second.shape)} do not"
             f" suit weights of shape {tuple(weight.shape)}"
         )
+    with autocast(enabled=False):
+        result: Tensor = in_float32(_bilinear, first, second, weight, 0 if bias is None else bias)
+    return result
+
+
+def _bilinear(first: Tensor, second: Tensor, weight: Tensor, bias: Any) -> Any:
     halfway = linear(second, weight.flatten(0, 1)).reshape((*first.shape[:-1], *weight.shape[:2]))
-    result: Tensor = (halfway * first.unsqueeze(-2)).sum(-1)
-    return result if bias is None else result + bias
+    return (halfway * first.unsqueeze(-2)).sum(-1) + bias

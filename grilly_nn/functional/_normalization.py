@@ -6,7 +6,7 @@ from typing import Any
 import grilly.array as xp
 from grilly.array import fused
 from grilly_nn.autograd import Function, Tensor, full_precision, is_grad_enabled
-from grilly_nn.autograd._conversion import in_float32
+from grilly_nn.autograd._conversion import contiguous, in_float32
 from grilly_nn.autograd._primitive import on_one_device, widened
 from grilly_nn.autograd._tensor import unwrapped
 from grilly_nn.functional._fused_rules import (
@@ -163,7 +163,7 @@ def group_norm(
     """Normalises each group of channels of (batch, channel, ...). float32 under autocast."""
     x, weight, bias = full_precision(*operands(input, weight, bias, like=weight))
     result: Tensor = GroupNorm.apply(x, weight, bias, num_groups, eps)
-    return result
+    return contiguous(result)
 
 
 def batch_norm(
@@ -195,7 +195,7 @@ def batch_norm(
     for running, moved in ((running_mean, mean), (running_var, variance)):
         if training and running is not None and moved is not running:
             running.copy_(moved)
-    return result
+    return contiguous(result)
 
 
 def instance_norm(

@@ -2,8 +2,10 @@
 
 import copy
 
+import numpy as np
 import pytest
 
+import grilly
 import grilly_nn as nn
 import grilly_nn.functional as F
 from nn_support import assert_close, tensors_in
@@ -96,3 +98,13 @@ def test_the_result_is_on_the_gpu_and_a_target_stays(fused):
     assert not host.add_(gpu).is_cuda
     with pytest.raises(ValueError, match="broadcast"):
         host + nn.ones(3)
+
+
+def test_a_jitted_function_follows_a_shared_numpy_array(relaxed):
+    data = np.arange(3, dtype="float32")
+    table = nn.from_numpy(data)
+    look_up = grilly.jit(lambda index: table[index] + table)
+    assert look_up(nn.tensor([2, 2, 2])).tolist() == [2, 3, 4]
+    assert look_up(nn.tensor([1, 1, 1])).tolist() == [1, 2, 3]
+    data += 10
+    assert look_up(nn.tensor([0, 0, 0])).tolist() == [20, 21, 22]

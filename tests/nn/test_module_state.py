@@ -2,6 +2,7 @@
 
 import pytest
 
+import grilly
 import grilly_nn as nn
 from nn_support import TORCH
 
@@ -110,6 +111,16 @@ def test_an_adapter_alone_replaces_a_merged_one(mode):
     adapters.merge_weights()
     loaded.load_state_dict(saved.adapter_state_dict(), strict=False)
     assert loaded(nn.ones(1)).item() == 9
+
+
+def test_a_jitted_function_follows_the_switches(fused):
+    model, adapters = adapted(2)
+    call = grilly.jit(lambda x: model(x))
+    found = []
+    for switch in ("enable_lora", "merge_weights", "disable_lora", "enable_lora"):
+        getattr(adapters, switch)()
+        found += [call(nn.ones(1)).item() for _ in range(2)]
+    assert found == [6, 6, 6, 6, 2, 2, 6, 6]
 
 
 def test_an_adapted_layer_keeps_its_hooks():

@@ -34,6 +34,7 @@ ROUNDED_ONCE = {
         lambda: nn.baddbmm(half([[[1]]]), *[half([[[400]]])] * 2, beta=0, alpha=0.1),
         16000,
     ),
+    "bilinear": (lambda: F.bilinear(half([2**-8]), half([512]), half([[[512]]])), 1024),
     "round": (lambda: half([1000.0]).round(decimals=2), 1000),
     "nanmean": (lambda: half([60000, 60000, math.nan]).nanmean(), 60000),
     "normalize": (lambda: F.normalize(half([[0.0]])), 0),
@@ -100,7 +101,12 @@ def test_integers_to_negative_powers(mode):
 def test_arguments_in_their_rarer_forms(mode):
     def program(nn, x, value, index):
         moments = nn.var_mean(x, False), nn.std_mean(x, 1, False, True)
-        return moments, nn.logsumexp(value, 0, True), x.index_fill(1, index, value)
+        return (
+            moments,
+            nn.logsumexp(value, 0, True),
+            x.index_fill(1, index, value),
+            value.index_select(0, index[1:2]),
+        )
 
     check(program, sample((2, 3)), sample(()), constant(np.array([2, 0, 2])))
 

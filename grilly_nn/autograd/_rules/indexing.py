@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 import grilly.array as xp
+from grilly.array import fused
 from grilly_nn.autograd._dtypes import HALVES, float32
 from grilly_nn.autograd._graph import Group, is_recorded
-from grilly_nn.autograd._primitive import defines, ops, primitive, wrapped
+from grilly_nn.autograd._primitive import defines, on_one_device, ops, primitive, wrapped
 from grilly_nn.autograd._rules.helpers import along
 from grilly_nn.autograd._tensor import Array, Operation, Tensor, unwrapped
 
@@ -117,7 +118,8 @@ def index(x: Any, key: Any) -> Tensor:
     """`x[key]`. Without arrays in the key it is a view, even of one element."""
     items = read_key(key)
     if not _BASIC.issuperset(map(type, items)):
-        return _pick(x, key=items)
+        # Indices go to the tensor, which may be a whole data set. A recording cannot read them.
+        return _pick(on_one_device(x, *items)[0] if fused.is_recording() else x, key=items)
     return sliced(x, key=tuple(items) if ... in items else (*items, ...))
 
 

@@ -124,7 +124,8 @@ def _line_key(name: str, input: Tensor, dim: int, index: Tensor) -> Group:
 
 def index_select(input: Tensor, dim: int, index: Tensor) -> Any:
     """A copy of these slices along `dim`."""
-    return ops.take(input, _line_key("index_select", input, dim, index)[-1], axis=dim)
+    key = _line_key("index_select", input, dim, index)
+    return ops.take(input, key[-1], axis=dim) if input.ndim else input[None][key].reshape(())
 
 
 def index_add(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Any = 1) -> Tensor:
