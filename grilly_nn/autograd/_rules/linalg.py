@@ -5,7 +5,7 @@ from typing import Any
 
 import grilly.array as xp
 from grilly_nn.autograd._graph import is_recorded
-from grilly_nn.autograd._primitive import defines, ops, primitive
+from grilly_nn.autograd._primitive import defines, on_one_device, ops, primitive
 from grilly_nn.autograd._rules import manipulation
 from grilly_nn.autograd._rules.elementwise import over
 from grilly_nn.autograd._rules.factorizations import factored
@@ -118,6 +118,7 @@ def slogdet(x: Tensor, /) -> Any:
 @defines(linalg)
 def pinv(x: Tensor, /, *, rtol: Any = None) -> Tensor:
     """The pseudoinverse. Singular values below `rtol` times the largest count as zero."""
+    x, rtol = on_one_device(x, rtol)
     return _pinv(x, rtol=unwrapped(rtol))
 
 

@@ -57,7 +57,7 @@ def has_pairs(x: xp.ndarray) -> bool:
     """Whether the two floats along the last axis lie as the parts of a complex number do."""
     try:
         x.view(complex_of(x.dtype))
-    except ValueError:
+    except (TypeError, ValueError):
         return False
     return True
 
