@@ -7,6 +7,7 @@ import contextvars
 import copy
 import dataclasses
 import random
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -59,9 +60,20 @@ def _seed_all(seed: int) -> None:
         restart(own)
 
 
+def _own_copy(dataset: Any) -> Any:
+    """With attributes of its own. An array or a list has none, and a copy would take its data."""
+    if hasattr(dataset, "__array__") or not hasattr(dataset, "__dict__"):
+        return dataset
+    made = copy.copy(dataset)
+    if hasattr(dataset, "__del__"):
+        # That may close a file which both use, so the copy lives as long as the original.
+        weakref.finalize(dataset, id, made)
+    return made
+
+
 class Worker:
     def __init__(self, info: WorkerInfo, initialize: Callable[[int], None] | None) -> None:
-        self.info = dataclasses.replace(info, dataset=copy.copy(info.dataset))
+        self.info = dataclasses.replace(info, dataset=_own_copy(info.dataset))
         self._states = _random_states()
         self.run(_seed_all, info.seed)
         if initialize is not None:

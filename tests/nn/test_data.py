@@ -1,6 +1,7 @@
 """Data sets, samplers and loaders."""
 
 import collections
+import io
 import random
 
 import numpy as np
@@ -209,3 +210,25 @@ def test_workers_gather_the_rows_of_tensors():
     subset = data.Subset(rows(nn), [5, 1, 3])
     loader = data.DataLoader(subset, 2, num_workers=2, worker_init_fn=started.append)
     assert [batch[1].tolist() for batch in loader] == [[5, 1], [3]] and started == [0, 1]
+
+
+class Closing(data.Dataset):
+    def __init__(self):
+        self.file = io.BytesIO(b"ab")
+
+    def __len__(self):
+        return 2
+
+    def __getitem__(self, index):
+        return self.file.getvalue()[index]
+
+    def __del__(self):
+        self.file.close()
+
+
+def test_workers_neither_close_a_data_sets_file_nor_copy_an_array():
+    loader = data.DataLoader(Closing(), None, num_workers=2)
+    assert [*loader, *loader] == list(b"abab")
+    array = np.zeros((2, 3))
+    views = data.DataLoader(array, None, num_workers=2, collate_fn=lambda row: row)
+    assert [row.base is array for row in views] == [True, True]
