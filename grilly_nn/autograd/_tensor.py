@@ -87,7 +87,8 @@ class Tensor:
         if type(data) is Array and not extents:
             self.array = data
         elif isinstance(data, Tensor) and not extents:
-            alias = data.detach() if requires_grad else data[...]
+            is_leaf = requires_grad or isinstance(self, Parameter)
+            alias = data.detach() if is_leaf else data[...]
             self.array, self._version = alias.array, alias._version
             self._edge, self._view = alias._edge, alias._view
         elif isinstance(data, int | np.integer | Size):

@@ -64,8 +64,9 @@ class Rebuilder:
                 if type(array) is xp.ndarray and (array.dtype.kind in INEXACT or not requires_grad):
                     # Tensors that share memory also share the count of its writes.
                     shared = self._first_tensors.setdefault(position, Tensor(array))
-                    kind = Parameter if tag == "parameter" else Tensor
-                    return kind(shared, requires_grad=requires_grad)
+                    if tag == "parameter":
+                        return Parameter(shared, requires_grad)
+                    return shared.detach().requires_grad_(requires_grad)
         raise Damaged("its description has an unknown kind of tensor")
 
     def _value(self, described: Any, depth: int) -> Any:

@@ -29,7 +29,8 @@ LEGACY_HEADER = struct.Struct("<4sHHI6Q4x")
 EXTREMES = [0, 1, 2, 4, 8, 24, 64, 2**31, 2**32, 2**40, 2**62, 2**63 - 1, 2**63, 2**64 - 1]
 WORDS = (
     "a b.c none step list tuple size dict ordered_dict object tensor parameter array scalar numpy"
-    " bytes numpy_scalar int float complex str cpu vulkan:9 F32 F64 BF16 BOOL C64 U8 f16 u8 \ud800"
+    " same attributes bytes numpy_scalar int float complex str cpu vulkan:9 F32 F64 BF16 BOOL C64"
+    " U8 f16 u8 \ud800"
 )
 LIES = st.recursive(
     st.sampled_from([*EXTREMES, -1, -(2**63), 10**400, 1.5, math.nan, None, True, False, {}])
@@ -67,6 +68,7 @@ def saved(value):
 def ours():
     weight = nn.Parameter(nn.tensor(ARRAYS["a"]))
     arrays = [xp.asarray([1j]), xp.arange(2)[1], np.ones(2, bool), np.float32(1), b"xy"]
+    weight.tag = arrays
     scalars = (2**70, math.inf, 1j, "\ud800", None)
     return saved(
         {"a": weight, "tied": weight.detach(), (1, 2): weight.shape, "": [arrays, scalars]}

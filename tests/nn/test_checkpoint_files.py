@@ -308,3 +308,11 @@ def test_other_orders_and_scalars_come_back(mode, dtype):
     tensor, numpys, scalar = through_a_file([nn.Tensor(x.T + x.T), data.T, x[1, 1]])
     assert tensor.tolist() == (2 * data.T).tolist() and numpys.tolist() == data.T.tolist()
     assert type(scalar) is type(x) and isinstance(scalar, xp.generic) and scalar == 4
+
+
+def test_tied_weights_stay_tied_through_two_files():
+    weight = nn.Parameter(nn.ones(2))
+    tied = [weight, weight.detach(), nn.Parameter(weight, requires_grad=False)]
+    found = through_a_file(through_a_file(tied))
+    found[1].zero_()
+    assert [x.tolist() for x in found] == [[0, 0]] * 3
