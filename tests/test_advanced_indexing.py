@@ -150,8 +150,6 @@ def test_assignment_keeps_pending_results(mode):
 def test_values_are_cast(mode):
     check(assign, sample(9, "int32"), A([1, 2]), A([2.9, -2.9], "float32"))
     check(assign, sample(9), A([1, 2]), A([[[3, 4]]]))
-    with pytest.raises(TypeError, match="imaginary"):
-        xp.zeros(3, dtype="float32")[[0]] = xp.asarray([1j], dtype="complex64")
     with pytest.raises(OverflowError):
         xp.zeros(3, dtype="int8")[[0]] = 300
 

@@ -62,3 +62,22 @@ def test_other_states_wait_for_nothing(fused, modes):
     with xp.errstate(**modes), counting() as counts:
         xp.log(x / 0).sum()
     assert counts["downloads"] == 0
+
+
+ASSIGNMENTS = {
+    "indices": lambda x, values: x.__setitem__([0, 1], values),
+    "mask": lambda x, values: x.__setitem__([True, True], values),
+    "flat": lambda x, values: x.flat.__setitem__(slice(None), values),
+    "copyto": lambda x, values: xp.copyto(x, values, casting="unsafe"),
+    "astype": lambda x, values: x.__setitem__(..., values.astype(x.dtype)),
+}
+
+
+@pytest.mark.parametrize("assign", ASSIGNMENTS.values(), ids=ASSIGNMENTS)
+def test_an_assignment_signals_what_its_cast_loses(mode, assign):
+    x = xp.zeros(2, "i4")
+    with pytest.warns(np.exceptions.ComplexWarning):
+        assign(x, xp.array([1 + 5j, 2]))
+    assert x.tolist() == [1, 2]
+    with xp.errstate(invalid="raise"), pytest.raises(FloatingPointError):
+        assign(x, xp.full(2, np.nan))

@@ -6,6 +6,7 @@ decides a shape, except where the same value is assigned to all of them.
 
 import functools
 import operator
+import sys
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from grilly._kernels import gather, scatter
 from grilly._kernels.compact import Selection
 from grilly._kernels.operations import OPERATIONS
 from grilly._native import Array
+from grilly._warnings import is_ours
+from grilly.array._casting import assigned
 from grilly.array._conversion import as_arrays, asarray, cast, is_number
 from grilly.array._index_keys import AdvancedKey, is_basic, is_mask, joint_shape, parse, read_items
 
@@ -113,6 +116,8 @@ def set_item(x: Array, given: Any, value: Any) -> None:
         return
     key = parse(x, items)
     view, mask = key.view, key.only_mask
+    if type(value) is Array and value.dtype != x.dtype and not is_ours(sys._getframe(1)):
+        value = assigned(value, x.dtype)
     values = _read_value(x, value)
     elements = key.estimate_elements()
     if _host.takes("assignment", values, *key.indices, elements=elements, target=view):

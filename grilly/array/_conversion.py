@@ -19,14 +19,18 @@ __all__ = ["asarray", "asnumpy"]
 MOST_DIMENSIONS = 64
 
 
-def cast(x: Array, dtype: DType) -> Array:
-    """`x` itself if it has the dtype, else a converted copy."""
-    if x.dtype == dtype:
-        return x
+def check_keeps_imaginary(x: Array, dtype: DType) -> None:
     if x.dtype.kind == "c" and kind_of(dtype) not in "bc":
         raise TypeError(
             f"casting {x.dtype} to {dtype} would discard the imaginary parts; take real(x) first"
         )
+
+
+def cast(x: Array, dtype: DType) -> Array:
+    """`x` itself if it has the dtype, else a converted copy."""
+    if x.dtype == dtype:
+        return x
+    check_keeps_imaginary(x, dtype)
     return copy_in("astype", "K", x, dtype)
 
 

@@ -9,6 +9,7 @@ from grilly import _dtypes, _native
 from grilly._kernels.operations import OPERATIONS
 from grilly._native import Array
 from grilly.array._arguments import MOST_DIMENSIONS, ArrayLike, DeviceLike, DTypeLike, ndim_of
+from grilly.array._casting import kept_part
 from grilly.array._conversion import as_arrays, asarray, cast
 from grilly.array._foreign import has_foreign
 from grilly.array._masks import assign_where, mask_for
@@ -138,6 +139,7 @@ def copyto(dst: Any, src: ArrayLike, casting: Any = "same_kind", where: ArrayLik
         )
     values = as_arrays("copyto", dst, src)[1]
     check_casting("copyto", values.dtype, dst.dtype, casting)
+    values = kept_part(values, dst.dtype)
     if where is True:
         dst[...] = values
         return

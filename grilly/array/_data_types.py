@@ -11,7 +11,7 @@ from grilly import _dtypes, _native
 from grilly._dtypes import DType, OperandType, kind_of
 from grilly._native import Array
 from grilly.array._arguments import ArrayLike, DeviceLike, DTypeLike, Scalar
-from grilly.array._conversion import as_array
+from grilly.array._conversion import as_array, check_keeps_imaginary
 
 __all__ = [
     "astype",
@@ -58,6 +58,12 @@ class _FloatInfo:
     nmant: int
     precision: int
 
+    def __repr__(self) -> str:
+        return repr(_numpys_limits(self.dtype))
+
+    def __str__(self) -> str:
+        return str(_numpys_limits(self.dtype))
+
 
 @dataclass(frozen=True)
 class _IntegerInfo:
@@ -66,6 +72,16 @@ class _IntegerInfo:
     min: int
     dtype: DType
     kind: str
+
+    def __repr__(self) -> str:
+        return repr(np.iinfo(self.dtype))
+
+    def __str__(self) -> str:
+        return str(np.iinfo(self.dtype))
+
+
+def _numpys_limits(dtype: DType) -> Any:
+    return importlib.import_module("ml_dtypes" if dtype.kind == "V" else "numpy").finfo(dtype)
 
 
 def _dtype_of(given: Any) -> DType:
@@ -84,7 +100,9 @@ def astype(
     >>> astype(asarray([1.9, -1.9]), "int8").tolist()
     [1, -1]
     """
-    x = as_array(x).astype(dtype, copy=copy)
+    x = as_array(x)
+    check_keeps_imaginary(x, _dtypes.as_dtype(dtype))
+    x = x.astype(dtype, copy=copy)
     return x if device is None else x.to_device(device)
 
 
@@ -142,7 +160,7 @@ def issubdtype(arg1: Any, arg2: Any) -> bool:
 
 @functools.cache
 def _float_info(dtype: DType) -> _FloatInfo:
-    limits = importlib.import_module("ml_dtypes" if dtype.kind == "V" else "numpy").finfo(dtype)
+    limits = _numpys_limits(dtype)
     numbers: dict[str, Any] = {
         field.name: (int if field.type is int else float)(getattr(limits, field.name))
         for field in fields(_FloatInfo)

@@ -227,7 +227,7 @@ def real(x: ArrayLike, /) -> Array:
 
 
 def imag(x: ArrayLike, /) -> Array:
-    """A view of the imaginary parts, as in NumPy. An array that is not complex gives zeros.
+    """A view of the imaginary parts, as in NumPy. A real array gives read-only zeros.
 
     >>> imag(asarray([1 + 2j, 3 - 4j])).tolist()
     [2.0, -4.0]
@@ -235,4 +235,6 @@ def imag(x: ArrayLike, /) -> Array:
     x = as_array(x)
     if x.dtype.kind == "c":
         return _views.complex_part(x, imaginary=True)
-    return _native.full(x.device._context, x.shape, x.dtype, 0)
+    zeros = _native.full(x.device._context, x.shape, x.dtype, 0)
+    _native.set_writable(zeros, False)
+    return _native.as_scalar(zeros) if x._is_scalar else zeros

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from grilly import _native, _views
 from grilly._native import Array
+from grilly.array._casting import assigned
 from grilly.array._conversion import asarray, asnumpy
 from grilly.array._manipulation import tile
 
@@ -82,6 +83,7 @@ class flatiter:
     def __setitem__(self, key: Any, value: Any) -> None:
         """Values that are too few are repeated, as in NumPy."""
         base, key = self.base, _checked(key)
+        value = assigned(value, base.dtype)
         if (element := self._element_key(key)) is not None:
             base[element] = value
             return

@@ -9,6 +9,7 @@ from grilly import _dtypes, _native
 from grilly._native import Array
 from grilly.array import _cumulative, _manipulation, _searching, _sorting, _statistical, _utility
 from grilly.array._arguments import ArrayLike, DTypeLike
+from grilly.array._casting import kept_part
 from grilly.array._conversion import asarray
 from grilly.array._flat import flatiter
 from grilly.array._indexing import take
@@ -91,14 +92,18 @@ class NumPyMethods:
         subok: bool = True,
         copy: bool = True,
     ) -> Array:
-        """As the function `astype`. A cast that the rule `casting` forbids is a TypeError."""
+        """As the function `astype`. A cast that the rule `casting` forbids is a TypeError.
+
+        Complex to real warns and drops the imaginary parts, as in NumPy.
+        """
         target = _dtypes.as_dtype(dtype)
         if casting != "unsafe":
             check_casting("astype", self.dtype, target, casting)
         if not copy and target == self.dtype and order == "K":
             unchanged: Array = self
             return unchanged
-        result = asarray(self, target, order, copy=copy or None)
+        part = kept_part(self, target)
+        result = asarray(part, target, order, copy=bool(copy or part is not self) or None)
         return _native.as_scalar(result) if self._is_scalar else result
 
     def choose(self: Any, /, *choices: Any, out: Any = None, mode: str = "raise") -> Any:
