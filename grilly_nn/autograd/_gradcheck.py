@@ -40,7 +40,8 @@ def _directions(x: Tensor, generator: random.Generator | None) -> xp.ndarray:
     count = x.numel() * (2 if x.is_complex() else 1)
     if generator is None or not count:
         return xp.eye(count, dtype=float64, device="cpu")
-    return generator.standard_normal((1, count)) / math.sqrt(count)
+    direction: xp.ndarray = generator.standard_normal((1, count)) / math.sqrt(count)
+    return direction
 
 
 def _differences(
