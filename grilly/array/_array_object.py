@@ -65,6 +65,7 @@ class _Methods:
     __array__ = _numpy_protocols.array
     __array_function__ = _numpy_protocols.array_function
     __array_ufunc__ = _numpy_protocols.array_ufunc
+    __array_wrap__ = _numpy_protocols.array_wrap
     __dlpack__ = _dlpack.dlpack
     __dlpack_device__ = _dlpack.dlpack_device
     __reduce__: Any = _pickling.reduce

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from grilly import _dtypes, _native
 from grilly._dtypes import UnsupportedDTypeError
 from grilly._native import Array
+from grilly.array._conversion import asarray
 from grilly.array._on_host import is_numpys_own, leave_to_numpy, leaves_of, run_on_host
 from grilly.array._ufuncs import BY_NUMPY
 
@@ -54,6 +55,12 @@ def array(x: Array, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]
     if converts or copy:
         return np.array(_native.read_host(x), dtype)
     return _native.export_host(x)
+
+
+def array_wrap(x: Array, data: Any, context: Any = None, return_scalar: bool = False, /) -> Any:
+    """`data` as an array on the device of `x`, unless its dtype is one that only NumPy holds."""
+    wrapped = data if is_numpys_own(data) else asarray(data, device=x.device)
+    return wrapped[()] if return_scalar else wrapped
 
 
 def _own(path: str, name: str) -> Any:
