@@ -3,6 +3,7 @@
 import collections
 import contextvars
 import cProfile
+import ctypes
 import dataclasses
 import functools
 import io
@@ -290,6 +291,33 @@ def results_inside_objects(jit):
         made = step(x)
         made.result.table["grid"] += 1
         yield made, made.result.history.maxlen
+
+
+@followed
+def a_dict_of_logs(jit):
+    history = collections.defaultdict(list)
+    yield from map(jit(lambda x: history["loss"].append(xp.sum(x))), inputs())
+    yield history
+
+
+@followed
+def a_cache(jit):
+    base = xp.ones(3)
+    table = functools.cache(lambda: base * 2)
+    yield from changing(jit(lambda x: x + table()), base.fill)
+
+
+@followed
+def a_number_of_ctypes(jit):
+    rate = ctypes.c_double(1)
+    yield from changing(jit(lambda x: x * rate.value), lambda it: setattr(rate, "value", it))
+
+
+@plain("`column[._a-z]*` keeps its state in compiled code|calls")
+def a_pandas_column(jit):
+    column = pytest.importorskip("pandas").Series([1.0, 2.0, 3.0])
+    step = jit(lambda x: x + xp.asarray(column))
+    yield from changing(step, lambda it: column.__setitem__(0, it))
 
 
 @plain("`count` keeps changing")

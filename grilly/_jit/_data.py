@@ -1,6 +1,7 @@
 """Numbers on the host. Python may have computed anything from them, so a replay needs the same."""
 
 import array
+import ctypes
 import mmap
 import pickle
 import random
@@ -14,7 +15,8 @@ from grilly._native import Array
 
 # A check keeps a copy, and reads all of it at each call.
 _MOST_BYTES = 64 << 20
-_BUFFERS = (np.ndarray, np.void, bytearray, memoryview, array.array, mmap.mmap)
+_BUFFERS: tuple[type, ...] = (np.ndarray, np.void, bytearray, memoryview, array.array, mmap.mmap)
+_BUFFERS += (ctypes._SimpleCData, ctypes.Array, ctypes.Structure)
 _GENERATORS = (np.random.RandomState, np.random.Generator, np.random.BitGenerator, random.Random)
 
 
@@ -22,7 +24,7 @@ def holds_data(value: Any) -> bool:
     if type(value) is Array:
         return value.device.kind == "host"
     return (
-        issubclass(type(value), _BUFFERS + _GENERATORS) and type(value) is not random.SystemRandom
+        issubclass(type(value), (_BUFFERS, _GENERATORS)) and type(value) is not random.SystemRandom
     )
 
 

@@ -19,6 +19,7 @@ from grilly._warnings import warn
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
+_Way = Callable[[Call], Any]
 
 # Each recording holds the memory of one call, so the least recently used are dropped.
 _MOST_RECORDINGS = 16
@@ -88,7 +89,7 @@ class _Jitted:
         self._beside_cpu = next((it for it in watch.devices if it.kind != "host"), Device("cpu"))
         return result
 
-    def _choose(self, call: Call, device: Device) -> Callable[[Call], Any] | None:
+    def _choose(self, call: Call, device: Device) -> _Way | None:
         """How to make the call, or None to leave it to the function."""
         if self._fed:
             call.feed(self._fed.get(call.structure, ()))
@@ -101,7 +102,7 @@ class _Jitted:
                 alike.append(recorded)
         return self._record(call, device, alike)
 
-    def _repeat(self, call: Call, recorded: Recorded) -> Callable[[Call], Any] | None:
+    def _repeat(self, call: Call, recorded: Recorded) -> _Way | None:
         if recorded.notes is not None and not recorded.notes.launches.lost_an_input():
             recorded.is_repeated = True
             self._debt = max(self._debt - 1, 0)
@@ -111,20 +112,20 @@ class _Jitted:
                 self._warn_once(recorded.objection)
             return None
         del self._recordings[0]
-        return self._record(call, recorded.device, [], is_repeated=True)
+        if recorded.notes is not None:
+            return self._record(call, recorded.device, [])
+        again = Recorded(call, recorded.device)
+        again.is_repeated = True
+        return functools.partial(self._keep, again, [])
 
-    def _record(
-        self, call: Call, device: Device, alike: list[Recorded], is_repeated: bool = False
-    ) -> Callable[[Call], Any] | None:
+    def _record(self, call: Call, device: Device, alike: list[Recorded]) -> _Way | None:
         if self._debt >= _MOST_DEBT and not self._has_settled(call, alike):
             return None
         if self._feeds_other_variables(call, alike):
             return lambda call: self.call(call.positional, call.named)
-        self._debt += _COST_IN_REPLAYS
+        self._debt = min(self._debt + _COST_IN_REPLAYS, _MOST_DEBT)
         self._last_arguments = {name: flatten(it, Parts()) for name, it in call.by_name().items()}
-        recorded = Recorded(call, device)
-        recorded.is_repeated = is_repeated
-        return functools.partial(self._keep, recorded, alike)
+        return functools.partial(self._keep, Recorded(call, device), alike)
 
     def _keep(self, recorded: Recorded, alike: list[Recorded], call: Call) -> Any:
         result = recorded.record(call)
@@ -167,6 +168,10 @@ class _Jitted:
             ]
             what = f"`{names[0]}`" if names else "a setting or a state of its modules or optimizers"
             self._warn_once(f"{what} keeps changing. Keep what changes in an array of one shape")
+            # Even a guard holds arrays. The newest is kept to tell what changes.
+            self._recordings = [
+                it for it in self._recordings if it.is_repeated or it not in alike[1:]
+            ]
             for recorded in self._recordings:
                 if not recorded.is_repeated:
                     recorded.release()

@@ -11,7 +11,7 @@ from types import CodeType
 class Use(enum.IntFlag):
     READ = enum.auto()
     CALL = enum.auto()  # as a method, so an attribute of that name that is not callable is another
-    APPEND = enum.auto()  # `name.append(...)`, which does not depend on what the list holds
+    APPEND = enum.auto()  # `name.append(...)` or `name["key"].append(...)`, which read no list
     STORE = enum.auto()
 
 
@@ -52,6 +52,12 @@ def _calls_method(instruction: dis.Instruction) -> bool:
     # Python 3.12 made LOAD_METHOD a flag of LOAD_ATTR, which only its description shows.
     is_flagged = instruction.opname == "LOAD_ATTR" and instruction.argrepr != instruction.argval
     return is_flagged or instruction.opname == "LOAD_METHOD"
+
+
+def _appends(following: Sequence[dis.Instruction]) -> bool:
+    is_subscript = [it.opname for it in following[:2]] == ["LOAD_CONST", "BINARY_SUBSCR"]
+    method = following[2 if is_subscript and type(following[0].argval) is str else 0]
+    return _calls_method(method) and method.argval in ("append", "extend")
 
 
 def _literal_name(arguments: Sequence[dis.Instruction]) -> str:
@@ -95,8 +101,7 @@ def names_in(code: CodeType, libraries: frozenset[str]) -> dict[tuple[Scope, str
         elif verb != "LOAD":
             uses[_SCOPES[noun], name] |= Use.STORE
         else:
-            following = instructions[at + 1]
-            appends = _calls_method(following) and following.argval in ("append", "extend")
+            appends = _appends(instructions[at + 1 : at + 4])
             use = Use.CALL if _calls_method(instruction) else Use.APPEND if appends else Use.READ
             uses[_SCOPES[noun], name] |= use
             if name in _TAKE_A_NAME:

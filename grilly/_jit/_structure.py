@@ -21,7 +21,7 @@ _PLAIN = frozenset({int, bool, str, types.NoneType})
 class _Constant:
     """A value that is passed as it is. Two are the same if their keys are."""
 
-    key: Hashable
+    key: object
     value: Any = dataclasses.field(compare=False)
 
 
@@ -42,7 +42,7 @@ def _is_record(value: Any) -> bool:
     return fields is not None and attributes_of(value).keys() <= fields.keys()
 
 
-def _key(value: Any) -> Hashable:
+def _key(value: Any) -> object:
     kind = type(value)
     if isinstance(value, float | complex | np.inexact):
         # Equality would confuse the two zeros, and never match a NaN.

@@ -5,12 +5,12 @@ import contextlib
 import datetime
 import decimal
 import enum
-import functools
 import itertools
 import numbers
 import operator
 import pathlib
 import re
+import struct
 import sys
 import threading
 import types
@@ -49,19 +49,30 @@ def author_of(module: object) -> Author:
     return Author.PYTHON if is_pythons else Author.USER
 
 
-@functools.lru_cache(maxsize=1024)
 def is_immutable(kind: type) -> bool:
     return kind is object or (kind is not Array and issubclass(kind, _IMMUTABLE))
 
 
 def is_written_in_python(kind: type) -> bool:
-    return kind.__flags__ & (_IS_HEAP_TYPE | _IS_IMMUTABLE_TYPE) == _IS_HEAP_TYPE
+    if kind.__flags__ & (_IS_HEAP_TYPE | _IS_IMMUTABLE_TYPE) != _IS_HEAP_TYPE:
+        return False
+    # Extensions make types with these flags too. A class adds only pointers to its base.
+    pointers = len(slots_of(kind)) + 2
+    return kind.__basicsize__ <= (
+        kind.__base__ or object
+    ).__basicsize__ + pointers * struct.calcsize("P")
 
 
 def has_hidden_state(kind: type) -> bool:
     """Whether a part of its objects is in C, and is neither a container nor attributes."""
     plain = (object, types.SimpleNamespace, tuple, *CONTAINERS, *_DICTS)
     return not all(base in plain or is_written_in_python(base) for base in kind.__mro__)
+
+
+def is_foreign(kind: type) -> bool:
+    """Whether its objects keep state in the compiled code of a package other than NumPy."""
+    compiled = (base for base in kind.__mro__ if not is_written_in_python(base))
+    return any(author_of(base.__module__) is Author.USER for base in compiled)
 
 
 def slots_of(kind: type) -> list[str]:

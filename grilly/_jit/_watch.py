@@ -9,7 +9,7 @@ import gc
 import types
 import weakref
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -26,6 +26,7 @@ from grilly._jit._values import (
     author_of,
     contents_of,
     has_hidden_state,
+    is_foreign,
     is_immutable,
     is_written_in_python,
     slots_of,
@@ -43,7 +44,17 @@ _PARTS: dict[type, tuple[str, ...]] = {
     classmethod: ("__func__",),
     slice: ("start", "stop", "step"),
 }
-_VIEWS = (types.MappingProxyType, type({}.keys()), type({}.values()), type({}.items()))
+_VIEWS: tuple[type, ...] = (
+    types.MappingProxyType,
+    type({}.keys()),
+    type({}.values()),
+    type({}.items()),
+)
+# Objects in C whose state a function can tell. A cache's is what it has computed.
+_READERS: dict[type, Callable[[Any], Any]] = {
+    ContextVar: lambda variable: variable.get(ABSENT),
+    type(functools.cache(len)): lambda cached: cached.cache_info()[1:],
+}
 _NO_USE = Use(0)
 
 
@@ -137,10 +148,19 @@ class Watch:
         variable.use |= use
         if variable.place.identity in self.fed:
             return
-        if use & ~Use.STORE == Use.APPEND and type(value) is list and id(value) not in self.known:
-            self.containers.setdefault(id(value), Container(value, name, tuple(value)))
+        if use & ~Use.STORE == Use.APPEND:
+            self._follow_to_append(value, name)
         elif use & ~Use.STORE:
             self._queue.append((value, name))
+
+    def _follow_to_append(self, value: Any, name: str) -> None:
+        if type(value) not in (list, dict, defaultdict) or id(value) in self.known:
+            self._queue.append((value, name))
+        elif id(value) not in self.containers:
+            is_dict = isinstance(value, dict)
+            self.containers[id(value)] = Container(value, name, contents_of(value), is_dict)
+            for key, item in value.items() if is_dict else ():
+                self._follow_to_append(item, item_name(name, key))
 
     def _add(self, place: Place, value: Any, scopes: Iterable[Hashable], *names: str) -> None:
         variable = self.variables.setdefault(place.identity, Variable(place, value))
@@ -207,9 +227,11 @@ class Watch:
             yield from ((it, name) for it in gc.get_referents(value))
         elif issubclass(kind, weakref.ref):
             yield value(), f"{name}()"
-        elif kind is ContextVar:
-            self.checks.append((Check(Test.CALL, value, _setting, _setting(value)), name))
-            yield _setting(value), name
+        elif read := _READERS.get(kind):
+            self.checks.append((Check(Test.CALL, value, read, read(value)), name))
+            yield read(value), name
+        elif is_foreign(kind) and not callable(value):
+            self.object_to(f"`{name}` keeps its state in compiled code")
         elif hasattr(kind, "__next__") and not is_written_in_python(kind):
             self.object_to(f"it uses the iterator `{name}`")
         elif author_of(kind.__module__) is not Author.CORE and has_hidden_state(kind):
@@ -250,11 +272,13 @@ class Watch:
                 self._follow(self.variables[place.identity], Use.READ)
 
     def _open_object(self, value: Any, name: str) -> Iterator[tuple[Any, str]]:
-        kind = type(value)
+        kind: Any = type(value)
         try:
             holder = kind.__getattribute__(value, "__dict__")
         except AttributeError:
             holder = {}
+        if not isinstance(holder, dict):
+            return  # it stands for a class, as `list[int]` does
         is_module = isinstance(value, types.ModuleType)
         author = author_of(holder.get("__name__") if is_module else kind.__module__)
         if author is Author.CORE or (is_module and author is Author.LIBRARY):
@@ -285,7 +309,3 @@ class Watch:
 
 def item_name(name: str, key: Any) -> str:
     return f"{name}[{key!r}]" if type(key) in (str, int) else f"{name}[...]"
-
-
-def _setting(variable: ContextVar[Any]) -> Any:
-    return variable.get(ABSENT)
