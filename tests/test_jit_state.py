@@ -313,7 +313,7 @@ def a_number_of_ctypes(jit):
     yield from changing(jit(lambda x: x * rate.value), lambda it: setattr(rate, "value", it))
 
 
-@plain("`column[._a-z]*` keeps its state in compiled code|calls")
+@plain("keeps its state in compiled code")
 def a_pandas_column(jit):
     column = pytest.importorskip("pandas").Series([1.0, 2.0, 3.0])
     step = jit(lambda x: x + xp.asarray(column))

@@ -230,7 +230,7 @@ class Watch:
         elif read := _READERS.get(kind):
             self.checks.append((Check(Test.CALL, value, read, read(value)), name))
             yield read(value), name
-        elif is_foreign(kind) and not callable(value):
+        elif is_foreign(kind) and not (callable(value) or hasattr(kind, "__get__")):
             self.object_to(f"`{name}` keeps its state in compiled code")
         elif hasattr(kind, "__next__") and not is_written_in_python(kind):
             self.object_to(f"it uses the iterator `{name}`")
