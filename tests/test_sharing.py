@@ -136,6 +136,7 @@ def test_a_subclass_is_numpys(mode):
     x = xp.sqrt(Labelled([1.0, 4.0], "m")) + xp.ones(2)
     assert (type(x), x.label, x.tolist()) == (Labelled, "m", [2, 3])
     assert isinstance(x, xp.ndarray) and type(x.view(xp.ndarray)) is np.ndarray
+    assert issubclass(Labelled, xp.ndarray)
     assert type(xp.ndarray.__new__(Labelled, 2)) is Labelled
 
 

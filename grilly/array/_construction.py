@@ -27,6 +27,10 @@ def _derive(_: type, name: str, bases: tuple[type, ...], members: Any, **options
     return type(name, bases, members, **options)
 
 
+def _is_subclass(_: type, candidate: type) -> bool:
+    return candidate is Array or issubclass(candidate, np.ndarray)
+
+
 def _construct(
     cls: Any,
     shape: ShapeLike,
@@ -44,12 +48,15 @@ def _construct(
         return np.float64(shape)
     options = {"dtype": dtype, "order": order, "device": device}
     if cls is Array and buffer is None and strides is None:
-        return routed("empty", empty, np.empty, (shape,), options)
+        return routed("empty", empty, np.ndarray, (shape,), options)
     arguments = (np.ndarray if cls is Array else cls, shape)
     options |= {"buffer": buffer, "offset": offset, "strides": strides}
     return run_for_foreign(np.ndarray.__new__, arguments, options)
 
 
 def install() -> None:
-    for type_, constructor in ((Array, _construct), (type(Array), _derive)):
-        setattr(type_, "__new__", staticmethod(constructor))  # noqa: B010 - mypy forbids assigning
+    array_type: Any = Array
+    metatype = type(array_type)
+    array_type.__new__ = staticmethod(_construct)
+    metatype.__new__ = staticmethod(_derive)
+    metatype.__subclasscheck__ = _is_subclass

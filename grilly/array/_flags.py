@@ -20,6 +20,10 @@ _KEYS = {
 }
 
 
+def _attribute(key: str | bytes) -> str:
+    return _KEYS[key.decode() if isinstance(key, bytes) else key]
+
+
 def spans_storage(x: Array) -> bool:
     """Whether `x` is all of its storage, in C or Fortran order."""
     dense = _views.is_contiguous(x) or is_fortran_contiguous(x)
@@ -65,11 +69,11 @@ class Flags:
         self._array = array
 
     def __getitem__(self, key: str | bytes) -> Any:
-        return getattr(self, _KEYS[key.decode() if isinstance(key, bytes) else key])
+        return getattr(self, _attribute(key))
 
-    def __setitem__(self, key: str, flag: bool) -> None:
-        if _KEYS[key] != "writeable":
-            raise KeyError(f"the flag {key} cannot be set")
+    def __setitem__(self, key: str | bytes, flag: bool) -> None:
+        if _attribute(key) != "writeable":
+            raise KeyError(f"the flag {key!r} cannot be set")
         self.writeable = flag
 
     def __eq__(self, other: Any) -> Any:

@@ -154,8 +154,8 @@ class MemoryMethods:
         if (size := math.prod(shape)) == self.size:
             _native.rebind(self, reshape(line, shape, order))
             return
-        if self._owner is not None:
-            raise ValueError("resize: a view cannot change its size; use the function resize")
+        if self._owner is not None or not self._writable:
+            raise ValueError("resize: a view cannot change its size, nor can a read-only array")
         kept, moved = line[:size], zeros(size, self.dtype, device=self.device)
         moved[: kept.size] = kept
         shaped = reshape(moved, shape, order)
