@@ -71,7 +71,7 @@ def result_dtype(name, values):
         dtype = getattr(np, name)(*stand_ins).dtype
     except TypeError:
         return None
-    return xp.bfloat16 if dtype == "float16" and values[0].dtype == xp.bfloat16 else dtype
+    return values[0].dtype if dtype == "float16" and values[0].dtype == xp.bfloat16 else dtype
 
 
 @np.errstate(all="ignore")
