@@ -64,8 +64,6 @@ def operands_for(name, *dtypes):
 
 def result_dtype(name, values):
     """NumPy's, or None if there is none. bfloat16 goes where float16 would."""
-    if name == "round":
-        return values[0].dtype  # NumPy makes float16 of bool
     stand_ins = [np.ones(1, "float16" if x.dtype == xp.bfloat16 else x.dtype) for x in values]
     try:
         dtype = getattr(np, name)(*stand_ins).dtype

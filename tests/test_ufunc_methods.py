@@ -104,6 +104,7 @@ def test_at_out_of_bounds_writes_nothing_outside(fused):
     with pytest.raises(IndexError, match="out of bounds"):
         xp.add.at(guarded[3:6], xp.asarray([0, 3, -4] * 20), 1)
         grilly.synchronize()
+    grilly.clear_error(guarded)
     assert guarded.tolist() == [0, 0, 0, 20, 0, 0, 0, 0, 0]
 
 

@@ -12,7 +12,7 @@ from grilly.array._foreign import routed
 from grilly.array._on_host import run_for_foreign
 
 
-class _OnHost(np.ndarray):  # type: ignore[type-arg]
+class _OnHost(np.ndarray):
     """The base of a program's subclasses of `ndarray`, which are NumPy's arrays."""
 
     def view(self, *arguments: Any, **options: Any) -> Any:
@@ -46,7 +46,7 @@ def _construct(
     # `statistics` gives its exact result to the type of the elements.
     if isinstance(shape, numbers.Rational) and not isinstance(shape, numbers.Integral):
         return np.float64(shape)
-    options = {"dtype": dtype, "order": order, "device": device}
+    options: dict[str, Any] = {"dtype": dtype, "order": order, "device": device}
     if cls is Array and buffer is None and strides is None:
         return routed("empty", empty, np.ndarray, (shape,), options)
     arguments = (np.ndarray if cls is Array else cls, shape)
@@ -56,7 +56,7 @@ def _construct(
 
 def install() -> None:
     array_type: Any = Array
-    metatype = type(array_type)
+    metatype: Any = type(array_type)
     array_type.__new__ = staticmethod(_construct)
     metatype.__new__ = staticmethod(_derive)
     metatype.__subclasscheck__ = _is_subclass

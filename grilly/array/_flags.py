@@ -79,7 +79,7 @@ class Flags:
     def __eq__(self, other: Any) -> Any:
         if not isinstance(other, Flags | _NumPyFlags):
             return NotImplemented
-        return all(self[name] == other[name] for name in _SHOWN)
+        return all(self[name] == getattr(other, _KEYS[name]) for name in _SHOWN)
 
     def __repr__(self) -> str:
         return "".join(f"  {name} : {self[name]}\n" for name in _SHOWN)
