@@ -90,6 +90,11 @@ def test_bytes(mode):
     assert bytes(xp.array([[1, 2]], "<i2").T) == b"\1\0\2\0"
 
 
+def test_times_of_pandas(mode):
+    second = pytest.importorskip("pandas").Timedelta("1s")
+    assert np.array_equal(xp.arange(3) * second, np.arange(3) * second)
+
+
 def test_sparse_operands(mode):
     sparse = pytest.importorskip("scipy.sparse")
     matrix, x = sparse.eye_array(2).tocsr(), xp.ones((2, 2))

@@ -29,6 +29,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 NUMBERS = frozenset([bool, int, float, complex] + [dtype.type for dtype in _dtypes.NUMPYS])
 # Looking a type up here is all that a call with ordinary arguments pays.
 _ORDINARY = NUMBERS | {Array, str, NoneType}
+_are_ours = frozenset([Array]).issuperset
 _PLAIN_ARRAYS = (np.ndarray, np.memmap)
 _OTHER_SCALARS = (np.datetime64, np.timedelta64, np.longdouble, np.clongdouble, np.void)
 _TYPED = frozenset(_PLAIN_ARRAYS + _OTHER_SCALARS)
@@ -125,6 +126,8 @@ def guarded(function: Function, numpys: Callable[..., Any]) -> Function:
 
     @functools.wraps(function)
     def checked(*arguments: Any, **options: Any) -> Any:
+        if not options and _are_ours(map(type, arguments)) and not traps_errors():
+            return function(*arguments)
         return routed(name, function, numpys, arguments, options)
 
     return cast(Function, checked)

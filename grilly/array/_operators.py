@@ -1,5 +1,6 @@
 """Operators with something other than an array or a number on one side."""
 
+import datetime
 import operator
 import sys
 from typing import Any
@@ -31,6 +32,11 @@ def _has_own_say(value: Any) -> bool:
     return any(hasattr(value, name) for name in _PROTOCOLS)
 
 
+def _knows_only_numpy(value: Any) -> bool:
+    """Sparse matrices and pandas' times have their own say, but not for our arrays."""
+    return hasattr(type(value), "tocsr") or isinstance(value, datetime.date | datetime.timedelta)
+
+
 def _converts_to_array(value: Any) -> bool:
     """As in NumPy, `x += series` writes to x, unless the other type has opted out of ufuncs."""
     return getattr(type(value), "__array_ufunc__", None) is not None and hasattr(value, "__array__")
@@ -49,8 +55,7 @@ def other_operator(name: str, left: Any, right: Any, in_place: bool) -> Any:
     """`name` is that of the elementwise operation. One of the operands is an array."""
     if name == "multiply" and (_repeats(left, right) or _repeats(right, left)):
         return NotImplemented
-    # A sparse matrix knows only NumPy's arrays.
-    if hasattr(type(left), "tocsr") or hasattr(type(right), "tocsr"):
+    if _knows_only_numpy(left) or _knows_only_numpy(right):
         return _by_numpy(name, left, right, in_place)
     if _has_own_say(left) or (_has_own_say(right) and not (in_place and _converts_to_array(right))):
         return NotImplemented
