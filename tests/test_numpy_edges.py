@@ -179,6 +179,11 @@ def test_nothing_but_nan_warns_where_that_takes_no_wait(mode, name):
     assert [it.category for it in caught] == [RuntimeWarning] * (not in_shaders_only())
 
 
+def test_promoting_a_dtype_with_itself_keeps_its_metadata():
+    metres = np.dtype("f4", metadata={"unit": "m"})
+    assert xp.promote_types(metres, metres).metadata == {"unit": "m"}
+
+
 def test_the_mean_of_an_empty_tensor_is_silent(mode):
     with warnings.catch_warnings(action="error"):
         assert math.isnan(nn.zeros(0).mean().item())

@@ -122,6 +122,8 @@ def result_type(*arrays_and_dtypes: Array | Scalar | DTypeLike) -> DType:
 
 def promote_types(type1: DTypeLike, type2: DTypeLike, /) -> DType:
     """The smallest dtype to which both can be cast safely."""
+    if isinstance(type1, np.dtype) and type1 is type2 and type1.isnative:
+        return type1  # with its metadata
     return _dtypes.promote([_dtypes.as_dtype(type1), _dtypes.as_dtype(type2)])
 
 
