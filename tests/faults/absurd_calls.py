@@ -135,6 +135,7 @@ def refusal(call, value):
     except Exception as error:
         return error.with_traceback(None)
     finally:
+        grilly.clear_error(v)
         assert v.tolist() == [0, 1, 2, 3], f"{call} changed its operand"
     return None
 
