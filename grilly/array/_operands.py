@@ -32,7 +32,7 @@ def check_casting(name: str, source: DType, target: DType, casting: str) -> None
         raise TypeError(f"{name}: cannot cast {source} to {target} by the rule {casting!r}")
 
 
-def weakly_cast(number: complex, dtype: DType, casting: Any) -> NDArray[Any]:
+def weakly_cast(number: Any, dtype: DType, casting: Any) -> NDArray[Any]:
     """A Python number in `dtype`. Whether `casting` allows that depends on its value too."""
     np.copyto(held := np.empty((), dtype), number, casting)
     return held

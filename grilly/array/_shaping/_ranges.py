@@ -5,7 +5,7 @@ from grilly._native import Array
 from grilly.array._arguments import ArrayLike, DTypeLike, axis_of, default_float, dtype_or
 from grilly.array._conversion import as_arrays, cast, is_number
 from grilly.array._creation import linspace
-from grilly.array._elementwise import log10, sign
+from grilly.array._elementwise import log10, pow, sign
 from grilly.array._manipulation import broadcast_arrays, moveaxis
 from grilly.array._operands import promoted
 
@@ -33,7 +33,7 @@ def logspace(
     """
     if not is_number(base):
         start, stop, base = broadcast_arrays(start, stop, base)
-    return _finished("logspace", base ** linspace(start, stop, num, endpoint), dtype, axis)
+    return _finished("logspace", pow(base, linspace(start, stop, num, endpoint)), dtype, axis)
 
 
 def geomspace(
