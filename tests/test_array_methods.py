@@ -175,3 +175,20 @@ def test_is_integer_of_a_scalar(fused):
     assert [it.is_integer() for it in xp.asarray([2.0, 2.5, np.inf])] == [True, False, False]
     with pytest.raises(TypeError, match="0-d"):
         xp.ones(2).is_integer()
+
+
+def test_resize_refuses_to_leave_views_behind(mode):
+    x = xp.zeros(4)
+    view = x[1:]
+    with pytest.raises(ValueError, match="is a view or has one"):
+        x.resize(8)
+    del view
+    x.resize(8)
+    assert x.tolist() == [0] * 8
+
+
+def test_assigning_complex_numbers_keeps_the_real_parts_and_warns(mode):
+    x = xp.zeros(2)
+    with pytest.warns(np.exceptions.ComplexWarning):
+        x[:] = xp.asarray([1 + 2j, 3j])
+    assert x.tolist() == [1, 0]

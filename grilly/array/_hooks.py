@@ -8,8 +8,8 @@ from grilly._kernels.shader import shader
 from grilly._recording import refuse_read
 from grilly._warnings import warn
 from grilly.array import _advanced_indexing, _operators, _trapping
+from grilly.array._casting import assigned
 from grilly.array._conversion import asarray
-from grilly.array._creation import empty
 
 _reported_export_traffic = False
 
@@ -41,7 +41,7 @@ def install() -> None:
         asks_for_traps=_trapping.asks_for_traps,
         trap_operator=_trapping.trap_operator,
         other_operator=_operators.other_operator,
-        construct=empty,
+        assigned=assigned,
         elementwise_kernel=shader("elementwise/elementwise.comp"),
         operations=OPERATIONS,
     )

@@ -142,7 +142,8 @@ class MemoryMethods:
     def resize(self: Any, /, *new_shape: Any, refcheck: bool = True) -> None:
         """Changes the shape in place. The elements keep their order in memory; new ones are zero.
 
-        With another size the array moves to new memory, and views of it keep the old.
+        With another size the array moves to new memory. It may then have no views, unless
+        `refcheck` is false, and those keep the old memory.
         """
         given = new_shape[0] if len(new_shape) == 1 else new_shape or None
         shape = self.shape if given is None else integers_of(given)
@@ -150,6 +151,8 @@ class MemoryMethods:
             raise ValueError("resize: the array is not contiguous; use the function resize")
         if min(shape, default=0) < 0:
             raise ValueError(f"resize: negative dimensions are not allowed: {shape}")
+        if refcheck and self._has_views and math.prod(shape) != self.size:
+            raise ValueError("resize: the array is a view or has one; use the function resize")
         order, line = "F" if self.flags.fnc else "C", ravel(self, "A")
         if (size := math.prod(shape)) == self.size:
             _native.rebind(self, reshape(line, shape, order))

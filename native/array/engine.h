@@ -42,7 +42,7 @@ struct Hooks {
     py::object asks_for_traps;         // () -> whether that state wants to hear of errors
     py::object trap_operator;          // (operation name, *operands) -> array
     py::object other_operator;         // (operation name, left, right, in place) -> result
-    py::object construct;              // what calling the array type does
+    py::object assigned;               // (array, dtype) -> what an assignment of it writes
     py::object elementwise_kernel;     // Kernel
     py::object operations;             // dict of name -> Operation
 };

@@ -166,6 +166,14 @@ Layout drop_leading_ones(const Layout& layout, size_t ndim) {
     return result;
 }
 
+// Python knows what NumPy signals when a cast loses something.
+py::object as_assigned(py::handle array, DType dtype) {
+    const DType own = expect_array(array).view.dtype;
+    return own != dtype && (own.kind() == 'c' || traps_errors())
+               ? engine().hooks.assigned(array, dtype.object())
+               : py::reinterpret_borrow<py::object>(array);
+}
+
 Operand read_value(const View& target, py::handle value) {
     if (is_scalar(value)) {
         return Operand::of(target.dtype, Scalar::pack(target.dtype, value));
@@ -173,15 +181,11 @@ Operand read_value(const View& target, py::handle value) {
     Context* context = &target.storage->context;
     const py::object array =
         as_array(value) != nullptr
-            ? py::reinterpret_borrow<py::object>(value)
+            ? as_assigned(value, target.dtype)
             : engine().hooks.asarray(value, py::arg("dtype") = target.dtype.object(),
                                      py::arg("device") = context->device);
     View view = expect_array(array).view;
     join_context(context, view, "assignment");
-    if (view.dtype.kind() == 'c' && target.dtype.kind() != 'c' && target.dtype.kind() != 'b') {
-        throw py::type_error("assigning " + view.dtype.name() + " values to an array of dtype " +
-                             target.dtype.name() + " would discard their imaginary parts");
-    }
     view.layout = drop_leading_ones(view.layout, target.layout.shape.size());
     return Operand::of(std::move(view));
 }

@@ -73,10 +73,6 @@ PyObject* in_place(PyObject* self, PyObject* other) {
     });
 }
 
-PyObject* construct(PyTypeObject* /*type*/, PyObject* arguments, PyObject* named) {
-    return PyObject_Call(engine().hooks.construct.ptr(), arguments, named);
-}
-
 // x ** 2 is common enough to deserve a kernel without the general power.
 bool is_square(PyObject* base, PyObject* exponent) {
     int overflow = 0;
@@ -184,6 +180,8 @@ PyGetSetDef* attributes() {
         attribute<[](Self self) {
             return py::reinterpret_borrow<py::object>(self.owner != nullptr ? self.owner : Py_None);
         }>("_owner", nullptr),
+        attribute<[](Self self) { return py::bool_(self.view.storage->arrays > 1); }>("_has_views",
+                                                                                      nullptr),
         attribute<[](Self self) { return py::bool_(self.writable); }>("_writable", nullptr),
         attribute<[](Self self) { return py::bool_(self.scalar); }>("_is_scalar", nullptr),
         attribute<[](Self self) { return py::int_(self.view.storage->size_bytes); }>(
@@ -220,7 +218,6 @@ void bind_array_type(py::module_& module) {
     std::vector slots{slot(Py_tp_dealloc, free_array),
                       slot(Py_tp_getset, attributes()),
                       slot(Py_tp_members, members.data()),
-                      slot(Py_tp_new, construct),
                       slot(Py_tp_richcompare, compare),
                       slot(Py_mp_length, length),
                       slot(Py_sq_length, length),

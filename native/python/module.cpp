@@ -41,7 +41,7 @@ void bind_engine(py::module_& module) {
                           .asks_for_traps = given["asks_for_traps"],
                           .trap_operator = given["trap_operator"],
                           .other_operator = given["other_operator"],
-                          .construct = given["construct"],
+                          .assigned = given["assigned"],
                           .elementwise_kernel = given["elementwise_kernel"],
                           .operations = given["operations"]};
     });
