@@ -121,7 +121,7 @@ def test_layout(mode):
     x[0] = 1
     with pytest.raises(ValueError, match="broadcast"):
         xp.broadcast_to(x, (2, *x.shape)).setflags(write=True)
-    with pytest.raises(ValueError, match="a view cannot"):
+    with pytest.raises(ValueError, match="is a view"):
         x[1].resize(5, 5)
 
 

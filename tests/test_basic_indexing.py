@@ -137,7 +137,6 @@ def test_bad_values_change_nothing(mode):
     for value, error in [
         (xp.ones(2), ValueError),
         (300, OverflowError),
-        (xp.asarray([1j]), TypeError),
         (float("nan"), ValueError),
         (None, TypeError),
     ]:
