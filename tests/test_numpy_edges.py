@@ -35,6 +35,7 @@ ARRAYS = {
     xp.add.outer(2.0, tenths), xp.add(tenths, 1, sig="dd->d")
     xp.vecdot(fortran, fortran, out=xp.zeros((3, 2))), xp.vecdot(fortran, fortran, axis=0, keepdims=True)
     xp.vecdot(fortran, fortran, axes=[1, 1, 0], keepdims=True)
+    xp.asarray([complex(0, np.inf), complex(1, np.inf)]) ** 3
     xp.insert(fortran, 1, 9, 1).ravel("K"), xp.delete(fortran, slice(0), 1).ravel("K")
 """)
 def test_matches_numpy(mode, source):

@@ -57,6 +57,10 @@ FOR_BOTH_PRECISIONS(DEFINE_COMPLEX_POWER)
     [[dont_flatten]] if (w.y == 0.0 && (w.x == 0.0 || w.x == 1.0 || w.x == 2.0)) {                 \
         return w.x == 0.0 ? Pair(1.0, 0.0) : (w.x == 1.0 ? z : math_multiply(z, z));               \
     }                                                                                              \
+    /* As in NumPy, the cube of an infinity is the product written out. */                         \
+    [[dont_flatten]] if (w.y == 0.0 && w.x == 3.0 && (isinf(z.x) || isinf(z.y))) {                 \
+        return math_multiply(math_multiply(z, z), z);                                              \
+    }                                                                                              \
     Pair logarithm = extended_log_modulus(z);                                                      \
     Pair turns = argument_in_quarter_turns(z);                                                     \
     Pair angle = pair_multiply(turns, HALF_PI(Real));                                              \
