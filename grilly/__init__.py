@@ -20,6 +20,7 @@ from grilly._memory import (
 from grilly._native import evaluate
 from grilly._precision import get_float32_matmul_precision, set_float32_matmul_precision
 from grilly._profile import profile
+from grilly._runtime._observing import Observer, locate, observe
 from grilly._statistics import reset_stats, stats
 from grilly._user_kernels import kernel
 from grilly._warnings import FallbackWarning
@@ -29,6 +30,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Device",
     "FallbackWarning",
+    "Observer",
     "clear_error",
     "default_device",
     "devices",
@@ -38,10 +40,12 @@ __all__ = [
     "is_available",
     "jit",
     "kernel",
+    "locate",
     "max_memory_allocated",
     "mem_get_info",
     "memory_allocated",
     "memory_reserved",
+    "observe",
     "profile",
     "reset_peak_memory_stats",
     "reset_stats",

@@ -210,6 +210,7 @@ def set_default_device(device: Device | str) -> None:
     """Makes `device` the default, for every thread."""
     global _default
     _default = Device(device)
+    _native.forget_plans()
 
 
 def resolve(device: Device | str | None) -> Device:

@@ -1,5 +1,6 @@
 """The setting that lets float32 matrix products use the device's float16 matrix units."""
 
+from grilly import _native
 from grilly._recording import replay_only_while
 
 _precision = "highest"
@@ -28,6 +29,7 @@ def set_float32_matmul_precision(precision: str) -> None:
             f"set_float32_matmul_precision: takes 'highest', 'high' or 'medium', not {precision!r}"
         )
     _precision = precision
+    _native.forget_plans()
 
 
 def allows_halves() -> bool:

@@ -30,6 +30,7 @@ def stats() -> dict[str, int]:
     | `evictions` | arrays moved to host memory because the device's ran out |
     | `host_ops` | operations that NumPy computed, for any reason |
     | `fallbacks` | those among them for which the device had no shader |
+    | `planned_calls` | calls that a cached plan answered, with no Python |
     | `host_eigenproblems` | calls of `linalg.eig` and `eigvals`, which are not among `host_ops` |
     """
     return {name: total - _baseline[name] for name, total in _totals().items()}

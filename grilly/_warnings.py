@@ -7,6 +7,8 @@ import traceback
 import warnings
 from types import FrameType
 
+from grilly import _native
+
 _PACKAGE_FOLDERS = tuple(os.path.dirname(__file__) + suffix + os.sep for suffix in ("", "_nn"))
 
 
@@ -31,6 +33,7 @@ def user_frame() -> tuple[FrameType | None, int]:
 
 
 def warn(message: str, category: type[Warning]) -> None:
+    _native.note_escape()
     warnings.warn(message, category, stacklevel=user_frame()[1])
 
 

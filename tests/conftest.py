@@ -46,6 +46,12 @@ def no_validation_messages(request):
 
 
 @pytest.fixture(autouse=True)
+def no_earlier_plans():
+    """Tests patch the tables that plans are made from."""
+    _native.forget_plans()
+
+
+@pytest.fixture(autouse=True)
 def no_unread_errors():
     yield
     for device in _device.opened:

@@ -42,6 +42,7 @@ def running_in(mode):
     try:
         yield
     finally:
+        _native.forget_plans()
         _device._default, _native.options.strict, _native.options.fusion = before
 
 

@@ -1,8 +1,7 @@
 """Gives the native layer the Python functions that it calls."""
 
-from numpy._core import umath
-
 from grilly import _host, _late_errors, _native
+from grilly._device import Device
 from grilly._kernels.operations import OPERATIONS
 from grilly._kernels.shader import shader
 from grilly._recording import refuse_read
@@ -37,11 +36,13 @@ def install() -> None:
         refuse_read=refuse_read,
         origin=_late_errors.origin,
         late_error=_late_errors.late_error,
-        error_state=vars(umath)["_extobj_contextvar"],
+        error_state=_trapping.ERROR_STATE,
+        quiet_error_state=_trapping.quiet_state(),
         asks_for_traps=_trapping.asks_for_traps,
         trap_operator=_trapping.trap_operator,
         other_operator=_operators.other_operator,
         assigned=assigned,
+        device_type=Device,
         elementwise_kernel=shader("elementwise/elementwise.comp"),
         operations=OPERATIONS,
     )

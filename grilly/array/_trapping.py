@@ -10,6 +10,7 @@ from types import FrameType
 from typing import Any
 
 import numpy as np
+from numpy._core import umath
 
 from grilly import _dtypes, _native
 from grilly._kernels.operations import OPERATIONS, ROWS
@@ -18,9 +19,15 @@ from grilly._warnings import is_ours
 from grilly.array._on_host import leaves_of, mapped
 from grilly.array._reduction import reduce
 
+ERROR_STATE = vars(umath)["_extobj_contextvar"]
 # Their integer results show nothing of a division by zero, or of a NaN that was cast.
 _HIDING = {"astype", "divmod", "floor_divide", "fmod", "reciprocal", "remainder"}
 _SCALAR_OPERATORS = {"add": "__add__", "subtract": "__sub__", "multiply": "__mul__"}
+
+
+@np.errstate(all="ignore")
+def quiet_state() -> object:
+    return ERROR_STATE.get()
 
 
 def asks_for_traps() -> bool:

@@ -16,7 +16,8 @@ Argument read_argument(Field::Kind kind, py::handle value) {
         if (kind != Field::Kind::input) {
             check_writable(array);
         }
-        argument.array = py::reinterpret_borrow<py::object>(value);
+        argument.view = &array.view;
+        argument.object = py::reinterpret_borrow<py::object>(value);
     } else if (kind == Field::Kind::float32 || kind == Field::Kind::float64) {
         argument.real = value.cast<double>();
     } else if (kind == Field::Kind::int32) {
@@ -86,7 +87,7 @@ std::vector<Argument> match_arguments(const Kernel& kernel, const Keywords& give
             const py::handle error = find_value(given, field);
             used += error ? 1 : 0;
             arguments.push_back(
-                {.kind = Field::Kind::fault, .array = py::reinterpret_borrow<py::object>(error)});
+                {.kind = Field::Kind::fault, .object = py::reinterpret_borrow<py::object>(error)});
         } else if (const py::handle value = find_value(given, field)) {
             read_field(kernel, field, value, arguments);
             ++used;

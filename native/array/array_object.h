@@ -40,4 +40,24 @@ py::object new_view(const ArrayObject& array, DType dtype, Layout layout, bool w
 // Counts a negative index from the end. Raises IndexError.
 int64_t checked_index(int64_t index, int64_t extent, size_t axis);
 
+inline py::tuple to_tuple(const Dims& dims) {
+    py::tuple result(dims.size());
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+        PyTuple_SET_ITEM(result.ptr(), axis, py::int_(dims[axis]).release().ptr());
+    }
+    return result;
+}
+
+inline Dims to_dims(py::handle integers) {
+    const py::object items = owned(PySequence_Tuple(integers.ptr()));
+    Dims dims;
+    for (Py_ssize_t at = 0; at < PyTuple_GET_SIZE(items.ptr()); ++at) {
+        dims.push_back(PyNumber_AsSsize_t(PyTuple_GET_ITEM(items.ptr(), at), PyExc_ValueError));
+        if (dims.back() == -1 && PyErr_Occurred() != nullptr) {
+            throw py::error_already_set();
+        }
+    }
+    return dims;
+}
+
 }  // namespace grilly

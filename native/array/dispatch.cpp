@@ -36,7 +36,7 @@ Sources Dispatch::bind(const View& view, Use use, Sources sources) {
     bindings_.push_back({.needed = needed,
                          .use = use,
                          .bytes = view.bytes(),
-                         .first_byte = view.layout.offset * view.dtype.item_bytes(),
+                         .first_byte = view.first_byte(),
                          .field_offset_bytes = size_bytes_ - sizeof(uint64_t),
                          .item_bytes = view.dtype.item_bytes(),
                          .sources = sources,
@@ -100,7 +100,7 @@ bool Dispatch::in_block() const {
     return size_bytes_ > context_.gpu().device.adapter.limits.push_constant_bytes;
 }
 
-PipelinePointer Dispatch::find_pipeline(Kernel& kernel, const Program* program) {
+PipelinePointer Dispatch::find_pipeline(const Kernel& kernel, const Program* program) {
     return kernel.variant(context_, wide_, in_block(), program);
 }
 

@@ -67,7 +67,7 @@ class Dispatch {
     void push_divisor(int64_t divisor);
     void push_scalar(DType dtype, const Scalar& scalar);
 
-    PipelinePointer find_pipeline(Kernel& kernel, const Program* program);
+    PipelinePointer find_pipeline(const Kernel& kernel, const Program* program);
     // Brings the arrays to the device, records the launch, and marks what it writes as valid
     // there. If it throws DoesNotFit, no array has changed.
     void run(const Kernel& kernel, const PipelinePointer& pipeline, int64_t workgroups);

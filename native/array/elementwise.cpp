@@ -2,6 +2,7 @@
 
 #include "array/fusion.h"
 #include "array/host.h"
+#include "array/listener.h"
 #include "array/placement.h"
 #include "array/tiny.h"
 
@@ -14,6 +15,9 @@ bool belongs_on_host(Context& context, const Loop& loop, const Dims& shape,
     reads.reserve(operands.size());
     bool needs_float64 = loop.needs_float64;
     for (const Operand& operand : operands) {
+        if (operand.kind == Operand::Kind::positions) {
+            return false;
+        }
         needs_float64 = needs_float64 || operand.view.dtype.needs_float64();
         if (operand.view.storage) {
             reads.push_back(&operand.view);
@@ -62,6 +66,15 @@ bool is_plainly_in_c_order(const Operand& operand) {
                                   [](int64_t stride) { return std::abs(stride); });
 }
 
+Listener::Scope announce_store(const View& target, const Loop* loop,
+                               std::span<const Operand> operands) {
+    if (Listener* listener = Listener::current()) {
+        const Listener::Scope muted(nullptr);
+        listener->storing(target, loop, operands);
+    }
+    return Listener::Scope(nullptr);
+}
+
 // With the strides that a broadcast operand of the same mapping has.
 View normalized(View target) {
     broadcast(target.layout, Dims(target.layout.shape));
@@ -74,6 +87,12 @@ View evaluate_loop(Context& context, const Loop& loop, const Dims& shape,
                    std::vector<Operand> operands) {
     check_shape(shape, loop.output.item_bytes());
     broadcast_all(operands, shape);
+    if (Listener* listener = Listener::current()) {
+        const Listener::Scope muted(nullptr);
+        View result = evaluate_loop(context, loop, shape, operands);
+        listener->mapped(loop, operands, result);
+        return result;
+    }
     if (Layout{.shape = shape}.size() == 0) {
         return View::allocate(context, shape, loop.output);
     }
@@ -120,6 +139,7 @@ void evaluate_loop_into(const View& target, const Loop& loop, std::vector<Operan
     if (target.layout.size() == 0) {
         return;
     }
+    const Listener::Scope muted = announce_store(target, &loop, operands);
     if (belongs_on_host(context, loop, shape, operands, &target)) {
         run_on_host(target, loop, operands);
         return;
@@ -140,6 +160,7 @@ void copy_into(const View& target, Operand source) {
     if (onto_itself || target.layout.size() == 0) {
         return;
     }
+    const Listener::Scope muted = announce_store(target, nullptr, {&source, 1});
     const Loop& loop = copy_loop(target.dtype);
     if (belongs_on_host(target.storage->context, loop, shape, {&source, 1}, &target)) {
         run_on_host(target, loop, {&source, 1});
@@ -147,6 +168,19 @@ void copy_into(const View& target, Operand source) {
     }
     const Storage* argument = source.view.storage.get();
     store(destination, std::move(source), argument);
+}
+
+void evaluate_views(std::span<const View> views) {
+    if (Listener* listener = Listener::current()) {
+        listener->evaluating(views);
+    }
+    std::vector<StoragePointer> pending;
+    for (const View& view : views) {
+        if (view.storage->pending) {
+            pending.push_back(view.storage);
+        }
+    }
+    materialize_together(std::move(pending));
 }
 
 }  // namespace grilly

@@ -15,5 +15,7 @@ View evaluate_in_order(Context& context, const Loop& loop, const Dims& shape,
 void evaluate_loop_into(const View& target, const Loop& loop, std::vector<Operand> operands);
 // target[...] = source, converted to the target's dtype.
 void copy_into(const View& target, Operand source);
+// Launches those that are pending.
+void evaluate_views(std::span<const View> views);
 
 }  // namespace grilly

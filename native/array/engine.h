@@ -25,6 +25,7 @@ struct Counters {
     uint64_t evictions = 0;
     uint64_t host_ops = 0;
     uint64_t fallbacks = 0;
+    uint64_t planned_calls = 0;
 };
 
 // Python objects that the native layer calls. grilly/array/_hooks.py supplies them.
@@ -39,10 +40,12 @@ struct Hooks {
     py::object origin;                 // () -> where the user's code is
     py::object late_error;             // (error or None, origin, index, extent) -> exception
     py::object error_state;            // the context variable behind numpy.errstate
+    py::object quiet_error_state;      // its value that ignores every error
     py::object asks_for_traps;         // () -> whether that state wants to hear of errors
     py::object trap_operator;          // (operation name, *operands) -> array
     py::object other_operator;         // (operation name, left, right, in place) -> result
     py::object assigned;               // (array, dtype) -> what an assignment of it writes
+    py::object device_type;            // grilly.Device
     py::object elementwise_kernel;     // Kernel
     py::object operations;             // dict of name -> Operation
 };
@@ -51,6 +54,7 @@ struct Engine {
     Options options;
     Counters counters;
     Hooks hooks;
+    uint64_t plan_generation = 0;  // grows when a setting that plans may depend on has changed
     bool vulkan_started = false;
     bool inherited_vulkan = false;  // this process is a fork of one that had started Vulkan
     std::recursive_timed_mutex* mutex = new std::recursive_timed_mutex;

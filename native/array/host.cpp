@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "array/fusion.h"
+#include "array/listener.h"
 #include "array/recording.h"
 
 namespace grilly {
@@ -43,7 +44,15 @@ py::object wrap(const View& view, bool writable, py::object keeper = {}) {
     return result;
 }
 
-void take_to_host(const StoragePointer& storage) {
+void announce_read(const View& view, bool exposed) {
+    if (Listener* listener = Listener::current()) {
+        listener->reading(view, exposed);
+    }
+}
+
+void take_to_host(const View& view) {
+    announce_read(view, true);
+    const StoragePointer& storage = view.storage;
     refuse_if_recording(*storage);
     // What a lost device still owes can never be computed, and must not bar the way to the rest.
     if (!storage->context.is_lost()) {
@@ -79,6 +88,7 @@ void end_export(void* array) {
 }  // namespace
 
 void prepare_host_read(const View& view) {
+    announce_read(view, false);
     refuse_if_recording(*view.storage);
     materialize(view.storage);
     view.storage->refresh_host(view.bytes());
@@ -90,6 +100,8 @@ py::object read_element(const View& view) {
 }
 
 py::object read_host(const View& view) {
+    announce_read(view, false);
+    const Listener::Scope muted(nullptr);
     refuse_if_recording(*view.storage);
     materialize(view.storage);
     const View source = is_better_read_compacted(view) ? compacted(view) : view;
@@ -98,7 +110,7 @@ py::object read_host(const View& view) {
 }
 
 std::byte* prepare_host_write(const View& view) {
-    take_to_host(view.storage);
+    take_to_host(view);
     return first_element(view);
 }
 
@@ -108,7 +120,7 @@ py::object write_host(const View& view) {
 }
 
 py::object export_host(ArrayObject& array) {
-    take_to_host(array.view.storage);
+    take_to_host(array.view);
     // A view of its own, since the caller's may be rebound.
     py::capsule keeper(static_cast<void*>(new_array(array.view).release().ptr()), end_export);
     ++array.view.storage->exports;
@@ -138,12 +150,30 @@ py::object adopt_host(Context& context, py::handle ndarray) {
     view.storage->host_owner = py::reinterpret_borrow<py::object>(ndarray);
     view.storage->host = static_cast<std::byte*>(PyArray_DATA(source)) + bytes.begin;
     view.storage->wrote_host();
+    if (Listener* listener = Listener::current()) {
+        listener->allocated(view, true);
+    }
     return new_array(std::move(view), PyArray_ISWRITEABLE(source));
+}
+
+py::object adopt_result(Context& context, py::handle value, DType dtype) {
+    // Operands are read-only, so a writable result shares nothing with them.
+    dtype.object().inc_ref();
+    py::object ndarray = owned(PyArray_FromAny(value.ptr(), dtype.descriptor(), 0, 0,
+                                               NPY_ARRAY_CARRAY_RO | NPY_ARRAY_FORCECAST, nullptr));
+    if (PyArray_ISWRITEABLE(as_ndarray(ndarray)) == 0) {
+        ndarray = owned(PyArray_NewCopy(as_ndarray(ndarray), NPY_CORDER));
+    }
+    py::object array = adopt_host(context, ndarray);
+    Layout& layout = as_array(array)->view.layout;
+    layout = Layout::contiguous(layout.shape);
+    return array;
 }
 
 py::object share_host(Context& context, py::handle ndarray) {
     // A recording captures it, so that each replay uploads what the memory then holds.
     const Recording::Hidden hidden;
+    note_escape();
     py::object array = adopt_host(context, ndarray);
     as_array(array)->view.storage->borrowed = !context.is_cpu();
     return array;

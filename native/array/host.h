@@ -14,7 +14,9 @@ py::object export_host(ArrayObject& array);
 // An array whose host side is the memory of `ndarray`, which must be aligned, in native byte
 // order, with strides that are whole elements.
 py::object adopt_host(Context& context, py::handle ndarray);
-// The same, but the two go on sharing that memory for as long as anyone else can reach it.
+// An array in C order from what a NumPy function has returned, which nobody else holds.
+py::object adopt_result(Context& context, py::handle value, DType dtype);
+// As `adopt_host`, but the two go on sharing that memory for as long as anyone else can reach it.
 py::object share_host(Context& context, py::handle ndarray);
 // A zero-dimensional ndarray.
 py::object scalar_to_host(DType dtype, const Scalar& scalar);

@@ -6,6 +6,7 @@
 #include "array/elementwise.h"
 #include "array/fusion.h"
 #include "array/host.h"
+#include "array/listener.h"
 #include "array/placement.h"
 #include "array/recording.h"
 #include "array/tiny.h"
@@ -140,7 +141,8 @@ std::optional<Selection> select(const View& view, py::handle key, bool is_assign
 View copy_element(const View& element) {
     Storage& storage = *element.storage;
     note_element_access(element.storage);
-    if (!storage.host_valid(element.bytes()) || varies_between_replays(storage)) {
+    if (!storage.host_valid(element.bytes()) || varies_between_replays(storage) ||
+        Listener::current() != nullptr) {
         // Reading the element would do this anyway. Until then it would hold on to every operand.
         if (storage.size_bytes >= smallest_orphan_bytes) {
             materialize(element.storage);

@@ -1,5 +1,6 @@
 #include "array/kernel.h"
 
+#include "array/listener.h"
 #include "array/program.h"
 #include "array/recording.h"
 
@@ -22,7 +23,7 @@ std::string list_operations(const Program& program) {
 }  // namespace
 
 PipelinePointer Kernel::variant(Context& context, bool wide, bool in_block,
-                                const Program* program) {
+                                const Program* program) const {
     const auto identity = reinterpret_cast<uintptr_t>(&context);
     std::string key(reinterpret_cast<const char*>(&identity), sizeof(identity));
     key.push_back(wide ? 'w' : 'n');
@@ -35,7 +36,9 @@ PipelinePointer Kernel::variant(Context& context, bool wide, bool in_block,
     if (!pipeline) {
         const py::object description =
             program != nullptr ? py::object(program->describe()) : py::none();
-        const Recording::Hidden hidden;  // building may probe the device with a launch
+        // Building may probe the device with a launch.
+        const Recording::Hidden hidden;
+        const Listener::Scope muted(nullptr);
         pipeline = build_(context.device, wide, in_block, description).cast<PipelinePointer>();
         pipeline->name = program != nullptr ? name + list_operations(*program) : name;
         std::erase_if(*variants_, [](const auto& entry) { return entry.second.expired(); });

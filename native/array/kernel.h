@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "array/context.h"
+#include "array/storage.h"
 
 namespace grilly {
 
@@ -35,7 +35,8 @@ struct Field {
         Kind kind;
         int64_t integer = 0;
         double real = 0;
-        py::object array;  // null for None; for a fault, the exception
+        const View* view = nullptr;  // null for None
+        py::object object;           // the array that has that view, or a fault's exception
     };
 
     py::object name;  // interned
@@ -51,7 +52,14 @@ class Kernel {
     Kernel(std::string name, std::vector<Field> fields, py::object build)
         : name(std::move(name)), fields(std::move(fields)), build_(std::move(build)) {}
 
-    PipelinePointer variant(Context& context, bool wide, bool in_block, const Program* program);
+    PipelinePointer variant(Context& context, bool wide, bool in_block,
+                            const Program* program) const;
+    // For launches whose arguments have been matched already.
+    [[nodiscard]] Kernel without_fields() const {
+        Kernel bare = *this;
+        bare.fields.clear();
+        return bare;
+    }
 
     std::string name;
     std::vector<Field> fields;

@@ -1,9 +1,9 @@
 #include "array/launch.h"
 
-#include "array/array_object.h"
 #include "array/collector.h"
 #include "array/dispatch.h"
 #include "array/fusion.h"
+#include "array/listener.h"
 #include "array/placement.h"
 
 namespace grilly {
@@ -11,8 +11,7 @@ namespace {
 
 // The array that a launch reads or writes through this argument, if any.
 const View* view_of(const Argument& argument) {
-    const bool binds = argument.array && argument.kind <= Field::Kind::in_out;
-    return binds ? &as_array(argument.array)->view : nullptr;
+    return argument.kind <= Field::Kind::in_out ? argument.view : nullptr;
 }
 
 Use use_of(Field::Kind kind) {
@@ -35,16 +34,16 @@ void push_argument(Dispatch& dispatch, const Argument& argument) {
         case Field::Kind::input:
         case Field::Kind::output:
         case Field::Kind::in_out:
-            if (!argument.array) {
+            if (argument.view == nullptr) {
                 return dispatch.push(uint64_t{0});
             }
             dispatch.bind(*view_of(argument), use_of(argument.kind));
             return;
         case Field::Kind::fault:
-            return dispatch.push_fault(argument.array);
+            return dispatch.push_fault(argument.object);
         case Field::Kind::mirror:
-            return argument.array ? dispatch.push_mirror(as_array(argument.array)->view)
-                                  : dispatch.push(uint64_t{0});
+            return argument.view != nullptr ? dispatch.push_mirror(*argument.view)
+                                            : dispatch.push(uint64_t{0});
         case Field::Kind::index:
             return dispatch.push_index(argument.integer);
         case Field::Kind::divisor:
@@ -62,7 +61,7 @@ void push_argument(Dispatch& dispatch, const Argument& argument) {
     }
 }
 
-void launch_with(Kernel& kernel, int64_t workgroups, std::span<const Argument> arguments,
+void launch_with(const Kernel& kernel, int64_t workgroups, std::span<const Argument> arguments,
                  Context& context, const Program* program) {
     Dispatch dispatch(context, std::ranges::any_of(arguments, needs_wide_index) ||
                                    (program != nullptr && program->needs_wide_index()));
@@ -77,9 +76,17 @@ void launch_with(Kernel& kernel, int64_t workgroups, std::span<const Argument> a
 
 }  // namespace
 
-void launch_kernel(Kernel& kernel, int64_t workgroups, const Keywords& given, const View* source,
-                   bool aligned_quads) {
-    const std::vector<Argument> arguments = match_arguments(kernel, given);
+void launch_kernel(const KernelCall& call) {
+    if (Listener* listener = Listener::current()) {
+        const Listener::Scope muted(nullptr);
+        listener->launching(call);
+        launch_kernel(call);
+        return;
+    }
+    const Kernel& kernel = *call.kernel;
+    const std::span<const Argument> arguments = call.arguments;
+    const int64_t workgroups = call.workgroups;
+    const View* source = call.source;
     Context* context = source != nullptr ? &source->storage->context : nullptr;
     for (const Argument& argument : arguments) {
         if (const View* view = view_of(argument)) {
@@ -111,7 +118,7 @@ void launch_kernel(Kernel& kernel, int64_t workgroups, const Keywords& given, co
     while (true) {
         Collector collector(Operand::of(*source), {.can_store = false});
         if (!collector.blocker) {
-            collector.program.arrange_for_fetching(aligned_quads);
+            collector.program.arrange_for_fetching(call.aligned_quads);
             collector.try_launch(
                 [&] { launch_with(kernel, workgroups, arguments, *context, &collector.program); });
         }

@@ -6,10 +6,27 @@
 
 namespace grilly {
 
-// `given` has a value for each field that is not preset. A `source` is fused into the kernel,
-// pending producers included. `aligned_quads` promises that the kernel fetches quads of it only
-// at multiples of four.
-void launch_kernel(Kernel& kernel, int64_t workgroups, const Keywords& given, const View* source,
-                   bool aligned_quads);
+struct KernelCall {
+    // Visits the pointer to each array, always in the same order.
+    template <typename Visit>
+    void for_each_view(Visit visit) {
+        for (Argument& argument : arguments) {
+            if (argument.view != nullptr) {
+                visit(argument.view);
+            }
+        }
+        if (source != nullptr) {
+            visit(source);
+        }
+    }
+
+    const Kernel* kernel = nullptr;
+    int64_t workgroups = 0;
+    std::vector<Argument> arguments;
+    const View* source = nullptr;  // is fused into the kernel, pending producers included
+    bool aligned_quads = false;    // the kernel fetches quads of it only at multiples of four
+};
+
+void launch_kernel(const KernelCall& call);
 
 }  // namespace grilly

@@ -134,6 +134,24 @@ bool runs_on_host(Context& context, const Work& work) {
     return true;
 }
 
+int64_t count_steps(const std::string& name, py::handle given, std::span<const View* const> reads) {
+    int64_t steps = 0;
+    if (given.is_none()) {
+        for (const View* view : reads) {
+            steps += std::min(view->layout.size(), PY_SSIZE_T_MAX - steps);
+        }
+    } else {
+        steps = PyNumber_AsSsize_t(given.ptr(), nullptr);
+    }
+    if (steps == -1 && PyErr_Occurred() != nullptr) {
+        throw py::error_already_set();
+    }
+    if (steps == PY_SSIZE_T_MAX) {
+        throw py::value_error(name + ": the array is too big; this takes 2**63 steps or more");
+    }
+    return steps;
+}
+
 void note_element_access(const StoragePointer& storage) {
     count_accesses(*storage, accesses_per_element);
     if (is_looped_over(*storage) && allows_tiny_host_work(storage->context)) {

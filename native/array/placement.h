@@ -25,6 +25,9 @@ bool runs_on_host(Context& context, const Work& work);
 bool runs_tiny_on_host(Context& context, const Work& work);
 bool allows_tiny_host_work(const Context& context);
 
+// `given`, or if that is None the arrays' sizes. Raises ValueError for work that would never end.
+int64_t count_steps(const std::string& name, py::handle given, std::span<const View* const> reads);
+
 // Notes the use of one element. Once a loop has spent on launches and round trips what moving
 // the whole storage would cost, the storage moves to the host.
 void note_element_access(const StoragePointer& storage);

@@ -25,6 +25,8 @@ struct Storage : std::enable_shared_from_this<Storage> {
     Storage(const Storage&) = delete;
     Storage& operator=(const Storage&) = delete;
 
+    static uint64_t count_made() { return count_made_; }
+
     [[nodiscard]] Span all_bytes() const { return {.begin = 0, .end = size_bytes}; }
     [[nodiscard]] bool host_valid(const Span& bytes) const {
         return !pending && !verdict && host_window.contains(bytes);
@@ -70,6 +72,7 @@ struct Storage : std::enable_shared_from_this<Storage> {
 
     Context& context;
     const int64_t size_bytes;
+    const uint64_t serial = count_made_++;
 
     bool device_valid = true;
     Span host_window;  // the valid bytes of the host side: all, none, or those of one small view
@@ -104,6 +107,8 @@ struct Storage : std::enable_shared_from_this<Storage> {
     void free_host_side();
     void set_orphan(bool orphan);
 
+    static inline uint64_t count_made_ = 0;
+
     vulkan::Allocation* allocation_ = nullptr;
     std::list<Storage*>::iterator place_;  // in `context.resident`, while it has an allocation
     bool made_host_owner_ = false;
@@ -119,6 +124,7 @@ struct View {
     // A new, uninitialised array in C order.
     static View allocate(Context& context, const Dims& shape, DType dtype);
 
+    [[nodiscard]] int64_t first_byte() const { return layout.offset * dtype.item_bytes(); }
     [[nodiscard]] Span bytes() const {
         const Span elements = layout.span();
         return {.begin = elements.begin * dtype.item_bytes(),

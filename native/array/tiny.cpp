@@ -5,6 +5,7 @@
 
 #include "array/fusion.h"
 #include "array/host.h"
+#include "array/listener.h"
 #include "array/placement.h"
 
 namespace grilly {
@@ -142,7 +143,7 @@ bool is_host_scalar(const ArrayObject& array) {
 bool runs_here(const std::string& name, int64_t elements, const View& left, const View& right) {
     Context& context = left.storage->context;
     const std::array reads{&left, &right};
-    return &context == &right.storage->context &&
+    return &context == &right.storage->context && Listener::current() == nullptr &&
            runs_tiny_on_host(context, {.name = name, .elements = elements, .reads = reads});
 }
 
@@ -198,7 +199,7 @@ py::object apply_to_scalars(Operation& operation, std::span<const py::handle> ob
             return {};
         }
     }
-    if (context == nullptr || !allows_tiny_host_work(*context)) {
+    if (context == nullptr || !allows_tiny_host_work(*context) || Listener::current() != nullptr) {
         return {};
     }
     const Loop& loop = operation.loop_for(std::span(types).first(objects.size()), context->float64);
@@ -247,7 +248,8 @@ bool store_element(const View& element, py::handle value) {
                            ? is_host_scalar(*array) && array->view.dtype == element.dtype &&
                                  &array->view.storage->context == &context
                            : is_python_number(value.ptr());
-    if (!plain || !element.storage->host_valid(element.storage->all_bytes())) {
+    if (!plain || !element.storage->host_valid(element.storage->all_bytes()) ||
+        Listener::current() != nullptr) {
         return false;
     }
     Scalar scalar;

@@ -12,7 +12,8 @@ namespace grilly {
 // For an operation that has been placed on the host. The operands have the target's shape.
 bool run_inner_loop(const View& target, const Loop& loop, std::span<const Operand> operands);
 
-// These place the work themselves, and give a null object or false if they decline.
+// These place the work themselves, and give a null object or false if they decline, as they do
+// while a listener should hear of it.
 py::object apply_to_scalars(Operation& operation, std::span<const py::handle> objects);
 bool store_element(const View& element, py::handle value);
 py::object multiply_small(const View& left, const View& right);

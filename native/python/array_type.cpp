@@ -5,6 +5,7 @@
 #include "array/apply.h"
 #include "array/elementwise.h"
 #include "array/indexing.h"
+#include "array/listener.h"
 #include "python/bindings.h"
 
 // Needs Python.h before it.
@@ -178,14 +179,17 @@ PyGetSetDef* attributes() {
                                                                                 nullptr),
         attribute<[](Self self) { return py::int_(self.view.layout.offset); }>("_offset", nullptr),
         attribute<[](Self self) {
+            note_escape();
             return py::reinterpret_borrow<py::object>(self.owner != nullptr ? self.owner : Py_None);
         }>("_owner", nullptr),
         attribute<[](Self self) { return py::bool_(self.view.storage->arrays > 1); }>("_has_views",
                                                                                       nullptr),
         attribute<[](Self self) { return py::bool_(self.writable); }>("_writable", nullptr),
         attribute<[](Self self) { return py::bool_(self.scalar); }>("_is_scalar", nullptr),
-        attribute<[](Self self) { return py::int_(self.view.storage->size_bytes); }>(
-            "_storage_size", nullptr),
+        attribute<[](Self self) {
+            note_escape();
+            return py::int_(self.view.storage->size_bytes);
+        }>("_storage_size", nullptr),
         PyGetSetDef{}};
     return all.data();
 }

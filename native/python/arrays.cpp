@@ -3,6 +3,7 @@
 #include "array/elementwise.h"
 #include "array/fusion.h"
 #include "array/host.h"
+#include "array/listener.h"
 #include "array/placement.h"
 #include "array/tiny.h"
 #include "python/bindings.h"
@@ -10,8 +11,15 @@
 namespace grilly {
 namespace {
 
+py::object new_empty(View view) {
+    if (Listener* listener = Listener::current()) {
+        listener->allocated(view, false);
+    }
+    return new_array(std::move(view));
+}
+
 py::object empty(Context& context, py::handle shape, py::handle dtype) {
-    return new_array(View::allocate(context, to_dims(shape), DType::from(dtype)));
+    return new_empty(View::allocate(context, to_dims(shape), DType::from(dtype)));
 }
 
 // Memory is taken on first use, which may come after hours of earlier passes are queued. A smaller
@@ -38,7 +46,7 @@ py::object allocate(Objects arguments) {
     View view = View::allocate(expect_array(arguments[0]).view.storage->context,
                                to_dims(arguments[1]), DType::from(arguments[2]));
     check_that_it_fits(view);
-    return new_array(std::move(view));
+    return new_empty(std::move(view));
 }
 
 py::object full(Context& context, py::handle shape, py::handle descriptor, py::handle value) {
@@ -56,7 +64,7 @@ py::object positions(Context& context, py::handle shape, py::handle strides) {
     if (context.is_cpu() || layout.shape.size() != layout.strides.size()) {
         throw py::value_error("positions: needs a Vulkan device and a stride for each axis");
     }
-    return new_array(compute(context, copy_loop(DType::int64()), layout.shape, {operand}));
+    return new_array(evaluate_loop(context, copy_loop(DType::int64()), layout.shape, {operand}));
 }
 
 py::object convert(py::handle array, py::handle dtype) {
@@ -92,6 +100,7 @@ py::object transposed(Objects arguments) {
 }
 
 void become(py::handle array, py::handle other) {
+    note_escape();
     rebind(expect_array(array), expect_array(other).view);
 }
 
@@ -110,27 +119,10 @@ py::object small_product(py::handle left, py::handle right) {
     return product ? product : py::none();
 }
 
-int64_t count_steps(const std::string& name, py::handle given, std::span<const View* const> reads) {
-    int64_t steps = 0;
-    if (given.is_none()) {
-        for (const View* view : reads) {
-            steps += std::min(view->layout.size(), PY_SSIZE_T_MAX - steps);
-        }
-    } else {
-        steps = PyNumber_AsSsize_t(given.ptr(), nullptr);
-    }
-    if (steps == -1 && PyErr_Occurred() != nullptr) {
-        throw py::error_already_set();
-    }
-    if (steps == PY_SSIZE_T_MAX) {
-        throw py::value_error(name + ": the array is too big; this takes 2**63 steps or more");
-    }
-    return steps;
-}
-
 // The arguments are those of `grilly._host.takes`.
 py::object place(Objects arguments) {
     expect_count(arguments, 6);
+    note_escape();
     const auto name = py::handle(arguments[0]).cast<std::string>();
     const auto arrays = py::reinterpret_borrow<py::object>(arguments[1]).cast<py::tuple>();
     const py::handle dtype = arguments[3];
@@ -154,13 +146,12 @@ py::object place(Objects arguments) {
 }
 
 py::object evaluate(Objects arrays) {
-    std::vector<StoragePointer> pending;
+    std::vector<View> views;
+    views.reserve(arrays.size());
     for (PyObject* array : arrays) {
-        if (const StoragePointer& storage = expect_array(array).view.storage; storage->pending) {
-            pending.push_back(storage);
-        }
+        views.push_back(expect_array(array).view);
     }
-    materialize_together(std::move(pending));
+    evaluate_views(views);
     return py::none();
 }
 
@@ -207,7 +198,11 @@ struct Exclusive {
 void bind_arrays(py::module_& module) {
     py::class_<Exclusive>(module, "Exclusive")
         .def(py::init())
-        .def("__enter__", [](Exclusive& self) { self.lock.emplace(); })
+        .def("__enter__",
+             [](Exclusive& self) {
+                 note_escape();
+                 self.lock.emplace();
+             })
         .def("__exit__", [](Exclusive& self, const py::args& /*failure*/) { self.lock.reset(); });
     module.def("lock_for_good", [] { engine().lock(); });
     py::class_<Operation>(module, "Operation")

@@ -13,11 +13,10 @@ namespace grilly {
 // Every binding that touches arrays or a device takes this.
 using Locked = py::call_guard<EngineLock>;
 
-// The same, with the exceptions translated, for a function that Python calls without pybind11.
+// For a function that Python calls without pybind11.
 template <typename Body>
-PyObject* guarded(Body body) {
+PyObject* translated(Body body) {
     try {
-        const EngineLock lock;
         return body().release().ptr();
     } catch (py::error_already_set& error) {
         error.restore();
@@ -33,6 +32,14 @@ PyObject* guarded(Body body) {
         PyErr_SetString(PyExc_RuntimeError, error.what());
     }
     return nullptr;
+}
+
+template <typename Body>
+PyObject* guarded(Body body) {
+    return translated([&] {
+        const EngineLock lock;
+        return body();
+    });
 }
 
 using Objects = std::span<PyObject* const>;
@@ -65,6 +72,7 @@ void bind_hot(py::module_& module, const char* name, const char* doc = nullptr) 
 
 void bind_array_type(py::module_& module);
 void bind_arrays(py::module_& module);
+void bind_callables(py::module_& module);
 void bind_devices(py::module_& module);
 void bind_guards(py::module_& module);
 void bind_kernels(py::module_& module);
@@ -79,25 +87,5 @@ PyType_Slot slot(int id, Function* function) {
 }
 
 inline ArrayObject& self_of(PyObject* object) { return *reinterpret_cast<ArrayObject*>(object); }
-
-inline py::tuple to_tuple(const Dims& dims) {
-    py::tuple result(dims.size());
-    for (size_t axis = 0; axis < dims.size(); ++axis) {
-        PyTuple_SET_ITEM(result.ptr(), axis, py::int_(dims[axis]).release().ptr());
-    }
-    return result;
-}
-
-inline Dims to_dims(py::handle integers) {
-    const py::object items = owned(PySequence_Tuple(integers.ptr()));
-    Dims dims;
-    for (Py_ssize_t at = 0; at < PyTuple_GET_SIZE(items.ptr()); ++at) {
-        dims.push_back(PyNumber_AsSsize_t(PyTuple_GET_ITEM(items.ptr(), at), PyExc_ValueError));
-        if (dims.back() == -1 && PyErr_Occurred() != nullptr) {
-            throw py::error_already_set();
-        }
-    }
-    return dims;
-}
 
 }  // namespace grilly

@@ -39,14 +39,19 @@ Kernel make_kernel(std::string name, const std::vector<FieldRow>& rows, py::obje
 
 py::object launch(Kernel& kernel, Objects positional, const Keywords& given) {
     expect_count(positional, 1);
-    launch_kernel(kernel, py::handle(positional[0]).cast<int64_t>(), given, nullptr, false);
+    launch_kernel({.kernel = &kernel,
+                   .workgroups = py::handle(positional[0]).cast<int64_t>(),
+                   .arguments = match_arguments(kernel, given)});
     return py::none();
 }
 
 py::object launch_fused(Kernel& kernel, Objects positional, const Keywords& given) {
     expect_count(positional, 3);
-    launch_kernel(kernel, py::handle(positional[0]).cast<int64_t>(), given,
-                  &expect_array(positional[1]).view, py::handle(positional[2]).cast<bool>());
+    launch_kernel({.kernel = &kernel,
+                   .workgroups = py::handle(positional[0]).cast<int64_t>(),
+                   .arguments = match_arguments(kernel, given),
+                   .source = &expect_array(positional[1]).view,
+                   .aligned_quads = py::handle(positional[2]).cast<bool>()});
     return py::none();
 }
 

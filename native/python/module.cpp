@@ -23,8 +23,9 @@ void bind_engine(py::module_& module) {
             py::arg("uploads") = counters.uploads, py::arg("downloads") = counters.downloads,
             py::arg("uploaded_bytes") = counters.uploaded_bytes,
             py::arg("downloaded_bytes") = counters.downloaded_bytes,
-            py::arg("evictions") = counters.evictions, py::arg("host_ops") = counters.host_ops,
-            py::arg("fallbacks") = counters.fallbacks);
+            py::arg("evictions") = counters.evictions,
+            py::arg("planned_calls") = counters.planned_calls,
+            py::arg("host_ops") = counters.host_ops, py::arg("fallbacks") = counters.fallbacks);
     });
     module.def("register_dtypes", &DType::register_all);
     module.def("set_hooks", [](const py::kwargs& given) {
@@ -38,10 +39,12 @@ void bind_engine(py::module_& module) {
                           .origin = given["origin"],
                           .late_error = given["late_error"],
                           .error_state = given["error_state"],
+                          .quiet_error_state = given["quiet_error_state"],
                           .asks_for_traps = given["asks_for_traps"],
                           .trap_operator = given["trap_operator"],
                           .other_operator = given["other_operator"],
                           .assigned = given["assigned"],
+                          .device_type = given["device_type"],
                           .elementwise_kernel = given["elementwise_kernel"],
                           .operations = given["operations"]};
     });
@@ -71,6 +74,7 @@ PYBIND11_MODULE(_native, module) {
     grilly::bind_array_type(module);
     grilly::bind_arrays(module);
     grilly::bind_kernels(module);
+    grilly::bind_callables(module);
     grilly::bind_recordings(module);
     grilly::bind_guards(module);
 }

@@ -1,0 +1,1 @@
+"""What every layer above needs: devices, dtypes, views, settings, memory, statistics and `jit`."""
