@@ -4,12 +4,19 @@ This module has what lies outside the Array API: devices, evaluation, statistics
 Importing it opens no device.
 """
 
-from grilly import _exit  # noqa: F401 - it registers a handler
-from grilly._device import Device, default_device, devices, is_available, set_default_device
-from grilly._execution import synchronize
-from grilly._jit import jit
-from grilly._late_errors import clear_error
-from grilly._memory import (
+from grilly._native import evaluate
+from grilly._runtime import _exit  # noqa: F401 - it registers a handler
+from grilly._runtime._device import (
+    Device,
+    default_device,
+    devices,
+    is_available,
+    set_default_device,
+)
+from grilly._runtime._execution import synchronize
+from grilly._runtime._jit import jit
+from grilly._runtime._late_errors import clear_error
+from grilly._runtime._memory import (
     empty_cache,
     max_memory_allocated,
     mem_get_info,
@@ -17,13 +24,12 @@ from grilly._memory import (
     memory_reserved,
     reset_peak_memory_stats,
 )
-from grilly._native import evaluate
-from grilly._precision import get_float32_matmul_precision, set_float32_matmul_precision
-from grilly._profile import profile
 from grilly._runtime._observing import Observer, locate, observe
-from grilly._statistics import reset_stats, stats
+from grilly._runtime._precision import get_float32_matmul_precision, set_float32_matmul_precision
+from grilly._runtime._profile import profile
+from grilly._runtime._statistics import reset_stats, stats
+from grilly._runtime._warnings import FallbackWarning
 from grilly._user_kernels import kernel
-from grilly._warnings import FallbackWarning
 
 __version__ = "0.1.0"
 

@@ -1,5 +1,5 @@
 import sys
 
-from grilly._cli import main
+from grilly._cli._commands import main
 
 sys.exit(main())

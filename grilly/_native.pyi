@@ -5,21 +5,17 @@ from typing import Any, Self, SupportsIndex, final, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from grilly._device import Device
-from grilly._dtypes import DType
-from grilly.array import (
-    _cumulative,
-    _indexing,
-    _manipulation,
-    _repeat,
-    _searching,
-    _sorting,
-    _statistical,
-    _utility,
-)
-from grilly.array._arguments import ArrayLike, DeviceLike, DTypeLike, ShapeLike
-from grilly.array._flags import Flags
-from grilly.array._flat import flatiter
+from grilly._runtime._device import Device
+from grilly._runtime._dtypes import DType
+from grilly.array._core._arguments import ArrayLike, DeviceLike, DTypeLike, ShapeLike
+from grilly.array._indexing import _taking
+from grilly.array._logic import _truth
+from grilly.array._manipulation import _repeat, _shapes
+from grilly.array._math import _cumulative
+from grilly.array._ndarray._flags import Flags
+from grilly.array._ndarray._flat import flatiter
+from grilly.array._sorting import _searching, _sorts
+from grilly.array._statistics import _moments
 
 @final
 class Array:
@@ -155,27 +151,27 @@ class Array:
     def __irshift__(self, other: ArrayLike, /) -> Self: ...
     def __divmod__(self, other: ArrayLike, /) -> tuple[Array, Array]: ...
     def __rdivmod__(self, other: ArrayLike, /) -> tuple[Array, Array]: ...
-    all = _utility.all
-    any = _utility.any
+    all = _truth.all
+    any = _truth.any
     argmax = _searching.argmax
     argmin = _searching.argmin
     nonzero = _searching.nonzero
     searchsorted = _searching.searchsorted
-    argsort = _sorting.argsort
+    argsort = _sorts.argsort
     cumprod = _cumulative.cumprod
     cumsum = _cumulative.cumsum
-    max = _statistical.max
-    mean = _statistical.mean
-    min = _statistical.min
-    prod = _statistical.prod
-    std = _statistical.std
-    sum = _statistical.sum
-    var = _statistical.var
-    ravel = _manipulation.ravel
-    squeeze = _manipulation.squeeze
-    swapaxes = _manipulation.swapaxes
+    max = _moments.max
+    mean = _moments.mean
+    min = _moments.min
+    prod = _moments.prod
+    std = _moments.std
+    sum = _moments.sum
+    var = _moments.var
+    ravel = _shapes.ravel
+    squeeze = _shapes.squeeze
+    swapaxes = _shapes.swapaxes
     repeat = _repeat.repeat
-    take = _indexing.take
+    take = _taking.take
     def argpartition(
         self, kth: Any, /, axis: int | None = -1, kind: str = "introselect"
     ) -> Array: ...
@@ -306,6 +302,7 @@ class Recording:
     def touches(self, array: Array, by_writing: bool, /) -> bool: ...
 
 def all_hold(checks: tuple[tuple[int, Any, Any, Any], ...], absent: object, /) -> bool: ...
+
 class Function:
     """Calls `body`, or repeats the steps that it took for the same key."""
 

@@ -12,7 +12,8 @@ import ml_dtypes  # noqa: F401 - so that NumPy knows the name "bfloat16"
 import pytest
 
 import grilly
-from grilly import _device, _native
+from grilly import _native
+from grilly._runtime import _device
 
 pytest.register_assert_rewrite("support")
 

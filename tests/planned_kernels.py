@@ -4,8 +4,8 @@ This is for a device that poses as another and runs nothing, so no array has a m
 """
 
 import grilly.array as xp
-from grilly._kernels import sort
-from grilly._kernels.linalg import cholesky, lu, qr, spectral
+from grilly._ops.linalg import cholesky, lu, qr, spectral
+from grilly._ops.sorting import sort
 from grilly.array import fused as layers
 from tiling_support import forcing, tilings_of
 

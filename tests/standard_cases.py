@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import array_api_strict
 import numpy as np
 from hypothesis import strategies as st
 
@@ -384,3 +385,25 @@ case("fft.fftfreq fft.rfftfreq")(
 case("fft.fftshift fft.ifftshift")(
     lambda d: Call((x := d.array(FLOATING, min_dims=1),), {"axes": d.one_of(None, d.axis(x))})
 )
+
+
+# Switches and helpers of array-api-strict itself.
+NOT_THE_STANDARDS = ("array_api_strict", "ArrayAPIStrict", "Device", "ModuleType")
+
+
+def standard_functions():
+    for prefix, module in (
+        ("", array_api_strict),
+        ("linalg.", array_api_strict.linalg),
+        ("fft.", array_api_strict.fft),
+    ):
+        for name in module.__all__:
+            own = name.startswith("__") or any(part in name for part in NOT_THE_STANDARDS)
+            if callable(getattr(module, name)) and not own:
+                yield prefix + name
+
+
+def look_up(namespace, name):
+    for part in name.split("."):
+        namespace = getattr(namespace, part)
+    return namespace

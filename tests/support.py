@@ -11,7 +11,8 @@ import numpy as np
 
 import grilly
 import grilly.array as xp
-from grilly import _device, _native
+from grilly import _native
+from grilly._runtime import _device
 
 SIGNED = ["int8", "int16", "int32", "int64"]
 UNSIGNED = ["uint8", "uint16", "uint32", "uint64"]

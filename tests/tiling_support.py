@@ -3,7 +3,7 @@
 import contextlib
 
 import grilly
-from grilly._kernels.product_tuning import TUNING, tuning_of, use
+from grilly._ops.product.product_tuning import TUNING, tuning_of, use
 
 
 def tilings_of(kind):

@@ -8,7 +8,7 @@ import os
 from pathlib import Path
 
 import grilly
-from grilly._kernels import compiler, shader
+from grilly._compiler import compiler, shader
 from spirv_support import demands_of
 
 

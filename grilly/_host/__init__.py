@@ -3,21 +3,19 @@
 The namespace checks arguments and chooses dtypes before it asks `takes`, so this holds no rules.
 """
 
-import contextlib
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from grilly import _native
-from grilly._device import Device
-from grilly._dtypes import DType
-from grilly._host import elementwise
 from grilly._native import Array
-from grilly._warnings import FallbackWarning, warn
+from grilly._ops.elementwise import on_host
+from grilly._runtime._device import Device
+from grilly._runtime._dtypes import DType
+from grilly._runtime._warnings import FallbackWarning, warn
 
-run_loop = elementwise.run_loop
+run_loop = on_host.run_loop
 
 _reported_fallbacks: set[str] = set()
 
@@ -44,7 +42,7 @@ def is_large(device: Device, elements: int) -> bool:
 
     A shader fuses the steps of a composed function. The host does not, so it needs a shorter way.
     """
-    return elements > elementwise.BLOCK_ELEMENTS and device.kind == "host"
+    return elements > on_host.BLOCK_ELEMENTS and device.kind == "host"
 
 
 # Shaders raise no floating-point warnings, and what a program sees must not depend on its size.
@@ -74,14 +72,6 @@ def call(
 
     results = function(*lower(arguments), **{name: lower(value) for name, value in named.items()})
     return tuple(map(lift, results)) if isinstance(results, tuple) else lift(results)
-
-
-def unguarded(data: NDArray[Any]) -> NDArray[Any]:
-    """A writable view for a NumPy function that only reads, yet copies what is read-only."""
-    view = data.view()
-    with contextlib.suppress(ValueError):
-        view.flags.writeable = True
-    return view
 
 
 def report_fallback(name: str, device: Device) -> None:

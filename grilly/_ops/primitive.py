@@ -11,9 +11,9 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
 
 from grilly import _native
-from grilly._device import Device
-from grilly._dtypes import DType
 from grilly._native import Array
+from grilly._runtime._device import Device
+from grilly._runtime._dtypes import DType
 
 Arguments = ParamSpec("Arguments")
 Results = TypeVar("Results")

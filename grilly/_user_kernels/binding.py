@@ -4,9 +4,9 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from grilly import _dtypes
-from grilly._device import Device
-from grilly._dtypes import DType
+from grilly._runtime import _dtypes
+from grilly._runtime._device import Device
+from grilly._runtime._dtypes import DType
 
 DTYPES = {dtype.name: dtype for dtype in (*_dtypes.NUMPYS, _dtypes.load_bfloat16())}
 

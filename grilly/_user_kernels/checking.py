@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from grilly._device import Device
-from grilly._kernels.compiler import compile_spirv
+from grilly._compiler.compiler import compile_spirv
+from grilly._runtime._device import Device
 from grilly._user_kernels.text import Text
 
 # Starts each name that a user defines, and any of ours that stands beside theirs.

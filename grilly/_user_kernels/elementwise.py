@@ -7,20 +7,21 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from grilly import _dtypes, _host, _native
-from grilly._device import Device
-from grilly._dtypes import DType, OperandType, kind_of
-from grilly._kernels import cache, sources
-from grilly._kernels.glsl_types import glsl_type
-from grilly._kernels.loops import OPERAND_NAMES, Loop
-from grilly._kernels.operations import OPERATIONS
-from grilly._kernels.shader import WORKGROUP_SIZE, Specialised
+from grilly import _host, _native
+from grilly._compiler import cache, sources
+from grilly._compiler.glsl_types import glsl_type
+from grilly._compiler.loops import OPERAND_NAMES, Loop
+from grilly._compiler.shader import WORKGROUP_SIZE, Specialised
 from grilly._native import Array
+from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._runtime import _dtypes
+from grilly._runtime._device import Device
+from grilly._runtime._dtypes import DType, OperandType, kind_of
 from grilly._user_kernels.binding import DTYPES, UserKernel
 from grilly._user_kernels.checking import PREFIX, check_compiles
 from grilly._user_kernels.text import Text, global_names, library_for, macro_names, renamed
-from grilly.array._arguments import broadcast_shape
-from grilly.array._conversion import as_arrays, asarray
+from grilly.array._core._arguments import broadcast_shape
+from grilly.array._core._conversion import as_arrays, asarray
 from grilly.array._ufuncs._calling import as_operands, type_of
 
 _KERNEL = "elementwise/elementwise.comp"

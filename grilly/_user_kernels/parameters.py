@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grilly import _dtypes
-from grilly._dtypes import DType
-from grilly._kernels.glsl_types import glsl_type
+from grilly._compiler.glsl_types import glsl_type
+from grilly._runtime import _dtypes
+from grilly._runtime._dtypes import DType
 from grilly._user_kernels.binding import DTYPES
 from grilly._user_kernels.checking import PREFIX
 from grilly._user_kernels.text import Text, blank

@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from grilly import _host, _native, _views
-from grilly._device import Device
-from grilly._dtypes import DType
-from grilly._kernels.glsl_types import glsl_type
-from grilly._kernels.shader import WORKGROUP_SIZE, Specialised, ceiling_divide
+from grilly import _host, _native
+from grilly._compiler.glsl_types import glsl_type
+from grilly._compiler.shader import WORKGROUP_SIZE, Specialised, ceiling_divide
 from grilly._native import Array
+from grilly._runtime import _views
+from grilly._runtime._device import Device
+from grilly._runtime._dtypes import DType
 from grilly._user_kernels.binding import DTYPES, UserKernel
 from grilly._user_kernels.checking import PREFIX, check_compiles
 from grilly._user_kernels.parameters import ACCESSORS, SCALARS, Field, read_parameters
 from grilly._user_kernels.text import Text, global_names, library_for, renamed
-from grilly.array._conversion import as_arrays
+from grilly.array._core._conversion import as_arrays
 
 # A grid is folded into two axes, each certain to hold this many workgroups.
 _MOST_WORKGROUPS = 65535**2

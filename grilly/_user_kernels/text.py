@@ -7,9 +7,9 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from grilly import _dtypes
-from grilly._kernels import sources
-from grilly._kernels.glsl_types import glsl_type
+from grilly._compiler import sources
+from grilly._compiler.glsl_types import glsl_type
+from grilly._runtime import _dtypes
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*")

@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from grilly import _device, _dtypes, _native
-from grilly._device import Device
+from grilly import _native
 from grilly._native import Array
-from grilly.array._flags import spans_storage
+from grilly._runtime import _device, _dtypes
+from grilly._runtime._device import Device
+from grilly.array._ndarray._flags import spans_storage
 
 _VERSION = 1
 

@@ -21,7 +21,7 @@ from dask.tokenize import normalize_token
 
 import grilly.array as xp
 from grilly._native import Array
-from grilly.array import _numpy_protocols
+from grilly.array._interop import _numpy_protocols
 
 
 def _token(x: Array) -> Any:

@@ -4,8 +4,8 @@ from typing import Any
 
 from distributed import Client, Scheduler, SchedulerPlugin, Worker, WorkerPlugin
 
-from grilly import _device
-from grilly._settings import settings
+from grilly._runtime import _device
+from grilly._runtime._settings import settings
 from grilly.array import _pickling
 
 _NAME = "grilly_gpu"

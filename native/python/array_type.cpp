@@ -1,11 +1,11 @@
 // The array type's slots. They bypass pybind11, whose dispatch alone costs more than an operation.
-// grilly/array/_array_object.py adds the methods that are not hot.
+// grilly/array/_ndarray/_array_object.py adds the methods that are not hot.
 //
 // There is no buffer protocol: `torch.asarray` would read any buffer as bytes of float32.
-#include "array/apply.h"
-#include "array/elementwise.h"
-#include "array/indexing.h"
-#include "array/listener.h"
+#include "graph/apply.h"
+#include "graph/elementwise.h"
+#include "graph/indexing.h"
+#include "plans/listener.h"
 #include "python/bindings.h"
 
 // Needs Python.h before it.

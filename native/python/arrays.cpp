@@ -1,12 +1,12 @@
 // Bindings for making, viewing, computing and reading arrays.
-#include "array/apply.h"
-#include "array/elementwise.h"
-#include "array/fusion.h"
-#include "array/host.h"
-#include "array/listener.h"
-#include "array/placement.h"
-#include "array/tiny.h"
+#include "graph/apply.h"
+#include "graph/elementwise.h"
+#include "graph/fusion.h"
+#include "host/host.h"
+#include "host/tiny.h"
+#include "plans/listener.h"
 #include "python/bindings.h"
+#include "storage/placement.h"
 
 namespace grilly {
 namespace {

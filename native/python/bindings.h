@@ -5,7 +5,7 @@
 
 #include <span>
 
-#include "array/array_object.h"
+#include "storage/array_object.h"
 #include "vulkan/error.h"
 
 namespace grilly {

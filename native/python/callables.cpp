@@ -1,6 +1,6 @@
 // The types Function and Primitive, whose warm calls run no Python, and Observer.
-#include "array/observer.h"
-#include "array/primitive.h"
+#include "plans/observer.h"
+#include "plans/primitive.h"
 #include "python/bindings.h"
 
 // Needs Python.h before it.

@@ -1,5 +1,5 @@
 // bool(x), int(x), float(x), operator.index(x) and hash(x), which loops over elements call often.
-#include "array/host.h"
+#include "host/host.h"
 #include "python/bindings.h"
 
 namespace grilly {

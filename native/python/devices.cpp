@@ -1,5 +1,5 @@
 // Bindings for finding, opening and watching devices.
-#include "array/fusion.h"
+#include "graph/fusion.h"
 #include "python/bindings.h"
 
 namespace grilly {

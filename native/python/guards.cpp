@@ -6,7 +6,7 @@
 namespace grilly {
 namespace {
 
-// As `Test` in grilly/_jit/_places.py.
+// As `Test` in grilly/_runtime/_jit/_places.py.
 enum class Test : uint8_t { item, attribute, size, contents, call };
 
 // Identity, or for numbers, text and tuples of them, equality in type and bits.

@@ -1,9 +1,9 @@
 // Bindings for compiling and launching kernels.
 #include <cstring>
 
-#include "array/launch.h"
-#include "array/residency.h"
+#include "launch/launch.h"
 #include "python/bindings.h"
+#include "storage/residency.h"
 #include "vulkan/compiler.h"
 #include "vulkan/pipeline.h"
 

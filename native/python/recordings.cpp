@@ -1,5 +1,5 @@
 // Bindings for recording and replaying launches.
-#include "array/recording.h"
+#include "launch/recording.h"
 #include "python/bindings.h"
 
 namespace grilly {

@@ -1,5 +1,5 @@
 // Tells the host that a check has failed, such as that of an index. Reading what the kernel wrote
-// then raises the error: see native/array/verdict.h.
+// then raises the error: see native/storage/verdict.h.
 
 void report_fault(Fault fault, int64_t index, int64_t extent) {
     // Each replay of a recording has a slot of its own, so an odd address is where to find that.

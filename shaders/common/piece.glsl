@@ -1,4 +1,4 @@
-// Goes before a kernel whose grid is cut into several launches; see grilly/_kernels/pieces.py. It
+// Goes before a kernel whose grid is cut into several launches; see grilly/_ops/pieces.py. It
 // makes the kernel count workgroups from the start of the whole grid.
 
 Index first_workgroup;

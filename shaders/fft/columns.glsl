@@ -37,7 +37,7 @@ parameters {
     Index signal_points;
 };
 
-// The bits of `options`, which grilly/_kernels/fft/passes.py describes.
+// The bits of `options`, which grilly/_ops/fft/passes.py describes.
 const uint REAL_SOURCE = 1;
 const uint HALF_SOURCE = 2;
 const uint SWAP_SOURCE = 4;

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import grilly
-from grilly import _device
+from grilly._runtime import _device
 from support import run_python
 
 OUT_OF_HOST_MEMORY, OUT_OF_DEVICE_MEMORY, DEVICE_LOST, UNKNOWN = -1, -2, -4, -13

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from grilly._kernels import cache
-from grilly._settings import read_settings
+from grilly._compiler import cache
+from grilly._runtime._settings import read_settings
 from support import run_python
 
 LIMIT_BYTES = 64 * 4096
@@ -192,7 +192,7 @@ def test_a_full_disk_keeps_the_old_entry_and_no_partial_file(folder):
 def test_processes_share_a_cache_while_they_evict_from_it(tmp_path):
     program = """
         import json, os, time
-        from grilly._kernels import cache
+        from grilly._compiler import cache
         open(os.path.join(os.environ["MEETING"], str(os.getpid())), "w").close()
         while len(os.listdir(os.environ["MEETING"])) < 3:
             time.sleep(0.01)

@@ -25,7 +25,8 @@ from fake_driver import (
 
 import grilly
 import grilly.array as xp
-from grilly import _device, _native
+from grilly import _native
+from grilly._runtime import _device
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the loader's stand-in is ELF")
 

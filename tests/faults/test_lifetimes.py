@@ -1,4 +1,4 @@
-"""How a process starts, is interrupted and ends. tests/test_processes.py has the plain cases."""
+"""How a process starts, is interrupted and ends. test_processes.py has the plain cases."""
 
 import os
 

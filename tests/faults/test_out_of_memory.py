@@ -7,7 +7,8 @@ import pytest
 
 import grilly
 import grilly.array as xp
-from grilly import _device, _native
+from grilly import _native
+from grilly._runtime import _device
 from support import assert_same, counting, run_python, sample, vulkan_device
 
 LIMIT = 2**20
@@ -17,7 +18,7 @@ LIMIT = 2**20
 def small_device():
     real = vulkan_device()
     device = _device._make_device(str(real), real._adapter)
-    narrow = "narrow_index" not in grilly._settings.settings.disabled
+    narrow = "narrow_index" not in grilly._runtime._settings.settings.disabled
     device._opened = _native.Context(
         device=device,
         adapter=real._adapter,

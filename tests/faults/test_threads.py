@@ -12,7 +12,7 @@ import grilly
 import grilly.array as xp
 import grilly_nn as nn
 from grilly import _native
-from grilly._kernels.operations import ROWS
+from grilly._ops.elementwise.operations import ROWS
 from support import running_in
 
 THREADS = 8

@@ -2,8 +2,8 @@
 
 import pytest
 
+from attention_support import compare
 from support import sample
-from test_fused_attention import compare
 
 
 @pytest.mark.parametrize("width", [40, 64, 128, 160])

@@ -14,8 +14,8 @@ import grilly_nn as nn
 from grilly_nn.autograd import gradcheck, gradgradcheck
 from grilly_nn.autograd import namespace as xp
 from grilly_nn.autograd._rules.constant import NOT_DIFFERENTIABLE
+from standard_cases import look_up, standard_functions
 from support import counting, running_in, sample, vulkan_device
-from test_standard import look_up, standard_functions
 
 CASES = []
 

@@ -6,7 +6,7 @@ import pytest
 import grilly
 import grilly.array as xp
 import grilly_nn as nn
-from grilly._kernels import neurons
+from grilly._ops.layers import neurons
 from grilly.array import fused as kernels
 from grilly_nn import snn
 from nn_support import assert_close

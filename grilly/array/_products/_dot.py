@@ -1,16 +1,17 @@
 """NumPy's products of two arrays. None waits for the device."""
 
-from grilly import _dtypes, _native, _views
+from grilly import _native
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike, axis_of, broadcast_shape, common_dtype
-from grilly.array._conversion import as_arrays, cast
-from grilly.array._elementwise import conj
-from grilly.array._linear_algebra import matmul, tensordot
-from grilly.array._manipulation import moveaxis, stack
-from grilly.array._operands import flat, with_ndim
-from grilly.array._out import deliver
-
-__all__ = ["cross", "dot", "inner", "kron", "outer", "vdot"]
+from grilly._runtime import _dtypes, _views
+from grilly.array._core._arguments import ArrayLike, axis_of, broadcast_shape, common_dtype
+from grilly.array._core._conversion import as_arrays, cast
+from grilly.array._core._function import function
+from grilly.array._core._operands import flat, with_ndim
+from grilly.array._core._out import deliver
+from grilly.array._manipulation._joining import stack
+from grilly.array._manipulation._shapes import moveaxis
+from grilly.array._math._elementwise import conj
+from grilly.array._products._matmul import matmul, tensordot
 
 
 def _contract(name: str, a: Array, b: Array, b_axis: int) -> Array:
@@ -22,6 +23,7 @@ def _contract(name: str, a: Array, b: Array, b_axis: int) -> Array:
     return _native.as_scalar(tensordot(a, b, ([-1], [b_axis])))
 
 
+@function
 def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
     """The sums of products over the last axis of `a` and the last but one, or only, axis of `b`.
 
@@ -46,24 +48,28 @@ def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
     return deliver("dot", product, out)
 
 
+@function
 def vdot(a: ArrayLike, b: ArrayLike, /) -> Array:
     """The dot product of both arrays flattened, with `a` conjugated."""
     a, b = map(flat, as_arrays("vdot", a, b))
     return _contract("vdot", conj(a) if a.dtype.kind == "c" else a, b, 0)
 
 
+@function
 def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
     """The sums of products over the last axis of each array. Nothing is conjugated."""
     a, b = as_arrays("inner", a, b)
     return _contract("inner", a, b, -1)
 
 
+@function
 def outer(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
     """The matrix of each element of `a` times each of `b`, both flattened."""
     a, b = map(flat, as_arrays("outer", a, b))
     return deliver("outer", a[:, None] * b, out)
 
 
+@function
 def kron(a: ArrayLike, b: ArrayLike) -> Array:
     """The Kronecker product: blocks of `b`, each times an element of `a`.
 
@@ -88,6 +94,7 @@ def _cross_part(a: Array, b: Array, i: int, j: int) -> Array:
     return a[..., i] * b[..., j] - a[..., j] * b[..., i]
 
 
+@function
 def cross(
     a: ArrayLike,
     b: ArrayLike,

@@ -8,20 +8,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from grilly import _dtypes, _host, _native, _views
-from grilly._dtypes import DType, computing_dtype
+from grilly import _host, _native
 from grilly._native import Array
-from grilly._warnings import warn
-from grilly.array._arguments import DTypeLike, common_dtype
-from grilly.array._conversion import as_arrays, cast
-from grilly.array._linear_algebra import matmul
-from grilly.array._operands import check_casting
-from grilly.array._out import deliver
+from grilly._runtime import _dtypes, _views
+from grilly._runtime._dtypes import DType, computing_dtype
+from grilly._runtime._warnings import warn
+from grilly.array._core._arguments import DTypeLike, common_dtype
+from grilly.array._core._conversion import as_arrays, cast
+from grilly.array._core._function import function
+from grilly.array._core._operands import check_casting
+from grilly.array._core._out import deliver
+from grilly.array._core._reduction import reduce
+from grilly.array._products._matmul import matmul
 from grilly.array._products._order import plan, read_strategy
 from grilly.array._products._subscripts import split_arguments
-from grilly.array._reduction import reduce
-
-__all__ = ["einsum", "einsum_path"]
 
 
 class _Term(NamedTuple):
@@ -133,6 +133,7 @@ def _in_order(x: Array, given: str | None, operands: Sequence[Array]) -> Array:
     return x if order == "K" else _views.contiguous(x)
 
 
+@function
 def einsum(
     *operands: Any,
     out: Array | None = None,
@@ -180,6 +181,7 @@ def einsum(
     return deliver("einsum", result if result.ndim else result[()], out)
 
 
+@function
 def einsum_path(*operands: Any, optimize: Any = "greedy") -> tuple[list[Any], str]:
     """NumPy's order of contraction for these shapes, for the `optimize` of `einsum`, and a report.
 

@@ -4,14 +4,12 @@ import operator
 
 from grilly import _native
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike, DTypeLike, axes_of
-from grilly.array._conversion import as_array
-from grilly.array._manipulation import moveaxis
-from grilly.array._out import deliver
-from grilly.array._reduction import reduce
-from grilly.array._statistical import total_dtype
-
-__all__ = ["diagonal", "trace"]
+from grilly.array._core._arguments import ArrayLike, DTypeLike, axes_of
+from grilly.array._core._conversion import as_array
+from grilly.array._core._function import function
+from grilly.array._core._out import deliver
+from grilly.array._core._reduction import reduce, total_dtype
+from grilly.array._manipulation._shapes import moveaxis
 
 
 def diagonal_view(
@@ -27,6 +25,7 @@ def diagonal_view(
     return _native.view(corner, shape, (*batch_strides, down + across), writable=writable)
 
 
+@function
 def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
     """A read-only view without `axis1` and `axis2`, and with their diagonal as its last axis.
 
@@ -36,6 +35,7 @@ def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> A
     return diagonal_view("diagonal", as_array(a), offset, (axis1, axis2))
 
 
+@function
 def trace(
     a: ArrayLike,
     offset: int = 0,

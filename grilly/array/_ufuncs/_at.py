@@ -7,18 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from grilly import _dtypes, _host, _native, _views
-from grilly._dtypes import DType, kind_of
-from grilly._kernels import gather
-from grilly._kernels.loops import Loop
-from grilly._kernels.operations import OPERATIONS
-from grilly._kernels.runs import Runs, key_dtype
-from grilly._kernels.sort import sorting_order
+from grilly import _host, _native
+from grilly._compiler.loops import Loop
 from grilly._native import Array
-from grilly.array._arguments import broadcast_shape
-from grilly.array._conversion import as_arrays, asarray, asnumpy, cast
-from grilly.array._index_keys import AdvancedKey, is_basic, is_mask, joint_shape, parse, read_items
-from grilly.array._searching import nonzero
+from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._ops.indexing import gather
+from grilly._ops.indexing.runs import Runs, key_dtype
+from grilly._ops.sorting.sort import sorting_order
+from grilly._runtime import _dtypes, _views
+from grilly._runtime._dtypes import DType, kind_of
+from grilly.array._core._arguments import broadcast_shape
+from grilly.array._core._conversion import as_arrays, asarray, asnumpy, cast
+from grilly.array._indexing._index_keys import (
+    AdvancedKey,
+    is_basic,
+    is_mask,
+    joint_shape,
+    parse,
+    read_items,
+)
+from grilly.array._sorting._searching import nonzero
 from grilly.array._ufuncs._folding import Method, fold, loop_for, with_axes_first
 
 

@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from grilly import _dtypes, _host, _native, _views
-from grilly._dtypes import DType, OperandType
-from grilly._kernels.operations import OPERATIONS, ROWS
+from grilly import _host, _native
 from grilly._native import Array
-from grilly.array._arguments import broadcast_shape
-from grilly.array._conversion import as_arrays, asarray, cast
-from grilly.array._masks import assign_where
-from grilly.array._order import copy_in, fits, order_of
-from grilly.array._out import deliver
+from grilly._ops.elementwise.operations import OPERATIONS, ROWS
+from grilly._runtime import _dtypes, _views
+from grilly._runtime._dtypes import DType, OperandType
+from grilly.array._core._arguments import broadcast_shape
+from grilly.array._core._conversion import as_arrays, asarray, cast
+from grilly.array._core._masks import assign_where
+from grilly.array._core._order import copy_in, fits, order_of
+from grilly.array._core._out import deliver
 
 _PYTHON_SCALARS = (bool, int, float, complex)
 

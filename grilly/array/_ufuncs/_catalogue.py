@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from grilly._kernels.operations import OPERATIONS
 from grilly._native import Array
-from grilly.array import _elementwise
-from grilly.array._arguments import ArrayLike
-from grilly.array._conversion import as_array
+from grilly._ops.elementwise.operations import OPERATIONS
+from grilly.array._core._arguments import ArrayLike
+from grilly.array._core._conversion import as_array
+from grilly.array._math import _elementwise
 from grilly.array._ufuncs._ufunc import ufunc
 
 __all__ = [

@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grilly import _dtypes, _native, _views
-from grilly._dtypes import DType, kind_of
-from grilly._kernels import runs as kernels
-from grilly._kernels.loops import Loop
-from grilly._kernels.operations import ROWS
-from grilly._kernels.runs import Runs
+from grilly import _native
+from grilly._compiler.loops import Loop
 from grilly._native import Array
-from grilly.array._conversion import cast
+from grilly._ops.elementwise.operations import ROWS
+from grilly._ops.indexing import runs as kernels
+from grilly._ops.indexing.runs import Runs
+from grilly._runtime import _dtypes, _views
+from grilly._runtime._dtypes import DType, kind_of
+from grilly.array._core._conversion import cast
 
 # These give the same low bits whether integers wrap at each step or only at the end.
 _WRAPPING = frozenset({"add", "multiply", "bitwise_and", "bitwise_or", "bitwise_xor"})

@@ -5,19 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from grilly import _dtypes, _host, _native, _views
-from grilly._dtypes import DType
-from grilly._kernels import gather
-from grilly._kernels.operations import OPERATIONS
-from grilly._kernels.reduce import identity_of
-from grilly._kernels.runs import Runs, key_dtype
-from grilly._kernels.scan import scan
-from grilly._kernels.search import insertion_points
+from grilly import _host, _native
 from grilly._native import Array
-from grilly.array import _reduction
-from grilly.array._arguments import axes_of, axis_of, broadcast_shape, reduced_axes
-from grilly.array._conversion import as_arrays, asarray, cast
-from grilly.array._out import deliver
+from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._ops.indexing import gather
+from grilly._ops.indexing.runs import Runs, key_dtype
+from grilly._ops.reduce import identity_of
+from grilly._ops.scan import scan
+from grilly._ops.sorting.search import insertion_points
+from grilly._runtime import _dtypes, _views
+from grilly._runtime._dtypes import DType
+from grilly.array._core import _reduction
+from grilly.array._core._arguments import axes_of, axis_of, broadcast_shape, reduced_axes
+from grilly.array._core._conversion import as_arrays, asarray, cast
+from grilly.array._core._out import deliver
 from grilly.array._ufuncs._calling import as_operands, loop_dtypes, mask_of, outputs_of
 from grilly.array._ufuncs._folding import (
     ASSOCIATIVE,

@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from grilly.array import _fallback, _foreign
+from grilly.array._interop import _fallback
 from grilly.array.fft._frequencies import fftfreq, fftshift, ifftshift, rfftfreq
 from grilly.array.fft._planes import fft2, ifft2, irfft2, rfft2
 from grilly.array.fft._transforms import (
@@ -39,7 +39,6 @@ __all__ = [
     "rfftn",
 ]
 
-_foreign.guard_functions(globals())
 
 if not _typing.TYPE_CHECKING:
     __getattr__ = _fallback.module_getattr("fft")

@@ -3,10 +3,10 @@
 import operator
 from collections.abc import Sequence
 
-from grilly import _device, _dtypes
-from grilly._dtypes import kind_of
 from grilly._native import Array
-from grilly.array._arguments import (
+from grilly._runtime import _device, _dtypes
+from grilly._runtime._dtypes import kind_of
+from grilly.array._core._arguments import (
     ArrayLike,
     DeviceLike,
     DTypeLike,
@@ -15,10 +15,11 @@ from grilly.array._arguments import (
     dtype_or,
     integers_of,
 )
-from grilly.array._conversion import as_array, cast
-from grilly.array._creation import arange
-from grilly.array._manipulation import roll
-from grilly.array._searching import where
+from grilly.array._core._conversion import as_array, cast
+from grilly.array._core._function import function
+from grilly.array._creation._ranges import arange
+from grilly.array._manipulation._turning import roll
+from grilly.array._sorting._searching import where
 
 
 def _frequencies(
@@ -44,6 +45,7 @@ def _frequencies(
     return cast(cycles * (1.0 / (points * float(d))), result_dtype)
 
 
+@function
 def fftfreq(
     n: int, d: float = 1.0, device: DeviceLike | None = None, *, dtype: DTypeLike | None = None
 ) -> Array:
@@ -55,6 +57,7 @@ def fftfreq(
     return _frequencies("fftfreq", n, d, dtype, device, half=False)
 
 
+@function
 def rfftfreq(
     n: int, d: float = 1.0, device: DeviceLike | None = None, *, dtype: DTypeLike | None = None
 ) -> Array:
@@ -73,6 +76,7 @@ def _shift(name: str, given: ArrayLike, axes: int | Sequence[int] | None, direct
     return roll(x, tuple([direction * (x.shape[axis] // 2) for axis in chosen]), chosen)
 
 
+@function
 def fftshift(x: ArrayLike, axes: int | Sequence[int] | None = None) -> Array:
     """A copy with frequency zero in the middle of each of `axes`, by default all. Does not wait.
 
@@ -82,6 +86,7 @@ def fftshift(x: ArrayLike, axes: int | Sequence[int] | None = None) -> Array:
     return _shift("fftshift", x, axes, 1)
 
 
+@function
 def ifftshift(x: ArrayLike, axes: int | Sequence[int] | None = None) -> Array:
     """The inverse of `fftshift`: a copy with frequency zero first. Does not wait."""
     return _shift("ifftshift", x, axes, -1)

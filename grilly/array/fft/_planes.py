@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from grilly._kernels.fft.transform import Form
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike
+from grilly._ops.fft.transform import Form
+from grilly.array._core._arguments import ArrayLike
+from grilly.array._core._function import function
 from grilly.array.fft._transforms import Norm, many_axes
 
 
+@function
 def fft2(
     a: ArrayLike,
     s: Sequence[int] | None = None,
@@ -19,6 +21,7 @@ def fft2(
     return many_axes("fft2", a, s, axes, norm, Form.COMPLEX, inverse=False, out=out)
 
 
+@function
 def ifft2(
     a: ArrayLike,
     s: Sequence[int] | None = None,
@@ -30,6 +33,7 @@ def ifft2(
     return many_axes("ifft2", a, s, axes, norm, Form.COMPLEX, inverse=True, out=out)
 
 
+@function
 def rfft2(
     a: ArrayLike,
     s: Sequence[int] | None = None,
@@ -41,6 +45,7 @@ def rfft2(
     return many_axes("rfft2", a, s, axes, norm, Form.REAL_TO_HALF, inverse=False, out=out)
 
 
+@function
 def irfft2(
     a: ArrayLike,
     s: Sequence[int] | None = None,

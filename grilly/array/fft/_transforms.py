@@ -7,14 +7,16 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from grilly import _dtypes, _host, _native
-from grilly._dtypes import DType, kind_of
-from grilly._kernels.fft.transform import Form, transform
+from grilly import _host, _native
 from grilly._native import Array
-from grilly._warnings import warn
-from grilly.array._arguments import ArrayLike, axis_of, default_float, integers_of
-from grilly.array._conversion import as_array, cast
-from grilly.array._out import deliver
+from grilly._ops.fft.transform import Form, transform
+from grilly._runtime import _dtypes
+from grilly._runtime._dtypes import DType, kind_of
+from grilly._runtime._warnings import warn
+from grilly.array._core._arguments import ArrayLike, axis_of, default_float, integers_of
+from grilly.array._core._conversion import as_array, cast
+from grilly.array._core._function import function
+from grilly.array._core._out import deliver
 
 Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 
@@ -140,6 +142,7 @@ def many_axes(
     return deliver(name, x, out)
 
 
+@function
 def fft(
     a: ArrayLike,
     n: int | None = None,
@@ -159,6 +162,7 @@ def fft(
     return _one_axis("fft", a, n, axis, norm, Form.COMPLEX, inverse=False, out=out)
 
 
+@function
 def ifft(
     a: ArrayLike,
     n: int | None = None,
@@ -170,6 +174,7 @@ def ifft(
     return _one_axis("ifft", a, n, axis, norm, Form.COMPLEX, inverse=True, out=out)
 
 
+@function
 def rfft(
     a: ArrayLike,
     n: int | None = None,
@@ -185,6 +190,7 @@ def rfft(
     return _one_axis("rfft", a, n, axis, norm, Form.REAL_TO_HALF, inverse=False, out=out)
 
 
+@function
 def irfft(
     a: ArrayLike,
     n: int | None = None,
@@ -199,6 +205,7 @@ def irfft(
     return _one_axis("irfft", a, n, axis, norm, Form.HALF_TO_REAL, inverse=True, out=out)
 
 
+@function
 def hfft(
     a: ArrayLike,
     n: int | None = None,
@@ -213,6 +220,7 @@ def hfft(
     return _one_axis("hfft", a, n, axis, norm, Form.HALF_TO_REAL, inverse=False, out=out)
 
 
+@function
 def ihfft(
     a: ArrayLike,
     n: int | None = None,
@@ -224,6 +232,7 @@ def ihfft(
     return _one_axis("ihfft", a, n, axis, norm, Form.REAL_TO_HALF, inverse=True, out=out)
 
 
+@function
 def fftn(
     a: ArrayLike,
     s: Sequence[int] | None = None,
@@ -241,6 +250,7 @@ def fftn(
     return many_axes("fftn", a, s, axes, norm, Form.COMPLEX, inverse=False, out=out)
 
 
+@function
 def ifftn(
     a: ArrayLike,
     s: Sequence[int] | None = None,
@@ -252,6 +262,7 @@ def ifftn(
     return many_axes("ifftn", a, s, axes, norm, Form.COMPLEX, inverse=True, out=out)
 
 
+@function
 def rfftn(
     a: ArrayLike,
     s: Sequence[int] | None = None,
@@ -266,6 +277,7 @@ def rfftn(
     return many_axes("rfftn", a, s, axes, norm, Form.REAL_TO_HALF, inverse=False, out=out)
 
 
+@function
 def irfftn(
     a: ArrayLike,
     s: Sequence[int] | None = None,

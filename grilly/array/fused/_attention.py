@@ -3,12 +3,14 @@
 import math
 from typing import Any
 
-import grilly.array as xp
-from grilly import _dtypes, _views
-from grilly._kernels import attention as kernels
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike, ShapeLike, integers_of
-from grilly.array._conversion import as_array, cast
+from grilly._ops.layers import attention as kernels
+from grilly._runtime import _dtypes, _views
+from grilly.array._core._arguments import ArrayLike, ShapeLike, integers_of
+from grilly.array._core._conversion import as_array, cast
+from grilly.array._creation._ranges import arange
+from grilly.array._manipulation._shapes import reshape
+from grilly.array._math import _sums
 from grilly.array.fused import _attention_composed as composed
 from grilly.array.fused._operand_checks import (
     check_floats,
@@ -16,8 +18,6 @@ from grilly.array.fused._operand_checks import (
     has_kernel,
     optional_arrays,
 )
-
-__all__ = ["attention", "attention_backward", "attention_dropout_mask"]
 
 # BLAS does this many multiplications in the time of one elementwise addition, roughly.
 _PRODUCTS_PER_ELEMENT = 8
@@ -144,7 +144,7 @@ def attention_backward(
     if of_mask is not None:
         shape = (1,) * (4 - added.ndim) + added.shape
         axes = tuple(axis for axis in range(4) if shape[axis] == 1)
-        of_mask = cast(xp.reshape(xp.sum(of_mask, axis=axes), added.shape), added.dtype)
+        of_mask = cast(reshape(_sums.sum(of_mask, axis=axes), added.shape), added.dtype)
     return of_query, of_key, of_value, of_mask
 
 
@@ -155,5 +155,5 @@ def attention_dropout_mask(seed: ArrayLike, shape: ShapeLike, dropout: float, /)
     extents = integers_of(shape)
     if not extents or min(extents) < 0:
         raise ValueError(f"{name}: {extents} is not a shape of weights")
-    numbers = xp.reshape(xp.arange(math.prod(extents[:-1]), device=checked.device), extents[:-1])
+    numbers = reshape(arange(math.prod(extents[:-1]), device=checked.device), extents[:-1])
     return composed.kept(checked, numbers, extents[-1], dropout) & (dropout < 1)

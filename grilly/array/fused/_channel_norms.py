@@ -7,13 +7,14 @@ Statistics are float32 for 16-bit input. A result has the dtype of `x`.
 import math
 import operator
 
-import grilly.array as xp
-from grilly import _dtypes, _views
-from grilly._kernels import batch_factors
-from grilly._kernels.norms import channel_sums
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike
-from grilly.array._conversion import cast
+from grilly._ops.layers import batch_factors
+from grilly._ops.layers.norms import channel_sums
+from grilly._runtime import _dtypes, _views
+from grilly.array._core._arguments import ArrayLike
+from grilly.array._core._conversion import cast
+from grilly.array._math import _sums
+from grilly.array._types._data_types import astype
 from grilly.array.fused import _moments
 from grilly.array.fused._moments import affine, gradient_sums, moments, parameter_gradient
 from grilly.array.fused._operand_checks import (
@@ -23,8 +24,6 @@ from grilly.array.fused._operand_checks import (
     optional_arrays,
     widened,
 )
-
-__all__ = ["batch_norm", "batch_norm_backward", "group_norm", "group_norm_backward"]
 
 
 def _extents(name: str, x: Array, **per_channel: Array | None) -> tuple[int, int, int]:
@@ -130,14 +129,14 @@ def group_norm_backward(
 
     def group_mean(terms: Array) -> Array:
         grouped = _views.reshaped(terms, (batches, groups, channels // groups))
-        return _for_channels(xp.sum(grouped, axis=2) / (channels // groups * inner), channels)
+        return _for_channels(_sums.sum(grouped, axis=2) / (channels // groups * inner), channels)
 
     slope, offset = group_mean(product * scale * inverse * inverse), group_mean(total * scale)
     factors = _for_channels(centre, channels), scale, slope, offset
     return (
         _input_gradient(incoming, data, *[_spread(it, data) for it in factors]),
-        parameter_gradient(xp.sum(product * inverse, axis=0), factor),
-        parameter_gradient(xp.sum(total, axis=0), factor),
+        parameter_gradient(_sums.sum(product * inverse, axis=0), factor),
+        parameter_gradient(_sums.sum(total, axis=0), factor),
     )
 
 
@@ -192,7 +191,7 @@ def batch_norm(
     else:
         # A copy, since later training changes the running mean before backward may read this.
         dtype = _dtypes.computing_dtype(data.dtype)
-        mean, variance = xp.astype(running_mean, dtype, copy=True), cast(running_variance, dtype)
+        mean, variance = astype(running_mean, dtype, copy=True), cast(running_variance, dtype)
     inverse = _moments.inverse_deviation(variance, eps)
     return (
         _normalised(data, mean, _spread(affine(inverse, factor, None), data), offset),

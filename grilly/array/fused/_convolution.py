@@ -5,13 +5,14 @@ import math
 import operator
 from typing import Any
 
-from grilly import _host, _native, _views
-from grilly._geometry import Geometry
-from grilly._host import convolution as on_host
-from grilly._kernels import convolution as kernels
+from grilly import _host, _native
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike
-from grilly.array._conversion import cast
+from grilly._ops.layers import convolution as kernels
+from grilly._ops.layers import convolution_on_host as on_host
+from grilly._ops.layers.geometry import Geometry
+from grilly._runtime import _views
+from grilly.array._core._arguments import ArrayLike
+from grilly.array._core._conversion import cast
 from grilly.array.fused._floating import call_widened, floating_operands
 from grilly.array.fused._images import (
     Sizes,
@@ -22,8 +23,6 @@ from grilly.array.fused._images import (
     like_input,
     pair_of,
 )
-
-__all__ = ["convolution", "convolution_input_gradient", "convolution_weight_gradient"]
 
 
 @functools.lru_cache(maxsize=1024)

@@ -2,13 +2,19 @@
 
 import operator
 
-import grilly.array as xp
-from grilly import _dtypes, _views
-from grilly._kernels import cross_entropy as kernels
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike
-from grilly.array._conversion import cast
-from grilly.array._reduction import reduce
+from grilly._ops.layers import cross_entropy as kernels
+from grilly._runtime import _dtypes, _views
+from grilly.array._core._arguments import ArrayLike
+from grilly.array._core._conversion import cast
+from grilly.array._core._reduction import reduce
+from grilly.array._creation import _filled
+from grilly.array._creation._ranges import arange
+from grilly.array._indexing._taking import take, take_along_axis
+from grilly.array._manipulation._joining import stack
+from grilly.array._math import _extrema, _sums
+from grilly.array._sorting._searching import where
+from grilly.array._ufuncs._catalogue import exp, log
 from grilly.array.fused._operand_checks import (
     check_floats,
     check_shapes,
@@ -16,8 +22,6 @@ from grilly.array.fused._operand_checks import (
     optional_arrays,
     widened,
 )
-
-__all__ = ["cross_entropy", "cross_entropy_backward"]
 
 
 def _labelled(
@@ -48,31 +52,31 @@ def _has_kernel(name: str, logits: Array) -> bool:
 
 
 def _class_weights(data: kernels.Labelled, like: Array) -> Array:
-    ones = xp.ones(like.shape[1], dtype=like.dtype, device=like.device)
+    ones = _filled.ones(like.shape[1], dtype=like.dtype, device=like.device)
     return ones if data.weight is None else data.weight
 
 
 def _composed_forward(data: kernels.Labelled) -> tuple[Array, Array]:
     logits, classes = widened(data.logits), data.logits.shape[1]
     counts = data.targets != data.ignore_index
-    labels = xp.where(counts, data.targets, 0)
+    labels = where(counts, data.targets, 0)
     if logits.device.kind == "host" and (bad := labels[(labels < 0) | (labels >= classes)]).size:
         raise IndexError(f"cross_entropy: target {int(bad[0])} is not one of {classes} classes")
     # A negative label must not count from the end.
-    labels = xp.where(labels < 0, labels - classes, labels)
-    chosen = xp.take_along_axis(logits, labels[:, None], axis=1)[:, 0]
+    labels = where(labels < 0, labels - classes, labels)
+    chosen = take_along_axis(logits, labels[:, None], axis=1)[:, 0]
     weights = _class_weights(data, logits)
-    weight = xp.take(weights, labels)
-    maximum = xp.max(logits, axis=1)
-    logarithm = xp.log(xp.sum(xp.exp(logits - maximum[:, None]), axis=1))
+    weight = take(weights, labels)
+    maximum = _extrema.max(logits, axis=1)
+    logarithm = log(_sums.sum(exp(logits - maximum[:, None]), axis=1))
     whole_share = target_share = weight * (1 - data.smoothing)
     gaps: Array | float = 0.0
     if class_share := data.smoothing / classes:
-        whole_share = target_share + xp.sum(weights) * class_share
-        gaps = xp.sum((chosen[:, None] - logits) * weights, axis=1) * class_share
+        whole_share = target_share + _sums.sum(weights) * class_share
+        gaps = _sums.sum((chosen[:, None] - logits) * weights, axis=1) * class_share
     loss = whole_share * ((maximum - chosen) + logarithm) + gaps
-    statistics = xp.stack([maximum, logarithm, whole_share, target_share], axis=1)
-    return xp.where(counts, xp.stack([loss, weight]), 0.0), statistics
+    statistics = stack([maximum, logarithm, whole_share, target_share], axis=1)
+    return where(counts, stack([loss, weight]), 0.0), statistics
 
 
 def _composed_backward(
@@ -80,13 +84,13 @@ def _composed_backward(
 ) -> Array:
     logits, targets = widened(data.logits), data.targets[:, None]
     maximum, logarithm, whole_share, target_share = (statistics[:, at, None] for at in range(4))
-    classes = xp.arange(logits.shape[1], device=logits.device)
-    wanted = xp.where(classes == targets, target_share, 0.0)
+    classes = arange(logits.shape[1], device=logits.device)
+    wanted = where(classes == targets, target_share, 0.0)
     if data.smoothing:
         wanted = wanted + _class_weights(data, logits) * (data.smoothing / logits.shape[1])
     factor = cast(gradient, logits.dtype) / (1 if divisor is None else divisor)
-    result = (xp.exp(logits - maximum - logarithm) * whole_share - wanted) * factor[..., None]
-    return cast(xp.where(targets != data.ignore_index, result, 0.0), data.logits.dtype)
+    result = (exp(logits - maximum - logarithm) * whole_share - wanted) * factor[..., None]
+    return cast(where(targets != data.ignore_index, result, 0.0), data.logits.dtype)
 
 
 def cross_entropy(
@@ -116,7 +120,7 @@ def cross_entropy(
     if reduction == "none":
         return terms[0], statistics, None
     if reduction == "sum":
-        return xp.sum(terms[0]), statistics, None
+        return _sums.sum(terms[0]), statistics, None
     totals = reduce(name, "add", terms, 1, False, terms.dtype)
     # Views, where plain integer indices would each copy.
     loss, total_weight = totals[0, ...], totals[1, ...]

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from grilly import _dtypes, _host
+from grilly import _host
 from grilly._native import Array
-from grilly.array._arguments import common_dtype
-from grilly.array._conversion import as_arrays, cast
+from grilly._runtime import _dtypes
+from grilly.array._core._arguments import common_dtype
+from grilly.array._core._conversion import as_arrays, cast
 
 
 def _are_ready(operands: tuple[Any, ...]) -> bool:

@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-import grilly.array as xp
-from grilly import _dtypes, _host
-from grilly._kernels.hamming import differing_bits
+from grilly import _host
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike
-from grilly.array._conversion import as_arrays
-
-__all__ = ["hamming_distances"]
+from grilly._ops.layers.hamming import differing_bits
+from grilly._runtime import _dtypes
+from grilly.array._core._arguments import ArrayLike
+from grilly.array._core._conversion import as_arrays
+from grilly.array._creation._filled import zeros
 
 # Bounds the loop of an invocation.
 _MOST_WORDS = 1 << 17
@@ -50,7 +49,7 @@ def hamming_distances(a: ArrayLike, b: ArrayLike, /) -> Array:
     if a.shape[1] > _MOST_WORDS:
         raise ValueError(f"{name}: rows may have {_MOST_WORDS:,} words, not {a.shape[1]:,}")
     if a.size == 0 or b.size == 0:
-        return xp.zeros((a.shape[0], b.shape[0]), dtype=_dtypes.int32, device=a.device)
+        return zeros((a.shape[0], b.shape[0]), dtype=_dtypes.int32, device=a.device)
     if _host.takes(name, a, b, elements=a.size * b.shape[0]):
         result: Array = _host.call(_on_host, a, b)
         return result

@@ -4,19 +4,18 @@ import functools
 import math
 from collections.abc import Callable
 
-from grilly import _dtypes, _host, _native, _views
-from grilly._kernels.matmul import Activation, affine
+from grilly import _host, _native
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike
-from grilly.array._conversion import cast
-from grilly.array._elementwise import exp
-from grilly.array._linear_algebra import matmul
-from grilly.array._reduction import reduce
-from grilly.array._searching import where
+from grilly._ops.product.matmul import Activation, affine
+from grilly._runtime import _dtypes, _views
+from grilly.array._core._arguments import ArrayLike
+from grilly.array._core._conversion import cast
+from grilly.array._core._reduction import reduce
+from grilly.array._math._elementwise import exp
+from grilly.array._products._matmul import matmul
+from grilly.array._sorting._searching import where
 from grilly.array.fused._floating import floating_operands
 from grilly.array.special import expit, gelu, ndtr, relu, silu
-
-__all__ = ["linear", "linear_backward"]
 
 _GELU_SCALE = math.sqrt(8 / math.pi)
 _GELU_CUBIC = 0.044715

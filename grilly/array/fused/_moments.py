@@ -2,10 +2,12 @@
 (outer, channel, inner) arrays.
 """
 
-import grilly.array as xp
-from grilly._kernels.norms import channel_sums
 from grilly._native import Array
-from grilly.array._conversion import cast
+from grilly._ops.layers.norms import channel_sums
+from grilly.array._core._conversion import cast
+from grilly.array._manipulation._repeat import repeat
+from grilly.array._math import _sums
+from grilly.array._ufuncs._catalogue import sqrt, square
 from grilly.array.fused._operand_checks import has_kernel, widened
 
 
@@ -14,10 +16,10 @@ def moments(name: str, x: Array) -> tuple[Array, Array]:
     if has_kernel(name, x):
         return channel_sums(x)
     x, count = widened(x), x.shape[0] * x.shape[2]
-    rough = xp.sum(x, axis=(0, 2)) / count
+    rough = _sums.sum(x, axis=(0, 2)) / count
     # NumPy adds along an outer axis in order, which leaves an error worth a second pass.
-    mean = rough + xp.sum(x - rough[:, None], axis=(0, 2)) / count
-    return mean, xp.sum(xp.square(x - mean[:, None]), axis=(0, 2)) / count
+    mean = rough + _sums.sum(x - rough[:, None], axis=(0, 2)) / count
+    return mean, _sums.sum(square(x - mean[:, None]), axis=(0, 2)) / count
 
 
 def gradient_sums(name: str, gradient: Array, x: Array, mean: Array) -> tuple[Array, Array]:
@@ -25,12 +27,12 @@ def gradient_sums(name: str, gradient: Array, x: Array, mean: Array) -> tuple[Ar
     if has_kernel(name, x):
         return channel_sums(x, gradient, mean)
     gradient = widened(gradient)
-    means = xp.repeat(mean, x.shape[1] // max(mean.size, 1))
-    return xp.sum(gradient, axis=(0, 2)), xp.sum(gradient * (x - means[:, None]), axis=(0, 2))
+    means = repeat(mean, x.shape[1] // max(mean.size, 1))
+    return _sums.sum(gradient, axis=(0, 2)), _sums.sum(gradient * (x - means[:, None]), axis=(0, 2))
 
 
 def inverse_deviation(variance: Array, eps: float) -> Array:
-    deviation: Array = xp.sqrt(variance + eps)
+    deviation: Array = sqrt(variance + eps)
     return 1 / deviation
 
 

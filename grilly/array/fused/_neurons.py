@@ -5,12 +5,12 @@ import math
 import operator
 from typing import Any
 
-import grilly.array as xp
-from grilly import _dtypes, _views
-from grilly._kernels import neurons
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike
-from grilly.array._conversion import cast
+from grilly._ops.layers import neurons
+from grilly._runtime import _dtypes, _views
+from grilly.array._core._arguments import ArrayLike
+from grilly.array._core._conversion import cast
+from grilly.array._math import _sums
 from grilly.array.fused import _neurons_composed
 from grilly.array.fused._operand_checks import (
     check_floats,
@@ -18,8 +18,6 @@ from grilly.array.fused._operand_checks import (
     has_kernel,
     optional_arrays,
 )
-
-__all__ = ["integrate_and_fire", "integrate_and_fire_backward"]
 
 # The host pays for the calls of each step, however few the neurons, so each counts as this much.
 _ELEMENTS_PER_STEP = 512
@@ -176,5 +174,7 @@ def integrate_and_fire_backward(
     return (
         _unflattened(of_x, data),
         None if start is None else cast(_unflattened(of_start, data), start.dtype),
-        cast(functools.reduce(operator.add, map(xp.sum, shares)), rate.dtype) if shares else None,
+        cast(functools.reduce(operator.add, map(_sums.sum, shares)), rate.dtype)
+        if shares
+        else None,
     )

@@ -1,28 +1,32 @@
 """Integrate-and-fire neurons step by step, for the host and for float64.
 
-The functions match those of `grilly._kernels.neurons`.
+The functions match those of `grilly._ops.layers.neurons`.
 """
 
 import math
 from collections.abc import Callable
 
-import grilly.array as xp
-from grilly import _dtypes
-from grilly._kernels.neurons import SPAN, Dynamics
 from grilly._native import Array
-from grilly.array._conversion import cast
+from grilly._ops.layers.neurons import SPAN, Dynamics
+from grilly._runtime import _dtypes
+from grilly.array._core._conversion import cast
+from grilly.array._creation._filled import full
+from grilly.array._manipulation._joining import stack
+from grilly.array._sorting._searching import where
+from grilly.array._ufuncs import _catalogue
+from grilly.array._ufuncs._catalogue import cosh, square
 from grilly.array.fused._operand_checks import widened
 
 # The derivatives, over alpha, as functions of alpha times the distance from the threshold.
 SLOPES: dict[str, Callable[[Array], Array]] = {
-    "atan": lambda scaled: 0.5 / (1 + xp.square(math.pi / 2 * scaled)),
-    "sigmoid": lambda scaled: 0.25 / xp.square(xp.cosh(scaled / 2)),
-    "fast_sigmoid": lambda scaled: 0.5 / xp.square(1 + scaled),
+    "atan": lambda scaled: 0.5 / (1 + square(math.pi / 2 * scaled)),
+    "sigmoid": lambda scaled: 0.25 / square(cosh(scaled / 2)),
+    "fast_sigmoid": lambda scaled: 0.5 / square(1 + scaled),
 }
 
 
 def _at_rest(x: Array, rest: float) -> Array:
-    return xp.full(x.shape[1:], rest, dtype=_dtypes.computing_dtype(x.dtype), device=x.device)
+    return full(x.shape[1:], rest, dtype=_dtypes.computing_dtype(x.dtype), device=x.device)
 
 
 def _run(x: Array, initial: Array | None, dynamics: Dynamics) -> list[tuple[Array, Array, Array]]:
@@ -38,7 +42,7 @@ def _run(x: Array, initial: Array | None, dynamics: Dynamics) -> list[tuple[Arra
             potential = potential + drive / tau
         charged = potential if decay_input else potential + current
         lowered = charged - threshold if subtracts else rest
-        potential = xp.where(charged >= threshold, lowered, charged)
+        potential = where(charged >= threshold, lowered, charged)
         steps.append((drive, charged, potential))
     return steps
 
@@ -47,12 +51,12 @@ def forward(
     x: Array, initial: Array | None, dynamics: Dynamics, checkpointed: bool, traced: bool
 ) -> tuple[Array, Array, Array | None, Array | None]:
     _, charged, potentials = zip(*_run(x, initial, dynamics), strict=True)
-    saved = xp.stack([*potentials[SPAN - 1 : -1 : SPAN], potentials[-1]])[:-1]
+    saved = stack([*potentials[SPAN - 1 : -1 : SPAN], potentials[-1]])[:-1]
     return (
-        cast(xp.stack(charged) >= dynamics.threshold, x.dtype),
+        cast(stack(charged) >= dynamics.threshold, x.dtype),
         potentials[-1],
         saved if checkpointed else None,
-        xp.stack(potentials) if traced else None,
+        stack(potentials) if traced else None,
     )
 
 
@@ -78,12 +82,12 @@ def backward(
         if not detach_reset:
             of_spike = of_spike - of_potential * (threshold if subtracts else charged - rest)
         if not subtracts:
-            of_potential = xp.where(charged >= threshold, 0, of_potential)
-        slope = alpha * SLOPES[surrogate](alpha * xp.abs(charged - threshold))
+            of_potential = where(charged >= threshold, 0, of_potential)
+        slope = alpha * SLOPES[surrogate](alpha * _catalogue.abs(charged - threshold))
         of_charged = of_potential + of_spike * slope
         of_inputs.append(of_charged * rate if decay_input else of_charged)
         if leak is not None:
             of_leak = of_leak + of_charged * drive
         of_potential = of_charged * (1 - rate)
-    of_x = cast(xp.stack(of_inputs[::-1]), x.dtype)
+    of_x = cast(stack(of_inputs[::-1]), x.dtype)
     return of_x, None if initial is None else of_potential, [] if leak is None else [of_leak]

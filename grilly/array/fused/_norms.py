@@ -7,12 +7,13 @@ import math
 import operator
 from typing import Any
 
-import grilly.array as xp
-from grilly import _dtypes, _views
-from grilly._kernels import norms as kernels
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike
-from grilly.array._conversion import cast
+from grilly._ops.layers import norms as kernels
+from grilly._runtime import _dtypes, _views
+from grilly.array._core._arguments import ArrayLike
+from grilly.array._core._conversion import cast
+from grilly.array._math import _sums
+from grilly.array._ufuncs._catalogue import square
 from grilly.array.fused._moments import affine, inverse_deviation, moments, parameter_gradient
 from grilly.array.fused._operand_checks import (
     check_floats,
@@ -21,8 +22,6 @@ from grilly.array.fused._operand_checks import (
     optional_arrays,
     widened,
 )
-
-__all__ = ["layer_norm", "layer_norm_backward", "rms_norm", "rms_norm_backward"]
 
 
 def _split_shape(name: str, x: Array, ndim: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
@@ -67,7 +66,7 @@ def _forward(
     if centred:
         mean, variance = moments(name, rows[None])
     else:
-        mean, variance = None, xp.sum(xp.square(widened(rows)), axis=1) / width
+        mean, variance = None, _sums.sum(square(widened(rows)), axis=1) / width
     inverse = inverse_deviation(variance, eps)
     deviations = widened(rows) if mean is None else rows - mean[:, None]
     result = cast(affine(deviations * inverse[:, None], _flat(weight), _flat(bias)), x.dtype)
@@ -96,11 +95,11 @@ def _backward(
         mean, inverse, factors = _flat(mean), _flat(inverse), _flat(factors)
         unit = (widened(rows) if mean is None else rows - mean[:, None]) * inverse[:, None]
         terms = (gradient * unit, gradient)[: 1 + (mean is not None)] if for_parameters else ()
-        totals = [xp.sum(term, axis=0) for term in terms]
+        totals = [_sums.sum(term, axis=0) for term in terms]
         scaled = affine(gradient, factors, None)
-        of_x = scaled - unit * (xp.sum(scaled * unit, axis=1, keepdims=True) / width)
+        of_x = scaled - unit * (_sums.sum(scaled * unit, axis=1, keepdims=True) / width)
         if mean is not None:
-            of_x = of_x - xp.sum(scaled, axis=1, keepdims=True) / width
+            of_x = of_x - _sums.sum(scaled, axis=1, keepdims=True) / width
         of_x = _views.reshaped(cast(of_x * inverse[:, None], x.dtype), x.shape)
     found: list[Any] = [None, None]
     for at, total in enumerate(totals):

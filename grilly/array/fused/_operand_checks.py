@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from grilly import _dtypes, _host
+from grilly import _host
 from grilly._native import Array
-from grilly.array._conversion import as_arrays, cast
+from grilly._runtime import _dtypes
+from grilly.array._core._conversion import as_arrays, cast
 
 
 def optional_arrays(name: str, *operands: Any) -> list[Any]:

@@ -6,16 +6,17 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-import grilly.array as xp
-from grilly import _dtypes, _host, _native, _views
-from grilly._device import Device
-from grilly._dtypes import DType
-from grilly._host import optimizers as on_host
-from grilly._kernels import optimizers as kernels
+from grilly import _host, _native
 from grilly._native import Array
-from grilly.array._conversion import cast
-
-__all__ = ["adam_step", "scale_all", "sgd_step", "sum_of_squares"]
+from grilly._ops.layers import optimizers as kernels
+from grilly._ops.layers import optimizers_on_host as on_host
+from grilly._runtime import _dtypes, _views
+from grilly._runtime._device import Device
+from grilly._runtime._dtypes import DType
+from grilly.array._core._conversion import asarray, cast
+from grilly.array._manipulation._joining import stack
+from grilly.array._math import _sums
+from grilly.array._ufuncs._catalogue import square
 
 Arrays = Sequence[Array]
 
@@ -75,9 +76,7 @@ class _Operands:
                 raise ValueError(f"{self.name}: {label} must be 0-d float32, on {self.device}")
 
     def numbers(self, label: str, given: Any, shape: tuple[int, ...]) -> Array:
-        numbers = (
-            given if type(given) is Array else xp.asarray(given, self.real, device=self.device)
-        )
+        numbers = given if type(given) is Array else asarray(given, self.real, device=self.device)
         if (numbers.shape, numbers.device) != (shape, self.device):
             raise ValueError(f"{self.name}: {label} must have shape {shape}, on {self.device}")
         return _views.contiguous(cast(numbers, self.real))
@@ -207,6 +206,6 @@ def sum_of_squares(arrays: Arrays, /) -> Array:
         raise ValueError("sum_of_squares: needs at least one array")
     operands = _Operands("sum_of_squares", [arrays], [False])
     if not operands.on_host():
-        return xp.sum(kernels.sums_of_squares(operands.columns[0]))
-    sums = [xp.sum(xp.square(cast(x, operands.real))) for x in operands.columns[0]]
-    return xp.sum(xp.stack(sums))
+        return _sums.sum(kernels.sums_of_squares(operands.columns[0]))
+    sums = [_sums.sum(square(cast(x, operands.real))) for x in operands.columns[0]]
+    return _sums.sum(stack(sums))

@@ -4,13 +4,14 @@ import functools
 import operator
 from dataclasses import dataclass, fields
 
-from grilly import _dtypes, _host, _views
-from grilly._geometry import Windows
-from grilly._host import pooling as on_host
-from grilly._kernels import pooling as kernels
+from grilly import _host
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike
-from grilly.array._conversion import as_arrays, cast
+from grilly._ops.layers import pooling as kernels
+from grilly._ops.layers import pooling_on_host as on_host
+from grilly._ops.layers.geometry import Windows
+from grilly._runtime import _dtypes, _views
+from grilly.array._core._arguments import ArrayLike
+from grilly.array._core._conversion import as_arrays, cast
 from grilly.array.fused._floating import call_widened, floating_operands
 from grilly.array.fused._images import (
     Sizes,
@@ -21,8 +22,6 @@ from grilly.array.fused._images import (
     like_input,
     pair_of,
 )
-
-__all__ = ["Pooling", "average_pool", "average_pool_backward", "max_pool", "max_pool_backward"]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What a library on this namespace needs in order to work well under `grilly.jit`."""
 
 from grilly._native import evaluate
-from grilly._recording import (
+from grilly._runtime._recording import (
     declare_setting,
     is_recording,
     on_replay,

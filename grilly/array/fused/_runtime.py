@@ -1,8 +1,8 @@
 """Devices, memory and precision, as in `grilly`, for a library that imports only this namespace."""
 
-from grilly._device import set_default_device
-from grilly._execution import synchronize
-from grilly._memory import (
+from grilly._runtime._device import set_default_device
+from grilly._runtime._execution import synchronize
+from grilly._runtime._memory import (
     empty_cache,
     max_memory_allocated,
     mem_get_info,
@@ -10,7 +10,7 @@ from grilly._memory import (
     memory_reserved,
     reset_peak_memory_stats,
 )
-from grilly._precision import get_float32_matmul_precision, set_float32_matmul_precision
+from grilly._runtime._precision import get_float32_matmul_precision, set_float32_matmul_precision
 
 __all__ = [
     "empty_cache",

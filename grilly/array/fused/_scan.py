@@ -8,15 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-import grilly.array as xp
-from grilly import _host, _views
-from grilly._kernels.linear_scan import scan_into
+from grilly import _host
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike, axis_of, broadcast_shape, common_dtype
-from grilly.array._conversion import as_arrays, cast
+from grilly._ops.layers.linear_scan import scan_into
+from grilly._runtime import _views
+from grilly.array._core._arguments import ArrayLike, axis_of, broadcast_shape, common_dtype
+from grilly.array._core._conversion import as_arrays, asarray, cast
 from grilly.array.fused._operand_checks import check_floats, check_shapes, widened
-
-__all__ = ["linear_scan", "linear_scan_backward"]
 
 
 def _scan_on_host(x: NDArray[Any], decay: NDArray[Any]) -> NDArray[Any]:
@@ -39,7 +37,7 @@ def _scan(name: str, x: Array, decay: Array, axis: int, backwards: bool) -> Arra
     """`decay` has the shape of `x`, and joins each step to the one before it."""
     shape = (math.prod(x.shape[:axis]), x.shape[axis], math.prod(x.shape[axis + 1 :]))
     if x.size == 0 or shape[1] == 1:
-        return xp.asarray(x, copy=True)
+        return asarray(x, copy=True)
     order = (slice(None), slice(None, None, -1 if backwards else 1))
     inputs, links = _views.reshaped(x, shape)[order], _views.reshaped(decay, shape)[:, 1:][order]
     if _host.takes(name, x, decay):

@@ -1,6 +1,6 @@
 """`numpy.lib`. Apart from `stride_tricks`, NumPy runs it on the host."""
 
-from grilly.array import _fallback
+from grilly.array._interop import _fallback
 from grilly.array.lib import stride_tricks as stride_tricks
 
 __getattr__ = _fallback.module_getattr("lib")

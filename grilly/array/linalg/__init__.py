@@ -2,20 +2,28 @@
 
 import typing as _typing
 
-from grilly.array import _fallback, _foreign
-from grilly.array._linear_algebra import *  # noqa: F403
-from grilly.array.linalg._chains import *  # noqa: F403
-from grilly.array.linalg._condition import *  # noqa: F403
-from grilly.array.linalg._factors import *  # noqa: F403
-from grilly.array.linalg._least_squares import *  # noqa: F403
-from grilly.array.linalg._norms import *  # noqa: F403
-from grilly.array.linalg._operands import *  # noqa: F403
-from grilly.array.linalg._products import *  # noqa: F403
-from grilly.array.linalg._spectral import *  # noqa: F403
-from grilly.array.linalg._systems import *  # noqa: F403
-from grilly.array.linalg._tensors import *  # noqa: F403
+from numpy.linalg import LinAlgError
 
-_foreign.guard_functions(globals())
+from grilly.array._interop import _fallback
+from grilly.array._products._matmul import matmul, matrix_transpose, tensordot, vecdot
+from grilly.array.linalg._chains import multi_dot
+from grilly.array.linalg._condition import cond
+from grilly.array.linalg._factors import cholesky, qr
+from grilly.array.linalg._least_squares import lstsq
+from grilly.array.linalg._norms import matrix_norm, norm, vector_norm
+from grilly.array.linalg._products import cross, diagonal, outer, trace
+from grilly.array.linalg._spectral import (
+    eig,
+    eigh,
+    eigvals,
+    eigvalsh,
+    matrix_rank,
+    pinv,
+    svd,
+    svdvals,
+)
+from grilly.array.linalg._systems import det, inv, matrix_power, slogdet, solve
+from grilly.array.linalg._tensors import tensorinv, tensorsolve
 
 if not _typing.TYPE_CHECKING:
     __getattr__ = _fallback.module_getattr("linalg")

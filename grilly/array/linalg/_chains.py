@@ -3,16 +3,16 @@
 import functools
 from collections.abc import Sequence
 
-from grilly import _native
-from grilly._dtypes import computing_dtype
-from grilly._native import Array
-from grilly.array._arguments import ArrayLike, common_dtype
-from grilly.array._conversion import as_arrays, cast
-from grilly.array._out import deliver
-from grilly.array._products._dot import dot
-from grilly.array.linalg._operands import LinAlgError
+from numpy.linalg import LinAlgError
 
-__all__ = ["multi_dot"]
+from grilly import _native
+from grilly._native import Array
+from grilly._runtime._dtypes import computing_dtype
+from grilly.array._core._arguments import ArrayLike, common_dtype
+from grilly.array._core._conversion import as_arrays, cast
+from grilly.array._core._function import function
+from grilly.array._core._out import deliver
+from grilly.array._products._dot import dot
 
 
 @functools.lru_cache(maxsize=256)
@@ -30,6 +30,7 @@ def _cheapest_cuts(sides: tuple[int, ...]) -> dict[tuple[int, int], int]:
     return cuts
 
 
+@function
 def multi_dot(arrays: Sequence[ArrayLike], *, out: Array | None = None) -> Array:
     """The product of the matrices. The first and the last may be vectors. Does not wait."""
     given = as_arrays("multi_dot", *arrays)

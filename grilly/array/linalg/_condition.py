@@ -3,16 +3,19 @@
 import math
 from typing import Any
 
-from grilly import _dtypes, _native
+from numpy.linalg import LinAlgError
+
+from grilly import _native
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike
-from grilly.array._conversion import cast
-from grilly.array._creation import eye
-from grilly.array._elementwise import isfinite, isnan
-from grilly.array._searching import where
+from grilly._runtime import _dtypes
+from grilly.array._core._arguments import ArrayLike
+from grilly.array._core._conversion import cast
+from grilly.array._core._function import function
+from grilly.array._creation._matrices import eye
+from grilly.array._math._elementwise import isfinite, isnan
+from grilly.array._sorting._searching import where
 from grilly.array.linalg._norms import norm
 from grilly.array.linalg._operands import (
-    LinAlgError,
     as_matrices,
     as_square_matrices,
     floating_dtype,
@@ -21,9 +24,8 @@ from grilly.array.linalg._operands import (
 from grilly.array.linalg._spectral import svdvals
 from grilly.array.linalg._systems import inv, slogdet
 
-__all__ = ["cond"]
 
-
+@function
 def cond(x: ArrayLike, p: Any = None) -> Array:
     """The norm of each matrix times that of its inverse, or inf if it has none.
 

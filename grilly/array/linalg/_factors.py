@@ -4,13 +4,15 @@ from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 
-from grilly import _host, _views
-from grilly._kernels.linalg import cholesky as cholesky_kernels
-from grilly._kernels.linalg import qr as qr_kernels
+from grilly import _host
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike
-from grilly.array._conversion import cast
-from grilly.array._creation import eye
+from grilly._ops.linalg import cholesky as cholesky_kernels
+from grilly._ops.linalg import qr as qr_kernels
+from grilly._runtime import _views
+from grilly.array._core._arguments import ArrayLike
+from grilly.array._core._conversion import cast
+from grilly.array._core._function import function
+from grilly.array._creation._matrices import eye
 from grilly.array.linalg._operands import (
     as_matrices,
     as_square_matrices,
@@ -23,14 +25,13 @@ from grilly.array.linalg._operands import (
 )
 from grilly.array.linalg._products import diagonal
 
-__all__ = ["cholesky", "qr"]
-
 
 class QRResult(NamedTuple):
     Q: Array
     R: Array
 
 
+@function
 def cholesky(x: ArrayLike, /, *, upper: bool = False) -> Array:
     """The lower triangular L with `L @ conj(L.mT) == x`, or with `upper` its conjugate transpose.
 
@@ -74,6 +75,7 @@ def qr(a: ArrayLike, mode: Literal["reduced", "complete"] = "reduced") -> QRResu
 def qr(a: ArrayLike, mode: Literal["r"]) -> Array: ...
 @overload
 def qr(a: ArrayLike, mode: Literal["raw"]) -> tuple[Array, Array]: ...
+@function
 def qr(a: ArrayLike, mode: str = "reduced") -> Any:
     """Q with orthonormal columns and upper triangular R, with `Q @ R == a` and NumPy's signs.
 

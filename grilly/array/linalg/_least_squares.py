@@ -4,20 +4,21 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.linalg import LinAlgError
 from numpy.typing import NDArray
 
-from grilly import _dtypes, _host, _native
-from grilly._kernels.linalg.spectral import adjoint
+from grilly import _host, _native
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike, default_float
-from grilly.array._conversion import as_arrays, cast
-from grilly.array._creation import empty
-from grilly.array._data_types import finfo
-from grilly.array._searching import where
-from grilly.array.linalg._operands import LinAlgError, floating_dtype, host_factors, working_dtype
+from grilly._ops.linalg.spectral import adjoint
+from grilly._runtime import _dtypes
+from grilly.array._core._arguments import ArrayLike, default_float
+from grilly.array._core._conversion import as_arrays, cast
+from grilly.array._core._function import function
+from grilly.array._creation._filled import empty
+from grilly.array._sorting._searching import where
+from grilly.array._types._data_types import finfo
+from grilly.array.linalg._operands import floating_dtype, host_factors, working_dtype
 from grilly.array.linalg._spectral import not_finite, svd
-
-__all__ = ["lstsq"]
 
 
 def _cutoff(a: Array, rcond: float | None) -> float:
@@ -47,6 +48,7 @@ def _solve(a: Array, sides: Array, cutoff: float) -> tuple[Array, ...]:
     return solution, kept.sum(dtype=_dtypes.int32), values
 
 
+@function
 def lstsq(
     a: ArrayLike, b: ArrayLike, rcond: float | None = None
 ) -> tuple[Array, Array, Array, Array]:

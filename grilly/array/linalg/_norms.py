@@ -7,18 +7,18 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from grilly import _dtypes, _host, _native, _views
+from grilly import _host, _native
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike, Axes, axes_of
-from grilly.array._conversion import as_array, cast
-from grilly.array._elementwise import sqrt
-from grilly.array._manipulation import moveaxis, squeeze
-from grilly.array._reduction import count_reduced
-from grilly.array._searching import where
+from grilly._runtime import _dtypes, _views
+from grilly.array._core._arguments import ArrayLike, Axes, axes_of
+from grilly.array._core._conversion import as_array, cast
+from grilly.array._core._function import function
+from grilly.array._core._reduction import count_reduced
+from grilly.array._manipulation._shapes import moveaxis, squeeze
+from grilly.array._math._elementwise import sqrt
+from grilly.array._sorting._searching import where
 from grilly.array.linalg._operands import floating_dtype, working_dtype
 from grilly.array.linalg._spectral import svdvals
-
-__all__ = ["matrix_norm", "norm", "vector_norm"]
 
 _MATRIX_ORDERS = ("fro", "nuc", 1, -1, 2, -2, math.inf, -math.inf)
 # Dot products store no squares, and short ones are about as accurate as a pairwise sum.
@@ -78,6 +78,7 @@ def _finish(norms: Array, x: Array, axes: tuple[int, ...], keepdims: bool) -> Ar
     return norms if keepdims else _native.as_scalar(squeeze(norms, axes))
 
 
+@function
 def vector_norm(
     x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2
 ) -> Array:
@@ -96,6 +97,7 @@ def vector_norm(
     return _finish(_norm(cast(x, working_dtype(x)), axes, float(order)), x, axes, keepdims)
 
 
+@function
 def matrix_norm(
     x: ArrayLike, /, *, keepdims: bool = False, ord: float | Literal["fro", "nuc"] | None = "fro"
 ) -> Array:
@@ -125,6 +127,7 @@ def matrix_norm(
     return _finish(norms, x, axes, keepdims)
 
 
+@function
 def norm(x: ArrayLike, ord: Any = None, axis: Axes = None, keepdims: bool = False) -> Array:
     """`vector_norm` along one axis or `matrix_norm` over two; by default, those that `x` has.
 

@@ -4,13 +4,12 @@ import math
 
 from numpy.linalg import LinAlgError
 
-from grilly import _dtypes, _host, _native, _views
-from grilly._dtypes import DType, kind_of
+from grilly import _host, _native
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike, common_dtype, default_float
-from grilly.array._conversion import as_array, cast
-
-__all__ = ["LinAlgError"]
+from grilly._runtime import _dtypes, _views
+from grilly._runtime._dtypes import DType, kind_of
+from grilly.array._core._arguments import ArrayLike, common_dtype, default_float
+from grilly.array._core._conversion import as_array, cast
 
 
 def as_matrices(name: str, x: ArrayLike) -> Array:

@@ -1,14 +1,14 @@
 """Diagonals, traces and products of vectors. None waits for the device."""
 
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike, DTypeLike, axis_of
-from grilly.array._conversion import as_array, as_arrays
-from grilly.array._manipulation import moveaxis
+from grilly.array._core._arguments import ArrayLike, DTypeLike, axis_of
+from grilly.array._core._conversion import as_array, as_arrays
+from grilly.array._core._function import function
+from grilly.array._manipulation._shapes import moveaxis
 from grilly.array._products import _dot, _trace
 
-__all__ = ["cross", "diagonal", "outer", "trace"]
 
-
+@function
 def diagonal(x: ArrayLike, /, *, offset: int = 0) -> Array:
     """A read-only view of each matrix's diagonal. A positive `offset` is above the main one.
 
@@ -18,11 +18,13 @@ def diagonal(x: ArrayLike, /, *, offset: int = 0) -> Array:
     return _trace.diagonal_view("diagonal", as_array(x), offset)
 
 
+@function
 def trace(x: ArrayLike, /, *, offset: int = 0, dtype: DTypeLike | None = None) -> Array:
     """The sum of each matrix's diagonal. Integers and booleans widen to 64 bits."""
     return _trace.trace(x, offset, -2, -1, dtype)
 
 
+@function
 def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """The matrix of the products of each element of one vector with each of another."""
     a, b = as_arrays("outer", x1, x2)
@@ -31,6 +33,7 @@ def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     return a[:, None] * b
 
 
+@function
 def cross(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
     """The cross products of the vectors of three along `axis`, broadcast over the other axes.
 

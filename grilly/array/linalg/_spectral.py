@@ -3,22 +3,23 @@
 from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
+from numpy.linalg import LinAlgError
 from numpy.typing import NDArray
 
-from grilly import _dtypes, _host, _native, _statistics, _views
-from grilly._dtypes import DType, real_dtype
-from grilly._kernels.linalg import spectral as kernels
+from grilly import _host, _native
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike, broadcast_shape
-from grilly.array._conversion import as_array, as_arrays, cast
-from grilly.array._creation import eye
-from grilly.array._data_types import finfo
-from grilly.array._elementwise import isnan
-from grilly.array._linear_algebra import matmul
-from grilly.array._searching import count_nonzero, where
-from grilly.array._shaping._matrices import tri
+from grilly._ops.linalg import spectral as kernels
+from grilly._runtime import _dtypes, _statistics, _views
+from grilly._runtime._dtypes import DType, real_dtype
+from grilly.array._core._arguments import ArrayLike, broadcast_shape
+from grilly.array._core._conversion import as_array, as_arrays, cast
+from grilly.array._core._function import function
+from grilly.array._creation._matrices import eye, tri
+from grilly.array._math._elementwise import isnan
+from grilly.array._products._matmul import matmul
+from grilly.array._sorting._searching import count_nonzero, where
+from grilly.array._types._data_types import finfo
 from grilly.array.linalg._operands import (
-    LinAlgError,
     as_matrices,
     as_square_matrices,
     flattened,
@@ -26,8 +27,6 @@ from grilly.array.linalg._operands import (
     unflattened,
     working_dtype,
 )
-
-__all__ = ["eig", "eigh", "eigvals", "eigvalsh", "matrix_rank", "pinv", "svd", "svdvals"]
 
 
 class EigResult(NamedTuple):
@@ -88,6 +87,7 @@ def _eigh(name: str, x: ArrayLike, triangle: str, with_vectors: bool) -> list[Ar
     return _finished(x, [values] if vectors is None else [values, vectors])
 
 
+@function
 def eigh(a: ArrayLike, UPLO: str = "L") -> EighResult:
     """The ascending eigenvalues of Hermitian matrices, and orthonormal eigenvectors as columns.
 
@@ -100,6 +100,7 @@ def eigh(a: ArrayLike, UPLO: str = "L") -> EighResult:
     return EighResult(*_eigh("eigh", a, UPLO, with_vectors=True))
 
 
+@function
 def eigvalsh(a: ArrayLike, UPLO: str = "L") -> Array:
     """The eigenvalues of `eigh` alone. Does not wait for the device."""
     return _eigh("eigvalsh", a, UPLO, with_vectors=False)[0]
@@ -165,6 +166,7 @@ def svd(
 def svd(
     a: ArrayLike, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
 ) -> SVDResult | Array: ...
+@function
 def svd(
     a: ArrayLike, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
 ) -> SVDResult | Array:
@@ -182,6 +184,7 @@ def svd(
     return SVDResult(vectors[0], values, vectors[1]) if compute_uv else values
 
 
+@function
 def svdvals(x: ArrayLike, /) -> Array:
     """The singular values in descending order. Waits for the device, as `svd` does."""
     x = as_matrices("svdvals", x)
@@ -201,6 +204,7 @@ def _tolerance(name: str, x: Array, given: ArrayLike | None) -> Array | float:
     return cast(tolerance, real_dtype(working_dtype(x)))[..., None]
 
 
+@function
 def pinv(
     a: ArrayLike,
     rcond: ArrayLike | None = None,
@@ -227,6 +231,7 @@ def pinv(
     )
 
 
+@function
 def matrix_rank(
     A: ArrayLike,
     tol: ArrayLike | None = None,
@@ -264,6 +269,7 @@ def _eig(name: str, x: ArrayLike, with_vectors: bool) -> tuple[Array, ...]:
     return results
 
 
+@function
 def eig(a: ArrayLike) -> EigResult:
     """The eigenvalues of square matrices, in no set order, and unit eigenvectors as columns.
 
@@ -273,6 +279,7 @@ def eig(a: ArrayLike) -> EigResult:
     return EigResult(*_eig("eig", a, with_vectors=True))
 
 
+@function
 def eigvals(a: ArrayLike) -> Array:
     """The eigenvalues of `eig` alone. Waits for the device and calls LAPACK on the host."""
     return _eig("eigvals", a, with_vectors=False)[0]

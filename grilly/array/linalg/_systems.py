@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grilly import _dtypes, _host, _native, _views
-from grilly._dtypes import DType
-from grilly._kernels.linalg import lu as kernels
+from grilly import _host, _native
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike, broadcast_shape
-from grilly.array._conversion import as_arrays, cast
-from grilly.array._creation import eye
-from grilly.array._manipulation import moveaxis
+from grilly._ops.linalg import lu as kernels
+from grilly._runtime import _dtypes, _views
+from grilly._runtime._dtypes import DType
+from grilly.array._core._arguments import ArrayLike, broadcast_shape
+from grilly.array._core._conversion import as_arrays, cast
+from grilly.array._core._function import function
+from grilly.array._creation._matrices import eye
+from grilly.array._manipulation._shapes import moveaxis
 from grilly.array.linalg._operands import (
     as_square_matrices,
     flattened,
@@ -23,8 +25,6 @@ from grilly.array.linalg._operands import (
     unflattened,
     working_dtype,
 )
-
-__all__ = ["det", "inv", "matrix_power", "slogdet", "solve"]
 
 
 class SlogdetResult(NamedTuple):
@@ -51,6 +51,7 @@ def _solve_on_device(name: str, a: Array, b: Array) -> Array:
     return unflattened(solution, b.shape[:-2], b.dtype)
 
 
+@function
 def solve(a: ArrayLike, b: ArrayLike) -> Array:
     """The solution of `a @ solution == b`, broadcast over leading axes.
 
@@ -86,12 +87,14 @@ def _invert(name: str, x: Array) -> Array:
     return _solve_on_device(name, x, _identities(x, working))
 
 
+@function
 def inv(a: ArrayLike) -> Array:
     """The inverse of each matrix. Waits, and raises LinAlgError if one is exactly singular."""
     a = as_square_matrices("inv", a)
     return cast(_invert("inv", a), floating_dtype(a))
 
 
+@function
 def matrix_power(a: ArrayLike, n: int) -> Array:
     """Each matrix to an integer power, by repeated squaring.
 
@@ -119,6 +122,7 @@ def matrix_power(a: ArrayLike, n: int) -> Array:
     return cast(power, dtype)
 
 
+@function
 def det(a: ArrayLike) -> Array:
     """The determinant of each matrix; zero for a singular one. Does not wait.
 
@@ -134,6 +138,7 @@ def det(a: ArrayLike) -> Array:
     return unflattened(kernels.det(flattened(a, working)), a.shape[:-2], dtype)
 
 
+@function
 def slogdet(a: ArrayLike) -> SlogdetResult:
     """The sign of each determinant and the logarithm of its modulus, which do not overflow.
 

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Sequence
 
-from grilly._native import Array
-from grilly.array._arguments import ArrayLike
-from grilly.array._conversion import as_array, as_arrays
-from grilly.array._manipulation import moveaxis, reshape
-from grilly.array._operands import flat
-from grilly.array.linalg._operands import LinAlgError
-from grilly.array.linalg._systems import inv, solve
+from numpy.linalg import LinAlgError
 
-__all__ = ["tensorinv", "tensorsolve"]
+from grilly._native import Array
+from grilly.array._core._arguments import ArrayLike
+from grilly.array._core._conversion import as_array, as_arrays
+from grilly.array._core._function import function
+from grilly.array._core._operands import flat
+from grilly.array._manipulation._shapes import moveaxis, reshape
+from grilly.array.linalg._systems import inv, solve
 
 
 def _as_square(name: str, x: Array, leading: int) -> Array:
@@ -23,6 +23,7 @@ def _as_square(name: str, x: Array, leading: int) -> Array:
     return reshape(x, (side, side))
 
 
+@function
 def tensorinv(a: ArrayLike, ind: int = 2) -> Array:
     """The inverse of `a` under `tensordot` over `ind` axes. Waits for the device, as `inv` does."""
     x = as_array(a)
@@ -31,6 +32,7 @@ def tensorinv(a: ArrayLike, ind: int = 2) -> Array:
     return reshape(inv(_as_square("tensorinv", x, ind)), x.shape[ind:] + x.shape[:ind])
 
 
+@function
 def tensorsolve(a: ArrayLike, b: ArrayLike, axes: Sequence[int] | None = None) -> Array:
     """The `x` with `tensordot(a, x, x.ndim) == b`, once `axes` of `a` are moved to its end.
 

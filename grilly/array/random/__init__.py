@@ -1,6 +1,6 @@
 """Random numbers from a counter-based generator on the device; see docs/random.md."""
 
-from grilly.array._fallback import module_getattr
+from grilly.array._interop._fallback import module_getattr
 from grilly.array.random import _legacy
 from grilly.array.random._bit_generator import Philox
 from grilly.array.random._generator import Generator, default_rng

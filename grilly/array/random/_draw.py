@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Any, ParamSpec
 
 import numpy as np
 
-from grilly import _device, _dtypes, _native, _recording
-from grilly._device import Device
-from grilly._dtypes import DType, kind_of
-from grilly._kernels.random.sampler import Sampler
+from grilly import _native
 from grilly._native import Array
-from grilly.array._arguments import ShapeLike, broadcast_shape, default_float, integers_of
-from grilly.array._checked import checked
-from grilly.array._conversion import asarray, cast
+from grilly._ops.random.sampler import Sampler
+from grilly._runtime import _device, _dtypes, _recording
+from grilly._runtime._device import Device
+from grilly._runtime._dtypes import DType, kind_of
+from grilly.array._core._arguments import ShapeLike, broadcast_shape, default_float, integers_of
+from grilly.array._core._checked import checked
+from grilly.array._core._conversion import asarray, cast
 
 if TYPE_CHECKING:
     from grilly.array.random._bit_generator import Philox

@@ -2,13 +2,13 @@
 
 from typing import Any, Self
 
-from grilly import _dtypes
-from grilly._device import Device
-from grilly._kernels.random import continuous
-from grilly._kernels.random.sampler import Sampler
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike, DeviceLike, DTypeLike, ShapeLike
-from grilly.array._out import deliver
+from grilly._ops.random import continuous
+from grilly._ops.random.sampler import Sampler
+from grilly._runtime import _dtypes
+from grilly._runtime._device import Device
+from grilly.array._core._arguments import ArrayLike, DeviceLike, DTypeLike, ShapeLike
+from grilly.array._core._out import deliver
 from grilly.array.random import _multivariate, _sequences
 from grilly.array.random._bit_generator import Philox
 from grilly.array.random._continuous import ContinuousDistributions

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from grilly import _dtypes, _recording, _views
-from grilly._kernels.operations import OPERATIONS
-from grilly._kernels.random import continuous, discrete
 from grilly._native import Array
-from grilly._warnings import warn
+from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._ops.random import continuous, discrete
+from grilly._runtime import _dtypes, _recording, _views
+from grilly._runtime._warnings import warn
 from grilly.array import linalg
-from grilly.array._arguments import ArrayLike, ShapeLike, broadcast_shape
-from grilly.array._creation import zeros
-from grilly.array._manipulation import stack
+from grilly.array._core._arguments import ArrayLike, ShapeLike, broadcast_shape
+from grilly.array._creation._filled import zeros
+from grilly.array._manipulation._joining import stack
 from grilly.array.random._discrete import MOST_ITEMS
 from grilly.array.random._draw import Draw, Source, holds_anywhere
 

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from grilly import _dtypes, _views
-from grilly._kernels.operations import OPERATIONS
-from grilly._kernels.random import continuous, discrete
 from grilly._native import Array
-from grilly.array._arguments import axis_of
-from grilly.array._conversion import asarray, asnumpy, cast
-from grilly.array._creation import empty
-from grilly.array._cumulative import cumulative_sum
-from grilly.array._indexing import take, take_along_axis
-from grilly.array._out import deliver
-from grilly.array._searching import searchsorted
-from grilly.array._sorting import argsort
+from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._ops.random import continuous, discrete
+from grilly._runtime import _dtypes, _views
+from grilly.array._core._arguments import axis_of
+from grilly.array._core._conversion import asarray, asnumpy, cast
+from grilly.array._core._out import deliver
+from grilly.array._creation._filled import empty
+from grilly.array._indexing._taking import take, take_along_axis
+from grilly.array._math._cumulative import cumulative_sum
+from grilly.array._sorting._searching import searchsorted
+from grilly.array._sorting._sorts import argsort
 from grilly.array.random._draw import Draw, Source, lone
 
 

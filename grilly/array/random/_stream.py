@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grilly import _dtypes, _host, _native, _recording, _views
-from grilly._device import Device
-from grilly._dtypes import DType
-from grilly._kernels.random.discrete import raw
-from grilly._kernels.random.philox import bits_from
-from grilly._kernels.random.sampler import Sampler
+from grilly import _host, _native
 from grilly._native import Array
+from grilly._ops.random.discrete import raw
+from grilly._ops.random.philox import bits_from
+from grilly._ops.random.sampler import Sampler
+from grilly._runtime import _dtypes, _recording, _views
+from grilly._runtime._device import Device
+from grilly._runtime._dtypes import DType
 
 PERIOD = 2**64
 # A formula costs NumPy little more for this many samples than for one, so small draws on the host

@@ -1,10 +1,8 @@
 """Activations of neural networks, with PyTorch's definitions."""
 
 from grilly._native import Array
-from grilly.array._arguments import ArrayLike
+from grilly.array._core._arguments import ArrayLike
 from grilly.array.special._calling import call, unary
-
-__all__ = ["gelu", "leaky_relu", "mish", "relu", "rsqrt", "silu", "softplus", "softsign"]
 
 relu = unary("relu", "`max(x, 0)`. Integers stay integers, and NaN stays NaN.")
 silu = unary("silu", "`x * expit(x)`.")

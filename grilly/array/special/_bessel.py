@@ -2,23 +2,6 @@
 
 from grilly.array.special._calling import unary
 
-__all__ = [
-    "exp1",
-    "expi",
-    "i0",
-    "i0e",
-    "i1",
-    "i1e",
-    "j0",
-    "j1",
-    "k0",
-    "k0e",
-    "k1",
-    "k1e",
-    "y0",
-    "y1",
-]
-
 j0 = unary("j0", "The Bessel function of the first kind, of order 0.")
 j1 = unary("j1", "The Bessel function of the first kind, of order 1.")
 y0 = unary("y0", "The Bessel function of the second kind, of order 0.")

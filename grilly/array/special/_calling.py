@@ -7,23 +7,24 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from grilly import _dtypes, _host, _native
-from grilly._device import default_device
-from grilly._host.fallback import note_fallback
-from grilly._kernels.loops import Row
-from grilly._kernels.special_functions import alone, on_host
-from grilly._kernels.special_functions.table import (
+from grilly import _host, _native
+from grilly._compiler.loops import Row
+from grilly._native import Array
+from grilly._ops.special_functions import alone, on_host
+from grilly._ops.special_functions.table import (
     COMPLEX_ON_HOST,
     NEEDS_SCIPY,
     OPERATIONS,
     ROWS,
     UNFUSED,
 )
-from grilly._native import Array
-from grilly.array._arguments import ArrayLike, DTypeLike, broadcast_shape
-from grilly.array._conversion import as_array, asarray, cast
-from grilly.array._foreign import has_foreign
-from grilly.array._on_host import run_for_foreign
+from grilly._runtime import _dtypes
+from grilly._runtime._device import default_device
+from grilly._runtime._fallbacks import note_fallback
+from grilly.array._core._arguments import ArrayLike, DTypeLike, broadcast_shape
+from grilly.array._core._conversion import as_array, asarray, cast
+from grilly.array._core._foreign import has_foreign
+from grilly.array._core._on_host import run_for_foreign
 from grilly.array._ufuncs._calling import as_operands, finish, mask_of, outputs_of, type_of
 from grilly.array.special._masked import keeping_masks
 

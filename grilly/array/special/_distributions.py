@@ -2,28 +2,6 @@
 
 from grilly.array.special._calling import binary, ternary
 
-__all__ = [
-    "betainc",
-    "betaincc",
-    "betaincinv",
-    "chdtr",
-    "chdtrc",
-    "chdtri",
-    "fdtr",
-    "fdtrc",
-    "fdtri",
-    "gammainc",
-    "gammaincc",
-    "gammainccinv",
-    "gammaincinv",
-    "gdtr",
-    "gdtrc",
-    "pdtr",
-    "pdtrc",
-    "stdtr",
-    "stdtrit",
-]
-
 gammainc = binary("gammainc", "`gammainc(a, x)`: the regularised lower incomplete gamma function.")
 gammaincc = binary("gammaincc", "`1 - gammainc(a, x)`, accurate in the tail.")
 gammaincinv = binary(

@@ -2,30 +2,15 @@
 
 import math
 
-from grilly._dtypes import computing_dtype, kind_of
 from grilly._native import Array
-from grilly.array import _creation, _statistical, _utility
-from grilly.array._arguments import ArrayLike, default_float
-from grilly.array._conversion import as_array, cast
+from grilly._runtime._dtypes import computing_dtype, kind_of
+from grilly.array._core._arguments import ArrayLike, default_float
+from grilly.array._core._conversion import as_array, cast
+from grilly.array._creation import _ranges
+from grilly.array._logic import _truth
+from grilly.array._math import _sums
 from grilly.array.special._calling import binary, call, unary
 from grilly.array.special._masked import filled, is_masked, keeping_masks
-
-__all__ = [
-    "beta",
-    "betaln",
-    "binom",
-    "digamma",
-    "gamma",
-    "gammaln",
-    "gammasgn",
-    "loggamma",
-    "multigammaln",
-    "poch",
-    "polygamma",
-    "psi",
-    "rgamma",
-    "zeta",
-]
 
 gamma = unary("gamma", "The gamma function.")
 rgamma = unary("rgamma", "`1 / gamma(x)`, which is zero at the poles.")
@@ -70,8 +55,8 @@ def multigammaln(a: ArrayLike, d: int) -> Array:
     d = int(d)
     dtype = a.dtype if kind_of(a.dtype) in "fc" else default_float(a.device)
     a = cast(a, computing_dtype(dtype))
-    if _utility.any(a <= (d - 1) / 2):
+    if _truth.any(a <= (d - 1) / 2):
         raise ValueError(f"multigammaln: a must exceed (d - 1) / 2 = {(d - 1) / 2}")
-    halves = _creation.arange(max(d, 0), dtype=a.dtype, device=a.device) / 2
-    total = _statistical.sum(gammaln(a[..., None] - halves), axis=-1)
+    halves = _ranges.arange(max(d, 0), dtype=a.dtype, device=a.device) / 2
+    total = _sums.sum(gammaln(a[..., None] - halves), axis=-1)
     return cast(total + d * (d - 1) / 4 * math.log(math.pi), dtype)

@@ -2,22 +2,6 @@
 
 from grilly.array.special._calling import binary, unary
 
-__all__ = [
-    "boxcox",
-    "boxcox1p",
-    "cosm1",
-    "entr",
-    "exprel",
-    "huber",
-    "inv_boxcox",
-    "inv_boxcox1p",
-    "kl_div",
-    "pseudo_huber",
-    "rel_entr",
-    "xlog1py",
-    "xlogy",
-]
-
 xlogy = binary("xlogy", "`x1 * log(x2)`, or zero where `x1` is zero and `x2` is not NaN.")
 xlog1py = binary("xlog1py", "`x1 * log1p(x2)`, or zero where `x1` is zero and `x2` is not NaN.")
 entr = unary("entr", "`-x * log(x)`; zero at zero, and `-inf` below.")

@@ -2,20 +2,6 @@
 
 from grilly.array.special._calling import unary
 
-__all__ = [
-    "erf",
-    "erfc",
-    "erfcinv",
-    "erfcx",
-    "erfinv",
-    "expit",
-    "log_expit",
-    "log_ndtr",
-    "logit",
-    "ndtr",
-    "ndtri",
-]
-
 erf = unary("erf", "The error function.")
 erfc = unary("erfc", "`1 - erf(x)`, accurate in the tail.")
 erfcx = unary("erfcx", "`exp(x**2) * erfc(x)`.")

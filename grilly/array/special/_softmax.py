@@ -7,12 +7,12 @@ The exponentials are never stored: each reduction absorbs them, so the input is 
 import math
 from typing import Literal, overload
 
-from grilly import _dtypes, _native, _views
-from grilly._dtypes import DType, computing_dtype, kind_of
-from grilly._kernels.operations import OPERATIONS
+from grilly import _native
 from grilly._native import Array
-from grilly.array import _statistical
-from grilly.array._arguments import (
+from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._runtime import _dtypes, _views
+from grilly._runtime._dtypes import DType, computing_dtype, kind_of
+from grilly.array._core._arguments import (
     ArrayLike,
     Axes,
     axes_of,
@@ -20,11 +20,10 @@ from grilly.array._arguments import (
     common_dtype,
     default_float,
 )
-from grilly.array._conversion import as_array, as_arrays, cast
+from grilly.array._core._conversion import as_array, as_arrays, cast
+from grilly.array._math import _extrema, _sums
 from grilly.array.special._calling import evaluate
 from grilly.array.special._masked import filled, is_masked, keeping_masks
-
-__all__ = ["log_softmax", "logsumexp", "softmax"]
 
 _exp, _log, _sign = OPERATIONS["exp"], OPERATIONS["log"], OPERATIONS["sign"]
 _where, _isfinite = OPERATIONS["where"], OPERATIONS["isfinite"]
@@ -40,7 +39,7 @@ def _real(x: Array) -> Array:
 
 def _peak(x: Array, axes: tuple[int, ...], dtype: DType) -> Array:
     """The largest real parts, in a dtype that takes `x - peak` to the one used for computing."""
-    largest = _statistical.max(_real(x), axes, keepdims=True)
+    largest = _extrema.max(_real(x), axes, keepdims=True)
     return cast(largest, _dtypes.real_dtype(computing_dtype(dtype)))
 
 
@@ -66,7 +65,7 @@ def softmax(x: ArrayLike, axis: Axes = None) -> Array:
     if x.size == 0:
         return _views.allocate(x, x.shape, dtype)
     peak = _peak(x, axes, dtype)
-    total = _statistical.sum(_exp(x - peak), axes, keepdims=True)
+    total = _sums.sum(_exp(x - peak), axes, keepdims=True)
     return cast(_exp(x - peak) / total, dtype)
 
 
@@ -78,7 +77,7 @@ def log_softmax(x: ArrayLike, axis: Axes = None) -> Array:
     if x.size == 0:
         return _views.allocate(x, x.shape, dtype)
     peak = _finite_peak(x, axes, dtype)
-    total = _statistical.sum(_exp(x - peak), axes, keepdims=True)
+    total = _sums.sum(_exp(x - peak), axes, keepdims=True)
     return cast((x - peak) - _log(total), dtype)
 
 
@@ -93,10 +92,10 @@ def _log_of_sum(
     peak = _finite_peak(a, axes, dtype)
     if dtype.kind == "c":
         terms = _exp(a - peak) if weights is None else _exp(a - peak) * weights
-        total = _statistical.sum(terms, axes, keepdims=True)
+        total = _sums.sum(terms, axes, keepdims=True)
         return _log(abs(total) if signed else total) + peak, total
     terms = evaluate("split_exp", a - peak, 1 if weights is None else weights)
-    sums = _statistical.sum(terms, axes, keepdims=True)
+    sums = _sums.sum(terms, axes, keepdims=True)
     logarithm = evaluate("log_of_split", sums) + peak
     total = _real(sums) + _views.complex_part(sums, imaginary=True)
     if weights is not None and not signed:

@@ -1,4 +1,4 @@
-// Scores for cooperative matrices whose layout is known; see grilly/_kernels/matrix_layout.py.
+// Scores for cooperative matrices whose layout is known; see grilly/_ops/product/matrix_layout.py.
 // Each invocation works on the elements that it holds, so scores never leave its registers.
 
 #define OWN_ROWS (BLOCKS * ROWS_HELD)

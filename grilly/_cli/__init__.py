@@ -1,0 +1,1 @@
+"""The `grilly` command: `info`, `doctor`, `run` and `tune`."""

@@ -1,1 +1,0 @@
-"""Chooses and specialises a shader for a call. Callers have checked the arguments."""

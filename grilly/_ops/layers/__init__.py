@@ -1,0 +1,1 @@
+"""The kernels of neural networks' layers and optimizers."""

@@ -1,0 +1,197 @@
+"""Into and out of Grilly arrays: other data, other dtypes and other devices."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grilly import _host, _native
+from grilly._native import Array
+from grilly._runtime import _device, _dtypes
+from grilly._runtime._device import Device
+from grilly._runtime._dtypes import DType, kind_of
+from grilly.array._core._arguments import DeviceLike, DTypeLike, common_dtype, device_like, dtype_or
+from grilly.array._core._order import copy_in, fits
+
+MOST_DIMENSIONS = 64
+
+
+def check_keeps_imaginary(x: Array, dtype: DType) -> None:
+    if x.dtype.kind == "c" and kind_of(dtype) not in "bc":
+        raise TypeError(
+            f"casting {x.dtype} to {dtype} would discard the imaginary parts; take real(x) first"
+        )
+
+
+def cast(x: Array, dtype: DType) -> Array:
+    """`x` itself if it has the dtype, else a converted copy."""
+    if x.dtype == dtype:
+        return x
+    check_keeps_imaginary(x, dtype)
+    return copy_in("astype", "K", x, dtype)
+
+
+def _from_array(x: Array, dtype: DType, device: Device, copy: bool | None) -> Array:
+    if x.dtype == dtype and x.device is device:
+        return copy_in("asarray", "K", x, dtype) if copy else x
+    if copy is False:
+        raise ValueError(
+            f"asarray: copy=False, but going from {x.dtype} on {x.device} to {dtype} on {device}"
+            " needs a copy"
+        )
+    x = cast(x, dtype)
+    if x.device is device:
+        return x
+    return _native.adopt_host(device._context, _native.read_host(x).copy("K"))
+
+
+def can_share(data: NDArray[Any]) -> bool:
+    whole_elements = not any(stride % data.itemsize for stride in data.strides)
+    return data.flags.aligned and data.dtype.isnative and whole_elements
+
+
+def is_number(value: Any) -> bool:
+    """Python's or NumPy's. Our scalars pass for NumPy's, but using one as such would wait."""
+    return type(value) is not Array and isinstance(value, int | float | complex | np.generic)
+
+
+def _holds_python_numbers_only(obj: Any) -> bool:
+    if isinstance(obj, list | tuple):
+        return all(map(_holds_python_numbers_only, obj))
+    return isinstance(obj, range | int | float | complex) and not isinstance(obj, np.generic)
+
+
+def _from_other(obj: Any, dtype: DType | None, device: Device, copy: bool | None) -> Array:
+    shares = device.kind == "host"
+    if copy is False and not shares:
+        raise ValueError(f"asarray: copy=False, but host data must be copied to reach {device}")
+    if copy is not False and hasattr(obj, "__array__") and not isinstance(obj, np.generic):
+        # NumPy warns when it asks for a copy and `__array__` cannot make one, as with PyTorch.
+        obj = np.asarray(obj, dtype)
+    data = np.array(obj, dtype, copy=copy if shares else True)
+    dtype_found = _dtypes.as_dtype(data.dtype if data.dtype.isnative else data.dtype.newbyteorder())
+    if dtype is None and not device._has_float64 and _holds_python_numbers_only(obj):
+        dtype_found = _dtypes.within_reach(dtype_found, False)
+    if data.dtype != dtype_found or not can_share(data):
+        if copy is False:
+            raise ValueError("asarray: copy=False, but the data is unaligned or byte-swapped")
+        data = data.astype(dtype_found)
+    return _native.adopt_host(device._context, data)
+
+
+def first_array_in(nested: Sequence[Any]) -> Array | None:
+    """One of the Grilly arrays in nested lists and tuples, if they hold any."""
+    level = nested
+    for _ in range(MOST_DIMENSIONS):
+        types = set(map(type, level))
+        if Array in types:
+            return next(item for item in level if type(item) is Array)
+        if not any(issubclass(type_, list | tuple) for type_ in types):
+            return None
+        # By identity, so that a list which holds itself cannot multiply.
+        inner = {id(item): item for item in level if isinstance(item, list | tuple)}
+        level = list(itertools.chain.from_iterable(inner.values()))
+    raise ValueError(f"asarray: the sequences are nested more than {MOST_DIMENSIONS} deep")
+
+
+def _stacked(items: Sequence[Any], dtype: DType | None, device: Device) -> Array:
+    parts = [
+        _from_array(item, dtype_or(dtype, item.dtype), device, None)
+        if type(item) is Array
+        else asarray(item, dtype, device=device)
+        for item in items
+    ]
+    if len(shapes := dict.fromkeys(part.shape for part in parts)) > 1:
+        listed = ", ".join(map(str, shapes))
+        raise ValueError(f"asarray: the sequence is inhomogeneous, with shapes {listed}")
+    dtype = common_dtype(*parts)
+    if _host.takes("asarray", *parts, dtype=dtype):
+        stacked: Array = _host.call(np.array, parts, dtype)
+        return stacked
+    result = _native.empty(device._context, (len(parts), *parts[0].shape), dtype)
+    for position, part in enumerate(parts):
+        result[position, ...] = part
+    return result
+
+
+def _in_order(x: Array, order: str, copy: bool | None) -> Array:
+    if not copy and fits("asarray", order, x):
+        return x
+    if copy is False:
+        raise ValueError(f"asarray: copy=False, but order {order!r} needs a copy")
+    return copy_in("asarray", order, x, x.dtype)
+
+
+def asarray(
+    a: Any,
+    dtype: DTypeLike | None = None,
+    order: str | None = None,
+    *,
+    device: DeviceLike | None = None,
+    copy: bool | None = None,
+    like: Any = None,
+) -> Array:
+    """An array from a Grilly or NumPy array, a scalar, a nested sequence or a buffer.
+
+    A Grilly array that already fits comes back as it is, unless `copy` is true. Other data is
+    copied for a Vulkan device, and uploaded when a kernel first needs it; on `cpu` its memory is
+    shared where possible. `copy=False` shares it on any device, and raises ValueError if a copy is
+    needed. Lists that hold Grilly arrays are stacked on their device. Data that no device holds,
+    such as text, gives NumPy's own array.
+
+    >>> asarray([[1, 2], [3, 4]], dtype="float32").shape
+    (2, 2)
+    """
+    if like is not None:
+        device = device_like(device, like)
+    if order is not None and order != "K":
+        return _in_order(asarray(a, dtype, device=device, copy=copy and None), order, copy)
+    if type(a) is Array:
+        target = a.device if device is None else Device(device)
+        x = _from_array(a, dtype_or(dtype, a.dtype), target, copy)
+        if not x._is_scalar:
+            return x
+        # A scalar never changes, and the array made from it can be written.
+        return x[...] if copy is False else _native.convert(x, x.dtype)
+    chosen = None if dtype is None else _dtypes.as_dtype(dtype)
+    if isinstance(a, list | tuple) and (inner := first_array_in(a)) is not None:
+        if copy is False:
+            raise ValueError("asarray: copy=False, but a sequence of arrays must be copied")
+        return _stacked(a, chosen, inner.device if device is None else Device(device))
+    try:
+        return _from_other(a, chosen, _device.resolve(device), copy)
+    except ValueError:
+        # NumPy refuses an `__array__` that gives one of ours, as it does in a ported program.
+        if not hasattr(a, "__array__") or type(inner := a.__array__()) is not Array:
+            raise
+    return asarray(inner, dtype, device=device, copy=copy)
+
+
+def as_array(x: Any) -> Array:
+    """`asarray` for a function's operand."""
+    return x if type(x) is Array else asarray(x)
+
+
+def as_arrays(name: str, *operands: Any) -> list[Array]:
+    """The operands as arrays on the one device that those which are arrays already share."""
+    devices = dict.fromkeys(x.device for x in operands if type(x) is Array)
+    if len(devices) > 1:
+        listed = " and ".join(map(str, devices))
+        raise ValueError(
+            f"{name}: the arrays are on different devices, {listed}; move one with to_device"
+        )
+    device = next(iter(devices), None)
+    return [x if type(x) is Array else asarray(x, device=device) for x in operands]
+
+
+def asnumpy(x: Any, /) -> NDArray[Any]:
+    """A NumPy copy of `x`. Waits for the device, and downloads only if `x` has changed.
+
+    Unlike `numpy.asarray(x)`, the result shares nothing, so `x` stays on its device at full speed.
+
+    >>> asnumpy(asarray([1, 2]) * 2)
+    array([2, 4])
+    """
+    return np.array(_native.read_host(x) if type(x) is Array else x, order="C")

@@ -1,0 +1,184 @@
+"""New arrays of one value, or of none yet. A fill is pending: it takes no memory until it must."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from grilly import _host, _native
+from grilly._native import Array
+from grilly._runtime import _device, _dtypes
+from grilly.array._core._arguments import (
+    ArrayLike,
+    DeviceLike,
+    DTypeLike,
+    ShapeLike,
+    default_float,
+    device_like,
+    dtype_or,
+    integers_of,
+)
+from grilly.array._core._conversion import as_array, asarray, is_number
+from grilly.array._core._function import function
+from grilly.array._core._order import as_fortran, axes_in, order_of, restored
+
+
+@function
+def empty(
+    shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    order: str | None = "C",
+    *,
+    device: DeviceLike | None = None,
+    like: Any = None,
+) -> Array:
+    """A new array whose elements are unspecified."""
+    chosen = _device.resolve(device if like is None else device_like(device, like))
+    if order != "C" and order_of("empty", order, "CF") == "F":
+        return as_fortran(empty(integers_of(shape)[::-1], dtype, device=chosen))
+    return _native.empty(
+        chosen._context, integers_of(shape), dtype_or(dtype, default_float(chosen))
+    )
+
+
+@function
+def full(
+    shape: ShapeLike,
+    fill_value: ArrayLike,
+    dtype: DTypeLike | None = None,
+    order: str | None = "C",
+    *,
+    device: DeviceLike | None = None,
+    like: Any = None,
+) -> Array:
+    """A new array filled with `fill_value`, which gives the dtype unless one is named.
+
+    >>> full((2,), 7).tolist()
+    [7, 7]
+    """
+    if like is not None:
+        device = device_like(device, like)
+    if not is_number(fill_value):
+        value = asarray(fill_value, dtype, device=device)
+        result = empty(shape, value.dtype, order, device=value.device)
+        result[...] = value
+        return result
+    chosen = _device.resolve(device)
+    if order != "C" and order_of("full", order, "CF") == "F":
+        return as_fortran(full(integers_of(shape)[::-1], fill_value, dtype, device=chosen))
+    if dtype is None:
+        dtype = asarray(fill_value, device=chosen).dtype
+    return _native.full(chosen._context, integers_of(shape), _dtypes.as_dtype(dtype), fill_value)
+
+
+@function
+def zeros(
+    shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    order: str | None = "C",
+    *,
+    device: DeviceLike | None = None,
+    like: Any = None,
+) -> Array:
+    """A new array of zeros."""
+    chosen = _device.resolve(device_like(device, like))
+    if chosen.kind == "host" and order == "C":
+        unfilled = empty(shape, dtype, device=chosen)
+        if _host.is_large(chosen, unfilled.size):
+            # NumPy asks the system for pages that are zero already.
+            result: Array = _host.call(np.zeros, unfilled.shape, unfilled.dtype, on=chosen)
+            return result
+    return full(shape, 0.0, dtype, order, device=chosen)
+
+
+@function
+def ones(
+    shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    order: str | None = "C",
+    *,
+    device: DeviceLike | None = None,
+    like: Any = None,
+) -> Array:
+    """A new array of ones."""
+    return full(shape, 1.0, dtype, order, device=device, like=like)
+
+
+def _like(
+    name: str,
+    make: Callable[..., Array],
+    prototype: ArrayLike,
+    dtype: DTypeLike | None,
+    order: str | None,
+    shape: ShapeLike | None,
+    device: DeviceLike | None,
+) -> Array:
+    x = as_array(prototype)
+    extents = x.shape if shape is None else integers_of(shape)
+    options = {"dtype": dtype_or(dtype, x.dtype), "device": x.device if device is None else device}
+    if (axes := axes_in(name, order, x, len(extents))) is None:
+        return make(extents, **options)
+    return restored(make([extents[axis] for axis in axes], **options), axes)
+
+
+@function
+def empty_like(
+    prototype: ArrayLike,
+    dtype: DTypeLike | None = None,
+    order: str | None = "K",
+    subok: bool = True,
+    shape: ShapeLike | None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Array:
+    """`empty` with, by default, the shape, dtype, order and device of `prototype`."""
+    return _like("empty_like", empty, prototype, dtype, order, shape, device)
+
+
+@function
+def full_like(
+    a: ArrayLike,
+    fill_value: ArrayLike,
+    dtype: DTypeLike | None = None,
+    order: str | None = "K",
+    subok: bool = True,
+    shape: ShapeLike | None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Array:
+    """`full` with, by default, the shape, dtype, order and device of `a`."""
+    if is_number(fill_value):
+        make = functools.partial(full, fill_value=fill_value)
+        return _like("full_like", make, a, dtype, order, shape, device)
+    result = _like("full_like", empty, a, dtype, order, shape, device)
+    result[...] = asarray(fill_value, result.dtype, device=result.device)
+    return result
+
+
+@function
+def zeros_like(
+    a: ArrayLike,
+    dtype: DTypeLike | None = None,
+    order: str | None = "K",
+    subok: bool = True,
+    shape: ShapeLike | None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Array:
+    """`zeros` with, by default, the shape, dtype, order and device of `a`."""
+    return full_like(a, 0, dtype, order, subok, shape, device=device)
+
+
+@function
+def ones_like(
+    a: ArrayLike,
+    dtype: DTypeLike | None = None,
+    order: str | None = "K",
+    subok: bool = True,
+    shape: ShapeLike | None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Array:
+    """`ones` with, by default, the shape, dtype, order and device of `a`."""
+    return full_like(a, 1, dtype, order, subok, shape, device=device)

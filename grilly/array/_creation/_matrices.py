@@ -1,0 +1,141 @@
+"""Matrices with a pattern. None of these waits for the device."""
+
+import operator
+from typing import Any
+
+from grilly._native import Array
+from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._runtime import _device, _dtypes, _views
+from grilly._runtime._device import Device
+from grilly.array._core._arguments import (
+    ArrayLike,
+    DeviceLike,
+    DTypeLike,
+    default_float,
+    dtype_or,
+    integers_of,
+)
+from grilly.array._core._conversion import as_array, cast
+from grilly.array._core._function import function
+from grilly.array._core._operands import flat
+from grilly.array._core._order import as_fortran, order_of
+from grilly.array._creation._filled import ones, zeros
+from grilly.array._creation._ranges import counting
+from grilly.array._math._cumulative import cumulative_prod
+from grilly.array._products._trace import diagonal_view
+
+
+def device_like(like: ArrayLike | None) -> Device:
+    return like.device if type(like) is Array else _device.resolve(None)
+
+
+@function
+def identity(n: int, dtype: DTypeLike | None = None, *, like: ArrayLike | None = None) -> Array:
+    """The identity matrix of side `n`, on the device of `like`."""
+    return eye(n, dtype=dtype, device=device_like(like))
+
+
+@function
+def tri(
+    N: int,
+    M: int | None = None,
+    k: int = 0,
+    dtype: DTypeLike | None = None,
+    *,
+    like: ArrayLike | None = None,
+) -> Array:
+    """An `N` by `M` matrix with ones on and below diagonal `k`, and zeros above."""
+    device = device_like(like)
+    shape = max(N, 0), max(N if M is None else M, 0)
+    return tril(ones(shape, dtype_or(dtype, default_float(device)), device=device), k)
+
+
+@function
+def diagflat(v: ArrayLike, k: int = 0) -> Array:
+    """A new square matrix with `v`, flattened, on diagonal `k`, and zeros elsewhere."""
+    x = flat(as_array(v))
+    side = x.size + abs(operator.index(k))
+    result = zeros((side, side), x.dtype, device=x.device)
+    diagonal_view("diagflat", result, k, writable=True)[...] = x
+    return result
+
+
+@function
+def diag(v: ArrayLike, k: int = 0) -> Array:
+    """`diagflat` of a vector, or a read-only view of diagonal `k` of a matrix.
+
+    >>> diag(asarray([1, 2])).tolist()
+    [[1, 0], [0, 2]]
+    """
+    x = as_array(v)
+    if x.ndim not in (1, 2):
+        raise ValueError(f"diag: needs one or two dimensions, not shape {x.shape}")
+    return diagflat(x, k) if x.ndim == 1 else diagonal_view("diag", x, k)
+
+
+@function
+def vander(x: ArrayLike, N: int | None = None, increasing: bool = False) -> Array:
+    """The matrix whose columns are the powers of `x` from `N - 1` down to 0, or `increasing`."""
+    x = as_array(x)
+    if x.ndim != 1:
+        raise ValueError(f"vander: needs one dimension, not shape {x.shape}")
+    if (columns := x.size if N is None else operator.index(N)) < 0:
+        raise ValueError(f"vander: the number of columns, {columns}, is negative")
+    reachable = x.device._has_float64 or _dtypes.needs_float64(x.dtype)
+    dtype = _dtypes.within_reach(_dtypes.promote([x.dtype, _dtypes.int64]), reachable)
+    if columns <= 1:
+        return ones((x.size, columns), dtype, device=x.device)
+    factors = _views.broadcast(cast(x, dtype)[:, None], (x.size, columns - 1))
+    powers = cumulative_prod(factors, axis=1, include_initial=True)
+    return powers if increasing else powers[:, ::-1].copy()
+
+
+_where = OPERATIONS["where"]
+
+
+def _diagonal_numbers(rows: int, columns: int, device: Device) -> Array:
+    """Each element's column less its row."""
+    return counting(columns, device) - counting(rows, device)[:, None]
+
+
+@function
+def eye(
+    N: int,
+    M: int | None = None,
+    k: int = 0,
+    dtype: DTypeLike | None = None,
+    order: str | None = "C",
+    *,
+    device: DeviceLike | None = None,
+    like: Any = None,
+) -> Array:
+    """A matrix with ones on diagonal `k`, counted upward, and zeros elsewhere."""
+    rows, columns = integers_of((N, N if M is None else M))
+    if min(rows, columns) < 0:
+        raise ValueError(f"eye: negative dimensions are not allowed: {(rows, columns)}")
+    chosen = _device.resolve(device_like(device, like))
+    if order_of("eye", order, "CF") == "F":
+        return as_fortran(eye(columns, rows, -operator.index(k), dtype, device=chosen))
+    on_diagonal = _diagonal_numbers(rows, columns, chosen) == operator.index(k)
+    return cast(on_diagonal, dtype_or(dtype, default_float(chosen)))
+
+
+def _triangle(name: str, x: Array, k: int, lower: bool) -> Array:
+    if x.ndim == 0:
+        raise ValueError(f"{name}: needs at least one dimension")
+    rows, columns = x.shape[-2:] if x.ndim > 1 else x.shape * 2
+    numbers = _diagonal_numbers(rows, columns, x.device)
+    kept = numbers <= operator.index(k) if lower else numbers >= operator.index(k)
+    return _where(kept, x, x.dtype.type(0))
+
+
+@function
+def tril(m: ArrayLike, k: int = 0) -> Array:
+    """A copy of each matrix with zeros above diagonal `k`."""
+    return _triangle("tril", as_array(m), k, lower=True)
+
+
+@function
+def triu(m: ArrayLike, k: int = 0) -> Array:
+    """A copy of each matrix with zeros below diagonal `k`."""
+    return _triangle("triu", as_array(m), k, lower=False)

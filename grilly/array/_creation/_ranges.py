@@ -1,0 +1,233 @@
+"""Evenly spaced values. They are pending: they take no memory until they must."""
+
+import math
+import operator
+from typing import Any, Literal, overload
+
+import numpy as np
+
+from grilly import _host, _native
+from grilly._native import Array
+from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._runtime import _device, _dtypes, _views
+from grilly._runtime._device import Device
+from grilly._runtime._dtypes import DType, kind_of
+from grilly.array._core._arguments import (
+    ArrayLike,
+    DeviceLike,
+    DTypeLike,
+    Scalar,
+    axis_of,
+    device_like,
+    dtype_or,
+)
+from grilly.array._core._conversion import as_arrays, asarray, cast, is_number
+from grilly.array._core._function import function
+from grilly.array._creation._filled import full
+from grilly.array._types._data_types import result_type
+
+_where = OPERATIONS["where"]
+
+
+def counting(count: int, device: Device) -> Array:
+    """0, 1, ... as int64."""
+    if _host.takes("arange", elements=count, device=device):
+        result: Array = _host.call(np.arange, count, dtype=np.int64, on=device)
+        return result
+    return _native.positions(device._context, (count,), (1,))
+
+
+def _as_number(value: Any) -> Any:
+    return _native.read_host(value)[()] if type(value) is Array else value
+
+
+def _range_dtype(device: Device, *values: Any) -> DType:
+    """As in NumPy, at least int64 or the default float."""
+    if any(isinstance(value, int) and not -(2**63) <= value < 2**64 for value in values):
+        raise ValueError(f"arange: the integers in {values} do not fit 64 bits")
+    found = _dtypes.promote(
+        [_dtypes.int64, *(_dtypes.as_dtype(np.asarray(v).dtype) for v in values)]
+    )
+    return _dtypes.within_reach(found, device._has_float64)
+
+
+@function
+def arange(
+    start: Scalar | Array | None = None,
+    stop: Scalar | Array | None = None,
+    step: Scalar | Array | None = 1,
+    dtype: DTypeLike | None = None,
+    *,
+    device: DeviceLike | None = None,
+    like: Any = None,
+) -> Array:
+    """Values from `start` up to but not including `stop`, `step` apart, with NumPy's roundings.
+
+    >>> arange(2, 11, 3).tolist()
+    [2, 5, 8]
+    """
+    if stop is None:
+        start, stop = 0, start
+    if stop is None:
+        raise TypeError("arange: needs a stop")
+    given = (0 if start is None else start, stop, 1 if step is None else step)
+    first, end, stride = map(_as_number, given)
+    chosen = _device.resolve(device_like(device, like))
+    dtype = _range_dtype(chosen, first, end, stride) if dtype is None else _dtypes.as_dtype(dtype)
+    first, end, stride = (
+        v.item() if isinstance(v, np.integer) else v for v in (first, end, stride)
+    )
+    if stride == 0:
+        raise ZeroDivisionError("arange: the step is zero")
+    if all(isinstance(value, int) for value in (first, end, stride)):
+        count = -((first - end) // stride)
+    elif math.isfinite(quotient := (end - first) / stride):
+        count = (
+            math.ceil(quotient) if quotient else int((end - first) * math.copysign(1, stride) > 0)
+        )
+    else:
+        raise ValueError(f"arange: cannot count the steps from {first} to {end} by {stride}")
+    if count <= 1:
+        return full(max(count, 0), first if count == 1 else 0, dtype, device=chosen)
+    if dtype == _dtypes.bool_:
+        if count > 2:
+            raise TypeError("arange: a boolean range has at most two elements")
+        return asarray([first, first + stride], dtype, device=chosen)
+
+    # NumPy rounds the first two values to the dtype, and continues by their difference.
+    computing = _dtypes.computing_dtype(dtype)
+    ends = np.array([first, first + stride], dtype).astype(computing)
+    with np.errstate(all="ignore"):
+        difference = ends[1] - ends[0]
+    values = cast(counting(count, chosen), computing)
+    if not _host.is_large(chosen, count):
+        return cast(values * difference + ends[0], dtype)
+    if difference != 1:
+        values *= difference
+    if difference != 1 or ends[0] != 0:
+        values += ends[0]
+    return cast(values, dtype)
+
+
+def _bounds(start: Any, stop: Any, device: DeviceLike | None) -> tuple[Any, Any, Device]:
+    """The bounds, each a scalar or an array on the device, and that device."""
+    bounds = start, stop
+    if all(map(is_number, bounds)):
+        return start, stop, _device.resolve(device)
+    if device is None:
+        device = as_arrays("linspace", *bounds)[0].device
+    first, last = (
+        bound if type(bound) in (int, float, complex) else asarray(bound, device=device)
+        for bound in bounds
+    )
+    return first, last, Device(device)
+
+
+def _spaced(counts: Array, first: Any, last: Any, intervals: int) -> tuple[Array, Any]:
+    """The values and their step. A step that underflows would lose the whole width."""
+    choose: Any = _where if Array in (type(first), type(last)) else np.where
+    with np.errstate(all="ignore"):
+        width = choose(first == last, 0, last - first)  # also between equal infinities
+        step = width / intervals
+    if type(step) is Array:
+        return _where(step == 0, counts / intervals * width, counts * step) + first, step
+    return (counts * step if step != 0 else counts / intervals * width) + first, step
+
+
+@overload
+def linspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: Literal[False] = False,
+    dtype: DTypeLike | None = None,
+    axis: int = 0,
+    *,
+    device: DeviceLike | None = None,
+) -> Array: ...
+@overload
+def linspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: DTypeLike | None = None,
+    axis: int = 0,
+    *,
+    device: DeviceLike | None = None,
+) -> Any: ...
+@function
+def linspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: DTypeLike | None = None,
+    axis: int = 0,
+    *,
+    device: DeviceLike | None = None,
+) -> Any:
+    """`num` evenly spaced values from `start` to `stop`, or to just before it. Does not wait.
+
+    Array bounds broadcast, and the values run along `axis`. `retstep` adds the step to the result.
+
+    >>> linspace(0, 1, 3).tolist()
+    [0.0, 0.5, 1.0]
+    """
+    if (num := operator.index(num)) < 0:
+        raise ValueError(f"linspace: the number of samples, {num}, is negative")
+    first, last, chosen = _bounds(start, stop, device)
+    natural = result_type(first, last, 1.0)
+    reachable = chosen._has_float64 or any(
+        type(bound) is Array and _dtypes.needs_float64(bound.dtype) for bound in (first, last)
+    )
+    result_dtype = dtype_or(dtype, _dtypes.within_reach(natural, reachable))
+    computing = _dtypes.within_reach(natural, reachable or _dtypes.needs_float64(result_dtype))
+    first, last = (
+        cast(bound, computing) if type(bound) is Array else computing.type(bound)
+        for bound in (first, last)
+    )
+    ndim = max(first.ndim, last.ndim)
+    axis = axis_of("linspace", axis, ndim + 1)
+    intervals = num - 1 if endpoint else num
+
+    if not ndim and not retstep and computing.itemsize >= 4 and _host.is_large(chosen, num):
+        values, step = _host.call(np.linspace, first, last, num, endpoint, on=chosen), None
+    else:
+        counts = counting(num, chosen)
+        if ndim:
+            counts = counts[(..., *(None,) * ndim)]
+        values, step = _spaced(cast(counts, computing), first, last, max(intervals, 1))
+        if endpoint and num > 1:
+            values = _where(counts == num - 1, last, values)
+    values = cast(values // 1 if kind_of(result_dtype) in "iu" else values, result_dtype)
+    if axis:
+        values = _views.permuted(values, (*range(1, axis + 1), 0, *range(axis + 1, ndim + 1)))
+    return (values, step if intervals > 0 else math.nan) if retstep else values
+
+
+@function
+def meshgrid(
+    *arrays: ArrayLike, copy: bool = True, sparse: bool = False, indexing: str = "xy"
+) -> tuple[Array, ...]:
+    """Coordinate arrays from coordinate vectors. "xy" swaps the first two axes; "ij" does not.
+
+    With `sparse` each keeps extent one on the others' axes. Without `copy` they are views.
+    """
+    if indexing not in ("xy", "ij"):
+        raise ValueError(f"meshgrid: indexing is 'xy' or 'ij', not {indexing!r}")
+    vectors = as_arrays("meshgrid", *arrays)
+    places = list(range(len(vectors)))
+    if indexing == "xy":
+        places[:2] = places[1::-1]
+    shape = [vectors[place].size for place in places]
+    grids = [
+        _views.reshaped(vector, [vector.size if at == place else 1 for at in range(len(shape))])
+        for vector, place in zip(vectors, places, strict=True)
+    ]
+    if not sparse:
+        grids = [_views.broadcast(grid, shape) for grid in grids]
+    return tuple(_native.convert(grid, grid.dtype) if copy else grid for grid in grids)

@@ -1,0 +1,101 @@
+"""Indexing functions."""
+
+import math
+
+import numpy as np
+
+from grilly import _host, _native
+from grilly._native import Array
+from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._ops.indexing import gather
+from grilly._ops.on_host import unguarded
+from grilly._runtime import _dtypes, _views
+from grilly.array._core._arguments import ArrayLike, axis_of, broadcast_shape
+from grilly.array._core._conversion import as_arrays, cast
+from grilly.array._core._function import function
+from grilly.array._core._out import deliver
+
+
+def _within(indices: Array, extent: int, mode: str) -> Array:
+    if mode not in ("wrap", "clip"):
+        raise ValueError(f"take: mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
+    indices = cast(indices, _dtypes.int64)
+    if mode == "wrap":
+        return indices % extent
+    return OPERATIONS["minimum"](OPERATIONS["maximum"](indices, 0), extent - 1)
+
+
+@function
+def take(
+    a: ArrayLike,
+    indices: ArrayLike,
+    axis: int | None = None,
+    out: Array | None = None,
+    mode: str = "raise",
+) -> Array:
+    """A new array of the slices of `a` at `indices` along `axis`; by default, of `a` flattened.
+
+    Negative indices count from the end. One out of bounds raises IndexError, on a Vulkan device no
+    later than the next read of a result, unless `mode` is "wrap" or "clip".
+
+    >>> take(asarray([10, 20, 30]), asarray([2, 0, -1])).tolist()
+    [30, 10, 30]
+    """
+    x, indices = as_arrays("take", a, indices)
+    if axis is None or x.ndim == 0:
+        x = _views.reshaped(x, (x.size,))
+    axis = axis_of("take", 0 if axis is None else axis, x.ndim)
+    if indices.dtype.kind not in "biu" and indices.size:
+        raise TypeError(f"take: indices must be integers, not {indices.dtype}")
+    size = indices.size * math.prod(x.shape[:axis] + x.shape[axis + 1 :])
+    if x.shape[axis] == 0 and (size or (indices.size and mode == "raise")):
+        raise IndexError("take: cannot take from an empty axis")
+    if mode != "raise":
+        indices = _within(indices, x.shape[axis], mode)
+    if x.shape[axis] == 0:
+        shape = (*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :])
+        taken: Array = _views.allocate(x, shape, x.dtype)
+    elif _host.takes("take", x, indices, elements=size):
+        taken = _host.call(
+            lambda data, at: np.take(data, unguarded(at), axis),
+            x,
+            cast(indices, _dtypes.int64),
+        )
+    else:
+        taken = gather.take(x, indices, axis)
+    return deliver("take", _native.as_scalar(taken), out)
+
+
+@function
+def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -> Array:
+    """A new array of the elements that `indices` picks from each line of `arr` along `axis`.
+
+    The other axes broadcast; with `axis=None`, `arr` is flattened. Indices are treated as in
+    `take`, and the call does not wait.
+
+    >>> take_along_axis(asarray([[10, 20], [30, 40]]), asarray([[1], [0]])).tolist()
+    [[20], [30]]
+    """
+    name = "take_along_axis"
+    x, indices = as_arrays(name, arr, indices)
+    if axis is None:
+        x, axis = _views.reshaped(x, (x.size,)), 0
+    axis = axis_of(name, axis, x.ndim)
+    if indices.dtype.kind not in "iu":
+        raise IndexError(f"{name}: indices must be integers, not {indices.dtype}")
+    if indices.ndim != x.ndim:
+        raise ValueError(f"{name}: shapes {x.shape} and {indices.shape} differ in their dimensions")
+    try:
+        shape = broadcast_shape(name, (*x.shape[:axis], 1, *x.shape[axis + 1 :]), indices.shape)
+    except ValueError:
+        raise IndexError(
+            f"{name}: shapes {x.shape} and {indices.shape} do not broadcast outside axis {axis}"
+        ) from None
+    if x.shape[axis] == 0 and 0 not in shape:
+        raise IndexError(f"{name}: cannot take from an empty axis")
+    x = _views.broadcast(x, (*shape[:axis], x.shape[axis], *shape[axis + 1 :]))
+    indices = _views.broadcast(indices, shape)
+    if _host.takes(name, x, indices, elements=indices.size):
+        taken: Array = _host.call(np.take_along_axis, x, indices, axis)
+        return taken
+    return gather.take_along_axis(x, indices, axis)

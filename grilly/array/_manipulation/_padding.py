@@ -1,0 +1,166 @@
+"""Padding. The array is copied once, and the margins are then filled an axis at a time."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from grilly._native import Array
+from grilly._runtime import _dtypes
+from grilly.array._core._arguments import ArrayLike, axis_of, default_float
+from grilly.array._core._conversion import as_array, asnumpy, cast
+from grilly.array._core._function import function
+from grilly.array._core._order import means_fortran
+from grilly.array._creation._filled import empty, full, zeros
+from grilly.array._creation._ranges import arange
+from grilly.array._manipulation._shapes import moveaxis
+from grilly.array._math._elementwise import floor, round
+from grilly.array._sorting._searching import where
+from grilly.array._statistics._quantiles import median
+
+# Each mode's one option, and its default.
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "constant": {"constant_values": 0},
+    "linear_ramp": {"end_values": 0},
+    **{mode: {"stat_length": None} for mode in ("maximum", "mean", "median", "minimum")},
+    **{mode: {"reflect_type": "even"} for mode in ("reflect", "symmetric")},
+    **{mode: {} for mode in ("edge", "empty", "wrap")},
+}
+
+
+def _pairs(name: str, given: Any, ndim: int) -> list[list[Any]]:
+    """A value before and a value after, for each axis."""
+    values = asnumpy(given)
+    try:
+        pairs: list[list[Any]] = np.broadcast_to(values, (max(ndim, 1), 2)).tolist()
+    except ValueError:
+        raise ValueError(f"pad: {name} of shape {values.shape} does not fit {ndim} axes") from None
+    return pairs[:ndim]
+
+
+def _widths(given: Any, ndim: int) -> list[list[int]]:
+    if isinstance(given, dict):
+        by_axis = {axis_of("pad", axis, ndim): width for axis, width in given.items()}
+        given = [_pairs("pad_width", by_axis.get(axis, 0), 1)[0] for axis in range(ndim)]
+    widths = _pairs("pad_width", given, ndim)
+    for width in itertools.chain(*widths):
+        if type(width) is not int:
+            raise TypeError(f"pad: pad_width must be integers, not {width!r}")
+        if width < 0:
+            raise ValueError(f"pad: pad_width cannot be negative, but has {width}")
+    return widths
+
+
+def _statistic(lines: Array, mode: str, length: float | None) -> Array:
+    if length is not None:
+        lines = lines[max(len(lines) - int(np.rint(length)), 0) :]
+    if mode in ("maximum", "minimum"):
+        return lines.max(0) if mode == "maximum" else lines.min(0)
+    centre = median(lines, 0) if mode == "median" else lines.mean(0)
+    return round(centre) if lines.dtype.kind in "iu" else centre
+
+
+def _ramp(edge: Array, end: Any, width: int) -> Array:
+    """From just after `edge` to `end`."""
+    is_exact = edge.dtype.kind in "biu"
+    dtype = default_float(edge.device) if is_exact else _dtypes.computing_dtype(edge.dtype)
+    steps = cast(arange(width - 1, -1, -1, device=edge.device), dtype)
+    steps, rise = steps[(..., *(None,) * edge.ndim)], cast(edge, dtype) - end
+    if not is_exact:
+        values: Array = steps * (rise / width) + end
+        return values
+    # NumPy changes the order of its roundings if any ramp is level, and the floor shows it.
+    values = where((rise == 0).any(), steps / width * rise, steps * (rise / width)) + end
+    return values if edge.dtype == _dtypes.bool_ else floor(values)
+
+
+def _continue_pattern(lines: Array, filled: int, mode: str, is_odd: bool) -> None:
+    """What is filled is always whole periods, so all of it can be copied, and it doubles."""
+    skipped = int(mode == "reflect")
+    while filled < len(lines):
+        count = min(filled - skipped, len(lines) - filled)
+        part = lines[:count] if mode == "wrap" else lines[: filled - skipped][::-1][:count]
+        lines[filled : filled + count] = 2 * lines[filled - 1, ...] - part if is_odd else part
+        filled += count
+
+
+def _fill_margin(lines: Array, extent: int, mode: str, option: Any) -> None:
+    """Fills what follows the first `extent` slices along the first axis."""
+    if mode == "constant":
+        lines[extent:] = option
+    elif mode == "edge" or (mode == "reflect" and extent == 1):
+        lines[extent:] = lines[extent - 1, ...]
+    elif mode == "linear_ramp":
+        lines[extent:] = _ramp(lines[extent - 1, ...], option, len(lines) - extent)
+    elif mode in ("reflect", "symmetric", "wrap"):
+        _continue_pattern(lines, extent, mode, option == "odd")
+    else:
+        lines[extent:] = _statistic(lines[:extent], mode, option)
+
+
+def _read_option(mode: Any, given: dict[str, Any], x: Array) -> list[list[Any]]:
+    if not isinstance(mode, str) or mode not in _OPTIONS:
+        raise ValueError(f"pad: mode {mode!r} is not supported; use one of {', '.join(_OPTIONS)}")
+    if unknown := given.keys() - _OPTIONS[mode].keys():
+        raise ValueError(f"pad: unsupported keyword arguments for mode {mode!r}: {unknown}")
+    if given.get("reflect_type", "even") not in ("even", "odd"):
+        raise ValueError(f"pad: reflect_type is 'even' or 'odd', not {given['reflect_type']!r}")
+    name, value = next(iter((_OPTIONS[mode] | given).items()), ("", None))
+    pairs = _pairs(name, value if x.size or mode == "constant" else None, x.ndim)
+    least = int(mode in ("maximum", "minimum"))
+    for length in itertools.chain(*pairs) if name == "stat_length" else ():
+        if length is not None and np.rint(length) < least:
+            raise ValueError(f"pad: a stat_length of {length} yields no value for padding")
+    return pairs
+
+
+@function
+def pad(
+    array: ArrayLike, pad_width: Any, mode: str | Callable[..., Any] = "constant", **kwargs: Any
+) -> Array:
+    """A new array with margins before and after each axis. Does not wait.
+
+    `mode` is "constant" (with `constant_values`), "edge", "linear_ramp" (`end_values`), "maximum",
+    "mean", "median" or "minimum" (`stat_length`), "reflect" or "symmetric" (`reflect_type`),
+    "wrap", "empty", or a function `(line, widths, axis, kwargs)` that fills each line in place.
+
+    >>> pad(asarray([1, 2, 3]), (2, 1), "reflect").tolist()
+    [3, 2, 1, 2, 3, 2]
+    """
+    x = as_array(array)
+    widths = _widths(pad_width, x.ndim)
+    shape = [extent + sum(pair) for extent, pair in zip(x.shape, widths, strict=True)]
+    inside = [slice(pair[0], pair[0] + n) for n, pair in zip(x.shape, widths, strict=True)]
+    order = "F" if means_fortran("pad", "A", x) else "C"
+    if callable(mode):
+        result = zeros(shape, x.dtype, order, device=x.device)
+        result[(*inside, ...)] = x
+        for axis in range(x.ndim):
+            lines = moveaxis(result, axis, -1)
+            for index in itertools.product(*map(range, lines.shape[:-1])):
+                mode(lines[(*index, ...)], tuple(widths[axis]), axis, kwargs)
+        return result
+
+    options = _read_option(mode, kwargs, x)
+    if mode == "constant" and x.dtype.kind == "u":
+        # As NumPy's scalars, negative constants wrap around rather than raise.
+        options = [[np.int64(value) if value < 0 else value for value in pair] for pair in options]
+    # Unlike the numbers, their spellings tell 0.0 from -0.0.
+    is_uniform = mode == "constant" and len(set(map(repr, itertools.chain(*options)))) == 1
+    if is_uniform:
+        result = full(shape, options[0][0], x.dtype, order, device=x.device)
+    else:
+        result = empty(shape, x.dtype, order, device=x.device)
+    result[(*inside, ...)] = x
+    if is_uniform or mode == "empty":
+        return result
+    for axis, (extent, (before, after)) in enumerate(zip(x.shape, widths, strict=True)):
+        if extent == 0 and before + after and mode != "constant":
+            raise ValueError(f"pad: cannot extend the empty axis {axis} in mode {mode!r}")
+        lines = moveaxis(result[(..., *inside[axis + 1 :])], axis, 0)
+        if before and lines.size:
+            _fill_margin(lines[: before + extent][::-1], extent, mode, options[axis][0])
+        if after and lines.size:
+            _fill_margin(lines[before:], extent, mode, options[axis][1])
+    return result

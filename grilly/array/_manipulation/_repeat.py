@@ -1,0 +1,92 @@
+"""Repeating elements, the one manipulation function whose shape can depend on data."""
+
+import numpy as np
+
+from grilly import _host, _native
+from grilly._native import Array
+from grilly._ops.indexing.gather import gather_slices, positions
+from grilly._ops.scan import scan
+from grilly._ops.sorting.search import insertion_points
+from grilly._runtime import _dtypes, _views
+from grilly.array._core._arguments import ArrayLike, ShapeLike, axis_of, integers_of
+from grilly.array._core._conversion import as_array, as_arrays, cast
+from grilly.array._core._function import function
+from grilly.array._core._reduction import reduce
+
+
+def _check_count(count: int, extent: int) -> None:
+    if count < 0:
+        raise ValueError(f"repeat: the count {count} is negative")
+    if count * extent >= 2**63:
+        raise ValueError(f"repeat: the count {count} is too large")
+
+
+def _repeat_evenly(x: Array, count: int, axis: int) -> Array:
+    before, extent, after = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
+    _check_count(count, extent)
+    spaced = x[(*(slice(None),) * (axis + 1), None)]
+    copies = _native.convert(_views.broadcast(spaced, (*before, extent, count, *after)), x.dtype)
+    return _views.reshaped(copies, (*before, extent * count, *after))
+
+
+def _repeat_unevenly(x: Array, counts: Array, axis: int) -> Array:
+    # As unsigned numbers, negative counts are the largest.
+    unsigned = reduce("repeat", "maximum", counts, None, False, _dtypes.uint64)
+    largest = int(_native.read_host(unsigned).view(np.int64))
+    _check_count(largest, counts.size)
+    elements = x.size * largest + counts.size
+    if _host.takes("repeat", x, counts, elements=elements):
+        result: Array = _host.call(np.repeat, x, cast(counts, _dtypes.int64), axis)
+        return result
+    ends = scan("add", counts, 0, _dtypes.int64)
+    total = _native.read_host(ends[-1:]).item()
+    sources = insertion_points(ends, positions(x, (total,), (1,)), right=True)
+    return gather_slices(x, range(axis, axis + 1), sources * x._strides[axis])
+
+
+@function
+def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Array:
+    """A new array with each slice of `a` along `axis` repeated; by default, of `a` flattened.
+
+    `repeats` is one count, or a count for each slice. An array of counts waits for the device.
+
+    >>> repeat(asarray([5, 6, 7]), asarray([2, 0, 1])).tolist()
+    [5, 5, 7]
+    """
+    x = as_array(a)
+    if axis is None or x.ndim == 0:
+        x = _views.reshaped(x, (x.size,))
+    axis = axis_of("repeat", 0 if axis is None else axis, x.ndim)
+    if isinstance(repeats, int | np.integer):
+        return _repeat_evenly(x, int(repeats), axis)
+    counts = as_arrays("repeat", x, repeats)[1]
+    if counts.dtype.kind not in "biu" and counts.size:
+        raise TypeError(f"repeat: the counts must be integers, not {counts.dtype}")
+    if counts.shape not in ((), (1,), (x.shape[axis],)):
+        raise ValueError(
+            f"repeat: counts of shape {counts.shape} do not fit an axis of {x.shape[axis]}"
+        )
+    if counts.size <= 1:
+        return _repeat_evenly(x, int(_native.read_host(counts).item()) if counts.size else 0, axis)
+    return _repeat_unevenly(x, counts, axis)
+
+
+@function
+def tile(A: ArrayLike, reps: ShapeLike) -> Array:
+    """A new array of `A` repeated this many times along each of the last axes."""
+    x, counts = as_array(A), integers_of(reps)
+    if min(counts, default=0) < 0:
+        raise ValueError(f"tile: repetitions {counts} are negative")
+    ndim = max(x.ndim, len(counts))
+    counts = (1,) * (ndim - len(counts)) + counts
+    x = x[(*(None,) * (ndim - x.ndim), ...)]
+    # Each axis becomes two, its repetitions and then its elements, less those of extent one.
+    axes = [
+        pair
+        for count, extent, stride in zip(counts, x.shape, x._strides, strict=True)
+        for pair in ((count, 0), (extent, stride))
+        if pair[0] != 1
+    ]
+    repeated = _native.view(x, [extent for extent, _ in axes], [stride for _, stride in axes])
+    shape = [count * extent for count, extent in zip(counts, x.shape, strict=True)]
+    return _views.reshaped(_native.convert(repeated, x.dtype), shape)

@@ -1,0 +1,71 @@
+"""Views in which elements can appear more than once."""
+
+from collections.abc import Sequence
+
+from grilly import _native
+from grilly._native import Array
+from grilly._runtime import _views
+from grilly.array._core._arguments import ArrayLike, Axes, ShapeLike, axis_of, integers_of
+from grilly.array._core._conversion import as_array
+from grilly.array._core._function import function_of
+
+
+@function_of("grilly.array.lib.stride_tricks")
+def as_strided(
+    x: ArrayLike,
+    shape: ShapeLike | None = None,
+    strides: Sequence[int] | None = None,
+    subok: bool = False,
+    writeable: bool = True,
+    *,
+    check_bounds: bool | None = None,
+) -> Array:
+    """A view from the first element of `x` with this shape and these strides, in bytes.
+
+    Whatever `check_bounds` says, raises ValueError if it would reach outside the memory that `x` is
+    a view of, or if a stride is not whole elements. Arrays have no subclasses for `subok` to keep.
+    """
+    x = as_array(x)
+    extents = x.shape if shape is None else integers_of(shape)
+    if strides is None:
+        steps = _views.contiguous_strides(extents) if _views.is_contiguous(x) else x._strides
+    else:
+        strides_bytes = integers_of(strides)
+        if any(stride % x.itemsize for stride in strides_bytes):
+            raise ValueError(f"as_strided: strides {strides} are not whole elements of {x.dtype}")
+        steps = [stride // x.itemsize for stride in strides_bytes]
+    if len(steps) != len(extents) or min(extents, default=0) < 0:
+        raise ValueError(f"as_strided: {extents} is not a shape for {len(steps)} strides")
+    # The native bounds check works in 64 bits, which must not overflow.
+    reach = sum(extent * abs(step) for extent, step in zip(extents, steps, strict=True))
+    if reach * x.itemsize >= 2**62:
+        raise ValueError(f"as_strided: shape {extents} with strides {strides} reaches outside")
+    return _native.view(x, extents, steps, writable=bool(writeable))
+
+
+@function_of("grilly.array.lib.stride_tricks")
+def sliding_window_view(
+    x: ArrayLike,
+    window_shape: ShapeLike,
+    axis: Axes = None,
+    *,
+    subok: bool = False,
+    writeable: bool = False,
+) -> Array:
+    """A view of every window of this shape, read-only by default. The window's axes come last.
+
+    >>> sliding_window_view(arange(4), 3).tolist()
+    [[0, 1, 2], [1, 2, 3]]
+    """
+    name, x, window = "sliding_window_view", as_array(x), integers_of(window_shape)
+    given = range(x.ndim) if axis is None else integers_of(axis)
+    axes = [axis_of(name, one, x.ndim) for one in given]
+    if len(window) != len(axes):
+        raise ValueError(f"{name}: the window {window} needs an extent for each of axes {axes}")
+    shape = list(x.shape)
+    for at, extent in zip(axes, window, strict=True):
+        if not 0 <= extent <= shape[at]:
+            raise ValueError(f"{name}: the window {window} does not fit shape {x.shape}")
+        shape[at] -= extent - 1
+    strides = (*x._strides, *(x._strides[at] for at in axes))
+    return _native.view(x, (*shape, *window), strides, writable=bool(writeable))

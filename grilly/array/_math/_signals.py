@@ -1,0 +1,135 @@
+"""Convolution and interpolation of vectors. Neither waits for the device."""
+
+from typing import Any
+
+import numpy as np
+
+from grilly import _host, _native
+from grilly._native import Array
+from grilly._runtime import _dtypes
+from grilly.array._core._analysis import vector, widest
+from grilly.array._core._arguments import ArrayLike, common_dtype
+from grilly.array._core._conversion import as_arrays, cast
+from grilly.array._core._function import function
+from grilly.array._creation._filled import empty
+from grilly.array._manipulation._joining import concat
+from grilly.array._manipulation._padding import pad
+from grilly.array._manipulation._shapes import ravel, reshape
+from grilly.array._manipulation._stacking import atleast_1d
+from grilly.array._manipulation._stride_tricks import sliding_window_view
+from grilly.array._math import _sums
+from grilly.array._math._elementwise import imag, real
+from grilly.array._sorting._searching import searchsorted, where
+from grilly.array._sorting._sorts import argsort
+from grilly.array._ufuncs._catalogue import conj, isnan, maximum, minimum
+
+_MODES: dict[Any, str] = {0: "valid", 1: "same", 2: "full"}
+
+
+def _slide(name: str, signal: Array, taps: Array, mode: Any) -> Array:
+    """The sums of products of `taps` with each stretch of `signal`, which is no shorter."""
+    mode = _MODES.get(mode, mode)
+    if mode not in _MODES.values():
+        error = ValueError if isinstance(mode, str | int) else TypeError
+        raise error(f"{name}: mode must be 'valid', 'same' or 'full', not {mode!r}")
+    dtype, width = common_dtype(signal, taps), len(taps)
+    signal, taps = (cast(x, _dtypes.computing_dtype(dtype)) for x in (signal, taps))
+    if _host.takes(name, signal, taps, elements=signal.size * width):
+        return cast(_host.call(lambda x, y: np.correlate(x, y.conj(), mode), signal, taps), dtype)
+    margins = {"valid": 0, "same": (width // 2, (width - 1) // 2), "full": width - 1}[mode]
+    stretches = sliding_window_view(pad(signal, margins), width)
+    # The products exist only inside the reduction.
+    return cast(_sums.sum(stretches * taps, 1, taps.dtype), dtype)
+
+
+def _vectors(name: str, a: ArrayLike, v: ArrayLike) -> list[Array]:
+    both = [vector(name, "each operand", atleast_1d(x)) for x in as_arrays(name, a, v)]
+    if not all(x.size for x in both):
+        raise ValueError(f"{name}: the operands cannot be empty")
+    return both
+
+
+@function
+def convolve(a: ArrayLike, v: ArrayLike, mode: str = "full") -> Array:
+    """The discrete convolution, summed directly. For two long vectors, use the FFT.
+
+    >>> convolve(asarray([1, 2, 3]), asarray([1, 1])).tolist()
+    [1, 3, 5, 3]
+    """
+    taps, signal = sorted(_vectors("convolve", v, a), key=len)
+    return _slide("convolve", signal, taps[::-1], mode)
+
+
+@function
+def correlate(a: ArrayLike, v: ArrayLike, mode: str = "valid") -> Array:
+    """The sums of `a[n + k] * conj(v[n])`, for each shift `k`."""
+    first, second = _vectors("correlate", a, v)
+    second = conj(second) if second.dtype.kind == "c" else second
+    if len(first) >= len(second):
+        return _slide("correlate", first, second, mode)
+    return _slide("correlate", second, first, mode)[::-1]
+
+
+@function
+def interp(
+    x: ArrayLike,
+    xp: ArrayLike,
+    fp: ArrayLike,
+    left: ArrayLike | None = None,
+    right: ArrayLike | None = None,
+    period: float | None = None,
+) -> Array:
+    """The piecewise linear function through the points (`xp`, `fp`), at `x`. `xp` must rise.
+
+    >>> interp(asarray([0.5, 9.0]), [0, 1], [10, 20]).tolist()
+    [15.0, 20.0]
+    """
+    places, knots, values = map(widest, as_arrays("interp", x, xp, fp))
+    if "c" in (places.dtype.kind, knots.dtype.kind):
+        raise TypeError("interp: only fp may be complex")
+    if vector("interp", "xp", knots).shape != values.shape or (places.size and not knots.size):
+        raise ValueError(
+            f"interp: xp and fp need one length above zero, not {knots.shape} and {values.shape}"
+        )
+    if places.size == 0:
+        return places.astype(values.dtype)
+    if period is None:
+        return _native.as_scalar(_interpolate(places, knots, values, left, right))
+    if period == 0:
+        raise ValueError("interp: period must not be zero")
+    return _native.as_scalar(_interpolate_periodic(places, knots, values, abs(period)))
+
+
+def _interpolate(
+    x: Array, knots: Array, values: Array, left: Any = None, right: Any = None
+) -> Array:
+    if values.dtype.kind == "c":
+        # Part by part, since a complex product would spread one part's infinity to the other.
+        result = empty(x.shape, values.dtype, device=x.device)
+        for part in (real, imag):
+            ends = [
+                None if end is None else part(as_arrays("interp", x, end)[1])
+                for end in (left, right)
+            ]
+            part(result)[...] = _interpolate(x, knots, part(values), *ends)
+        return result
+    after = minimum(maximum(searchsorted(knots, ravel(x), "right"), 1), len(knots) - 1)
+    before = maximum(after - 1, 0)
+    x0, x1, y0, y1 = (
+        reshape(table[at], x.shape) for table in (knots, values) for at in (before, after)
+    )
+    slope = (y1 - y0) / (x1 - x0)
+    # With an infinite value at one end, only the line from that end is a number.
+    result = slope * (x - x0) + y0
+    result = where(isnan(result), slope * (x - x1) + y1, result)
+    result = where((x == x0) | (isnan(result) & (y0 == y1) & ~isnan(x)), y0, result)
+    result = where(x >= knots[-1], values[-1], result)
+    result = where(x < knots[0], values[0] if left is None else left, result)
+    return cast(result if right is None else where(x > knots[-1], right, result), values.dtype)
+
+
+def _interpolate_periodic(x: Array, knots: Array, values: Array, period: float) -> Array:
+    order = argsort(knots % period)
+    knots, values = knots[order] % period, values[order]
+    knots = concat([knots[-1:] - period, knots, knots[:1] + period])
+    return _interpolate(x % period, knots, concat([values[-1:], values, values[:1]]))

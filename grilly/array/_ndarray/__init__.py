@@ -1,0 +1,1 @@
+"""The array type's methods and attributes."""

@@ -1,0 +1,115 @@
+"""`x.flat`: the elements in C order, whatever the layout."""
+
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grilly import _native
+from grilly._native import Array
+from grilly._runtime import _views
+from grilly.array._core._casting import assigned
+from grilly.array._core._conversion import asarray, asnumpy
+from grilly.array._manipulation._repeat import tile
+
+
+def _cycled(values: Array, shape: tuple[int, ...], count: int) -> Array:
+    line = _views.reshaped(values, (values.size,))
+    if line.size < count:
+        line = tile(line, -(-count // line.size))
+    return _views.reshaped(line[:count], shape)
+
+
+def _checked(key: Any) -> Any:
+    """As in NumPy, a lone boolean is a mask for the first element."""
+    if key is None:
+        raise IndexError("flat: the iterator has one axis, and None cannot add another")
+    return (0 if key else slice(0)) if type(key) is bool else key
+
+
+def _comparison(relation: Any) -> Any:
+    return lambda self, other: relation(self.copy(), other)
+
+
+class flatiter:
+    """An iterator over an array's elements in C order, which can be indexed and assigned to."""
+
+    __module__ = "grilly.array"
+
+    def __init__(self, base: Array) -> None:
+        self.base = base
+        self.index = 0
+
+    @property
+    def coords(self) -> tuple[int, ...]:
+        """The index of the next element."""
+        return self._unravel(self.index)
+
+    def _unravel(self, position: int) -> tuple[int, ...]:
+        coordinates = []
+        for extent in reversed(self.base.shape[1:]):
+            position, within = divmod(position, max(extent, 1))
+            coordinates.append(within)
+        return (position, *reversed(coordinates))[: self.base.ndim]
+
+    def _element_key(self, key: Any) -> tuple[int, ...] | None:
+        if type(key) is Array or not isinstance(key, int | np.integer):
+            return None
+        if not -len(self) <= key < len(self):
+            raise IndexError(f"flat: index {key} is out of bounds for size {len(self)}")
+        return self._unravel(int(key) % len(self))
+
+    def __len__(self) -> int:
+        return self.base.size
+
+    def __iter__(self) -> "flatiter":
+        return self
+
+    def __next__(self) -> Array:
+        if self.index >= len(self):
+            raise StopIteration
+        self.index += 1
+        return self[self.index - 1]
+
+    def __getitem__(self, key: Any) -> Array:
+        key = _checked(key)
+        if (element := self._element_key(key)) is not None:
+            return self.base[element]
+        picked = _views.reshaped(self.base, (len(self),))[key]
+        return picked.copy() if _native.shares_storage(picked, self.base) else picked
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        """Values that are too few are repeated, as in NumPy."""
+        base, key = self.base, _checked(key)
+        value = assigned(value, base.dtype)
+        if (element := self._element_key(key)) is not None:
+            base[element] = value
+            return
+        line = _views.reshaped(base, (len(self),))
+        values = asarray(value, base.dtype, device=base.device)
+        if values.size == 0:
+            return
+        if values.size == 1:
+            line[key] = _views.reshaped(values, ())
+        else:
+            chosen = line[key]
+            line[key] = _cycled(values, chosen.shape, chosen.size)
+        if not _native.shares_storage(line, base):
+            base[...] = _views.reshaped(line, base.shape)
+
+    def copy(self, /) -> Array:
+        """The elements as a new 1-d array."""
+        return self[:]
+
+    def __array__(self, /, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("flat: copy=False, but the elements must be copied to the host")
+        return np.asarray(asnumpy(self.base).reshape(-1), dtype)
+
+    __eq__ = _comparison(operator.eq)
+    __ne__ = _comparison(operator.ne)
+    __lt__ = _comparison(operator.lt)
+    __le__ = _comparison(operator.le)
+    __gt__ = _comparison(operator.gt)
+    __ge__ = _comparison(operator.ge)

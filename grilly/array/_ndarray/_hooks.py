@@ -1,0 +1,51 @@
+"""Gives the native layer the Python functions that it calls."""
+
+from grilly import _host, _native
+from grilly._compiler.shader import shader
+from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._runtime import _late_errors
+from grilly._runtime._device import Device
+from grilly._runtime._recording import refuse_read
+from grilly._runtime._warnings import warn
+from grilly.array._core import _trapping
+from grilly.array._core._casting import assigned
+from grilly.array._core._conversion import asarray
+from grilly.array._indexing import _advanced_indexing
+from grilly.array._ndarray import _operators
+
+_reported_export_traffic = False
+
+
+def _report_export_traffic(size_bytes: int) -> None:
+    global _reported_export_traffic
+    if not _reported_export_traffic:
+        _reported_export_traffic = True
+        warn(
+            f"an array of {size_bytes:,} bytes is transferred for every operation, because a"
+            " NumPy array or a DLPack capsule shares its memory. Drop that, or take a copy with"
+            " x.copy() or xp.asnumpy(x)",
+            RuntimeWarning,
+        )
+
+
+def install() -> None:
+    _native.set_hooks(
+        asarray=asarray,
+        advanced_getitem=_advanced_indexing.get_item,
+        advanced_setitem=_advanced_indexing.set_item,
+        run_on_host=_host.run_loop,
+        report_fallback=_host.report_fallback,
+        report_export_traffic=_report_export_traffic,
+        refuse_read=refuse_read,
+        origin=_late_errors.origin,
+        late_error=_late_errors.late_error,
+        error_state=_trapping.ERROR_STATE,
+        quiet_error_state=_trapping.quiet_state(),
+        asks_for_traps=_trapping.asks_for_traps,
+        trap_operator=_trapping.trap_operator,
+        other_operator=_operators.other_operator,
+        assigned=assigned,
+        device_type=Device,
+        elementwise_kernel=shader("elementwise/elementwise.comp"),
+        operations=OPERATIONS,
+    )

@@ -1,0 +1,72 @@
+"""`repr` and `str`, which are NumPy's. Of a large array only the corners that show are read."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grilly import _native
+from grilly._native import Array
+from grilly._runtime import _dtypes, _views
+
+# Up to this size, a kernel to gather the corners is not worth compiling.
+_READ_WHOLE_BYTES = 1 << 20
+
+
+def _is_read_whole(x: Array) -> bool:
+    on_host = x.device.kind == "host" or (
+        _dtypes.needs_float64(x.dtype) and not x.device._has_float64
+    )
+    options = np.get_printoptions()
+    summarised = x.size > options["threshold"] and not options.get("override_repr")
+    return on_host or x.nbytes <= _READ_WHOLE_BYTES or not summarised
+
+
+def _corners(x: Array) -> NDArray[Any]:
+    """Each long axis cut down to its two ends, and still long enough to be summarised."""
+    kept = np.get_printoptions()["edgeitems"] + 1
+    axes = []
+    for extent, stride in zip(x.shape, x._strides, strict=True):
+        if extent > 2 * kept:
+            axes += [(2, (extent - kept) * stride), (kept, stride)]
+        elif extent > 1:
+            axes.append((extent, stride))
+    ends = _native.view(x, [extent for extent, _ in axes], [stride for _, stride in axes])
+    shape = [min(extent, 2 * kept) for extent in x.shape]
+    return _native.read_host(_views.contiguous(ends)).reshape(shape)
+
+
+def _whole(x: Array) -> Any:
+    data = _native.read_host(x)
+    return data[()] if x._is_scalar else data
+
+
+def as_repr(x: Array) -> str:
+    if _is_read_whole(x):
+        return repr(_whole(x))
+    corners = _corners(x)
+    with np.printoptions(threshold=0):
+        text = repr(corners)
+    body, has_shape, rest = text.rpartition(f"shape={corners.shape}")
+    if not has_shape:
+        return text
+    body, extras = body.rstrip(), f"shape={x.shape}{rest}"
+    width = len(body.rpartition("\n")[2]) + 1 + len(extras)
+    fits = width <= np.get_printoptions()["linewidth"]
+    return body + (" " if fits else "\n" + " " * len("array(")) + extras
+
+
+def as_str(x: Array) -> str:
+    if _is_read_whole(x):
+        return str(_whole(x))
+    corners = _corners(x)
+    with np.printoptions(threshold=0):
+        return str(corners)
+
+
+def formatted(x: Array, specification: str) -> str:
+    if x.ndim == 0:
+        return format(_whole(x), specification)
+    if specification:
+        raise TypeError(f"the format {specification!r} needs a 0-d array, not shape {x.shape}")
+    return as_str(x)

@@ -1,0 +1,88 @@
+"""NumPy's further sorts. None waits for the device."""
+
+from typing import Any
+
+import numpy as np
+
+from grilly._native import Array
+from grilly._runtime import _dtypes
+from grilly.array._core._arguments import ArrayLike, axis_of
+from grilly.array._core._conversion import as_array, as_arrays, asnumpy, cast
+from grilly.array._core._function import function
+from grilly.array._indexing._taking import take_along_axis
+from grilly.array._sorting._searching import argmax
+from grilly.array._sorting._sorts import argsort, sort
+
+
+def _checked(name: str, a: ArrayLike, kth: ArrayLike, axis: int | None, kind: str) -> Array:
+    x = as_array(a)
+    extent = x.size if axis is None else x.shape[axis_of(name, axis, x.ndim)]
+    places = asnumpy(kth)
+    if kind != "introselect":
+        raise ValueError(f"{name}: kind must be 'introselect', not {kind!r}")
+    if places.dtype.kind not in "iu":
+        raise TypeError(f"{name}: kth must hold integers, not {places.dtype}")
+    if places.ndim > 1 or (x.size and np.any((places < -extent) | (places >= extent))):
+        raise ValueError(f"{name}: kth {kth} is out of bounds for an axis of {extent}")
+    return x
+
+
+@function
+def partition(
+    a: ArrayLike,
+    kth: ArrayLike,
+    axis: int | None = -1,
+    kind: str = "introselect",
+    order: None = None,
+    descending: bool | None = False,
+) -> Array:
+    """A copy with the elements `kth` in their sorted places. Here all are: it sorts."""
+    x = _checked("partition", a, kth, axis, kind)
+    return sort(x, axis, order=order, descending=bool(descending), stable=False)
+
+
+@function
+def argpartition(
+    a: ArrayLike,
+    kth: ArrayLike,
+    axis: int | None = -1,
+    kind: str = "introselect",
+    order: None = None,
+    descending: bool | None = False,
+) -> Array:
+    """The positions that give a `partition`."""
+    x = _checked("argpartition", a, kth, axis, kind)
+    return argsort(x, axis, order=order, descending=bool(descending), stable=False)
+
+
+@function
+def lexsort(keys: Any, axis: int = -1) -> Array:
+    """The positions that sort by the last key, with ties decided by the ones before it.
+
+    >>> lexsort([asarray([2, 1, 0]), asarray([5, 5, 9])]).tolist()
+    [1, 0, 2]
+    """
+    columns = as_arrays("lexsort", *keys)
+    if not columns:
+        raise TypeError("lexsort: needs at least one key")
+    if len({key.shape for key in columns}) > 1:
+        raise ValueError("lexsort: all keys need to be the same shape")
+    if columns[0].ndim == 0:
+        return argmax(columns[0])
+    order = argsort(columns[0], axis)
+    for key in columns[1:]:
+        refinement = argsort(take_along_axis(key, order, axis=axis), axis)
+        order = take_along_axis(order, refinement, axis=axis)
+    return order
+
+
+@function
+def sort_complex(a: ArrayLike) -> Array:
+    """A sorted complex copy."""
+    x = sort(a)
+    if x.dtype.kind == "c":
+        return x
+    is_narrow = (x.dtype.kind in "iu" and x.itemsize <= 2) or not x.device._has_float64
+    return cast(
+        x, _dtypes.complex64 if is_narrow and x.dtype != _dtypes.float64 else _dtypes.complex128
+    )

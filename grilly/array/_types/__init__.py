@@ -1,0 +1,1 @@
+"""Data type routines and constants."""

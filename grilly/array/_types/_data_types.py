@@ -1,0 +1,198 @@
+"""Data type functions."""
+
+import functools
+import importlib
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from grilly import _native
+from grilly._native import Array
+from grilly._runtime import _dtypes
+from grilly._runtime._dtypes import DType, OperandType, kind_of
+from grilly.array._core._arguments import ArrayLike, DeviceLike, DTypeLike, Scalar
+from grilly.array._core._conversion import as_array, check_keeps_imaginary
+from grilly.array._core._function import function
+
+_KINDS = {
+    "bool": "b",
+    "signed integer": "i",
+    "unsigned integer": "u",
+    "integral": "iu",
+    "real floating": "f",
+    "complex floating": "c",
+    "numeric": "iufc",
+}
+
+
+@dataclass(frozen=True)
+class _FloatInfo:
+    bits: int
+    eps: float
+    max: float
+    min: float
+    smallest_normal: float
+    tiny: float  # NumPy's name for smallest_normal
+    dtype: DType
+    epsneg: float
+    resolution: float
+    smallest_subnormal: float
+    iexp: int
+    machep: int
+    maxexp: int
+    minexp: int
+    negep: int
+    nexp: int
+    nmant: int
+    precision: int
+
+    def __repr__(self) -> str:
+        return repr(_numpys_limits(self.dtype))
+
+    def __str__(self) -> str:
+        return str(_numpys_limits(self.dtype))
+
+
+@dataclass(frozen=True)
+class _IntegerInfo:
+    bits: int
+    max: int
+    min: int
+    dtype: DType
+    kind: str
+
+    def __repr__(self) -> str:
+        return repr(np.iinfo(self.dtype))
+
+    def __str__(self) -> str:
+        return str(np.iinfo(self.dtype))
+
+
+def _numpys_limits(dtype: DType) -> Any:
+    return importlib.import_module("ml_dtypes" if dtype.kind == "V" else "numpy").finfo(dtype)
+
+
+def _dtype_of(given: Any) -> DType:
+    if isinstance(given, Array | np.ndarray | np.generic):
+        return _dtypes.as_dtype(given.dtype)
+    return _dtypes.as_dtype(given)
+
+
+@function
+def astype(
+    x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None
+) -> Array:
+    """`x` converted to `dtype`. With `copy=False`, `x` itself if nothing changes.
+
+    Floats become integers by truncation. Complex to real is a TypeError, where NumPy warns.
+
+    >>> astype(asarray([1.9, -1.9]), "int8").tolist()
+    [1, -1]
+    """
+    x = as_array(x)
+    check_keeps_imaginary(x, _dtypes.as_dtype(dtype))
+    x = x.astype(dtype, copy=copy)
+    return x if device is None else x.to_device(device)
+
+
+@function
+def result_type(*arrays_and_dtypes: Array | Scalar | DTypeLike) -> DType:
+    """The dtype to which these promote. Python scalars adapt to the others."""
+    if not arrays_and_dtypes:
+        raise ValueError("result_type: needs at least one array or dtype")
+
+    def type_of(given: Any) -> OperandType:
+        if isinstance(given, np.generic):
+            return _dtypes.as_dtype(given.dtype)
+        python_types = (type_ for type_ in (bool, int, float, complex) if isinstance(given, type_))
+        return next(python_types, None) or _dtype_of(given)
+
+    return _dtypes.promote(map(type_of, arrays_and_dtypes))
+
+
+@function
+def promote_types(type1: DTypeLike, type2: DTypeLike, /) -> DType:
+    """The smallest dtype to which both can be cast safely."""
+    if isinstance(type1, np.dtype) and type1 is type2 and type1.isnative:
+        return type1  # with its metadata
+    return _dtypes.promote([_dtypes.as_dtype(type1), _dtypes.as_dtype(type2)])
+
+
+@function
+def can_cast(from_: Array | DTypeLike, to: DTypeLike, casting: str = "safe") -> bool:
+    """Whether NumPy's rule allows the cast. "safe" means that promotion takes `from_` to `to`."""
+    return _dtypes.can_cast(_dtype_of(from_), _dtypes.as_dtype(to), casting)
+
+
+@function
+def common_type(*arrays: Any) -> Any:
+    """The floating scalar type that holds all these arrays. Integers count as float64."""
+    dtypes = [_dtype_of(x) for x in arrays]
+    if _dtypes.bool_ in dtypes:
+        raise TypeError("common_type: booleans have no floating type")
+    floating = [_dtypes.float64 if dtype.kind in "iu" else dtype for dtype in dtypes]
+    return _dtypes.promote(floating or [_dtypes.float16]).type
+
+
+@function
+def min_scalar_type(a: Any, /) -> DType:
+    """The smallest dtype that holds a scalar's value, which it waits for; an array's own dtype."""
+    if type(a) is Array:
+        return a.dtype if a.ndim else np.min_scalar_type(_native.read_host(a))
+    return np.min_scalar_type(a)
+
+
+@function
+def issubdtype(arg1: Any, arg2: Any) -> bool:
+    """Whether the first dtype is the second or lies under it. bfloat16 lies under `floating`.
+
+    >>> issubdtype(float32, floating), issubdtype(float32, float64)
+    (True, False)
+    """
+    if np.issubdtype(arg1, arg2):
+        return True
+    above_every_float = np.issubdtype(np.floating, arg2)
+    return above_every_float and getattr(getattr(arg1, "type", arg1), "__name__", "") == "bfloat16"
+
+
+@functools.cache
+def _float_info(dtype: DType) -> _FloatInfo:
+    limits = _numpys_limits(dtype)
+    numbers: dict[str, Any] = {
+        field.name: (int if field.type is int else float)(getattr(limits, field.name))
+        for field in fields(_FloatInfo)
+        if field.name != "dtype"
+    }
+    return _FloatInfo(dtype=dtype, **numbers)
+
+
+@function
+def finfo(dtype: Array | DTypeLike | float) -> _FloatInfo:
+    """The limits of a floating dtype, or of the parts of a complex one, as Python numbers."""
+    real = _dtypes.real_dtype(result_type(dtype))
+    if kind_of(real) != "f":
+        raise ValueError(f"finfo: {real} is not a floating dtype")
+    return _float_info(real)
+
+
+@function
+def iinfo(int_type: Array | DTypeLike | int) -> _IntegerInfo:
+    """The limits of an integer dtype."""
+    dtype = result_type(int_type)
+    if dtype.kind not in "iu":
+        raise ValueError(f"iinfo: {dtype} is not an integer dtype")
+    limits = np.iinfo(dtype)
+    return _IntegerInfo(limits.bits, limits.max, limits.min, dtype, dtype.kind)
+
+
+@function
+def isdtype(dtype: DTypeLike, kind: DTypeLike | tuple[DTypeLike, ...]) -> bool:
+    """Whether `dtype` is `kind`: a dtype, a name such as "real floating", or a tuple of those."""
+    if isinstance(kind, tuple):
+        return any([isdtype(dtype, one) for one in kind])  # noqa: C419 - checks every kind
+    if not isinstance(kind, str):
+        return _dtypes.as_dtype(dtype) == _dtypes.as_dtype(kind)
+    if kind not in _KINDS:
+        raise ValueError(f"isdtype: unknown kind {kind!r}; the kinds are {', '.join(_KINDS)}")
+    return kind_of(_dtypes.as_dtype(dtype)) in _KINDS[kind]

@@ -1,0 +1,11 @@
+// Basic indexing: integers, slices, None and Ellipsis. Other keys go to Python.
+#pragma once
+
+#include "storage/array_object.h"
+
+namespace grilly {
+
+py::object get_item(ArrayObject& array, py::handle key);
+void set_item(ArrayObject& array, py::handle key, py::handle value);
+
+}  // namespace grilly

@@ -1,0 +1,279 @@
+#include "launch/dispatch.h"
+
+#include <bit>
+#include <cstdio>
+
+#include "graph/expression.h"
+#include "launch/recording.h"
+#include "storage/placement.h"
+
+namespace grilly {
+namespace {
+
+Sources bit_of(size_t needed) { return Sources{1} << std::min<size_t>(needed, 63); }
+
+}  // namespace
+
+Dispatch::Dispatch(Context& context, bool wide)
+    : context_(context), wide_(wide || !context.narrow_index), bytes_(256) {
+    bindings_.reserve(8);
+    needed_.reserve(8);
+}
+
+Sources Dispatch::bind(const View& view, Use use, Sources sources) {
+    push(uint64_t{0});
+    if (view.layout.size() == 0) {
+        return 0;
+    }
+    const auto needed = static_cast<size_t>(
+        std::ranges::find(needed_, view.storage, &Needed::storage) - needed_.begin());
+    if (needed == needed_.size()) {
+        needed_.push_back(
+            {.storage = view.storage, .contents = false, .shared = view.storage->is_shared()});
+    }
+    const bool keeps_the_rest = use != Use::overwrite || !view.covers_storage();
+    needed_[needed].contents = needed_[needed].contents || keeps_the_rest;
+    bindings_.push_back({.needed = needed,
+                         .use = use,
+                         .bytes = view.bytes(),
+                         .first_byte = view.first_byte(),
+                         .field_offset_bytes = size_bytes_ - sizeof(uint64_t),
+                         .item_bytes = view.dtype.item_bytes(),
+                         .sources = sources,
+                         .keeps_the_rest = keeps_the_rest});
+    return bit_of(needed);
+}
+
+void Dispatch::push_fault(py::object error) {
+    push(uint64_t{0});
+    fault_offset_bytes_ = size_bytes_ - sizeof(uint64_t);
+    check_ = {.error = std::move(error), .origin = engine().hooks.origin()};
+}
+
+void Dispatch::push_mirror(const View& output) {
+    vulkan::Mirrors& mirrors = context_.gpu().mirrors;
+    // Without small storage a part of a word takes an atomic, which mapped memory may not allow.
+    const bool is_plain_store =
+        output.dtype.item_bytes() >= 4 || context_.gpu().device.adapter.capabilities.small_storage;
+    if (output.layout.size() != 1 || !output.covers_storage() || !is_plain_store ||
+        Recording::current() != nullptr) {
+        push(uint64_t{0});
+        return;
+    }
+    mirrored_ = output.storage.get();
+    mirror_turn_ = mirrors.take();
+    push(mirrors.address(mirror_turn_));
+}
+
+void Dispatch::push_index(int64_t index) {
+    if (wide_) {
+        push(index);
+    } else {
+        push(static_cast<int32_t>(index));
+    }
+}
+
+// Narrow kernels divide by multiplying and shifting (Granlund and Montgomery, 1994).
+void Dispatch::push_divisor(int64_t divisor) {
+    push_index(divisor);
+    if (!wide_) {
+        const auto value = static_cast<uint64_t>(std::max<int64_t>(divisor, 1));
+        const auto shift = static_cast<uint32_t>(std::bit_width(value - 1));
+        push(static_cast<uint32_t>(((((uint64_t{1} << shift) - value) << 32U) / value) + 1));
+        push(shift);
+    }
+}
+
+void Dispatch::push_scalar(DType dtype, const Scalar& scalar) {
+    const auto words = std::bit_cast<std::array<uint64_t, 2>>(scalar.bytes);
+    if (dtype.item_bytes() <= 4) {
+        push(static_cast<uint32_t>(words[0]));
+        return;
+    }
+    push(words[0]);
+    if (dtype.item_bytes() == 16) {
+        push(words[1]);
+    }
+}
+
+bool Dispatch::in_block() const {
+    return size_bytes_ > context_.gpu().device.adapter.limits.push_constant_bytes;
+}
+
+PipelinePointer Dispatch::find_pipeline(const Kernel& kernel, const Program* program) {
+    return kernel.variant(context_, wide_, in_block(), program);
+}
+
+std::vector<vulkan::Access> Dispatch::fill_in_addresses() {
+    std::vector<vulkan::Access> accesses;
+    accesses.reserve(bindings_.size() + 1);
+    for (const Binding& binding : bindings_) {
+        const StoragePointer& storage = needed_[binding.needed].storage;
+        if (Recording* recording = Recording::current()) {
+            recording->note(storage, binding.use);
+        }
+        const uint64_t base = storage->device_side().address;
+        const uint64_t address = base + static_cast<uint64_t>(binding.first_byte);
+        std::memcpy(bytes_.data() + binding.field_offset_bytes, &address, sizeof(address));
+        accesses.push_back({.begin = base + binding.bytes.begin,
+                            .end = base + binding.bytes.end,
+                            .writes = binding.use != Use::read});
+    }
+    if (check_) {
+        uint64_t address = context_.gpu().verdicts.next_slots(1).front().address;
+        if (Recording* recording = Recording::current()) {
+            const vulkan::Region cell = recording->add_check(*check_, address);
+            accesses.push_back(vulkan::access_to(cell, sizeof(address), false));
+            address = cell.address | 1U;
+        }
+        std::memcpy(bytes_.data() + fault_offset_bytes_, &address, sizeof(address));
+    }
+    if (mirrored_ != nullptr) {
+        const uint64_t slot = context_.gpu().mirrors.address(mirror_turn_);
+        accesses.push_back(
+            {.begin = slot, .end = slot + vulkan::Mirrors::slot_bytes, .writes = true});
+    }
+    return accesses;
+}
+
+void Dispatch::record(const PipelinePointer& pipeline, int64_t workgroups) {
+    Gpu& gpu = context_.gpu();
+    Recording* recording = Recording::current();
+    std::vector<vulkan::Access> accesses = fill_in_addresses();
+    const auto release = [&](vulkan::Allocation* allocation) { gpu.allocator.free(allocation); };
+    std::unique_ptr<vulkan::Allocation, decltype(release)> block(nullptr, release);
+    bytes_.resize(size_bytes_);
+    if (in_block()) {
+        if (recording == nullptr) {
+            block.reset(allocate_on_device(context_, size_bytes_));
+            gpu.stream.write(block->region, bytes_);
+        }
+        const uint64_t address = block ? block->region.address : recording->keep(bytes_).address;
+        accesses.push_back({.begin = address, .end = address + size_bytes_, .writes = false});
+        bytes_.resize(sizeof(address));
+        std::memcpy(bytes_.data(), &address, sizeof(address));
+    }
+    Launch launch{.pipeline = pipeline,
+                  .workgroups = workgroups,
+                  .push_constants = std::move(bytes_),
+                  .accesses = std::move(accesses)};
+    // An invocation takes four elements in most kernels.
+    context_.large_launches += workgroups * pipeline->workgroup_size * 4 > tiny_elements ? 1 : 0;
+    launch.add_to(gpu.stream);
+    if (recording != nullptr) {
+        recording->add_launch(std::move(launch));
+    }
+}
+
+std::vector<std::optional<Loan>> Dispatch::take_loans() const {
+    std::vector<std::optional<Loan>> loans;
+    for (size_t at = 0; at < needed_.size(); ++at) {
+        if (!needed_[at].shared) {
+            continue;
+        }
+        Span bytes{.begin = needed_[at].storage->size_bytes, .end = 0};
+        bool written = false;
+        for (const Binding& binding : bindings_) {
+            if (binding.needed == at) {
+                bytes = {.begin = std::min(bytes.begin, binding.bytes.begin),
+                         .end = std::max(bytes.end, binding.bytes.end)};
+                written = written || binding.use != Use::read;
+            }
+        }
+        loans.resize(needed_.size());
+        loans[at].emplace(needed_[at].storage, needed_[at].contents ? bytes : Span{}, written);
+    }
+    return loans;
+}
+
+void Dispatch::pass_on_verdicts() {
+    Recording* recording = Recording::current();
+    if (recording == nullptr && !check_ &&
+        std::ranges::none_of(needed_, [](const Needed& one) { return !!one.storage->verdict; })) {
+        return;
+    }
+    Verdicts& verdicts = context_.gpu().verdicts;
+    struct Outcome {
+        Sources sources;
+        VerdictPointer verdict;
+        Lineage lineage;
+    };
+    // Even a kernel that writes no array has taken its slot.
+    const VerdictPointer own = check_ ? verdicts.join({}, {&*check_, 1}) : nullptr;
+    // All are worked out before any is stored, since a kernel may write what it reads.
+    std::vector<std::pair<Storage*, Outcome>> outcomes;
+    for (const Binding& binding : bindings_) {
+        if (binding.use == Use::read) {
+            continue;
+        }
+        Outcome outcome{.sources = binding.sources |
+                                   (binding.keeps_the_rest ? bit_of(binding.needed) : 0)};
+        if (!outcomes.empty() && outcomes.back().second.sources == outcome.sources) {
+            outcome = outcomes.back().second;
+        } else {
+            Grounds grounds;
+            grounds.add(own);
+            outcome.lineage.mixed = check_.has_value();
+            for (size_t at = 0; at < needed_.size(); ++at) {
+                if (needed_[at].contents && (outcome.sources & bit_of(at)) != 0) {
+                    grounds.add(needed_[at].storage->verdict);
+                    if (recording != nullptr) {
+                        recording->descend(outcome.lineage, *needed_[at].storage);
+                    }
+                }
+            }
+            outcome.verdict = verdicts.join(std::move(grounds));
+        }
+        outcomes.emplace_back(needed_[binding.needed].storage.get(), std::move(outcome));
+    }
+    for (auto& [storage, outcome] : outcomes) {
+        storage->verdict = std::move(outcome.verdict);
+        if (recording != nullptr) {
+            recording->set_lineage(*storage, outcome.lineage);
+        }
+    }
+}
+
+void Dispatch::mark_written(std::span<const std::optional<Loan>> loans) {
+    for (const Binding& binding : bindings_) {
+        if (binding.use != Use::read && !needed_[binding.needed].shared) {
+            Storage& storage = *needed_[binding.needed].storage;
+            drop_expression(storage);
+            storage.wrote_device();
+            storage.update_orphan_state();
+        }
+    }
+    if (mirrored_ != nullptr) {
+        mirrored_->mirror_turn = mirror_turn_;
+    }
+    // Writing back can raise, so it comes after the others are marked.
+    for (const Binding& binding : bindings_) {
+        if (binding.use != Use::read && !loans.empty()) {
+            if (const std::optional<Loan>& loan = loans[binding.needed]) {
+                loan->write_back(binding.bytes, binding.item_bytes);
+            }
+        }
+    }
+}
+
+void Dispatch::run(const Kernel& kernel, const PipelinePointer& pipeline, int64_t workgroups) {
+    if (engine().options.debug) {
+        std::fprintf(stderr, "grilly: %s: %lld workgroups, %zu arrays, %zu parameter bytes\n",
+                     kernel.name.c_str(), static_cast<long long>(workgroups), bindings_.size(),
+                     size_bytes_);
+    }
+    if (const Recording* recording = Recording::current()) {
+        recording->check_device(context_);
+    }
+    const Resident resident(context_, needed_, in_block() ? size_bytes_ : 0);
+    const std::vector<std::optional<Loan>> loans = take_loans();
+    record(pipeline, workgroups);
+    pass_on_verdicts();
+    mark_written(loans);
+    if (engine().options.debug) {
+        context_.gpu().stream.wait_idle();
+        context_.gpu().verdicts.raise_unreported();
+    }
+}
+
+}  // namespace grilly

@@ -1,0 +1,51 @@
+#include "launch/kernel.h"
+
+#include "graph/program.h"
+#include "launch/recording.h"
+#include "plans/listener.h"
+
+namespace grilly {
+namespace {
+
+// Each distinct one once, as " (add, exp)".
+std::string list_operations(const Program& program) {
+    std::vector<std::string> names;
+    std::string text;
+    for (const Program::Step& step : program.steps) {
+        if (std::ranges::count(names, step.loop->name) == 0) {
+            text += (names.empty() ? " (" : ", ") + step.loop->name;
+            names.push_back(step.loop->name);
+        }
+    }
+    return names.empty() ? text : text + ")";
+}
+
+}  // namespace
+
+PipelinePointer Kernel::variant(Context& context, bool wide, bool in_block,
+                                const Program* program) const {
+    const auto identity = reinterpret_cast<uintptr_t>(&context);
+    std::string key(reinterpret_cast<const char*>(&identity), sizeof(identity));
+    key.push_back(wide ? 'w' : 'n');
+    if (program != nullptr) {
+        key.reserve(128);
+        program->append_key(key);
+    }
+    const auto known = variants_->find(key);
+    PipelinePointer pipeline = known != variants_->end() ? known->second.lock() : nullptr;
+    if (!pipeline) {
+        const py::object description =
+            program != nullptr ? py::object(program->describe()) : py::none();
+        // Building may probe the device with a launch.
+        const Recording::Hidden hidden;
+        const Listener::Scope muted(nullptr);
+        pipeline = build_(context.device, wide, in_block, description).cast<PipelinePointer>();
+        pipeline->name = program != nullptr ? name + list_operations(*program) : name;
+        std::erase_if(*variants_, [](const auto& entry) { return entry.second.expired(); });
+        variants_->insert_or_assign(std::move(key), pipeline);
+    }
+    context.gpu().pipelines.note_use(*pipeline);
+    return pipeline;
+}
+
+}  // namespace grilly

@@ -1,0 +1,132 @@
+#include "launch/launch.h"
+
+#include "graph/collector.h"
+#include "graph/fusion.h"
+#include "launch/dispatch.h"
+#include "plans/listener.h"
+#include "storage/placement.h"
+
+namespace grilly {
+namespace {
+
+// The array that a launch reads or writes through this argument, if any.
+const View* view_of(const Argument& argument) {
+    return argument.kind <= Field::Kind::in_out ? argument.view : nullptr;
+}
+
+Use use_of(Field::Kind kind) {
+    if (kind == Field::Kind::input) {
+        return Use::read;
+    }
+    return kind == Field::Kind::output ? Use::overwrite : Use::update;
+}
+
+bool needs_wide_index(const Argument& argument) {
+    if (argument.kind == Field::Kind::index || argument.kind == Field::Kind::divisor) {
+        return is_wide(argument.integer);
+    }
+    const View* view = view_of(argument);
+    return view != nullptr && is_wide(view->layout);
+}
+
+void push_argument(Dispatch& dispatch, const Argument& argument) {
+    switch (argument.kind) {
+        case Field::Kind::input:
+        case Field::Kind::output:
+        case Field::Kind::in_out:
+            if (argument.view == nullptr) {
+                return dispatch.push(uint64_t{0});
+            }
+            dispatch.bind(*view_of(argument), use_of(argument.kind));
+            return;
+        case Field::Kind::fault:
+            return dispatch.push_fault(argument.object);
+        case Field::Kind::mirror:
+            return argument.view != nullptr ? dispatch.push_mirror(*argument.view)
+                                            : dispatch.push(uint64_t{0});
+        case Field::Kind::index:
+            return dispatch.push_index(argument.integer);
+        case Field::Kind::divisor:
+            return dispatch.push_divisor(argument.integer);
+        case Field::Kind::int32:
+        case Field::Kind::uint32:
+            return dispatch.push(static_cast<uint32_t>(argument.integer));
+        case Field::Kind::int64:
+        case Field::Kind::uint64:
+            return dispatch.push(argument.integer);
+        case Field::Kind::float32:
+            return dispatch.push(static_cast<float>(argument.real));
+        case Field::Kind::float64:
+            return dispatch.push(argument.real);
+    }
+}
+
+void launch_with(const Kernel& kernel, int64_t workgroups, std::span<const Argument> arguments,
+                 Context& context, const Program* program) {
+    Dispatch dispatch(context, std::ranges::any_of(arguments, needs_wide_index) ||
+                                   (program != nullptr && program->needs_wide_index()));
+    for (const Argument& argument : arguments) {
+        push_argument(dispatch, argument);
+    }
+    if (program != nullptr) {
+        program->pack(dispatch);
+    }
+    dispatch.run(kernel, dispatch.find_pipeline(kernel, program), workgroups);
+}
+
+}  // namespace
+
+void launch_kernel(const KernelCall& call) {
+    if (Listener* listener = Listener::current()) {
+        const Listener::Scope muted(nullptr);
+        listener->launching(call);
+        launch_kernel(call);
+        return;
+    }
+    const Kernel& kernel = *call.kernel;
+    const std::span<const Argument> arguments = call.arguments;
+    const int64_t workgroups = call.workgroups;
+    const View* source = call.source;
+    Context* context = source != nullptr ? &source->storage->context : nullptr;
+    for (const Argument& argument : arguments) {
+        if (const View* view = view_of(argument)) {
+            join_context(context, *view, kernel.name);
+        }
+    }
+    if (context == nullptr || context->is_cpu()) {
+        throw py::value_error(kernel.name + ": a kernel needs arrays on a Vulkan device");
+    }
+    if (workgroups <= 0 || (source != nullptr && source->layout.size() == 0)) {
+        return;
+    }
+    release_elements(*context);
+    for (const Argument& argument : arguments) {
+        if (const View* view = view_of(argument)) {
+            if (argument.kind != Field::Kind::input) {
+                materialize_readers(*view->storage);
+                // It belongs on the device, however small it is.
+                view->storage->small_accesses = 0;
+            }
+            materialize(view->storage);
+        }
+    }
+
+    if (source == nullptr) {
+        launch_with(kernel, workgroups, arguments, *context, nullptr);
+        return;
+    }
+    while (true) {
+        Collector collector(Operand::of(*source), {.can_store = false});
+        if (!collector.blocker) {
+            collector.program.arrange_for_fetching(call.aligned_quads);
+            collector.try_launch(
+                [&] { launch_with(kernel, workgroups, arguments, *context, &collector.program); });
+        }
+        if (!collector.blocker) {
+            return;
+        }
+        materialize(collector.blocker);
+    }
+}
+
+}  // namespace grilly

@@ -1,0 +1,35 @@
+// Tells a Python object of each step: see grilly.observe.
+#pragma once
+
+#include <optional>
+
+#include "plans/listener.h"
+
+namespace grilly {
+
+// An observer that was there before hears of the same steps, and of those that this one takes.
+class Observer final : public Listener {
+  public:
+    explicit Observer(py::object receiver) : receiver_(std::move(receiver)) {}
+
+    void start();
+    void stop() { scope_.reset(); }
+
+    [[nodiscard]] bool looks_inside() const override { return true; }
+    void mapped(const Loop& loop, std::span<const Operand> operands, const View& result) override;
+    void storing(const View& target, const Loop* loop, std::span<const Operand> operands) override;
+    void launching(const KernelCall& call) override;
+    void calling(const PrimitiveCall& call) override;
+    void called(const PrimitiveCall& call, py::handle result) override;
+    void reading(const View& view, bool exposed) override;
+
+  private:
+    void tell_computed(py::handle name, const py::tuple& arguments, py::handle result);
+    void tell_writing(py::handle name, const py::tuple& arguments, const py::tuple& targets);
+
+    py::object receiver_;
+    Observer* outer_ = nullptr;
+    std::optional<Scope> scope_;
+};
+
+}  // namespace grilly

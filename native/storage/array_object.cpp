@@ -1,0 +1,115 @@
+#include "storage/array_object.h"
+
+#include <cstdlib>
+
+namespace grilly {
+namespace {
+
+void attach(ArrayObject& array) {
+    Storage& storage = *array.view.storage;
+    ++storage.arrays;
+    array.owner = Py_XNewRef(storage.first_array);
+    if (array.owner == nullptr) {
+        storage.first_array = &array.base;
+    }
+}
+
+// Returns the reference to the owner.
+py::object detach(ArrayObject& array) {
+    Storage& storage = *array.view.storage;
+    --storage.arrays;
+    if (storage.first_array == &array.base) {
+        storage.first_array = nullptr;
+    }
+    storage.update_orphan_state();
+    return py::reinterpret_steal<py::object>(array.owner);
+}
+
+}  // namespace
+
+ArrayObject& expect_array(py::handle object) {
+    ArrayObject* array = as_array(object);
+    if (array == nullptr) {
+        throw py::type_error(std::string("expected a Grilly array, not ") +
+                             Py_TYPE(object.ptr())->tp_name);
+    }
+    return *array;
+}
+
+void check_writable(const ArrayObject& array) {
+    if (!array.writable) {
+        throw py::value_error("assignment destination is read-only; write to a copy");
+    }
+}
+
+py::object new_array(View view, bool writable) {
+    ArrayObject* array = PyObject_New(ArrayObject, array_type);
+    py::object result = owned(reinterpret_cast<PyObject*>(array));
+    array->weak_references = nullptr;
+    new (&array->view) View(std::move(view));
+    array->writable = writable;
+    array->scalar = false;
+    attach(*array);
+    return result;
+}
+
+py::object new_result(View view) {
+    py::object result = new_array(std::move(view));
+    ArrayObject& array = *as_array(result);
+    array.scalar = array.view.layout.shape.empty();
+    return result;
+}
+
+void free_array(PyObject* object) {
+    auto* array = reinterpret_cast<ArrayObject*>(object);
+    // First, since a weak reference's callback might make another view of the storage.
+    const py::object owner = detach(*array);
+    if (array->weak_references != nullptr) {
+        PyObject_ClearWeakRefs(object);
+    }
+    array->view.~View();
+    PyObject_Free(object);
+    Py_DECREF(array_type);
+}
+
+void rebind(ArrayObject& array, View view) {
+    if (view.storage == array.view.storage) {
+        array.view = std::move(view);
+    } else {
+        const py::object owner = detach(array);
+        std::swap(array.view, view);
+        attach(array);
+    }
+    array.scalar = array.scalar && array.view.layout.shape.empty();
+}
+
+py::object new_view(const ArrayObject& array, DType dtype, Layout layout, bool writable) {
+    check_shape(layout.shape, dtype.item_bytes());
+    const int64_t capacity = array.view.storage->size_bytes / dtype.item_bytes();
+    bool inside = layout.strides.size() == layout.shape.size();
+    if (inside && layout.size() > 0) {
+        // Bounding each term first keeps the span from overflowing.
+        inside = layout.offset >= 0 && layout.offset < capacity;
+        for (size_t axis = 0; inside && axis < layout.shape.size(); ++axis) {
+            const int64_t steps = layout.shape[axis] - 1;
+            inside = steps == 0 || std::abs(layout.strides[axis]) <= capacity / steps;
+        }
+        inside = inside && Span{.end = capacity}.contains(layout.span());
+    }
+    if (!inside) {
+        throw py::value_error("a view of shape " + to_string(layout.shape) + " and strides " +
+                              to_string(layout.strides) + " reaches outside the array");
+    }
+    return new_array({.storage = array.view.storage, .dtype = dtype, .layout = std::move(layout)},
+                     writable && array.writable);
+}
+
+int64_t checked_index(int64_t index, int64_t extent, size_t axis) {
+    if (index < -extent || index >= extent) {
+        throw py::index_error("index " + std::to_string(index) + " is out of bounds for axis " +
+                              std::to_string(axis) + " with size " + std::to_string(extent));
+    }
+    return index < 0 ? index + extent : index;
+}
+
+}  // namespace grilly

@@ -1,0 +1,63 @@
+// The Python object that holds a view.
+#pragma once
+
+#include "storage/storage.h"
+
+namespace grilly {
+
+struct ArrayObject {
+    PyObject base;
+    PyObject* weak_references;
+    View view;
+    PyObject* owner;  // the first array over the storage, or null if this is it
+    bool writable;
+    // A 0-d result stands for a NumPy scalar: `+=` rebinds its name, and it can be hashed.
+    bool scalar;
+};
+
+// Set when the module is imported.
+inline PyTypeObject* array_type = nullptr;
+
+inline ArrayObject* as_array(py::handle object) {
+    return Py_TYPE(object.ptr()) == array_type ? reinterpret_cast<ArrayObject*>(object.ptr())
+                                               : nullptr;
+}
+// Raises TypeError for anything else.
+ArrayObject& expect_array(py::handle object);
+// Raises ValueError for a read-only array.
+void check_writable(const ArrayObject& array);
+
+py::object new_array(View view, bool writable = true);
+// As `new_array`, and a scalar if it has no axes.
+py::object new_result(View view);
+void free_array(PyObject* object);
+// Makes the same object a view of something else, as NumPy's `resize` does.
+void rebind(ArrayObject& array, View view);
+
+// Another view of the same storage. Raises ValueError if it reaches outside.
+py::object new_view(const ArrayObject& array, DType dtype, Layout layout, bool writable);
+
+// Counts a negative index from the end. Raises IndexError.
+int64_t checked_index(int64_t index, int64_t extent, size_t axis);
+
+inline py::tuple to_tuple(const Dims& dims) {
+    py::tuple result(dims.size());
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+        PyTuple_SET_ITEM(result.ptr(), axis, py::int_(dims[axis]).release().ptr());
+    }
+    return result;
+}
+
+inline Dims to_dims(py::handle integers) {
+    const py::object items = owned(PySequence_Tuple(integers.ptr()));
+    Dims dims;
+    for (Py_ssize_t at = 0; at < PyTuple_GET_SIZE(items.ptr()); ++at) {
+        dims.push_back(PyNumber_AsSsize_t(PyTuple_GET_ITEM(items.ptr(), at), PyExc_ValueError));
+        if (dims.back() == -1 && PyErr_Occurred() != nullptr) {
+            throw py::error_already_set();
+        }
+    }
+    return dims;
+}
+
+}  // namespace grilly

@@ -1,0 +1,29 @@
+#include "storage/context.h"
+
+namespace grilly {
+
+Gpu::Gpu(const vulkan::Adapter& adapter, uint64_t limit_bytes)
+    : device(adapter),
+      allocator(device, limit_bytes),
+      stream(device, run_blocking),
+      staging(device, stream),
+      mirrors(device),
+      pipelines(device, stream),
+      verdicts(device, stream) {}
+
+void Gpu::empty_cache() {
+    stream.wait_idle();
+    allocator.trim();
+}
+
+Context::Context(py::object device, const vulkan::Adapter& adapter, uint64_t limit_bytes,
+                 bool float64, bool narrow_index)
+    : device(std::move(device)), float64(float64), narrow_index(narrow_index) {
+    engine().check_not_forked();
+    // Leaving a disabled feature off lets the validation layers catch a shader that uses it.
+    vulkan::Adapter chosen = adapter;
+    chosen.capabilities.float64 = float64;
+    gpu_ = std::make_unique<Gpu>(chosen, limit_bytes);
+}
+
+}  // namespace grilly

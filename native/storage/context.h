@@ -1,0 +1,70 @@
+// Everything that belongs to one device. A context lives until the process ends.
+#pragma once
+
+#include <list>
+#include <memory>
+#include <set>
+
+#include "launch/pipelines.h"
+#include "storage/engine.h"
+#include "storage/spare_host_sides.h"
+#include "storage/verdict.h"
+#include "vulkan/allocator.h"
+#include "vulkan/mirrors.h"
+#include "vulkan/staging.h"
+
+namespace grilly {
+
+struct Storage;
+
+struct Gpu {
+    Gpu(const vulkan::Adapter& adapter, uint64_t limit_bytes);
+
+    void empty_cache();
+
+    vulkan::Device device;
+    vulkan::Allocator allocator;
+    vulkan::Stream stream;
+    vulkan::Staging staging;
+    vulkan::Mirrors mirrors;
+    Pipelines pipelines;
+    Verdicts verdicts;
+};
+
+class Context {
+  public:
+    // The `cpu` device.
+    explicit Context(py::object device) : device(std::move(device)) {}
+    Context(py::object device, const vulkan::Adapter& adapter, uint64_t limit_bytes, bool float64,
+            bool narrow_index);
+
+    [[nodiscard]] bool is_cpu() const { return !gpu_; }
+    [[nodiscard]] Gpu& gpu() const {
+        engine().check_not_forked();
+        return *gpu_;
+    }
+    // Bookkeeping only, so it is safe after a fork.
+    [[nodiscard]] vulkan::Allocator& allocator() const { return gpu_->allocator; }
+    [[nodiscard]] const vulkan::Stream& stream() const { return gpu_->stream; }
+    [[nodiscard]] bool is_lost() const { return gpu_ && gpu_->stream.is_lost(); }
+
+    py::object device;  // the grilly.Device
+    bool float64 = true;
+    bool narrow_index = true;
+
+    // While this grows the program is using the device in earnest, and its data stays there.
+    uint64_t large_launches = 0;
+
+    std::list<Storage*> pending;  // oldest first
+    // Computed storages that only pending expressions keep alive.
+    std::set<Storage*> orphans;
+    int64_t orphan_bytes = 0;
+    std::vector<std::weak_ptr<Storage>> kept_for_an_element;  // orphans that a scalar reads
+    std::list<Storage*> resident;  // those with a device side, the one used longest ago first
+    SpareHostSides spare_host_sides;
+
+  private:
+    std::unique_ptr<Gpu> gpu_;
+};
+
+}  // namespace grilly

@@ -1,0 +1,80 @@
+#include "storage/engine.h"
+
+#include <chrono>
+#include <exception>
+
+namespace grilly {
+namespace {
+
+constexpr std::chrono::milliseconds time_between_signal_checks{50};
+
+// The GIL is retaken outside any destructor: at exit that call ends a daemon thread by unwinding.
+void without_gil(const std::function<void()>& call) {
+    std::exception_ptr failure;
+    PyThreadState* state = PyEval_SaveThread();
+    try {
+        call();
+    } catch (...) {
+        failure = std::current_exception();
+    }
+    PyEval_RestoreThread(state);
+    if (failure) {
+        std::rethrow_exception(failure);
+    }
+}
+
+}  // namespace
+
+void Engine::check_not_forked() const {
+    if (inherited_vulkan) {
+        throw std::runtime_error(
+            "the GPU cannot be used in a forked child of a process that has used it; use the "
+            "'spawn' start method: multiprocessing.get_context('spawn')");
+    }
+}
+
+void Engine::after_fork_in_child() {
+    inherited_vulkan = vulkan_started;
+    main_thread = PyThread_get_thread_ident();
+    // The old one may be held by a thread that the child does not have.
+    mutex = new std::recursive_timed_mutex;
+}
+
+void Engine::lock() const {
+    if (mutex->try_lock()) {
+        return;
+    }
+    // Only the main thread sees signals. At exit, any other must never wake again.
+    if (PyThread_get_thread_ident() != main_thread) {
+        without_gil([&] { mutex->lock(); });
+        return;
+    }
+    for (bool locked = false; !locked;) {
+        without_gil([&] { locked = mutex->try_lock_for(time_between_signal_checks); });
+        if (!locked && PyErr_CheckSignals() < 0) {
+            throw py::error_already_set();
+        }
+    }
+}
+
+bool traps_errors() {
+    // A state never changes, and holding the latest keeps its address from being reused.
+    static auto* const latest = new std::pair<py::object, bool>;
+    PyObject* found = nullptr;
+    if (PyContextVar_Get(engine().hooks.error_state.ptr(), nullptr, &found) < 0) {
+        throw py::error_already_set();
+    }
+    if (auto state = py::reinterpret_steal<py::object>(found); !state.is(latest->first)) {
+        *latest = {std::move(state), engine().hooks.asks_for_traps().cast<bool>()};
+    }
+    return latest->second;
+}
+
+void run_blocking(const std::function<void()>& call) {
+    without_gil(call);
+    if (PyErr_CheckSignals() < 0) {
+        throw py::error_already_set();
+    }
+}
+
+}  // namespace grilly

@@ -1,0 +1,97 @@
+// What the whole process shares: options, counters, the way back to Python, and the lock.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "storage/python_api.h"
+
+namespace grilly {
+
+struct Options {
+    bool strict = false;
+    bool fusion = true;
+    bool debug = false;
+    // For each device, besides those of recordings. On lavapipe one takes about a megabyte.
+    int64_t most_idle_pipelines = 1024;
+};
+
+struct Counters {
+    uint64_t uploads = 0;
+    uint64_t downloads = 0;
+    uint64_t uploaded_bytes = 0;
+    uint64_t downloaded_bytes = 0;
+    uint64_t evictions = 0;
+    uint64_t host_ops = 0;
+    uint64_t fallbacks = 0;
+    uint64_t planned_calls = 0;
+};
+
+// Python objects that the native layer calls. grilly/array/_ndarray/_hooks.py supplies them.
+struct Hooks {
+    py::object asarray;                // (object, dtype=, device=) -> array
+    py::object advanced_getitem;       // (array, key) -> array
+    py::object advanced_setitem;       // (array, key, value)
+    py::object run_on_host;            // (loop, out, *operands)
+    py::object report_fallback;        // (operation name, device)
+    py::object report_export_traffic;  // (bytes per transfer)
+    py::object refuse_read;            // (); raises
+    py::object origin;                 // () -> where the user's code is
+    py::object late_error;             // (error or None, origin, index, extent) -> exception
+    py::object error_state;            // the context variable behind numpy.errstate
+    py::object quiet_error_state;      // its value that ignores every error
+    py::object asks_for_traps;         // () -> whether that state wants to hear of errors
+    py::object trap_operator;          // (operation name, *operands) -> array
+    py::object other_operator;         // (operation name, left, right, in place) -> result
+    py::object assigned;               // (array, dtype) -> what an assignment of it writes
+    py::object device_type;            // grilly.Device
+    py::object elementwise_kernel;     // Kernel
+    py::object operations;             // dict of name -> Operation
+};
+
+struct Engine {
+    Options options;
+    Counters counters;
+    Hooks hooks;
+    uint64_t plan_generation = 0;  // grows when a setting that plans may depend on has changed
+    bool vulkan_started = false;
+    bool inherited_vulkan = false;  // this process is a fork of one that had started Vulkan
+    std::recursive_timed_mutex* mutex = new std::recursive_timed_mutex;
+    unsigned long main_thread =
+        py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
+
+    // Raises RuntimeError where Vulkan cannot be called.
+    void check_not_forked() const;
+    void after_fork_in_child();
+    // Takes `mutex`. Raises KeyboardInterrupt if Ctrl-C comes while another thread has it.
+    void lock() const;
+};
+
+// Never destroyed: arrays may be freed after static destructors have run.
+inline Engine& engine() {
+    static auto* const instance = new Engine;
+    return *instance;
+}
+
+// Held by every call into the array layer. The GIL alone is not enough, as waits and calls back
+// into Python let other threads run. Freeing an array needs only the GIL, so code that holds this
+// lock keeps a strong reference to each storage that it uses across such a call.
+class EngineLock {
+  public:
+    EngineLock() : mutex_(engine().mutex) { engine().lock(); }
+    ~EngineLock() { mutex_->unlock(); }
+    EngineLock(const EngineLock&) = delete;
+    EngineLock& operator=(const EngineLock&) = delete;
+
+  private:
+    std::recursive_timed_mutex* mutex_;
+};
+
+// Whether `numpy.errstate` asks for more than a warning of some floating-point error.
+bool traps_errors();
+
+// Runs `call` without the GIL, then raises any pending KeyboardInterrupt.
+void run_blocking(const std::function<void()>& call);
+
+}  // namespace grilly

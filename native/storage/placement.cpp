@@ -1,0 +1,172 @@
+#include "storage/placement.h"
+
+#include "graph/fusion.h"
+#include "launch/recording.h"
+
+namespace grilly {
+namespace {
+
+// Up to this size the host beats even a launch that several operations share.
+constexpr int64_t small_elements = 512;
+// About what can be transferred in the time of one small access.
+constexpr int64_t access_bytes = int64_t{4} << 10;
+// The boundary conditions of a stencil make a few dozen small accesses between its sweeps.
+constexpr int64_t small_accesses_of_a_loop = 64;
+// An element is often wanted on the host, which takes a round trip.
+constexpr int64_t accesses_per_element = 4;
+// NumPy does a step in about the time that it takes to upload this much.
+constexpr int64_t uploaded_bytes_per_step = 32;
+
+void count_accesses(Storage& storage, int64_t count) {
+    const uint64_t now = storage.context.large_launches;
+    if (std::exchange(storage.counted_since, now) != now) {
+        storage.small_accesses = 0;
+    }
+    storage.small_accesses += count;
+}
+
+bool is_looped_over(const Storage& storage) {
+    // Moving is a read, and would raise an error that a write may be about to replace.
+    return storage.small_accesses >
+               small_accesses_of_a_loop + (storage.size_bytes / access_bytes) &&
+           !(storage.verdict && storage.verdict->failure);
+}
+
+void move_to_host(const StoragePointer& storage) {
+    materialize(storage);
+    storage->refresh_host(storage->all_bytes());
+}
+
+// A write on the host makes the whole device side stale, which is dear for a large storage.
+bool is_cheap_to_write_on_host(const Storage& storage) {
+    return storage.host_valid(storage.all_bytes()) &&
+           (!storage.device_valid || storage.size_bytes <= round_trip_bytes);
+}
+
+bool is_tiny_host_work(const Work& work) {
+    if (work.elements > tiny_elements) {
+        return false;
+    }
+    // Nothing moves for the sake of work that another operand keeps on the device.
+    bool possible = true;
+    bool ready = true;
+    const auto consider = [&](Storage& storage, bool is_there) {
+        if (!is_there) {
+            count_accesses(storage, work.elements <= small_elements ? 1 : 0);
+            possible = possible && is_looped_over(storage);
+            ready = false;
+        }
+    };
+    for (const View* view : work.reads) {
+        consider(*view->storage, view->storage->host_valid(view->bytes()));
+    }
+    if (work.write != nullptr) {
+        consider(*work.write->storage, is_cheap_to_write_on_host(*work.write->storage));
+    }
+    if (possible && !ready) {
+        for (const View* view : work.reads) {
+            if (!view->storage->host_valid(view->bytes())) {
+                move_to_host(view->storage);
+            }
+        }
+    }
+    return possible;
+}
+
+bool has_shared_memory(const Work& work) {
+    const auto is_shared = [](const View* view) { return view->storage->is_shared(); };
+    return (work.write != nullptr && is_shared(work.write)) ||
+           std::ranges::any_of(work.reads, is_shared);
+}
+
+// Shared memory is uploaded for each launch, and what is written to it is downloaded.
+bool is_dwarfed_by_transfers(const Work& work) {
+    int64_t shared_bytes = 0;
+    bool all_on_host = true;
+    for (const View* view : work.reads) {
+        shared_bytes += view->storage->is_shared() ? view->bytes().size() : 0;
+        all_on_host = all_on_host && view->storage->host_valid(view->bytes());
+    }
+    if (work.write != nullptr) {
+        return work.write->storage->is_shared() &&
+               (all_on_host ||
+                work.write->bytes().size() / uploaded_bytes_per_step > work.elements);
+    }
+    return shared_bytes > round_trip_bytes &&
+           shared_bytes / uploaded_bytes_per_step > work.elements;
+}
+
+bool needs_float64(const Work& work) {
+    return work.needs_float64 || (work.write != nullptr && work.write->dtype.needs_float64()) ||
+           std::ranges::any_of(work.reads,
+                               [](const View* view) { return view->dtype.needs_float64(); });
+}
+
+}  // namespace
+
+bool allows_tiny_host_work(const Context& context) {
+    return Recording::current() == nullptr && (context.is_cpu() || !engine().options.strict);
+}
+
+bool runs_tiny_on_host(Context& context, const Work& work) {
+    const bool runs = allows_tiny_host_work(context) &&
+                      (context.is_cpu() ? work.elements <= tiny_elements : is_tiny_host_work(work));
+    engine().counters.host_ops += runs ? 1 : 0;
+    return runs;
+}
+
+bool runs_on_host(Context& context, const Work& work) {
+    Engine& state = engine();
+    if (!context.is_cpu()) {
+        if (runs_tiny_on_host(context, work)) {
+            return true;
+        }
+        if (!context.float64 && needs_float64(work)) {
+            state.hooks.report_fallback(work.name, context.device);
+            ++state.counters.fallbacks;
+        } else if (!has_shared_memory(work) || !allows_tiny_host_work(context) ||
+                   !is_dwarfed_by_transfers(work)) {
+            state.check_not_forked();
+            return false;
+        }
+    }
+    ++state.counters.host_ops;
+    return true;
+}
+
+int64_t count_steps(const std::string& name, py::handle given, std::span<const View* const> reads) {
+    int64_t steps = 0;
+    if (given.is_none()) {
+        for (const View* view : reads) {
+            steps += std::min(view->layout.size(), PY_SSIZE_T_MAX - steps);
+        }
+    } else {
+        steps = PyNumber_AsSsize_t(given.ptr(), nullptr);
+    }
+    if (steps == -1 && PyErr_Occurred() != nullptr) {
+        throw py::error_already_set();
+    }
+    if (steps == PY_SSIZE_T_MAX) {
+        throw py::value_error(name + ": the array is too big; this takes 2**63 steps or more");
+    }
+    return steps;
+}
+
+void note_element_access(const StoragePointer& storage) {
+    count_accesses(*storage, accesses_per_element);
+    if (is_looped_over(*storage) && allows_tiny_host_work(storage->context)) {
+        move_to_host(storage);
+    }
+}
+
+void join_context(Context*& context, const View& view, const std::string& operation) {
+    Context& other = view.storage->context;
+    if (context != nullptr && context != &other) {
+        throw py::value_error(operation + ": the arrays are on different devices, " +
+                              std::string(py::str(context->device)) + " and " +
+                              std::string(py::str(other.device)) + "; move one with to_device");
+    }
+    context = &other;
+}
+
+}  // namespace grilly
