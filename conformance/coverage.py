@@ -42,7 +42,7 @@ def _module(package: str, path: str) -> str:
 
 def _mark(path: str, name: str) -> str:
     # Grilly reads the environment on import, and other suites set that first.
-    from grilly.array._core._on_host import INPUT_AND_OUTPUT, computes
+    from grilly.array._common._on_host import INPUT_AND_OUTPUT, computes
 
     full = f"{path}.{name}".lstrip(".")
     if full in _DATES:

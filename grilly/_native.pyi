@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
-from grilly.array._core._arguments import ArrayLike, DeviceLike, DTypeLike, ShapeLike
+from grilly.array._common._arguments import ArrayLike, DeviceLike, DTypeLike, ShapeLike
 from grilly.array._indexing import _taking
 from grilly.array._logic import _truth
 from grilly.array._manipulation import _repeat, _shapes
-from grilly.array._math import _cumulative
+from grilly.array._math import _cumulative, _extrema, _sums
 from grilly.array._ndarray._flags import Flags
 from grilly.array._ndarray._flat import flatiter
 from grilly.array._sorting import _searching, _sorts
@@ -160,12 +160,12 @@ class Array:
     argsort = _sorts.argsort
     cumprod = _cumulative.cumprod
     cumsum = _cumulative.cumsum
-    max = _moments.max
+    max = _extrema.max
     mean = _moments.mean
-    min = _moments.min
-    prod = _moments.prod
+    min = _extrema.min
+    prod = _sums.prod
     std = _moments.std
-    sum = _moments.sum
+    sum = _sums.sum
     var = _moments.var
     ravel = _shapes.ravel
     squeeze = _shapes.squeeze

@@ -12,7 +12,7 @@ from grilly import _host
 from grilly._cli import _redirect
 from grilly._runtime import _fallbacks
 from grilly._runtime._statistics import stats
-from grilly.array._core import _sharing
+from grilly.array._common import _sharing
 
 _OUR_FRAMES = (__name__, _redirect.__name__, "runpy", "importlib._bootstrap")
 

@@ -231,7 +231,7 @@ def _position_rule(operation: str, x: Array, axis: int | None, keepdims: bool) -
 
 
 def _position_on_host(operation: str, data: NDArray[Any], axis: int | None, keepdims: bool) -> Any:
-    values = unguarded(data.astype(_dtypes.computing_dtype(data.dtype), copy=False))
+    values: Any = unguarded(data.astype(_dtypes.computing_dtype(data.dtype), copy=False))
     return (values.argmax if operation == "maximum" else values.argmin)(axis, keepdims=keepdims)
 
 

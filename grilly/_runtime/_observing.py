@@ -13,7 +13,7 @@ class Observer(Protocol):
     Views are not reported: `locate` tells which memory an array is a view of.
     """
 
-    __module__ = "grilly"
+    __module__: str = "grilly"
 
     def computed(self, name: str, arguments: tuple[Any, ...], result: Any, /) -> None:
         """A primitive has made a new array, or a tuple of them.

@@ -20,8 +20,8 @@ from grilly._runtime._dtypes import DType, OperandType, kind_of
 from grilly._user_kernels.binding import DTYPES, UserKernel
 from grilly._user_kernels.checking import PREFIX, check_compiles
 from grilly._user_kernels.text import Text, global_names, library_for, macro_names, renamed
-from grilly.array._core._arguments import broadcast_shape
-from grilly.array._core._conversion import as_arrays, asarray
+from grilly.array._common._arguments import broadcast_shape
+from grilly.array._common._conversion import as_arrays, asarray
 from grilly.array._ufuncs._calling import as_operands, type_of
 
 _KERNEL = "elementwise/elementwise.comp"

@@ -19,7 +19,7 @@ from grilly._user_kernels.binding import DTYPES, UserKernel
 from grilly._user_kernels.checking import PREFIX, check_compiles
 from grilly._user_kernels.parameters import ACCESSORS, SCALARS, Field, read_parameters
 from grilly._user_kernels.text import Text, global_names, library_for, renamed
-from grilly.array._core._conversion import as_arrays
+from grilly.array._common._conversion import as_arrays
 
 # A grid is folded into two axes, each certain to hold this many workgroups.
 _MOST_WORKGROUPS = 65535**2

@@ -4,7 +4,7 @@ Each chapter of NumPy's reference is a folder here. Any other name of NumPy's is
 """
 
 from grilly.array import fft, linalg
-from grilly.array._core._conversion import asnumpy
+from grilly.array._common._conversion import asnumpy
 from grilly.array._creation._copying import (
     array,
     asanyarray,

@@ -9,9 +9,9 @@ import numpy as np
 
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike, axis_of, integers_of
-from grilly.array._core._conversion import as_array, as_arrays
-from grilly.array._core._function import function
+from grilly.array._common._arguments import ArrayLike, axis_of, integers_of
+from grilly.array._common._conversion import as_array, as_arrays
+from grilly.array._common._function import function
 from grilly.array._manipulation._shapes import expand_dims, moveaxis
 
 

@@ -8,7 +8,7 @@ from grilly import _native
 from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, next_power_of_two, shader
 from grilly._native import Array
 from grilly._ops.layers.layer_tuning import TUNING
-from grilly._ops.reduce import reduce
+from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _views
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType, float32
@@ -146,7 +146,7 @@ def row_gradients(
         width=width,
         turns=turns,
     )
-    return result, None if shares is None else reduce("add", shares, (0,), shape, float32)
+    return result, None if shares is None else reduce_on_device("add", shares, (0,), shape, float32)
 
 
 class _SumsPass(NamedTuple):

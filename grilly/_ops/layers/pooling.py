@@ -9,7 +9,7 @@ from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.layers.geometry import Windows
 from grilly._ops.pieces import UNTILED_WORK, long_shader
-from grilly._ops.reduce import reduce
+from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes, _views
 
 # One invocation walks a whole window, so a global one of more pixels is a reduction instead.
@@ -36,15 +36,17 @@ def _is_large_and_global(windows: Windows) -> bool:
 def _global_maxima(x: Array) -> tuple[Array, Array]:
     shape, pixels = (*x.shape[:2], 1, 1), x.shape[2] * x.shape[3]
     first, from_end = (
-        reduce("maximum", images, (2, 3), shape, x.dtype, finds_position=True)
+        reduce_on_device("maximum", images, (2, 3), shape, x.dtype, finds_position=True)
         for images in (x, x[:, :, ::-1, ::-1])
     )
-    largest = reduce("maximum", x, (2, 3), shape, x.dtype)
+    largest = reduce_on_device("maximum", x, (2, 3), shape, x.dtype)
     return largest, OPERATIONS["where"](largest != largest, pixels - 1 - from_end, first)
 
 
 def _global_averages(x: Array, divisor: int) -> Array:
-    sums = reduce("add", x, (2, 3), (*x.shape[:2], 1, 1), _dtypes.computing_dtype(x.dtype))
+    sums = reduce_on_device(
+        "add", x, (2, 3), (*x.shape[:2], 1, 1), _dtypes.computing_dtype(x.dtype)
+    )
     return _native.convert(sums / (divisor or x.shape[2] * x.shape[3]), x.dtype)
 
 

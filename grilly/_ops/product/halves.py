@@ -8,7 +8,7 @@ from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.product import tiling
 from grilly._ops.product.product_tuning import planner, tuning_of
-from grilly._ops.reduce import reduce
+from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._device import Device
 
@@ -52,7 +52,7 @@ def halve(x: Array) -> Halves:
     order = 1 if along_depth else -1
     source = x if along_depth else _views.transposed(x)
     depth_axis = x.ndim - (1 if along_depth else 2)
-    largest = reduce("maximum", abs(source), (depth_axis,), x.shape[:-1], x.dtype)
+    largest = reduce_on_device("maximum", abs(source), (depth_axis,), x.shape[:-1], x.dtype)
     losses = _native.full(x.device._context, largest.shape, _dtypes.uint32, 0)
     lines, extent = (padded(outer), padded(depth, block))[::order]
     stored = (padded(outer), 2 * padded(depth, block))[::order]

@@ -9,7 +9,7 @@ from grilly import _native
 from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
 from grilly._native import Array, convert
 from grilly._ops.product.product_tuning import Tiling, Tuning, planner, tuning_of
-from grilly._ops.reduce import reduce
+from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType, kind_of
@@ -178,7 +178,7 @@ def sum_parts(parts: Array, dtype: DType) -> Array:
     """The sum over the first axis, in a fixed order."""
     count = parts.shape[0]
     if count > _MOST_PENDING_PARTS:
-        total = reduce("add", parts, (0,), parts.shape[1:], parts.dtype)
+        total = reduce_on_device("add", parts, (0,), parts.shape[1:], parts.dtype)
     else:
         total = parts[0]
         for part in range(1, count):

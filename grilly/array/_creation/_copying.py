@@ -9,15 +9,21 @@ from grilly import _native
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._runtime import _dtypes
-from grilly.array._core import _conversion
-from grilly.array._core._arguments import MOST_DIMENSIONS, ArrayLike, DeviceLike, DTypeLike, ndim_of
-from grilly.array._core._casting import kept_part
-from grilly.array._core._conversion import as_arrays, cast
-from grilly.array._core._foreign import has_foreign
-from grilly.array._core._function import function
-from grilly.array._core._masks import assign_where, mask_for
-from grilly.array._core._operands import check_casting, weakly_cast
-from grilly.array._core._reduction import reduce
+from grilly.array._common import _conversion
+from grilly.array._common._arguments import (
+    MOST_DIMENSIONS,
+    ArrayLike,
+    DeviceLike,
+    DTypeLike,
+    ndim_of,
+)
+from grilly.array._common._casting import kept_part
+from grilly.array._common._conversion import as_arrays, cast
+from grilly.array._common._foreign import has_foreign
+from grilly.array._common._function import function
+from grilly.array._common._masks import assign_where, mask_for
+from grilly.array._common._operands import check_casting, weakly_cast
+from grilly.array._common._reduction import reduce
 
 asarray = function(_conversion.asarray)
 

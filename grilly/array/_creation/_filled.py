@@ -9,7 +9,7 @@ import numpy as np
 from grilly import _host, _native
 from grilly._native import Array
 from grilly._runtime import _device, _dtypes
-from grilly.array._core._arguments import (
+from grilly.array._common._arguments import (
     ArrayLike,
     DeviceLike,
     DTypeLike,
@@ -19,9 +19,9 @@ from grilly.array._core._arguments import (
     dtype_or,
     integers_of,
 )
-from grilly.array._core._conversion import as_array, asarray, is_number
-from grilly.array._core._function import function
-from grilly.array._core._order import as_fortran, axes_in, order_of, restored
+from grilly.array._common._conversion import as_array, asarray, is_number
+from grilly.array._common._function import function
+from grilly.array._common._order import as_fortran, axes_in, order_of, restored
 
 
 @function

@@ -2,10 +2,10 @@
 
 from grilly._native import Array
 from grilly._runtime import _dtypes
-from grilly.array._core._arguments import ArrayLike, DTypeLike, axis_of, default_float, dtype_or
-from grilly.array._core._conversion import as_arrays, cast, is_number
-from grilly.array._core._function import function
-from grilly.array._core._operands import promoted
+from grilly.array._common._arguments import ArrayLike, DTypeLike, axis_of, default_float, dtype_or
+from grilly.array._common._conversion import as_arrays, cast, is_number
+from grilly.array._common._function import function
+from grilly.array._common._operands import promoted
 from grilly.array._creation._ranges import linspace
 from grilly.array._manipulation._shapes import broadcast_arrays, moveaxis
 from grilly.array._math._elementwise import log10, pow, sign

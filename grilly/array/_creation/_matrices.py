@@ -7,32 +7,29 @@ from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._runtime import _device, _dtypes, _views
 from grilly._runtime._device import Device
-from grilly.array._core._arguments import (
+from grilly.array._common._arguments import (
     ArrayLike,
     DeviceLike,
     DTypeLike,
     default_float,
+    device_like,
     dtype_or,
     integers_of,
 )
-from grilly.array._core._conversion import as_array, cast
-from grilly.array._core._function import function
-from grilly.array._core._operands import flat
-from grilly.array._core._order import as_fortran, order_of
+from grilly.array._common._conversion import as_array, cast
+from grilly.array._common._function import function
+from grilly.array._common._operands import flat
+from grilly.array._common._order import as_fortran, order_of
 from grilly.array._creation._filled import ones, zeros
 from grilly.array._creation._ranges import counting
 from grilly.array._math._cumulative import cumulative_prod
 from grilly.array._products._trace import diagonal_view
 
 
-def device_like(like: ArrayLike | None) -> Device:
-    return like.device if type(like) is Array else _device.resolve(None)
-
-
 @function
 def identity(n: int, dtype: DTypeLike | None = None, *, like: ArrayLike | None = None) -> Array:
     """The identity matrix of side `n`, on the device of `like`."""
-    return eye(n, dtype=dtype, device=device_like(like))
+    return eye(n, dtype=dtype, device=device_like(None, like))
 
 
 @function
@@ -45,7 +42,7 @@ def tri(
     like: ArrayLike | None = None,
 ) -> Array:
     """An `N` by `M` matrix with ones on and below diagonal `k`, and zeros above."""
-    device = device_like(like)
+    device = _device.resolve(device_like(None, like))
     shape = max(N, 0), max(N if M is None else M, 0)
     return tril(ones(shape, dtype_or(dtype, default_float(device)), device=device), k)
 

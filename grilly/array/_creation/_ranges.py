@@ -12,7 +12,7 @@ from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._runtime import _device, _dtypes, _views
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType, kind_of
-from grilly.array._core._arguments import (
+from grilly.array._common._arguments import (
     ArrayLike,
     DeviceLike,
     DTypeLike,
@@ -21,8 +21,8 @@ from grilly.array._core._arguments import (
     device_like,
     dtype_or,
 )
-from grilly.array._core._conversion import as_arrays, asarray, cast, is_number
-from grilly.array._core._function import function
+from grilly.array._common._conversion import as_arrays, asarray, cast, is_number
+from grilly.array._common._function import function
 from grilly.array._creation._filled import full
 from grilly.array._types._data_types import result_type
 

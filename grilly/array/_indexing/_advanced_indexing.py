@@ -19,8 +19,8 @@ from grilly._ops.indexing import gather, scatter
 from grilly._ops.indexing.compact import Selection
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._warnings import is_ours
-from grilly.array._core._casting import assigned
-from grilly.array._core._conversion import as_arrays, asarray, cast, is_number
+from grilly.array._common._casting import assigned
+from grilly.array._common._conversion import as_arrays, asarray, cast, is_number
 from grilly.array._indexing._index_keys import (
     AdvancedKey,
     is_basic,

@@ -8,11 +8,11 @@ import numpy as np
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _dtypes
-from grilly.array._core._arguments import ArrayLike, broadcast_shape
-from grilly.array._core._conversion import as_array, as_arrays, cast
-from grilly.array._core._function import function
-from grilly.array._core._operands import promoted, with_ndim
-from grilly.array._core._out import deliver
+from grilly.array._common._arguments import ArrayLike, broadcast_shape
+from grilly.array._common._conversion import as_array, as_arrays, cast
+from grilly.array._common._function import function
+from grilly.array._common._operands import promoted, with_ndim
+from grilly.array._common._out import deliver
 from grilly.array._creation._filled import full, zeros_like
 from grilly.array._indexing._flat_indices import as_indices, by_mode, outside
 from grilly.array._indexing._taking import take_along_axis

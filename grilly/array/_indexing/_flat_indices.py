@@ -8,9 +8,9 @@ from typing import Any
 
 from grilly._native import Array
 from grilly._runtime import _dtypes
-from grilly.array._core._arguments import ArrayLike, ShapeLike, integers_of
-from grilly.array._core._conversion import as_array, as_arrays, cast
-from grilly.array._core._function import function
+from grilly.array._common._arguments import ArrayLike, ShapeLike, integers_of
+from grilly.array._common._conversion import as_array, as_arrays, cast
+from grilly.array._common._function import function
 from grilly.array._math._elementwise import clip
 
 

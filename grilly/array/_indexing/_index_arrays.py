@@ -6,21 +6,22 @@ from typing import Any
 import numpy as np
 
 from grilly._native import Array
-from grilly._runtime import _dtypes, _views
+from grilly._runtime import _device, _dtypes, _views
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
-from grilly.array._core._arguments import (
+from grilly.array._common._arguments import (
     ArrayLike,
     DTypeLike,
     default_float,
+    device_like,
     dtype_or,
     integers_of,
     ndim_of,
 )
-from grilly.array._core._conversion import as_array, as_arrays, cast
-from grilly.array._core._function import function
+from grilly.array._common._conversion import as_array, as_arrays, cast
+from grilly.array._common._function import function
 from grilly.array._creation._filled import empty, ones
-from grilly.array._creation._matrices import device_like, tril, triu
+from grilly.array._creation._matrices import tril, triu
 from grilly.array._creation._ranges import arange
 from grilly.array._manipulation._joining import stack
 from grilly.array._sorting._searching import nonzero
@@ -77,7 +78,7 @@ def fromfunction(
     >>> fromfunction(lambda i, j: i + j, (2, 2), dtype=int).tolist()
     [[0, 1], [1, 2]]
     """
-    device, shape = device_like(like), _extents(shape)
+    device, shape = _device.resolve(device_like(None, like)), _extents(shape)
     lines = _counting_mesh(shape, dtype_or(dtype, default_float(device)), device)
     return function(*(_views.broadcast(line, shape).copy() for line in lines), **kwargs)
 

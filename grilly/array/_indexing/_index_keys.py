@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from grilly._native import Array
 from grilly._runtime import _views
-from grilly.array._core._arguments import broadcast_shape
-from grilly.array._core._conversion import as_arrays
+from grilly.array._common._arguments import broadcast_shape
+from grilly.array._common._conversion import as_arrays
 
 
 class AdvancedKey(NamedTuple):

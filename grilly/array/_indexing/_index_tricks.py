@@ -7,9 +7,9 @@ import numpy as np
 
 from grilly._native import Array
 from grilly._runtime import _device, _dtypes
-from grilly.array._core._conversion import asnumpy, cast
-from grilly.array._core._foreign import routed
-from grilly.array._core._operands import promoted, with_ndim
+from grilly.array._common._conversion import asnumpy, cast
+from grilly.array._common._foreign import routed
+from grilly.array._common._operands import promoted, with_ndim
 from grilly.array._creation._ranges import arange, linspace
 from grilly.array._indexing._index_arrays import dense_mesh, open_mesh
 from grilly.array._manipulation._joining import concat

@@ -9,10 +9,10 @@ import numpy as np
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike, axis_of
-from grilly.array._core._conversion import as_arrays, asarray, asnumpy, cast
-from grilly.array._core._function import function
-from grilly.array._core._operands import check_casting, flat
+from grilly.array._common._arguments import ArrayLike, axis_of
+from grilly.array._common._conversion import as_arrays, asarray, asnumpy, cast
+from grilly.array._common._function import function
+from grilly.array._common._operands import check_casting, flat
 from grilly.array._creation._ranges import arange
 from grilly.array._indexing._flat_indices import as_indices, by_mode
 from grilly.array._indexing._index_arrays import check_equal_extents, open_mesh

@@ -10,10 +10,10 @@ from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.indexing import gather
 from grilly._ops.on_host import unguarded
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike, axis_of, broadcast_shape
-from grilly.array._core._conversion import as_arrays, cast
-from grilly.array._core._function import function
-from grilly.array._core._out import deliver
+from grilly.array._common._arguments import ArrayLike, axis_of, broadcast_shape
+from grilly.array._common._conversion import as_arrays, cast
+from grilly.array._common._function import function
+from grilly.array._common._out import deliver
 
 
 def _within(indices: Array, extent: int, mode: str) -> Array:

@@ -9,8 +9,8 @@ from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly._runtime._device import Device
-from grilly.array._core._arguments import DeviceLike
-from grilly.array._core._conversion import asarray
+from grilly.array._common._arguments import DeviceLike
+from grilly.array._common._conversion import asarray
 
 _LARGEST_BYTES = 2**47  # as for a new array
 

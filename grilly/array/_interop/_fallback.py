@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from grilly._runtime import _dtypes
-from grilly.array._core._on_host import run_on_host
+from grilly.array._common._on_host import run_on_host
 
 _PACKAGE = "grilly.array"
 _LOADED_ON_USE = ("fused", "random", "special")

@@ -14,8 +14,8 @@ from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly._runtime._dtypes import UnsupportedDTypeError
-from grilly.array._core._conversion import asarray
-from grilly.array._core._on_host import is_numpys_own, leave_to_numpy, leaves_of, run_on_host
+from grilly.array._common._conversion import asarray
+from grilly.array._common._on_host import is_numpys_own, leave_to_numpy, leaves_of, run_on_host
 from grilly.array._ufuncs import BY_NUMPY
 
 # The submodules that have functions of their own; "" is the top level.

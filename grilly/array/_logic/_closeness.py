@@ -1,10 +1,10 @@
 """Comparing whole arrays, and numbers within a tolerance."""
 
 from grilly._native import Array
-from grilly.array._core._analysis import inexact
-from grilly.array._core._arguments import ArrayLike
-from grilly.array._core._conversion import as_arrays
-from grilly.array._core._function import function
+from grilly.array._common._analysis import inexact
+from grilly.array._common._arguments import ArrayLike
+from grilly.array._common._conversion import as_arrays
+from grilly.array._common._function import function
 from grilly.array._logic import _truth
 from grilly.array._sorting._searching import as_compared
 from grilly.array._ufuncs._catalogue import isfinite, isnan

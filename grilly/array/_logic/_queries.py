@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _views
-from grilly.array._core._arguments import Axes, axes_of
-from grilly.array._core._conversion import first_array_in
-from grilly.array._core._function import function
-from grilly.array._core._order import is_fortran_contiguous
+from grilly.array._common._arguments import Axes, axes_of
+from grilly.array._common._conversion import first_array_in
+from grilly.array._common._function import function
+from grilly.array._common._order import is_fortran_contiguous
 
 _ANY_ADDRESS = 4096
 

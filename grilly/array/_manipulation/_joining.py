@@ -8,12 +8,12 @@ import numpy as np
 from grilly import _host, _native
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike, DTypeLike, axis_of, common_dtype
-from grilly.array._core._conversion import as_arrays, cast
-from grilly.array._core._function import function
-from grilly.array._core._operands import check_casting, promoted, weakly_cast
-from grilly.array._core._order import restored
-from grilly.array._core._out import deliver
+from grilly.array._common._arguments import ArrayLike, DTypeLike, axis_of, common_dtype
+from grilly.array._common._conversion import as_arrays, cast
+from grilly.array._common._function import function
+from grilly.array._common._operands import check_casting, promoted, weakly_cast
+from grilly.array._common._order import restored
+from grilly.array._common._out import deliver
 from grilly.array._manipulation._shapes import expand_dims
 
 

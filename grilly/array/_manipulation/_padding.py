@@ -8,10 +8,10 @@ import numpy as np
 
 from grilly._native import Array
 from grilly._runtime import _dtypes
-from grilly.array._core._arguments import ArrayLike, axis_of, default_float
-from grilly.array._core._conversion import as_array, asnumpy, cast
-from grilly.array._core._function import function
-from grilly.array._core._order import means_fortran
+from grilly.array._common._arguments import ArrayLike, axis_of, default_float
+from grilly.array._common._conversion import as_array, asnumpy, cast
+from grilly.array._common._function import function
+from grilly.array._common._order import means_fortran
 from grilly.array._creation._filled import empty, full, zeros
 from grilly.array._creation._ranges import arange
 from grilly.array._manipulation._shapes import moveaxis

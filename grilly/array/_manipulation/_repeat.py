@@ -8,10 +8,10 @@ from grilly._ops.indexing.gather import gather_slices, positions
 from grilly._ops.scan import scan
 from grilly._ops.sorting.search import insertion_points
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike, ShapeLike, axis_of, integers_of
-from grilly.array._core._conversion import as_array, as_arrays, cast
-from grilly.array._core._function import function
-from grilly.array._core._reduction import reduce
+from grilly.array._common._arguments import ArrayLike, ShapeLike, axis_of, integers_of
+from grilly.array._common._conversion import as_array, as_arrays, cast
+from grilly.array._common._function import function
+from grilly.array._common._reduction import reduce
 
 
 def _check_count(count: int, extent: int) -> None:

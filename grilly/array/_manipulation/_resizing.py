@@ -8,10 +8,17 @@ import numpy as np
 
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike, Axes, ShapeLike, axes_of, axis_of, integers_of
-from grilly.array._core._conversion import as_array, as_arrays, asarray, asnumpy, cast
-from grilly.array._core._function import function
-from grilly.array._core._operands import along, flat, with_ndim
+from grilly.array._common._arguments import (
+    ArrayLike,
+    Axes,
+    ShapeLike,
+    axes_of,
+    axis_of,
+    integers_of,
+)
+from grilly.array._common._conversion import as_array, as_arrays, asarray, asnumpy, cast
+from grilly.array._common._function import function
+from grilly.array._common._operands import along, flat, with_ndim
 from grilly.array._creation._filled import empty_like, ones, zeros
 from grilly.array._creation._ranges import arange
 from grilly.array._indexing._taking import take

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _views
-from grilly.array._core._arguments import (
+from grilly.array._common._arguments import (
     ArrayLike,
     Axes,
     ShapeLike,
@@ -17,9 +17,9 @@ from grilly.array._core._arguments import (
     integers_of,
     reduced_axes,
 )
-from grilly.array._core._conversion import as_array, as_arrays
-from grilly.array._core._function import function
-from grilly.array._core._order import means_fortran, order_of, reversed_axes
+from grilly.array._common._conversion import as_array, as_arrays
+from grilly.array._common._function import function
+from grilly.array._common._order import means_fortran, order_of, reversed_axes
 
 
 @function

@@ -5,10 +5,10 @@ import operator
 from typing import Any
 
 from grilly._native import Array
-from grilly.array._core._arguments import ArrayLike, axis_of, check_steps
-from grilly.array._core._conversion import as_array
-from grilly.array._core._function import function
-from grilly.array._core._operands import along
+from grilly.array._common._arguments import ArrayLike, axis_of, check_steps
+from grilly.array._common._conversion import as_array
+from grilly.array._common._function import function
+from grilly.array._common._operands import along
 
 
 def _split(name: str, x: Array, given: Any, axis: int, evenly: bool = True) -> list[Array]:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from grilly._native import Array
-from grilly.array._core._arguments import ArrayLike, DTypeLike, common_dtype
-from grilly.array._core._conversion import as_array, as_arrays, cast
-from grilly.array._core._function import function
-from grilly.array._core._operands import with_ndim
+from grilly.array._common._arguments import ArrayLike, DTypeLike, common_dtype
+from grilly.array._common._conversion import as_array, as_arrays, cast
+from grilly.array._common._function import function
+from grilly.array._common._operands import with_ndim
 from grilly.array._manipulation._joining import concat
 
 

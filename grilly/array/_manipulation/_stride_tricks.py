@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _views
-from grilly.array._core._arguments import ArrayLike, Axes, ShapeLike, axis_of, integers_of
-from grilly.array._core._conversion import as_array
-from grilly.array._core._function import function_of
+from grilly.array._common._arguments import ArrayLike, Axes, ShapeLike, axis_of, integers_of
+from grilly.array._common._conversion import as_array
+from grilly.array._common._function import function_of
 
 
 @function_of("grilly.array.lib.stride_tricks")

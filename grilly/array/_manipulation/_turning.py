@@ -8,7 +8,7 @@ from numpy.exceptions import AxisError
 from grilly._native import Array
 from grilly._runtime import _views
 from grilly._runtime._warnings import warn
-from grilly.array._core._arguments import (
+from grilly.array._common._arguments import (
     ArrayLike,
     Axes,
     axes_of,
@@ -16,9 +16,9 @@ from grilly.array._core._arguments import (
     broadcast_shape,
     integers_of,
 )
-from grilly.array._core._conversion import as_array
-from grilly.array._core._function import function
-from grilly.array._core._order import copy_in
+from grilly.array._common._conversion import as_array
+from grilly.array._common._function import function
+from grilly.array._common._order import copy_in
 from grilly.array._manipulation._joining import _join
 from grilly.array._manipulation._shapes import moveaxis
 

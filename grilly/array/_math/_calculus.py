@@ -6,12 +6,12 @@ from typing import Any
 
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._analysis import inexact, vector
-from grilly.array._core._arguments import ArrayLike, Axes, axes_of, axis_of
-from grilly.array._core._conversion import as_array, as_arrays, cast, is_number
-from grilly.array._core._function import function
-from grilly.array._core._operands import along
-from grilly.array._core._rounding import rounding_once
+from grilly.array._common._analysis import inexact, vector
+from grilly.array._common._arguments import ArrayLike, Axes, axes_of, axis_of
+from grilly.array._common._conversion import as_array, as_arrays, cast, is_number
+from grilly.array._common._function import function
+from grilly.array._common._operands import along
+from grilly.array._common._rounding import rounding_once
 from grilly.array._creation._filled import empty_like
 from grilly.array._logic import _truth
 from grilly.array._logic._queries import ndim

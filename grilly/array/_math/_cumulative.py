@@ -7,12 +7,12 @@ from grilly._native import Array
 from grilly._ops.reduce import identity_of
 from grilly._ops.scan import scan
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike, DTypeLike, axis_of
-from grilly.array._core._conversion import as_array, cast
-from grilly.array._core._function import function
-from grilly.array._core._order import along_in_order
-from grilly.array._core._out import deliver
-from grilly.array._core._reduction import total_dtype
+from grilly.array._common._arguments import ArrayLike, DTypeLike, axis_of
+from grilly.array._common._conversion import as_array, cast
+from grilly.array._common._function import function
+from grilly.array._common._order import along_in_order
+from grilly.array._common._out import deliver
+from grilly.array._common._reduction import total_dtype
 
 
 def _accumulate(

@@ -17,10 +17,10 @@ from grilly import _host, _native
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike
-from grilly.array._core._conversion import as_array, cast
-from grilly.array._core._function import function
-from grilly.array._core._out import deliver
+from grilly.array._common._arguments import ArrayLike
+from grilly.array._common._conversion import as_array, cast
+from grilly.array._common._function import function
+from grilly.array._common._out import deliver
 
 # A power of ten beyond every dtype.
 _MOST_DIGITS = 309

@@ -1,10 +1,10 @@
 """The largest and the smallest elements. Neither waits for the device."""
 
 from grilly._native import Array
-from grilly.array._core._arguments import ArrayLike, Axes
-from grilly.array._core._conversion import as_array
-from grilly.array._core._function import function
-from grilly.array._core._reduction import fold
+from grilly.array._common._arguments import ArrayLike, Axes
+from grilly.array._common._conversion import as_array
+from grilly.array._common._function import function
+from grilly.array._common._reduction import fold
 
 
 @function

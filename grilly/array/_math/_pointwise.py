@@ -5,11 +5,11 @@ from typing import Any
 
 from grilly import _native
 from grilly._native import Array
-from grilly.array._core._analysis import inexact, is_inexact
-from grilly.array._core._arguments import ArrayLike
-from grilly.array._core._conversion import as_array, cast
-from grilly.array._core._function import function
-from grilly.array._core._out import deliver
+from grilly.array._common._analysis import inexact, is_inexact
+from grilly.array._common._arguments import ArrayLike
+from grilly.array._common._conversion import as_array, cast
+from grilly.array._common._function import function
+from grilly.array._common._out import deliver
 from grilly.array._logic import _truth
 from grilly.array._sorting._searching import where
 from grilly.array._types._data_types import finfo

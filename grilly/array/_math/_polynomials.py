@@ -8,11 +8,11 @@ import numpy as np
 from grilly._native import Array
 from grilly._runtime._warnings import warn
 from grilly.array import linalg
-from grilly.array._core._analysis import inexact, vector, widest
-from grilly.array._core._arguments import ArrayLike, check_steps, common_dtype
-from grilly.array._core._conversion import as_array, as_arrays, asnumpy
-from grilly.array._core._function import function
-from grilly.array._core._rounding import rounding_once
+from grilly.array._common._analysis import inexact, vector, widest
+from grilly.array._common._arguments import ArrayLike, check_steps, common_dtype
+from grilly.array._common._conversion import as_array, as_arrays, asnumpy
+from grilly.array._common._function import function
+from grilly.array._common._rounding import rounding_once
 from grilly.array._creation import _filled
 from grilly.array._creation._filled import ones, zeros_like
 from grilly.array._creation._matrices import eye, vander

@@ -7,10 +7,10 @@ import numpy as np
 from grilly import _host, _native
 from grilly._native import Array
 from grilly._runtime import _dtypes
-from grilly.array._core._analysis import vector, widest
-from grilly.array._core._arguments import ArrayLike, common_dtype
-from grilly.array._core._conversion import as_arrays, cast
-from grilly.array._core._function import function
+from grilly.array._common._analysis import vector, widest
+from grilly.array._common._arguments import ArrayLike, common_dtype
+from grilly.array._common._conversion import as_arrays, cast
+from grilly.array._common._function import function
 from grilly.array._creation._filled import empty
 from grilly.array._manipulation._joining import concat
 from grilly.array._manipulation._padding import pad

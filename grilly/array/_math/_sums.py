@@ -5,10 +5,10 @@ from typing import Any
 from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly._runtime._dtypes import DType
-from grilly.array._core._arguments import ArrayLike, Axes, DTypeLike
-from grilly.array._core._conversion import as_array
-from grilly.array._core._function import function
-from grilly.array._core._reduction import _WIDENED, fold
+from grilly.array._common._arguments import ArrayLike, Axes, DTypeLike
+from grilly.array._common._conversion import as_array
+from grilly.array._common._function import function
+from grilly.array._common._reduction import _WIDENED, fold
 
 
 def _accumulating_dtype(x: Array, dtype: DTypeLike | None, out: Any) -> DType:

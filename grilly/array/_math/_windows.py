@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from grilly._native import Array
-from grilly.array._core._function import function
+from grilly.array._common._function import function
 from grilly.array._creation._filled import ones
 from grilly.array._creation._ranges import arange
 from grilly.array._math._pointwise import i0

@@ -11,9 +11,9 @@ from grilly import _native
 from grilly._native import Array
 from grilly._runtime._device import Device
 from grilly.array import _pickling
-from grilly.array._core._arguments import DeviceLike
-from grilly.array._core._conversion import asarray
-from grilly.array._core._foreign import guarded
+from grilly.array._common._arguments import DeviceLike
+from grilly.array._common._conversion import asarray
+from grilly.array._common._foreign import guarded
 from grilly.array._interop import _dlpack, _numpy_protocols
 from grilly.array._logic import _truth
 from grilly.array._manipulation import _shapes

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from grilly._native import Array
-from grilly.array._core._arguments import DeviceLike, DTypeLike, ShapeLike
-from grilly.array._core._foreign import routed
-from grilly.array._core._on_host import run_for_foreign
+from grilly.array._common._arguments import DeviceLike, DTypeLike, ShapeLike
+from grilly.array._common._foreign import routed
+from grilly.array._common._on_host import run_for_foreign
 from grilly.array._creation._filled import empty
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _views
-from grilly.array._core._order import is_fortran_contiguous
+from grilly.array._common._order import is_fortran_contiguous
 
 _NumPyFlags = type(np.empty(0).flags)
 _SHOWN = ("C_CONTIGUOUS", "F_CONTIGUOUS", "OWNDATA", "WRITEABLE", "ALIGNED", "WRITEBACKIFCOPY")

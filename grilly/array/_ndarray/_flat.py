@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _views
-from grilly.array._core._casting import assigned
-from grilly.array._core._conversion import asarray, asnumpy
+from grilly.array._common._casting import assigned
+from grilly.array._common._conversion import asarray, asnumpy
 from grilly.array._manipulation._repeat import tile
 
 

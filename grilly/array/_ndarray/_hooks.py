@@ -7,9 +7,9 @@ from grilly._runtime import _late_errors
 from grilly._runtime._device import Device
 from grilly._runtime._recording import refuse_read
 from grilly._runtime._warnings import warn
-from grilly.array._core import _trapping
-from grilly.array._core._casting import assigned
-from grilly.array._core._conversion import asarray
+from grilly.array._common import _trapping
+from grilly.array._common._casting import assigned
+from grilly.array._common._conversion import asarray
 from grilly.array._indexing import _advanced_indexing
 from grilly.array._ndarray import _operators
 

@@ -13,9 +13,9 @@ from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly._runtime._dtypes import DType
-from grilly.array._core._arguments import DTypeLike, integers_of
-from grilly.array._core._conversion import asnumpy
-from grilly.array._core._order import copy_in
+from grilly.array._common._arguments import DTypeLike, integers_of
+from grilly.array._common._conversion import asnumpy
+from grilly.array._common._order import copy_in
 from grilly.array._creation._filled import zeros
 from grilly.array._manipulation._shapes import ravel, reshape
 from grilly.array._ndarray._flags import Flags, set_writable

@@ -8,11 +8,11 @@ from typing import Any
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _dtypes
-from grilly.array._core._arguments import ArrayLike, DTypeLike
-from grilly.array._core._casting import kept_part
-from grilly.array._core._conversion import asarray
-from grilly.array._core._operands import check_casting
-from grilly.array._core._out import deliver
+from grilly.array._common._arguments import ArrayLike, DTypeLike
+from grilly.array._common._casting import kept_part
+from grilly.array._common._conversion import asarray
+from grilly.array._common._operands import check_casting
+from grilly.array._common._out import deliver
 from grilly.array._indexing._taking import take
 from grilly.array._logic import _truth
 from grilly.array._manipulation import _shapes

@@ -11,9 +11,9 @@ from grilly import _native
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._runtime._dtypes import UnsupportedDTypeError
-from grilly.array._core._conversion import as_arrays
-from grilly.array._core._on_host import run_for_foreign
-from grilly.array._core._trapping import is_users, trapped
+from grilly.array._common._conversion import as_arrays
+from grilly.array._common._on_host import run_for_foreign
+from grilly.array._common._trapping import is_users, trapped
 
 _PROTOCOLS = ("__array_ufunc__", "__array_priority__", "__array_namespace__")
 _SLOTS = {

@@ -9,8 +9,8 @@ from numpy.exceptions import AxisError
 
 from grilly._native import Array
 from grilly._runtime import _views
-from grilly.array._core._arguments import ArrayLike, DTypeLike, integers_of
-from grilly.array._core._conversion import as_arrays
+from grilly.array._common._arguments import ArrayLike, DTypeLike, integers_of
+from grilly.array._common._conversion import as_arrays
 from grilly.array._manipulation._shapes import moveaxis
 from grilly.array._math._elementwise import conj
 from grilly.array._products import _matmul

@@ -3,11 +3,11 @@
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike, axis_of, broadcast_shape, common_dtype
-from grilly.array._core._conversion import as_arrays, cast
-from grilly.array._core._function import function
-from grilly.array._core._operands import flat, with_ndim
-from grilly.array._core._out import deliver
+from grilly.array._common._arguments import ArrayLike, axis_of, broadcast_shape, common_dtype
+from grilly.array._common._conversion import as_arrays, cast
+from grilly.array._common._function import function
+from grilly.array._common._operands import flat, with_ndim
+from grilly.array._common._out import deliver
 from grilly.array._manipulation._joining import stack
 from grilly.array._manipulation._shapes import moveaxis
 from grilly.array._math._elementwise import conj

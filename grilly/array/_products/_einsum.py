@@ -13,12 +13,12 @@ from grilly._native import Array
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType, computing_dtype
 from grilly._runtime._warnings import warn
-from grilly.array._core._arguments import DTypeLike, common_dtype
-from grilly.array._core._conversion import as_arrays, cast
-from grilly.array._core._function import function
-from grilly.array._core._operands import check_casting
-from grilly.array._core._out import deliver
-from grilly.array._core._reduction import reduce
+from grilly.array._common._arguments import DTypeLike, common_dtype
+from grilly.array._common._conversion import as_arrays, cast
+from grilly.array._common._function import function
+from grilly.array._common._operands import check_casting
+from grilly.array._common._out import deliver
+from grilly.array._common._reduction import reduce
 from grilly.array._products._matmul import matmul
 from grilly.array._products._order import plan, read_strategy
 from grilly.array._products._subscripts import split_arguments

@@ -12,9 +12,15 @@ from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.product import matmul as kernels
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike, axes_of, axis_of, broadcast_shape, common_dtype
-from grilly.array._core._conversion import as_array, as_arrays, cast
-from grilly.array._core._function import function, function_of
+from grilly.array._common._arguments import (
+    ArrayLike,
+    axes_of,
+    axis_of,
+    broadcast_shape,
+    common_dtype,
+)
+from grilly.array._common._conversion import as_array, as_arrays, cast
+from grilly.array._common._function import function, function_of
 from grilly.array._manipulation._shapes import moveaxis
 from grilly.array._math._elementwise import conj
 

@@ -4,11 +4,11 @@ import operator
 
 from grilly import _native
 from grilly._native import Array
-from grilly.array._core._arguments import ArrayLike, DTypeLike, axes_of
-from grilly.array._core._conversion import as_array
-from grilly.array._core._function import function
-from grilly.array._core._out import deliver
-from grilly.array._core._reduction import reduce, total_dtype
+from grilly.array._common._arguments import ArrayLike, DTypeLike, axes_of
+from grilly.array._common._conversion import as_array
+from grilly.array._common._function import function
+from grilly.array._common._out import deliver
+from grilly.array._common._reduction import reduce, total_dtype
 from grilly.array._manipulation._shapes import moveaxis
 
 

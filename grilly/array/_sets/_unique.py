@@ -17,9 +17,9 @@ from grilly._ops.scan import scan
 from grilly._ops.sorting import search
 from grilly._ops.sorting.sort import sort_rows, sorted_values
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike, common_dtype
-from grilly.array._core._conversion import as_array, cast
-from grilly.array._core._function import function
+from grilly.array._common._arguments import ArrayLike, common_dtype
+from grilly.array._common._conversion import as_array, cast
+from grilly.array._common._function import function
 from grilly.array._sorting._searching import as_compared
 from grilly.array._sorting._sorts import comparable, sort
 

@@ -2,11 +2,11 @@
 
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike, axis_of
-from grilly.array._core._conversion import as_array, as_arrays, cast
-from grilly.array._core._function import function
-from grilly.array._core._operands import along, flat, with_ndim
-from grilly.array._core._out import deliver
+from grilly.array._common._arguments import ArrayLike, axis_of
+from grilly.array._common._conversion import as_array, as_arrays, cast
+from grilly.array._common._function import function
+from grilly.array._common._operands import along, flat, with_ndim
+from grilly.array._common._out import deliver
 from grilly.array._manipulation._joining import stack
 from grilly.array._sorting._searching import nonzero
 

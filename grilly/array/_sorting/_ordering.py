@@ -6,9 +6,9 @@ import numpy as np
 
 from grilly._native import Array
 from grilly._runtime import _dtypes
-from grilly.array._core._arguments import ArrayLike, axis_of
-from grilly.array._core._conversion import as_array, as_arrays, asnumpy, cast
-from grilly.array._core._function import function
+from grilly.array._common._arguments import ArrayLike, axis_of
+from grilly.array._common._conversion import as_array, as_arrays, asnumpy, cast
+from grilly.array._common._function import function
 from grilly.array._indexing._taking import take_along_axis
 from grilly.array._sorting._searching import argmax
 from grilly.array._sorting._sorts import argsort, sort

@@ -12,11 +12,11 @@ from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.indexing.compact import Selection
 from grilly._ops.sorting.search import insertion_points
 from grilly._runtime import _dtypes
-from grilly.array._core._arguments import ArrayLike, Axes, common_dtype, reduced_axes
-from grilly.array._core._conversion import as_array, as_arrays, asarray, cast
-from grilly.array._core._function import function
-from grilly.array._core._out import deliver
-from grilly.array._core._reduction import find_extreme, reduce
+from grilly.array._common._arguments import ArrayLike, Axes, common_dtype, reduced_axes
+from grilly.array._common._conversion import as_array, as_arrays, asarray, cast
+from grilly.array._common._function import function
+from grilly.array._common._out import deliver
+from grilly.array._common._reduction import find_extreme, reduce
 from grilly.array._indexing._taking import take
 from grilly.array._sorting._sorts import comparable
 

@@ -15,10 +15,10 @@ from grilly._native import Array
 from grilly._ops.sorting.on_host import stable_argsort, stable_sort
 from grilly._ops.sorting.sort import sorted_values, sorting_order
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike, axis_of
-from grilly.array._core._conversion import as_array
-from grilly.array._core._function import function
-from grilly.array._core._order import along_in_order
+from grilly.array._common._arguments import ArrayLike, axis_of
+from grilly.array._common._conversion import as_array
+from grilly.array._common._function import function
+from grilly.array._common._order import along_in_order
 
 
 def comparable(data: NDArray[Any]) -> NDArray[Any]:

@@ -11,10 +11,10 @@ from grilly import _host, _native
 from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly._runtime._warnings import warn
-from grilly.array._core._analysis import vector, widest
-from grilly.array._core._arguments import ArrayLike, default_float
-from grilly.array._core._conversion import as_array, as_arrays, cast
-from grilly.array._core._function import function
+from grilly.array._common._analysis import vector, widest
+from grilly.array._common._arguments import ArrayLike, default_float
+from grilly.array._common._conversion import as_array, as_arrays, cast
+from grilly.array._common._function import function
 from grilly.array._creation._filled import zeros
 from grilly.array._logic import _truth
 from grilly.array._manipulation._joining import stack

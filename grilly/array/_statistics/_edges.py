@@ -11,8 +11,8 @@ import numpy as np
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _dtypes
-from grilly.array._core._analysis import inexact, vector, widest
-from grilly.array._core._conversion import as_arrays, asarray, cast
+from grilly.array._common._analysis import inexact, vector, widest
+from grilly.array._common._conversion import as_arrays, asarray, cast
 from grilly.array._logic import _truth
 from grilly.array._logic._queries import ndim
 from grilly.array._manipulation._joining import stack

@@ -11,11 +11,11 @@ from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly._runtime._warnings import warn_as_numpy
-from grilly.array._core._analysis import is_inexact, is_known_true
-from grilly.array._core._arguments import ArrayLike, Axes, DTypeLike, dtype_or
-from grilly.array._core._conversion import as_array, cast
-from grilly.array._core._function import function
-from grilly.array._core._out import deliver
+from grilly.array._common._analysis import is_inexact, is_known_true
+from grilly.array._common._arguments import ArrayLike, Axes, DTypeLike, dtype_or
+from grilly.array._common._conversion import as_array, cast
+from grilly.array._common._function import function
+from grilly.array._common._out import deliver
 from grilly.array._logic import _truth
 from grilly.array._manipulation._shapes import broadcast_to
 from grilly.array._math import _extrema, _sums

@@ -12,7 +12,7 @@ from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType, kind_of
 from grilly._runtime._warnings import warn_as_numpy
-from grilly.array._core._arguments import (
+from grilly.array._common._arguments import (
     ArrayLike,
     Axes,
     DTypeLike,
@@ -20,11 +20,11 @@ from grilly.array._core._arguments import (
     default_float,
     dtype_or,
 )
-from grilly.array._core._conversion import as_array, cast
-from grilly.array._core._function import function
-from grilly.array._core._masks import mask_for, masked
-from grilly.array._core._out import deliver
-from grilly.array._core._reduction import count_reduced, reduce
+from grilly.array._common._conversion import as_array, cast
+from grilly.array._common._function import function
+from grilly.array._common._masks import mask_for, masked
+from grilly.array._common._out import deliver
+from grilly.array._common._reduction import count_reduced, reduce
 
 
 def _mean_dtype(x: Array, dtype: DTypeLike | None) -> DType:

@@ -10,11 +10,11 @@ from grilly import _host
 from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly._runtime._warnings import warn_as_numpy
-from grilly.array._core._analysis import as_rows, inexact, is_inexact, is_known_true, shaped
-from grilly.array._core._arguments import ArrayLike, Axes, default_float
-from grilly.array._core._conversion import as_array, asarray, asnumpy, cast
-from grilly.array._core._function import function
-from grilly.array._core._out import deliver
+from grilly.array._common._analysis import as_rows, inexact, is_inexact, is_known_true, shaped
+from grilly.array._common._arguments import ArrayLike, Axes, default_float
+from grilly.array._common._conversion import as_array, asarray, asnumpy, cast
+from grilly.array._common._function import function
+from grilly.array._common._out import deliver
 from grilly.array._creation._filled import full
 from grilly.array._indexing._taking import take_along_axis
 from grilly.array._logic import _queries, _truth

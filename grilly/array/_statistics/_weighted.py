@@ -5,8 +5,8 @@ from typing import Any
 from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly._runtime._warnings import warn
-from grilly.array._core._analysis import inexact, vector, widest
-from grilly.array._core._arguments import (
+from grilly.array._common._analysis import inexact, vector, widest
+from grilly.array._common._arguments import (
     ArrayLike,
     Axes,
     DTypeLike,
@@ -14,10 +14,10 @@ from grilly.array._core._arguments import (
     common_dtype,
     dtype_or,
 )
-from grilly.array._core._conversion import as_array, as_arrays, cast
-from grilly.array._core._function import function
-from grilly.array._core._out import deliver
-from grilly.array._core._rounding import rounding_once
+from grilly.array._common._conversion import as_array, as_arrays, cast
+from grilly.array._common._function import function
+from grilly.array._common._out import deliver
+from grilly.array._common._rounding import rounding_once
 from grilly.array._creation._filled import zeros, zeros_like
 from grilly.array._logic import _truth
 from grilly.array._manipulation._joining import concat

@@ -11,9 +11,9 @@ from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly._runtime._dtypes import DType, OperandType, kind_of
-from grilly.array._core._arguments import ArrayLike, DeviceLike, DTypeLike, Scalar
-from grilly.array._core._conversion import as_array, check_keeps_imaginary
-from grilly.array._core._function import function
+from grilly.array._common._arguments import ArrayLike, DeviceLike, DTypeLike, Scalar
+from grilly.array._common._conversion import as_array, check_keeps_imaginary
+from grilly.array._common._function import function
 
 _KINDS = {
     "bool": "b",

@@ -5,9 +5,9 @@ from typing import Any
 from grilly._runtime import _device, _dtypes
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
-from grilly.array._core._arguments import DeviceLike
-from grilly.array._core._conversion import MOST_DIMENSIONS
-from grilly.array._core._function import function
+from grilly.array._common._arguments import DeviceLike
+from grilly.array._common._conversion import MOST_DIMENSIONS
+from grilly.array._common._function import function
 from grilly.array._types._data_types import isdtype
 
 

@@ -16,8 +16,8 @@ from grilly._ops.indexing.runs import Runs, key_dtype
 from grilly._ops.sorting.sort import sorting_order
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType, kind_of
-from grilly.array._core._arguments import broadcast_shape
-from grilly.array._core._conversion import as_arrays, asarray, asnumpy, cast
+from grilly.array._common._arguments import broadcast_shape
+from grilly.array._common._conversion import as_arrays, asarray, asnumpy, cast
 from grilly.array._indexing._index_keys import (
     AdvancedKey,
     is_basic,

@@ -10,11 +10,11 @@ from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS, ROWS
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType, OperandType
-from grilly.array._core._arguments import broadcast_shape
-from grilly.array._core._conversion import as_arrays, asarray, cast
-from grilly.array._core._masks import assign_where
-from grilly.array._core._order import copy_in, fits, order_of
-from grilly.array._core._out import deliver
+from grilly.array._common._arguments import broadcast_shape
+from grilly.array._common._conversion import as_arrays, asarray, cast
+from grilly.array._common._masks import assign_where
+from grilly.array._common._order import copy_in, fits, order_of
+from grilly.array._common._out import deliver
 
 _PYTHON_SCALARS = (bool, int, float, complex)
 

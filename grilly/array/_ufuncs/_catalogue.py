@@ -6,8 +6,8 @@ import numpy as np
 
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
-from grilly.array._core._arguments import ArrayLike
-from grilly.array._core._conversion import as_array
+from grilly.array._common._arguments import ArrayLike
+from grilly.array._common._conversion import as_array
 from grilly.array._math import _elementwise
 from grilly.array._ufuncs._ufunc import ufunc
 

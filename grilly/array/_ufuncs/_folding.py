@@ -13,7 +13,7 @@ from grilly._ops.indexing import runs as kernels
 from grilly._ops.indexing.runs import Runs
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType, kind_of
-from grilly.array._core._conversion import cast
+from grilly.array._common._conversion import cast
 
 # These give the same low bits whether integers wrap at each step or only at the end.
 _WRAPPING = frozenset({"add", "multiply", "bitwise_and", "bitwise_or", "bitwise_xor"})

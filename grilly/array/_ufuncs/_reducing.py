@@ -15,10 +15,10 @@ from grilly._ops.scan import scan
 from grilly._ops.sorting.search import insertion_points
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType
-from grilly.array._core import _reduction
-from grilly.array._core._arguments import axes_of, axis_of, broadcast_shape, reduced_axes
-from grilly.array._core._conversion import as_arrays, asarray, cast
-from grilly.array._core._out import deliver
+from grilly.array._common import _reduction
+from grilly.array._common._arguments import axes_of, axis_of, broadcast_shape, reduced_axes
+from grilly.array._common._conversion import as_arrays, asarray, cast
+from grilly.array._common._out import deliver
 from grilly.array._ufuncs._calling import as_operands, loop_dtypes, mask_of, outputs_of
 from grilly.array._ufuncs._folding import (
     ASSOCIATIVE,

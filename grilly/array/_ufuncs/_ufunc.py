@@ -9,10 +9,10 @@ from typing import Any, Generic, TypeVar, cast
 import numpy as np
 
 from grilly._native import Array, traps_errors
-from grilly.array._core._arguments import ArrayLike, Axes, DTypeLike
-from grilly.array._core._conversion import as_arrays
-from grilly.array._core._foreign import NUMBERS, Function, routed
-from grilly.array._core._trapping import is_users
+from grilly.array._common._arguments import ArrayLike, Axes, DTypeLike
+from grilly.array._common._conversion import as_arrays
+from grilly.array._common._foreign import NUMBERS, Function, routed
+from grilly.array._common._trapping import is_users
 from grilly.array._ufuncs import _at, _calling, _reducing
 from grilly.array._ufuncs._folding import Method
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from grilly._native import Array
 from grilly._runtime import _device, _dtypes
 from grilly._runtime._dtypes import kind_of
-from grilly.array._core._arguments import (
+from grilly.array._common._arguments import (
     ArrayLike,
     DeviceLike,
     DTypeLike,
@@ -15,8 +15,8 @@ from grilly.array._core._arguments import (
     dtype_or,
     integers_of,
 )
-from grilly.array._core._conversion import as_array, cast
-from grilly.array._core._function import function
+from grilly.array._common._conversion import as_array, cast
+from grilly.array._common._function import function
 from grilly.array._creation._ranges import arange
 from grilly.array._manipulation._turning import roll
 from grilly.array._sorting._searching import where

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from grilly._native import Array
 from grilly._ops.fft.transform import Form
-from grilly.array._core._arguments import ArrayLike
-from grilly.array._core._function import function
+from grilly.array._common._arguments import ArrayLike
+from grilly.array._common._function import function
 from grilly.array.fft._transforms import Norm, many_axes
 
 

@@ -13,10 +13,10 @@ from grilly._ops.fft.transform import Form, transform
 from grilly._runtime import _dtypes
 from grilly._runtime._dtypes import DType, kind_of
 from grilly._runtime._warnings import warn
-from grilly.array._core._arguments import ArrayLike, axis_of, default_float, integers_of
-from grilly.array._core._conversion import as_array, cast
-from grilly.array._core._function import function
-from grilly.array._core._out import deliver
+from grilly.array._common._arguments import ArrayLike, axis_of, default_float, integers_of
+from grilly.array._common._conversion import as_array, cast
+from grilly.array._common._function import function
+from grilly.array._common._out import deliver
 
 Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 

@@ -1,6 +1,6 @@
 """Kernels that do several steps of a neural network at once, forward and backward."""
 
-from grilly.array._core._checked import checked
+from grilly.array._common._checked import checked
 from grilly.array.fused._attention import attention, attention_backward, attention_dropout_mask
 from grilly.array.fused._channel_norms import (
     batch_norm,

@@ -6,8 +6,8 @@ from typing import Any
 from grilly._native import Array
 from grilly._ops.layers import attention as kernels
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike, ShapeLike, integers_of
-from grilly.array._core._conversion import as_array, cast
+from grilly.array._common._arguments import ArrayLike, ShapeLike, integers_of
+from grilly.array._common._conversion import as_array, cast
 from grilly.array._creation._ranges import arange
 from grilly.array._manipulation._shapes import reshape
 from grilly.array._math import _sums

@@ -9,7 +9,7 @@ import numpy as np
 from grilly._native import Array
 from grilly._ops.layers.attention import Problem, drop_threshold, keep_scale
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._conversion import cast
+from grilly.array._common._conversion import cast
 from grilly.array._creation._filled import zeros, zeros_like
 from grilly.array._creation._ranges import arange
 from grilly.array._manipulation._joining import concat

@@ -11,8 +11,8 @@ from grilly._native import Array
 from grilly._ops.layers import batch_factors
 from grilly._ops.layers.norms import channel_sums
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike
-from grilly.array._core._conversion import cast
+from grilly.array._common._arguments import ArrayLike
+from grilly.array._common._conversion import cast
 from grilly.array._math import _sums
 from grilly.array._types._data_types import astype
 from grilly.array.fused import _moments

@@ -11,8 +11,8 @@ from grilly._ops.layers import convolution as kernels
 from grilly._ops.layers import convolution_on_host as on_host
 from grilly._ops.layers.geometry import Geometry
 from grilly._runtime import _views
-from grilly.array._core._arguments import ArrayLike
-from grilly.array._core._conversion import cast
+from grilly.array._common._arguments import ArrayLike
+from grilly.array._common._conversion import cast
 from grilly.array.fused._floating import call_widened, floating_operands
 from grilly.array.fused._images import (
     Sizes,

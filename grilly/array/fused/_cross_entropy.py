@@ -5,9 +5,9 @@ import operator
 from grilly._native import Array
 from grilly._ops.layers import cross_entropy as kernels
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike
-from grilly.array._core._conversion import cast
-from grilly.array._core._reduction import reduce
+from grilly.array._common._arguments import ArrayLike
+from grilly.array._common._conversion import cast
+from grilly.array._common._reduction import reduce
 from grilly.array._creation import _filled
 from grilly.array._creation._ranges import arange
 from grilly.array._indexing._taking import take, take_along_axis

@@ -6,8 +6,8 @@ from typing import Any
 from grilly import _host
 from grilly._native import Array
 from grilly._runtime import _dtypes
-from grilly.array._core._arguments import common_dtype
-from grilly.array._core._conversion import as_arrays, cast
+from grilly.array._common._arguments import common_dtype
+from grilly.array._common._conversion import as_arrays, cast
 
 
 def _are_ready(operands: tuple[Any, ...]) -> bool:

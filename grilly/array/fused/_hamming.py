@@ -9,8 +9,8 @@ from grilly import _host
 from grilly._native import Array
 from grilly._ops.layers.hamming import differing_bits
 from grilly._runtime import _dtypes
-from grilly.array._core._arguments import ArrayLike
-from grilly.array._core._conversion import as_arrays
+from grilly.array._common._arguments import ArrayLike
+from grilly.array._common._conversion import as_arrays
 from grilly.array._creation._filled import zeros
 
 # Bounds the loop of an invocation.

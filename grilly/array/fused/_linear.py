@@ -8,9 +8,9 @@ from grilly import _host, _native
 from grilly._native import Array
 from grilly._ops.product.matmul import Activation, affine
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike
-from grilly.array._core._conversion import cast
-from grilly.array._core._reduction import reduce
+from grilly.array._common._arguments import ArrayLike
+from grilly.array._common._conversion import cast
+from grilly.array._common._reduction import reduce
 from grilly.array._math._elementwise import exp
 from grilly.array._products._matmul import matmul
 from grilly.array._sorting._searching import where

@@ -4,7 +4,7 @@
 
 from grilly._native import Array
 from grilly._ops.layers.norms import channel_sums
-from grilly.array._core._conversion import cast
+from grilly.array._common._conversion import cast
 from grilly.array._manipulation._repeat import repeat
 from grilly.array._math import _sums
 from grilly.array._ufuncs._catalogue import sqrt, square

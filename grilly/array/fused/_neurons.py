@@ -8,8 +8,8 @@ from typing import Any
 from grilly._native import Array
 from grilly._ops.layers import neurons
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike
-from grilly.array._core._conversion import cast
+from grilly.array._common._arguments import ArrayLike
+from grilly.array._common._conversion import cast
 from grilly.array._math import _sums
 from grilly.array.fused import _neurons_composed
 from grilly.array.fused._operand_checks import (

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from grilly._native import Array
 from grilly._ops.layers.neurons import SPAN, Dynamics
 from grilly._runtime import _dtypes
-from grilly.array._core._conversion import cast
+from grilly.array._common._conversion import cast
 from grilly.array._creation._filled import full
 from grilly.array._manipulation._joining import stack
 from grilly.array._sorting._searching import where

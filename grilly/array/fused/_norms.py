@@ -10,8 +10,8 @@ from typing import Any
 from grilly._native import Array
 from grilly._ops.layers import norms as kernels
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike
-from grilly.array._core._conversion import cast
+from grilly.array._common._arguments import ArrayLike
+from grilly.array._common._conversion import cast
 from grilly.array._math import _sums
 from grilly.array._ufuncs._catalogue import square
 from grilly.array.fused._moments import affine, inverse_deviation, moments, parameter_gradient

@@ -5,7 +5,7 @@ from typing import Any
 from grilly import _host
 from grilly._native import Array
 from grilly._runtime import _dtypes
-from grilly.array._core._conversion import as_arrays, cast
+from grilly.array._common._conversion import as_arrays, cast
 
 
 def optional_arrays(name: str, *operands: Any) -> list[Any]:

@@ -13,7 +13,7 @@ from grilly._ops.layers import optimizers_on_host as on_host
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
-from grilly.array._core._conversion import asarray, cast
+from grilly.array._common._conversion import asarray, cast
 from grilly.array._manipulation._joining import stack
 from grilly.array._math import _sums
 from grilly.array._ufuncs._catalogue import square

@@ -10,8 +10,8 @@ from grilly._ops.layers import pooling as kernels
 from grilly._ops.layers import pooling_on_host as on_host
 from grilly._ops.layers.geometry import Windows
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike
-from grilly.array._core._conversion import as_arrays, cast
+from grilly.array._common._arguments import ArrayLike
+from grilly.array._common._conversion import as_arrays, cast
 from grilly.array.fused._floating import call_widened, floating_operands
 from grilly.array.fused._images import (
     Sizes,

@@ -12,8 +12,8 @@ from grilly import _host
 from grilly._native import Array
 from grilly._ops.layers.linear_scan import scan_into
 from grilly._runtime import _views
-from grilly.array._core._arguments import ArrayLike, axis_of, broadcast_shape, common_dtype
-from grilly.array._core._conversion import as_arrays, asarray, cast
+from grilly.array._common._arguments import ArrayLike, axis_of, broadcast_shape, common_dtype
+from grilly.array._common._conversion import as_arrays, asarray, cast
 from grilly.array.fused._operand_checks import check_floats, check_shapes, widened
 
 

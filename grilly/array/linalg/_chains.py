@@ -8,10 +8,10 @@ from numpy.linalg import LinAlgError
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime._dtypes import computing_dtype
-from grilly.array._core._arguments import ArrayLike, common_dtype
-from grilly.array._core._conversion import as_arrays, cast
-from grilly.array._core._function import function
-from grilly.array._core._out import deliver
+from grilly.array._common._arguments import ArrayLike, common_dtype
+from grilly.array._common._conversion import as_arrays, cast
+from grilly.array._common._function import function
+from grilly.array._common._out import deliver
 from grilly.array._products._dot import dot
 
 

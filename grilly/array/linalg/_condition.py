@@ -8,9 +8,9 @@ from numpy.linalg import LinAlgError
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _dtypes
-from grilly.array._core._arguments import ArrayLike
-from grilly.array._core._conversion import cast
-from grilly.array._core._function import function
+from grilly.array._common._arguments import ArrayLike
+from grilly.array._common._conversion import cast
+from grilly.array._common._function import function
 from grilly.array._creation._matrices import eye
 from grilly.array._math._elementwise import isfinite, isnan
 from grilly.array._sorting._searching import where

@@ -9,9 +9,9 @@ from grilly._native import Array
 from grilly._ops.linalg import cholesky as cholesky_kernels
 from grilly._ops.linalg import qr as qr_kernels
 from grilly._runtime import _views
-from grilly.array._core._arguments import ArrayLike
-from grilly.array._core._conversion import cast
-from grilly.array._core._function import function
+from grilly.array._common._arguments import ArrayLike
+from grilly.array._common._conversion import cast
+from grilly.array._common._function import function
 from grilly.array._creation._matrices import eye
 from grilly.array.linalg._operands import (
     as_matrices,

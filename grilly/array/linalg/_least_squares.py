@@ -11,9 +11,9 @@ from grilly import _host, _native
 from grilly._native import Array
 from grilly._ops.linalg.spectral import adjoint
 from grilly._runtime import _dtypes
-from grilly.array._core._arguments import ArrayLike, default_float
-from grilly.array._core._conversion import as_arrays, cast
-from grilly.array._core._function import function
+from grilly.array._common._arguments import ArrayLike, default_float
+from grilly.array._common._conversion import as_arrays, cast
+from grilly.array._common._function import function
 from grilly.array._creation._filled import empty
 from grilly.array._sorting._searching import where
 from grilly.array._types._data_types import finfo

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from grilly import _host, _native
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import ArrayLike, Axes, axes_of
-from grilly.array._core._conversion import as_array, cast
-from grilly.array._core._function import function
-from grilly.array._core._reduction import count_reduced
+from grilly.array._common._arguments import ArrayLike, Axes, axes_of
+from grilly.array._common._conversion import as_array, cast
+from grilly.array._common._function import function
+from grilly.array._common._reduction import count_reduced
 from grilly.array._manipulation._shapes import moveaxis, squeeze
 from grilly.array._math._elementwise import sqrt
 from grilly.array._sorting._searching import where

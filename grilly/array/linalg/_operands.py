@@ -8,8 +8,8 @@ from grilly import _host, _native
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType, kind_of
-from grilly.array._core._arguments import ArrayLike, common_dtype, default_float
-from grilly.array._core._conversion import as_array, cast
+from grilly.array._common._arguments import ArrayLike, common_dtype, default_float
+from grilly.array._common._conversion import as_array, cast
 
 
 def as_matrices(name: str, x: ArrayLike) -> Array:

@@ -1,9 +1,9 @@
 """Diagonals, traces and products of vectors. None waits for the device."""
 
 from grilly._native import Array
-from grilly.array._core._arguments import ArrayLike, DTypeLike, axis_of
-from grilly.array._core._conversion import as_array, as_arrays
-from grilly.array._core._function import function
+from grilly.array._common._arguments import ArrayLike, DTypeLike, axis_of
+from grilly.array._common._conversion import as_array, as_arrays
+from grilly.array._common._function import function
 from grilly.array._manipulation._shapes import moveaxis
 from grilly.array._products import _dot, _trace
 

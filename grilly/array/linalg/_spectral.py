@@ -11,9 +11,9 @@ from grilly._native import Array
 from grilly._ops.linalg import spectral as kernels
 from grilly._runtime import _dtypes, _statistics, _views
 from grilly._runtime._dtypes import DType, real_dtype
-from grilly.array._core._arguments import ArrayLike, broadcast_shape
-from grilly.array._core._conversion import as_array, as_arrays, cast
-from grilly.array._core._function import function
+from grilly.array._common._arguments import ArrayLike, broadcast_shape
+from grilly.array._common._conversion import as_array, as_arrays, cast
+from grilly.array._common._function import function
 from grilly.array._creation._matrices import eye, tri
 from grilly.array._math._elementwise import isnan
 from grilly.array._products._matmul import matmul

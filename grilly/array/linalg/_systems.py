@@ -11,9 +11,9 @@ from grilly._native import Array
 from grilly._ops.linalg import lu as kernels
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType
-from grilly.array._core._arguments import ArrayLike, broadcast_shape
-from grilly.array._core._conversion import as_arrays, cast
-from grilly.array._core._function import function
+from grilly.array._common._arguments import ArrayLike, broadcast_shape
+from grilly.array._common._conversion import as_arrays, cast
+from grilly.array._common._function import function
 from grilly.array._creation._matrices import eye
 from grilly.array._manipulation._shapes import moveaxis
 from grilly.array.linalg._operands import (

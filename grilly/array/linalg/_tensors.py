@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from numpy.linalg import LinAlgError
 
 from grilly._native import Array
-from grilly.array._core._arguments import ArrayLike
-from grilly.array._core._conversion import as_array, as_arrays
-from grilly.array._core._function import function
-from grilly.array._core._operands import flat
+from grilly.array._common._arguments import ArrayLike
+from grilly.array._common._conversion import as_array, as_arrays
+from grilly.array._common._function import function
+from grilly.array._common._operands import flat
 from grilly.array._manipulation._shapes import moveaxis, reshape
 from grilly.array.linalg._systems import inv, solve
 

@@ -10,8 +10,8 @@ import numpy as np
 from grilly._native import Array
 from grilly._ops.random.discrete import raw
 from grilly._runtime import _device, _dtypes
-from grilly.array._core._arguments import ShapeLike, check_steps
-from grilly.array._core._conversion import asnumpy
+from grilly.array._common._arguments import ShapeLike, check_steps
+from grilly.array._common._conversion import asnumpy
 from grilly.array.random._draw import shape_of
 from grilly.array.random._stream import PERIOD, Stream
 

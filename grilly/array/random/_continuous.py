@@ -9,7 +9,7 @@ from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.random import continuous, discrete
 from grilly._ops.random.continuous import exp, expm1, logarithm
-from grilly.array._core._arguments import ArrayLike, ShapeLike
+from grilly.array._common._arguments import ArrayLike, ShapeLike
 from grilly.array.random._draw import Draw, Source, distribution
 
 _sqrt, _where = OPERATIONS["sqrt"], OPERATIONS["where"]

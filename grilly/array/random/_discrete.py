@@ -9,8 +9,8 @@ from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.random import continuous, discrete
 from grilly._runtime import _dtypes
-from grilly.array._core._arguments import ArrayLike, ShapeLike
-from grilly.array._core._conversion import asnumpy, cast
+from grilly.array._common._arguments import ArrayLike, ShapeLike
+from grilly.array._common._conversion import asnumpy, cast
 from grilly.array.random._continuous import LARGEST_POISSON_MEAN
 from grilly.array.random._draw import Draw, Source, distribution, lone
 

@@ -12,9 +12,9 @@ from grilly._ops.random.sampler import Sampler
 from grilly._runtime import _device, _dtypes, _recording
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType, kind_of
-from grilly.array._core._arguments import ShapeLike, broadcast_shape, default_float, integers_of
-from grilly.array._core._checked import checked
-from grilly.array._core._conversion import asarray, cast
+from grilly.array._common._arguments import ShapeLike, broadcast_shape, default_float, integers_of
+from grilly.array._common._checked import checked
+from grilly.array._common._conversion import asarray, cast
 
 if TYPE_CHECKING:
     from grilly.array.random._bit_generator import Philox

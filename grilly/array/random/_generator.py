@@ -7,8 +7,8 @@ from grilly._ops.random import continuous
 from grilly._ops.random.sampler import Sampler
 from grilly._runtime import _dtypes
 from grilly._runtime._device import Device
-from grilly.array._core._arguments import ArrayLike, DeviceLike, DTypeLike, ShapeLike
-from grilly.array._core._out import deliver
+from grilly.array._common._arguments import ArrayLike, DeviceLike, DTypeLike, ShapeLike
+from grilly.array._common._out import deliver
 from grilly.array.random import _multivariate, _sequences
 from grilly.array.random._bit_generator import Philox
 from grilly.array.random._continuous import ContinuousDistributions

@@ -5,7 +5,7 @@ from typing import Any
 
 from grilly._native import Array
 from grilly._ops.random import continuous
-from grilly.array._core._arguments import ArrayLike, DeviceLike, DTypeLike, ShapeLike
+from grilly.array._common._arguments import ArrayLike, DeviceLike, DTypeLike, ShapeLike
 from grilly.array.random import _sequences
 from grilly.array.random._bit_generator import Philox
 from grilly.array.random._discrete import draw_integers

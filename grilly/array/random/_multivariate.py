@@ -12,7 +12,7 @@ from grilly._ops.random import continuous, discrete
 from grilly._runtime import _dtypes, _recording, _views
 from grilly._runtime._warnings import warn
 from grilly.array import linalg
-from grilly.array._core._arguments import ArrayLike, ShapeLike, broadcast_shape
+from grilly.array._common._arguments import ArrayLike, ShapeLike, broadcast_shape
 from grilly.array._creation._filled import zeros
 from grilly.array._manipulation._joining import stack
 from grilly.array.random._discrete import MOST_ITEMS

@@ -11,9 +11,9 @@ from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.random import continuous, discrete
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import axis_of
-from grilly.array._core._conversion import asarray, asnumpy, cast
-from grilly.array._core._out import deliver
+from grilly.array._common._arguments import axis_of
+from grilly.array._common._conversion import asarray, asnumpy, cast
+from grilly.array._common._out import deliver
 from grilly.array._creation._filled import empty
 from grilly.array._indexing._taking import take, take_along_axis
 from grilly.array._math._cumulative import cumulative_sum

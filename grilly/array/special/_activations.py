@@ -1,7 +1,7 @@
 """Activations of neural networks, with PyTorch's definitions."""
 
 from grilly._native import Array
-from grilly.array._core._arguments import ArrayLike
+from grilly.array._common._arguments import ArrayLike
 from grilly.array.special._calling import call, unary
 
 relu = unary("relu", "`max(x, 0)`. Integers stay integers, and NaN stays NaN.")

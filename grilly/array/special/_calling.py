@@ -21,10 +21,10 @@ from grilly._ops.special_functions.table import (
 from grilly._runtime import _dtypes
 from grilly._runtime._device import default_device
 from grilly._runtime._fallbacks import note_fallback
-from grilly.array._core._arguments import ArrayLike, DTypeLike, broadcast_shape
-from grilly.array._core._conversion import as_array, asarray, cast
-from grilly.array._core._foreign import has_foreign
-from grilly.array._core._on_host import run_for_foreign
+from grilly.array._common._arguments import ArrayLike, DTypeLike, broadcast_shape
+from grilly.array._common._conversion import as_array, asarray, cast
+from grilly.array._common._foreign import has_foreign
+from grilly.array._common._on_host import run_for_foreign
 from grilly.array._ufuncs._calling import as_operands, finish, mask_of, outputs_of, type_of
 from grilly.array.special._masked import keeping_masks
 

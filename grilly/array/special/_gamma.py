@@ -4,8 +4,8 @@ import math
 
 from grilly._native import Array
 from grilly._runtime._dtypes import computing_dtype, kind_of
-from grilly.array._core._arguments import ArrayLike, default_float
-from grilly.array._core._conversion import as_array, cast
+from grilly.array._common._arguments import ArrayLike, default_float
+from grilly.array._common._conversion import as_array, cast
 from grilly.array._creation import _ranges
 from grilly.array._logic import _truth
 from grilly.array._math import _sums

@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from grilly._native import Array
-from grilly.array._core._conversion import asnumpy
+from grilly.array._common._conversion import asnumpy
 
 
 def is_masked(x: Any) -> bool:

@@ -12,7 +12,7 @@ from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType, computing_dtype, kind_of
-from grilly.array._core._arguments import (
+from grilly.array._common._arguments import (
     ArrayLike,
     Axes,
     axes_of,
@@ -20,7 +20,7 @@ from grilly.array._core._arguments import (
     common_dtype,
     default_float,
 )
-from grilly.array._core._conversion import as_array, as_arrays, cast
+from grilly.array._common._conversion import as_array, as_arrays, cast
 from grilly.array._math import _extrema, _sums
 from grilly.array.special._calling import evaluate
 from grilly.array.special._masked import filled, is_masked, keeping_masks

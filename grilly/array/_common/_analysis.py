@@ -6,8 +6,8 @@ from grilly import _host, _native
 from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly._runtime._dtypes import kind_of
-from grilly.array._core._arguments import Axes, axes_of, default_float
-from grilly.array._core._conversion import cast
+from grilly.array._common._arguments import Axes, axes_of, default_float
+from grilly.array._common._conversion import cast
 from grilly.array._manipulation._shapes import permute_dims, reshape
 
 

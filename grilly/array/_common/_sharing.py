@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _device, _dtypes
-from grilly.array._core._arguments import DeviceLike
-from grilly.array._core._conversion import can_share
+from grilly.array._common._arguments import DeviceLike
+from grilly.array._common._conversion import can_share
 
 # These return a view of an argument, or write to one.
 _ALIASING = """

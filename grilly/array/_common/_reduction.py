@@ -10,11 +10,18 @@ from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.reduce import identity_of
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType
-from grilly.array._core._arguments import Axes, DTypeLike, axes_of, axis_of, dtype_or, reduced_axes
-from grilly.array._core._conversion import asarray, cast
-from grilly.array._core._masks import masked
-from grilly.array._core._order import restored
-from grilly.array._core._out import deliver
+from grilly.array._common._arguments import (
+    Axes,
+    DTypeLike,
+    axes_of,
+    axis_of,
+    dtype_or,
+    reduced_axes,
+)
+from grilly.array._common._conversion import asarray, cast
+from grilly.array._common._masks import masked
+from grilly.array._common._order import restored
+from grilly.array._common._out import deliver
 
 
 def count_reduced(x: Array, axes: tuple[int, ...]) -> int:

@@ -12,8 +12,14 @@ from grilly._native import Array
 from grilly._runtime import _device, _dtypes
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType, kind_of
-from grilly.array._core._arguments import DeviceLike, DTypeLike, common_dtype, device_like, dtype_or
-from grilly.array._core._order import copy_in, fits
+from grilly.array._common._arguments import (
+    DeviceLike,
+    DTypeLike,
+    common_dtype,
+    device_like,
+    dtype_or,
+)
+from grilly.array._common._order import copy_in, fits
 
 MOST_DIMENSIONS = 64
 

@@ -10,8 +10,8 @@ from grilly._native import Array
 from grilly._runtime import _views
 from grilly._runtime._dtypes import DType, kind_of
 from grilly._runtime._warnings import warn
-from grilly.array._core._conversion import cast
-from grilly.array._core._trapping import trapped
+from grilly.array._common._conversion import cast
+from grilly.array._common._trapping import trapped
 
 
 def kept_part(x: Array, dtype: DType) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _dtypes
-from grilly.array._core._conversion import cast
+from grilly.array._common._conversion import cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

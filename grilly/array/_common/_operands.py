@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType
-from grilly.array._core._conversion import as_arrays, asarray
+from grilly.array._common._conversion import as_arrays, asarray
 
 
 def flat(x: Array) -> Array:

@@ -17,8 +17,8 @@ from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS, ROWS
 from grilly._runtime import _dtypes
 from grilly._runtime._warnings import is_ours
-from grilly.array._core._on_host import leaves_of, mapped
-from grilly.array._core._reduction import reduce
+from grilly.array._common._on_host import leaves_of, mapped
+from grilly.array._common._reduction import reduce
 
 ERROR_STATE = vars(umath)["_extobj_contextvar"]
 # Their integer results show nothing of a division by zero, or of a NaN that was cast.

@@ -19,10 +19,10 @@ from grilly._runtime import _dtypes
 from grilly._runtime._dtypes import UnsupportedDTypeError, is_supported
 from grilly._runtime._recording import is_recording
 from grilly._runtime._warnings import is_ours
-from grilly.array._core._conversion import first_array_in
-from grilly.array._core._on_host import mapped, run_for_foreign
-from grilly.array._core._sharing import BUFFERS, must_alias, shared
-from grilly.array._core._trapping import is_users, trapped
+from grilly.array._common._conversion import first_array_in
+from grilly.array._common._on_host import mapped, run_for_foreign
+from grilly.array._common._sharing import BUFFERS, must_alias, shared
+from grilly.array._common._trapping import is_users, trapped
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

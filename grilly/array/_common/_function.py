@@ -18,9 +18,9 @@ import numpy as np
 
 from grilly import _native
 from grilly._native import Array
-from grilly.array._core._conversion import as_arrays
-from grilly.array._core._foreign import guarded
-from grilly.array._core._out import deliver
+from grilly.array._common._conversion import as_arrays
+from grilly.array._common._foreign import guarded
+from grilly.array._common._out import deliver
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 
@@ -65,10 +65,11 @@ def _prepared(body: Callable[..., Any]) -> Callable[..., Any]:
         return body
     name = body.__name__
 
-    def converted(arguments: Any, options: dict[str, Any]) -> list[Any]:
-        arguments = list(arguments)
+    def converted(given: Any, options: Any) -> list[Any]:
+        arguments = list(given)
         places: list[tuple[Any, Any]] = []
         for (keyword, at), is_optional in operands:
+            holder: Any
             holder, key = (
                 (arguments, at) if at is not None and at < len(arguments) else (options, keyword)
             )

@@ -13,8 +13,8 @@ from grilly._runtime import _device
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import is_supported
 from grilly._runtime._fallbacks import note_fallback
-from grilly.array._core._conversion import asarray
-from grilly.array._core._sharing import as_view_of, is_borrowed, shared
+from grilly.array._common._conversion import asarray
+from grilly.array._common._sharing import as_view_of, is_borrowed, shared
 
 # Where these are called, the data is meant to cross, or there is none: they are no fallback.
 INPUT_AND_OUTPUT = """

@@ -8,8 +8,8 @@ from grilly import _host, _native
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._runtime import _dtypes, _views
-from grilly.array._core._arguments import broadcast_shape
-from grilly.array._core._conversion import as_arrays, cast
+from grilly.array._common._arguments import broadcast_shape
+from grilly.array._common._conversion import as_arrays, cast
 
 
 def mask_for(name: str, where: Any, x: Array) -> Array:
