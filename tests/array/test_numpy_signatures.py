@@ -114,14 +114,13 @@ def test_bad_call_raises_as_in_numpy(fused, call):
 
 
 def test_every_argument_of_numpys_is_there():
-    chapters = "conversion copying creation cumulative indexing manipulation queries repeat"
-    chapters += " searching set sorting statistical utility"
-    modules = {f"grilly.array._{chapter}" for chapter in chapters.split()}
+    files = "conversion copying cumulative extrema filled joining moments queries ranges repeat"
+    files += " searching shapes sorts sums taking truth unique"
+    endings = tuple(f"._{file}" for file in files.split())
     compared = 0
     for name, ours in vars(xp).items():
-        if getattr(inspect.unwrap(ours), "__module__", None) not in modules or not hasattr(
-            np, name
-        ):
+        home = getattr(inspect.unwrap(ours), "__module__", "")
+        if not home.endswith(endings) or not hasattr(np, name):
             continue
         try:
             theirs = inspect.signature(getattr(np, name)).parameters.values()
