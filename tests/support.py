@@ -121,13 +121,19 @@ def check(function, *inputs, **tolerances):
     """Calls `function(xp, *inputs)` with NumPy and with Grilly, each on its own copy of the inputs.
 
     The results must agree, and so must the inputs afterwards. On a Vulkan device in strict mode
-    nothing may have run on the host.
+    nothing may have run on the host. Except in the unfused mode, Grilly's call is made three times:
+    the second makes plans, and the third runs them.
     """
     theirs = [x.copy(input_order()) if isinstance(x, np.ndarray) else x for x in inputs]
-    ours = [xp.asarray(x.copy(input_order())) if isinstance(x, np.ndarray) else x for x in inputs]
     with np.errstate(all="ignore"):
         expected = function(np, *theirs)
-    with counting() as counts:
+    for _ in range(3 if _native.options.fusion else 1):
+        _check_once(function, inputs, expected, theirs, tolerances)
+
+
+def _check_once(function, inputs, expected, theirs, tolerances):
+    ours = [xp.asarray(x.copy(input_order())) if isinstance(x, np.ndarray) else x for x in inputs]
+    with counting() as counts, np.errstate(all="ignore"):
         actual = function(xp, *ours)
         if expected is not None:
             assert_same(actual, expected, **tolerances)
