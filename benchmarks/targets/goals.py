@@ -45,6 +45,10 @@ GOALS = [
     Goal("dependent 256-element adds", "dependent-adds", "torch", 3),
     Goal("the same, launching each", "dependent-launches", "torch", None),
     Goal("float(x.sum())", "sum-to-float", "torch", 1),
+    *(
+        Goal(f"one call of {name}, float64 128 by 128", f"call-{name}", "cupy", 3)
+        for name in ("sum", "std", "matmul", "stack", "roll", "norm")
+    ),
     Goal("float32 matmul", "matmul-float32", "torch", 0.88),
     Goal("float32 matmul, other shapes", SWEEP, "torch", 0.7),
     Goal('float32 matmul, "high"', "matmul-high", "torch", 1.4, "halves"),
@@ -58,7 +62,7 @@ GOALS = [
     Goal("eigh", "eigh", "cupy", 0.25),
     Goal("svd", "svd", "cupy", 1),
     Goal("causal attention, float16", "attention-causal", "torch", 0.3, "float16"),
-    Goal("MLP step", "mlp", "torch", 2),
+    Goal("MLP step", "mlp", "torch", 3),
     Goal("MLP step, jitted, against a CUDA graph", "mlp-jitted", "torch", 0.9),
     Goal("transformer step, float32", "transformer", "torch", 0.8),
     Goal("transformer step, autocast, jitted", "transformer-jitted", "torch", 1.5, "float16"),

@@ -6,10 +6,11 @@ To add a row, append a `Workload` to its subject's file. To add a subject, list 
 from collections.abc import Sequence
 
 from benchmarks.workload import Workload
-from benchmarks.workloads import algorithms, engine, estimators, layers, matmul
+from benchmarks.workloads import algorithms, calls, engine, estimators, layers, matmul
 
 GROUPS = {
     "engine": engine.WORKLOADS,
+    "calls": calls.WORKLOADS,
     "matmul": matmul.WORKLOADS,
     "algorithms": algorithms.WORKLOADS,
     "layers": layers.WORKLOADS,
