@@ -19,16 +19,16 @@ from grilly_nn import optim as optim
 from grilly_nn import parameter as parameter
 from grilly_nn import utils as utils
 from grilly_nn.amp import GradScaler as GradScaler
-from grilly_nn.autograd._torch.composites import *  # noqa: F403
-from grilly_nn.autograd._torch.creation import *  # noqa: F403
-from grilly_nn.autograd._torch.general import *  # noqa: F403
-from grilly_nn.autograd._torch.pointwise import *  # noqa: F403
-from grilly_nn.autograd._torch.products import *  # noqa: F403
-from grilly_nn.autograd._torch.reductions import *  # noqa: F403
-from grilly_nn.autograd._torch.sampling import *  # noqa: F403
-from grilly_nn.autograd._torch.selection import *  # noqa: F403
-from grilly_nn.autograd._torch.shapes import *  # noqa: F403
-from grilly_nn.autograd._torch.types import *  # noqa: F403
+from grilly_nn._tensor.composites import *  # noqa: F403
+from grilly_nn._tensor.creation import *  # noqa: F403
+from grilly_nn._tensor.general import *  # noqa: F403
+from grilly_nn._tensor.pointwise import *  # noqa: F403
+from grilly_nn._tensor.products import *  # noqa: F403
+from grilly_nn._tensor.reductions import *  # noqa: F403
+from grilly_nn._tensor.sampling import *  # noqa: F403
+from grilly_nn._tensor.selection import *  # noqa: F403
+from grilly_nn._tensor.shapes import *  # noqa: F403
+from grilly_nn._tensor.types import *  # noqa: F403
 from grilly_nn.data import DataLoader as DataLoader
 from grilly_nn.data import Dataset as Dataset
 from grilly_nn.data import TensorDataset as TensorDataset

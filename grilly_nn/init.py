@@ -6,7 +6,7 @@ from typing import Any
 import grilly.array as xp
 from grilly.array import special
 from grilly_nn.autograd import Tensor
-from grilly_nn.autograd._torch import sampling
+from grilly_nn._tensor import sampling
 
 __all__ = [
     "calculate_gain",

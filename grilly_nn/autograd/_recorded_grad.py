@@ -10,7 +10,7 @@ import weakref
 from typing import TYPE_CHECKING, Any
 
 from grilly.array import fused
-from grilly_nn.autograd._journal import Journal
+from grilly_nn._runtime._journal import Journal
 
 if TYPE_CHECKING:
     from grilly_nn.autograd._tensor import Tensor

@@ -7,7 +7,7 @@ import numpy as np
 
 import grilly.array as xp
 from grilly_nn.autograd import Tensor, as_tensor
-from grilly_nn.autograd._torch.shapes import stack
+from grilly_nn._tensor.shapes import stack
 
 
 def _require_same(what: str, values: list[Any]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
 from grilly_nn.autograd import Tensor, as_tensor
-from grilly_nn.autograd._torch.sampling import randperm
+from grilly_nn._tensor.sampling import randperm
 
 Sample = TypeVar("Sample", covariant=True)
 

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 import grilly.array as xp
-from grilly_nn.autograd import _generators
+from grilly_nn._runtime import _generators
 
 # How to read, write and seed each global generator.
 _GENERATORS: tuple[tuple[Callable[..., Any], ...], ...] = (

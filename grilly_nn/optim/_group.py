@@ -3,7 +3,7 @@
 import functools
 from typing import Any
 
-from grilly_nn.autograd._journal import current_journal
+from grilly_nn._runtime._journal import current_journal
 
 
 def _list_of_parameters(group: dict[str, Any]) -> int:

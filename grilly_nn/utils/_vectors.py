@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from grilly_nn.autograd import Tensor
-from grilly_nn.autograd._torch.shapes import cat
+from grilly_nn._tensor.shapes import cat
 
 
 def parameters_to_vector(parameters: Iterable[Tensor]) -> Tensor:

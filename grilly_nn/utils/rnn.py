@@ -7,8 +7,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from grilly_nn.autograd import Tensor, as_tensor, tensor
-from grilly_nn.autograd._torch.creation import arange
-from grilly_nn.autograd._torch.shapes import cat, stack
+from grilly_nn._tensor.creation import arange
+from grilly_nn._tensor.shapes import cat
+from grilly_nn._tensor.shapes import stack
 from grilly_nn.modules._packed_sequence import PackedSequence
 
 __all__ = [

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 import grilly.array as xp
-from grilly_nn.autograd._devices import resolve
-from grilly_nn.autograd._generators import generator_for
+from grilly_nn._runtime._devices import resolve
+from grilly_nn._runtime._generators import generator_for
 from grilly_nn.vsa._operands import Shape
 
 # Gives a batch with this many independent uint32 words for each vector.

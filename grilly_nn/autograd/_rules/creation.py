@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd import _devices
+from grilly_nn._runtime import _devices
 from grilly_nn.autograd._graph import is_recorded
 from grilly_nn.autograd._primitive import defines, ops, primitive, without_gradient
 from grilly_nn.autograd._tensor import Tensor

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd._dtypes import complex_of
+from grilly_nn._runtime._dtypes import complex_of
 from grilly_nn.autograd._graph import Gradients, is_recorded, record
 from grilly_nn.autograd._primitive import defines, on_one_device, ops, primitive
 from grilly_nn.autograd._rules.helpers import along, arrays_of, axes_of, checked_axis, zeros_beside

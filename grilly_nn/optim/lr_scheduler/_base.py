@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from grilly.array import fused
-from grilly_nn.autograd._journal import current_journal
+from grilly_nn._runtime._journal import current_journal
 from grilly_nn.optim._optimizer import Optimizer
 
 

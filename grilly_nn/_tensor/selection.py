@@ -9,8 +9,10 @@ from grilly_nn.autograd._primitive import ops, widened
 from grilly_nn.autograd._rules.helpers import along
 from grilly_nn.autograd._rules.indexing import added_at, assigned, key_along, read_key
 from grilly_nn.autograd._tensor import Tensor
-from grilly_nn.autograd._torch.arguments import dim_of, numpy_names
-from grilly_nn.autograd._torch.reductions import Selected, selected
+from grilly_nn._tensor.arguments import dim_of
+from grilly_nn._tensor.arguments import numpy_names
+from grilly_nn._tensor.reductions import Selected
+from grilly_nn._tensor.reductions import selected
 
 __all__ = [
     "argsort", "bincount", "bucketize", "gather", "index_add", "index_copy", "index_fill",

@@ -13,7 +13,8 @@ from grilly_nn.autograd._conversion import (
     promoted,
     read_only,
 )
-from grilly_nn.autograd._dtypes import FLOATING, INEXACT
+from grilly_nn._runtime._dtypes import FLOATING
+from grilly_nn._runtime._dtypes import INEXACT
 from grilly_nn.autograd._primitive import named, ops, widened
 from grilly_nn.autograd._tensor import Operation, Tensor
 

@@ -15,20 +15,19 @@ from grilly_nn.autograd._function import forbid_backward
 from grilly_nn.autograd._graph import is_recorded, move_to
 from grilly_nn.autograd._in_place import check_writable, overwrite, update
 from grilly_nn.autograd._primitive import named, ops
-from grilly_nn.autograd._subscripts import get_subscript, set_subscript
+from grilly_nn._tensor.subscripts import get_subscript
+from grilly_nn._tensor.subscripts import set_subscript
 from grilly_nn.autograd._tensor import Array, Operation, Tensor
-from grilly_nn.autograd._torch import (
-    composites,
-    creation,
-    pointwise,
-    products,
-    reductions,
-    sampling,
-    selection,
-    shapes,
-    types,
-)
-from grilly_nn.autograd._torch.arguments import numpy_names
+from grilly_nn._tensor import composites
+from grilly_nn._tensor import creation
+from grilly_nn._tensor import pointwise
+from grilly_nn._tensor import products
+from grilly_nn._tensor import reductions
+from grilly_nn._tensor import sampling
+from grilly_nn._tensor import selection
+from grilly_nn._tensor import shapes
+from grilly_nn._tensor import types
+from grilly_nn._tensor.arguments import numpy_names
 
 _OPERANDS = (Tensor, float, int, complex, Array, np.ndarray, np.generic, list, tuple)
 _ARITHMETIC = {

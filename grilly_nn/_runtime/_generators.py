@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self
 
 from grilly.array import random
-from grilly_nn.autograd import _devices
+from grilly_nn._runtime import _devices
 
 
 class Generator:
