@@ -18,10 +18,10 @@ from grilly_nn import linalg as linalg
 from grilly_nn import optim as optim
 from grilly_nn import parameter as parameter
 from grilly_nn import utils as utils
-from grilly_nn.amp import GradScaler as GradScaler
 from grilly_nn._tensor.composites import *  # noqa: F403
 from grilly_nn._tensor.creation import *  # noqa: F403
 from grilly_nn._tensor.general import *  # noqa: F403
+from grilly_nn._tensor.methods import add_methods as _add_methods
 from grilly_nn._tensor.pointwise import *  # noqa: F403
 from grilly_nn._tensor.products import *  # noqa: F403
 from grilly_nn._tensor.reductions import *  # noqa: F403
@@ -29,12 +29,15 @@ from grilly_nn._tensor.sampling import *  # noqa: F403
 from grilly_nn._tensor.selection import *  # noqa: F403
 from grilly_nn._tensor.shapes import *  # noqa: F403
 from grilly_nn._tensor.types import *  # noqa: F403
+from grilly_nn.amp import GradScaler as GradScaler
 from grilly_nn.data import DataLoader as DataLoader
 from grilly_nn.data import Dataset as Dataset
 from grilly_nn.data import TensorDataset as TensorDataset
 from grilly_nn.modules import *  # noqa: F403
 from grilly_nn.serialization import load as load
 from grilly_nn.serialization import save as save
+
+_add_methods()
 
 # So that `torch.nn.Linear` and `from torch import nn` port by their imports too.
 nn = _importlib.import_module(__name__)

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from grilly_nn._runtime._devices import resolve
+from grilly_nn._tensor.creation import dtype_or_default
 from grilly_nn.autograd import Tensor, namespace
 from grilly_nn.autograd._conversion import inexact
-from grilly_nn._runtime._devices import resolve
 from grilly_nn.autograd._primitive import named
 from grilly_nn.autograd._tensor import Operation
-from grilly_nn._tensor.creation import dtype_or_default
 
 __all__ = [
     "fft", "fft2", "fftfreq", "fftn", "fftshift", "hfft", "ifft", "ifft2", "ifftn", "ifftshift",

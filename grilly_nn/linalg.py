@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from grilly_nn.autograd import Tensor, namespace
-from grilly_nn._tensor import products
-from grilly_nn._tensor import reductions
+from grilly_nn._tensor import products, reductions
 from grilly_nn._tensor.products import matmul
 from grilly_nn._tensor.reductions import matrix_norm
+from grilly_nn.autograd import Tensor, namespace
 
 __all__ = [
     "LinAlgError", "cholesky", "cross", "det", "diagonal", "eig", "eigh", "eigvals", "eigvalsh",

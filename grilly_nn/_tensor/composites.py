@@ -3,12 +3,11 @@
 import math
 from typing import Any
 
+from grilly_nn._tensor.arguments import numpy_names
+from grilly_nn._tensor.creation import arange, ones
 from grilly_nn.autograd._conversion import as_tensor, checked, in_float32, inexact
 from grilly_nn.autograd._primitive import ops
 from grilly_nn.autograd._tensor import Tensor
-from grilly_nn._tensor.arguments import numpy_names
-from grilly_nn._tensor.creation import arange
-from grilly_nn._tensor.creation import ones
 
 __all__ = [
     "argwhere", "cdist", "deg2rad", "det", "dist", "fliplr", "flipud", "inverse", "quantile",

@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 
 import grilly.array as xp
-from grilly_nn.autograd import _conversion
 from grilly_nn._runtime._devices import resolve
-from grilly_nn._runtime._dtypes import get_default_dtype
-from grilly_nn._runtime._dtypes import int64
-from grilly_nn._runtime._dtypes import scalar_dtype
+from grilly_nn._runtime._dtypes import get_default_dtype, int64, scalar_dtype
+from grilly_nn._tensor.arguments import extents_of
+from grilly_nn.autograd import _conversion
 from grilly_nn.autograd._primitive import named
 from grilly_nn.autograd._tensor import Operation, Tensor
-from grilly_nn._tensor.arguments import extents_of
 
 __all__ = [
     "arange", "as_tensor", "empty", "empty_like", "eye", "from_numpy", "full", "full_like",

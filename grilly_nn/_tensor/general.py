@@ -1,17 +1,17 @@
 """The names of `torch` that are defined with the tensors themselves."""
 
 from grilly.array.fused import get_float32_matmul_precision, set_float32_matmul_precision
-from grilly_nn.autograd._conversion import tensor
 from grilly_nn._runtime._devices import device
-from grilly_nn._runtime._dtypes import get_default_dtype
-from grilly_nn._runtime._dtypes import promote_types
-from grilly_nn._runtime._dtypes import set_default_dtype
-from grilly_nn._runtime._generators import Generator
-from grilly_nn._runtime._generators import get_rng_state
-from grilly_nn._runtime._generators import initial_seed
-from grilly_nn._runtime._generators import manual_seed
-from grilly_nn._runtime._generators import seed
-from grilly_nn._runtime._generators import set_rng_state
+from grilly_nn._runtime._dtypes import get_default_dtype, promote_types, set_default_dtype
+from grilly_nn._runtime._generators import (
+    Generator,
+    get_rng_state,
+    initial_seed,
+    manual_seed,
+    seed,
+    set_rng_state,
+)
+from grilly_nn.autograd._conversion import tensor
 from grilly_nn.autograd._modes import (
     autocast,
     enable_grad,

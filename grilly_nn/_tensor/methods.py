@@ -9,25 +9,26 @@ from typing import Any
 import numpy as np
 
 import grilly.array as xp
+from grilly_nn._tensor import (
+    composites,
+    creation,
+    pointwise,
+    products,
+    reductions,
+    sampling,
+    selection,
+    shapes,
+    types,
+)
+from grilly_nn._tensor.arguments import numpy_names
+from grilly_nn._tensor.subscripts import get_subscript, set_subscript
 from grilly_nn.autograd import _backward, _gradient_hooks
 from grilly_nn.autograd._conversion import contiguous, converted, destination, tensor
 from grilly_nn.autograd._function import forbid_backward
 from grilly_nn.autograd._graph import is_recorded, move_to
 from grilly_nn.autograd._in_place import check_writable, overwrite, update
 from grilly_nn.autograd._primitive import named, ops
-from grilly_nn._tensor.subscripts import get_subscript
-from grilly_nn._tensor.subscripts import set_subscript
 from grilly_nn.autograd._tensor import Array, Operation, Tensor
-from grilly_nn._tensor import composites
-from grilly_nn._tensor import creation
-from grilly_nn._tensor import pointwise
-from grilly_nn._tensor import products
-from grilly_nn._tensor import reductions
-from grilly_nn._tensor import sampling
-from grilly_nn._tensor import selection
-from grilly_nn._tensor import shapes
-from grilly_nn._tensor import types
-from grilly_nn._tensor.arguments import numpy_names
 
 _OPERANDS = (Tensor, float, int, complex, Array, np.ndarray, np.generic, list, tuple)
 _ARITHMETIC = {

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import grilly.array as xp
+from grilly_nn._runtime._dtypes import FLOATING, INEXACT
 from grilly_nn.autograd._conversion import (
     as_tensor,
     contiguous,
@@ -13,8 +14,6 @@ from grilly_nn.autograd._conversion import (
     promoted,
     read_only,
 )
-from grilly_nn._runtime._dtypes import FLOATING
-from grilly_nn._runtime._dtypes import INEXACT
 from grilly_nn.autograd._primitive import named, ops, widened
 from grilly_nn.autograd._tensor import Operation, Tensor
 

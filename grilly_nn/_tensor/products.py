@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from grilly.array import fused
-from grilly_nn.autograd._conversion import in_float32, lower_precision, promoted
 from grilly_nn._runtime._dtypes import HALVES
+from grilly_nn.autograd._conversion import in_float32, lower_precision, promoted
 from grilly_nn.autograd._modes import Switch
 from grilly_nn.autograd._primitive import ops, primitive
 from grilly_nn.autograd._tensor import Tensor

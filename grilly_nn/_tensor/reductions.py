@@ -3,15 +3,12 @@
 import math
 from typing import Any, NamedTuple
 
-from grilly_nn.autograd._conversion import as_tensor, contiguous, converted, full_precision, inexact
 from grilly_nn._runtime._dtypes import int64
+from grilly_nn._tensor.arguments import dim_of, dims_of, numpy_names
+from grilly_nn._tensor.pointwise import maximum, minimum
+from grilly_nn.autograd._conversion import as_tensor, contiguous, converted, full_precision, inexact
 from grilly_nn.autograd._primitive import named, ops, widened
 from grilly_nn.autograd._tensor import Tensor
-from grilly_nn._tensor.arguments import dim_of
-from grilly_nn._tensor.arguments import dims_of
-from grilly_nn._tensor.arguments import numpy_names
-from grilly_nn._tensor.pointwise import maximum
-from grilly_nn._tensor.pointwise import minimum
 
 __all__ = [
     "all", "amax", "amin", "any", "argmax", "argmin", "count_nonzero", "cumprod", "cumsum",

@@ -7,20 +7,14 @@ import math
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd._conversion import as_tensor, checked, in_float32
 from grilly_nn._runtime._devices import resolve
-from grilly_nn._runtime._dtypes import INEXACT
-from grilly_nn._runtime._dtypes import as_dtype
-from grilly_nn._runtime._dtypes import float32
-from grilly_nn._runtime._dtypes import float64
-from grilly_nn._runtime._dtypes import int64
+from grilly_nn._runtime._dtypes import INEXACT, as_dtype, float32, float64, int64
 from grilly_nn._runtime._generators import generator_for
+from grilly_nn._tensor.arguments import extents_of
+from grilly_nn._tensor.creation import from_shape, like, placed_like
+from grilly_nn.autograd._conversion import as_tensor, checked, in_float32
 from grilly_nn.autograd._in_place import overwrite
 from grilly_nn.autograd._tensor import Tensor
-from grilly_nn._tensor.arguments import extents_of
-from grilly_nn._tensor.creation import from_shape
-from grilly_nn._tensor.creation import like
-from grilly_nn._tensor.creation import placed_like
 
 __all__ = [
     "bernoulli", "multinomial", "normal", "rand", "rand_like", "randint", "randint_like",

@@ -3,16 +3,14 @@
 from typing import Any
 
 import grilly.array as xp
+from grilly_nn._tensor.arguments import dim_of, numpy_names
+from grilly_nn._tensor.reductions import Selected, selected
 from grilly_nn.autograd._conversion import as_tensor
 from grilly_nn.autograd._graph import Group
 from grilly_nn.autograd._primitive import ops, widened
 from grilly_nn.autograd._rules.helpers import along
 from grilly_nn.autograd._rules.indexing import added_at, assigned, key_along, read_key
 from grilly_nn.autograd._tensor import Tensor
-from grilly_nn._tensor.arguments import dim_of
-from grilly_nn._tensor.arguments import numpy_names
-from grilly_nn._tensor.reductions import Selected
-from grilly_nn._tensor.reductions import selected
 
 __all__ = [
     "argsort", "bincount", "bucketize", "gather", "index_add", "index_copy", "index_fill",

@@ -4,18 +4,15 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from grilly_nn._runtime._dtypes import float32, float64
+from grilly_nn._tensor.arguments import dim_of, extents_of, numpy_names
 from grilly_nn.autograd._conversion import as_tensor, contiguous, inexact, promoted, read_only
-from grilly_nn._runtime._dtypes import float32
-from grilly_nn._runtime._dtypes import float64
 from grilly_nn.autograd._primitive import ops, widened
 from grilly_nn.autograd._rules import manipulation
 from grilly_nn.autograd._rules.creation import grids
 from grilly_nn.autograd._rules.helpers import along, checked_axis
 from grilly_nn.autograd._rules.indexing import assigned, index, read_key, windows
 from grilly_nn.autograd._tensor import Tensor
-from grilly_nn._tensor.arguments import dim_of
-from grilly_nn._tensor.arguments import extents_of
-from grilly_nn._tensor.arguments import numpy_names
 
 __all__ = [
     "broadcast_tensors", "broadcast_to", "cat", "chunk", "clone", "concat", "concatenate",

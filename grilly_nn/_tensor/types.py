@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 
 import grilly.array as xp
-from grilly_nn.autograd._conversion import tensor
-from grilly_nn._runtime._dtypes import DType
-from grilly_nn._runtime._dtypes import as_dtype
-from grilly_nn._runtime._dtypes import common_dtype
-from grilly_nn.autograd._tensor import Size, Tensor, unwrapped
+from grilly_nn._runtime._dtypes import DType, as_dtype, common_dtype
 from grilly_nn._tensor.creation import empty
+from grilly_nn.autograd._conversion import tensor
+from grilly_nn.autograd._tensor import Size, Tensor, unwrapped
 
 __all__ = [
     "BoolTensor", "ByteTensor", "DoubleTensor", "FloatTensor", "HalfTensor", "IntTensor",

@@ -1,6 +1,7 @@
 """Tensors and automatic differentiation, as in `torch.autograd`."""
 
-from grilly_nn._tensor import methods  # noqa: F401
+from grilly_nn._runtime._dtypes import get_default_dtype
+from grilly_nn._runtime._generators import default_generator
 from grilly_nn.autograd import _rules  # noqa: F401
 from grilly_nn.autograd._backward import backward, grad
 from grilly_nn.autograd._checkpoint import checkpoint
@@ -11,9 +12,7 @@ from grilly_nn.autograd._conversion import (
     lower_precision,
     tensor,
 )
-from grilly_nn._runtime._dtypes import get_default_dtype
 from grilly_nn.autograd._function import Function, FunctionCtx, once_differentiable
-from grilly_nn._runtime._generators import default_generator
 from grilly_nn.autograd._gradcheck import GradcheckError, gradcheck, gradgradcheck
 from grilly_nn.autograd._modes import (
     autocast,
@@ -59,5 +58,3 @@ __all__ = [
     "set_grad_enabled",
     "tensor",
 ]
-
-methods.add_methods()

@@ -7,9 +7,7 @@ from typing import Any
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn._runtime._generators import get_rng_state
-from grilly_nn._runtime._generators import redirected
-from grilly_nn._runtime._generators import set_rng_state
+from grilly_nn._runtime._generators import get_rng_state, redirected, set_rng_state
 from grilly_nn.autograd._modes import Switch, state
 from grilly_nn.autograd._tensor import Tensor
 

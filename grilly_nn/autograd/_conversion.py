@@ -9,17 +9,19 @@ import numpy as np
 import grilly.array as xp
 from grilly.array import fused
 from grilly_nn._runtime import _devices
-from grilly_nn._runtime._dtypes import FLOATING
-from grilly_nn._runtime._dtypes import HALVES
-from grilly_nn._runtime._dtypes import INEXACT
-from grilly_nn._runtime._dtypes import DType
-from grilly_nn._runtime._dtypes import as_dtype
-from grilly_nn._runtime._dtypes import common_dtype
-from grilly_nn._runtime._dtypes import complex_of
-from grilly_nn._runtime._dtypes import float32
-from grilly_nn._runtime._dtypes import get_default_dtype
-from grilly_nn._runtime._dtypes import promote_types
-from grilly_nn._runtime._dtypes import scalar_dtype
+from grilly_nn._runtime._dtypes import (
+    FLOATING,
+    HALVES,
+    INEXACT,
+    DType,
+    as_dtype,
+    common_dtype,
+    complex_of,
+    float32,
+    get_default_dtype,
+    promote_types,
+    scalar_dtype,
+)
 from grilly_nn.autograd._graph import edge_of
 from grilly_nn.autograd._modes import state
 from grilly_nn.autograd._primitive import on_one_device, ops, primitive, widened

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import grilly.array as xp
 from grilly.array import fused
+from grilly_nn._runtime._dtypes import DType
+from grilly_nn._runtime._journal import current_journal
 from grilly_nn.autograd._callbacks import calling_back
 from grilly_nn.autograd._conversion import contiguous
-from grilly_nn._runtime._dtypes import DType
 from grilly_nn.autograd._gradient_hooks import after_hooks
 from grilly_nn.autograd._graph import Edge, Node, edge_of
 from grilly_nn.autograd._in_place import overwrite
-from grilly_nn._runtime._journal import current_journal
 from grilly_nn.autograd._modes import Switch, state
 from grilly_nn.autograd._primitive import ops
 from grilly_nn.autograd._recorded_grad import note_assignment

@@ -3,10 +3,8 @@
 import weakref
 from collections.abc import Callable
 
+from grilly_nn._runtime._hooks import Hooks, RemovableHandle, checked
 from grilly_nn.autograd._graph import Node, edge_of
-from grilly_nn._runtime._hooks import Hooks
-from grilly_nn._runtime._hooks import RemovableHandle
-from grilly_nn._runtime._hooks import checked
 from grilly_nn.autograd._tensor import Tensor
 
 

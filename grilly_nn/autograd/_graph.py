@@ -8,8 +8,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from grilly_nn._runtime._dtypes import INEXACT
-from grilly_nn._runtime._dtypes import DType
+from grilly_nn._runtime._dtypes import INEXACT, DType
 from grilly_nn._runtime._hooks import Hooks
 from grilly_nn.autograd._modes import state
 from grilly_nn.autograd._tensor import Array, Tensor

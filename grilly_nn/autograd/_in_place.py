@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn._runtime._dtypes import INEXACT
-from grilly_nn._runtime._dtypes import float32
-from grilly_nn._runtime._dtypes import float64
-from grilly_nn._runtime._dtypes import rank_of
+from grilly_nn._runtime._dtypes import INEXACT, float32, float64, rank_of
 from grilly_nn.autograd._graph import Gradients, Node, Saved, edge_of, is_recorded, move_to, record
 from grilly_nn.autograd._modes import no_grad
 from grilly_nn.autograd._primitive import ops

@@ -7,11 +7,7 @@ from collections.abc import Callable, Generator
 from typing import Any, TypeVar, cast
 
 from grilly.array import fused
-from grilly_nn._runtime._dtypes import HALVES
-from grilly_nn._runtime._dtypes import DType
-from grilly_nn._runtime._dtypes import as_dtype
-from grilly_nn._runtime._dtypes import bfloat16
-from grilly_nn._runtime._dtypes import float16
+from grilly_nn._runtime._dtypes import HALVES, DType, as_dtype, bfloat16, float16
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 

@@ -18,9 +18,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 import grilly.array as xp
-from grilly_nn._runtime._dtypes import HALVES
-from grilly_nn._runtime._dtypes import INEXACT
-from grilly_nn._runtime._dtypes import float32
+from grilly_nn._runtime._dtypes import HALVES, INEXACT, float32
 from grilly_nn.autograd._graph import Gradients, Node, edge_of
 from grilly_nn.autograd._modes import state
 from grilly_nn.autograd._tensor import Array, Operation, Tensor, unwrapped

@@ -11,10 +11,7 @@ import numpy as np
 
 import grilly.array as xp
 from grilly_nn._runtime import _devices
-from grilly_nn._runtime._dtypes import FLOATING
-from grilly_nn._runtime._dtypes import INEXACT
-from grilly_nn._runtime._dtypes import DType
-from grilly_nn._runtime._dtypes import get_default_dtype
+from grilly_nn._runtime._dtypes import FLOATING, INEXACT, DType, get_default_dtype
 from grilly_nn._runtime._hooks import Hooks
 from grilly_nn._runtime._journal import current_journal
 from grilly_nn.autograd._recorded_grad import note_assignment, note_new_memory, note_read

@@ -6,9 +6,7 @@ from typing import Any, TypeVar
 
 from grilly.array import fused
 from grilly_nn._runtime import _devices
-from grilly_nn._runtime._generators import get_rng_state
-from grilly_nn._runtime._generators import manual_seed
-from grilly_nn._runtime._generators import set_rng_state
+from grilly_nn._runtime._generators import get_rng_state, manual_seed, set_rng_state
 from grilly_nn.cuda import amp
 
 __all__ = [

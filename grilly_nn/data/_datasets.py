@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
-from grilly_nn.autograd import Tensor, as_tensor
 from grilly_nn._tensor.sampling import randperm
+from grilly_nn.autograd import Tensor, as_tensor
 
 Sample = TypeVar("Sample", covariant=True)
 

@@ -4,9 +4,9 @@ import operator
 from collections.abc import Sized
 
 import grilly.array as xp
-from grilly_nn.autograd import Tensor
 from grilly_nn._runtime._generators import Generator
 from grilly_nn._tensor.sampling import randperm
+from grilly_nn.autograd import Tensor
 from grilly_nn.data._samplers import DrawingSampler, count_batches, positive
 
 

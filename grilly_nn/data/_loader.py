@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Generic
 
 import grilly.array as xp
-from grilly_nn.autograd import Tensor, as_tensor
 from grilly_nn._tensor.sampling import randint
+from grilly_nn.autograd import Tensor, as_tensor
 from grilly_nn.data._collate import default_collate, default_convert
 from grilly_nn.data._datasets import (
     IterableDataset,

@@ -7,10 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import Any, Generic, TypeVar
 
 import grilly.array as xp
+from grilly_nn._tensor.sampling import multinomial, randint, randperm
 from grilly_nn.autograd import Tensor, as_tensor
-from grilly_nn._tensor.sampling import multinomial
-from grilly_nn._tensor.sampling import randint
-from grilly_nn._tensor.sampling import randperm
 
 Item = TypeVar("Item", covariant=True)
 

@@ -4,10 +4,8 @@ import zlib
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 import grilly.array as xp
+from grilly_nn._runtime._dtypes import HALVES, DType, float32
 from grilly_nn.autograd import Tensor
-from grilly_nn._runtime._dtypes import HALVES
-from grilly_nn._runtime._dtypes import DType
-from grilly_nn._runtime._dtypes import float32
 
 
 def summing_dtype(dtype: DType) -> DType:

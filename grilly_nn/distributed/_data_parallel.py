@@ -4,9 +4,8 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from grilly_nn.autograd import Tensor
 from grilly_nn._runtime import _devices
-from grilly_nn.autograd import is_grad_enabled
+from grilly_nn.autograd import Tensor, is_grad_enabled
 from grilly_nn.distributed._averaging import Averager
 from grilly_nn.distributed._group import refuse_recording
 from grilly_nn.distributed._membership import current_group

@@ -4,11 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import Any, Self
 
+from grilly_nn._tensor.sampling import rand, randn
+from grilly_nn._tensor.shapes import broadcast_tensors
 from grilly_nn.autograd import Tensor, as_tensor
 from grilly_nn.autograd._conversion import inexact
-from grilly_nn._tensor.sampling import rand
-from grilly_nn._tensor.sampling import randn
-from grilly_nn._tensor.shapes import broadcast_tensors
 from grilly_nn.distributions._base import Distribution
 
 _LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2

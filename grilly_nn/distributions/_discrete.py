@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import grilly.array as xp
+from grilly_nn._tensor.sampling import choices, coin_flips
+from grilly_nn._tensor.shapes import broadcast_tensors, stack
 from grilly_nn.autograd import Tensor, as_tensor
 from grilly_nn.autograd._conversion import inexact
-from grilly_nn._tensor.sampling import choices
-from grilly_nn._tensor.sampling import coin_flips
-from grilly_nn._tensor.shapes import broadcast_tensors
-from grilly_nn._tensor.shapes import stack
 from grilly_nn.distributions._base import Distribution
 from grilly_nn.functional import logsigmoid
 

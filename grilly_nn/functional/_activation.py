@@ -6,12 +6,11 @@ from typing import Any
 
 import grilly.array as xp
 from grilly.array import special
+from grilly_nn._tensor import pointwise, reductions
 from grilly_nn.autograd import Tensor, as_operand, as_tensor, full_precision, lower_precision
 from grilly_nn.autograd._conversion import in_float32
 from grilly_nn.autograd._primitive import GradientRule, ops, primitive
 from grilly_nn.autograd._tensor import Operation
-from grilly_nn._tensor import pointwise
-from grilly_nn._tensor import reductions
 from grilly_nn.functional._operands import applied, as_input, floating_input, rounded_once
 
 __all__ = [

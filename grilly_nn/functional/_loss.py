@@ -4,9 +4,9 @@ import warnings
 from typing import Any
 
 import grilly.array as xp
+from grilly_nn._runtime._dtypes import DType
 from grilly_nn.autograd import Tensor, as_operand, is_autocast_enabled
 from grilly_nn.autograd._conversion import checked, converted, inexact, promoted
-from grilly_nn._runtime._dtypes import DType
 from grilly_nn.autograd._primitive import on_one_device, ops, primitive
 from grilly_nn.functional._operands import as_input, computing_dtype, from_the_start
 

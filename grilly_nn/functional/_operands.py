@@ -4,10 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import grilly.array as xp
+from grilly_nn._runtime._dtypes import HALVES, DType, float32
 from grilly_nn.autograd import Tensor, as_operand, get_default_dtype
-from grilly_nn._runtime._dtypes import HALVES
-from grilly_nn._runtime._dtypes import DType
-from grilly_nn._runtime._dtypes import float32
 from grilly_nn.autograd._in_place import update
 from grilly_nn.autograd._tensor import Operation
 

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 from grilly_nn import init
+from grilly_nn._tensor.creation import empty, full
 from grilly_nn.autograd import Parameter, Tensor
-from grilly_nn._tensor.creation import empty
-from grilly_nn._tensor.creation import full
 from grilly_nn.functional import _activation as functions
 from grilly_nn.modules._module import Module
 

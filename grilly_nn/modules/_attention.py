@@ -4,11 +4,10 @@ import math
 from typing import Any
 
 from grilly_nn import init
+from grilly_nn._tensor.creation import empty, ones
+from grilly_nn._tensor.shapes import cat
 from grilly_nn.autograd import Parameter, Tensor, as_operand
 from grilly_nn.autograd._primitive import on_one_device
-from grilly_nn._tensor.creation import empty
-from grilly_nn._tensor.creation import ones
-from grilly_nn._tensor.shapes import cat
 from grilly_nn.functional._attention import (
     attention_options,
     attention_weights,

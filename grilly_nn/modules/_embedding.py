@@ -3,8 +3,8 @@
 from typing import Any, Self
 
 from grilly_nn import init
-from grilly_nn.autograd import Parameter, Tensor
 from grilly_nn._tensor.creation import empty
+from grilly_nn.autograd import Parameter, Tensor
 from grilly_nn.functional._embedding import embedding, padding_row, refuse_sparse
 from grilly_nn.functional._operands import as_input
 from grilly_nn.modules._module import Module

@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 from grilly_nn import init
-from grilly_nn.autograd import Parameter, Tensor
 from grilly_nn._tensor.creation import empty
+from grilly_nn.autograd import Parameter, Tensor
 from grilly_nn.functional._linear import bilinear, linear
 from grilly_nn.modules._module import Module
 

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 import grilly.array as xp
 from grilly.array import fused
+from grilly_nn._runtime._dtypes import INEXACT
+from grilly_nn._runtime._hooks import RemovableHandle, checked
 from grilly_nn.autograd import Tensor, no_grad
 from grilly_nn.autograd._conversion import converted, destination
-from grilly_nn._runtime._dtypes import INEXACT
-from grilly_nn._runtime._hooks import RemovableHandle
-from grilly_nn._runtime._hooks import checked
 from grilly_nn.modules._module_hooks import call_with_hooks
 from grilly_nn.modules._module_state import ModuleState
 

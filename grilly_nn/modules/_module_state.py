@@ -8,10 +8,9 @@ import numpy as np
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn.autograd import Tensor, as_tensor
 from grilly_nn._runtime._dtypes import as_dtype
-from grilly_nn._runtime._hooks import RemovableHandle
-from grilly_nn._runtime._hooks import checked
+from grilly_nn._runtime._hooks import RemovableHandle, checked
+from grilly_nn.autograd import Tensor, as_tensor
 from grilly_nn.modules._module_tree import ModuleTree
 
 Hook = Callable[..., Any]

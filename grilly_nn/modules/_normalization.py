@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from grilly_nn import init
+from grilly_nn._tensor.creation import ones, zeros
 from grilly_nn.autograd import Parameter, Tensor, as_operand
-from grilly_nn._tensor.creation import ones
-from grilly_nn._tensor.creation import zeros
 from grilly_nn.functional._normalization import (
     batch_norm,
     group_norm,

@@ -4,9 +4,8 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
+from grilly_nn._tensor.shapes import flatten, unflatten
 from grilly_nn.autograd import Tensor
-from grilly_nn._tensor.shapes import flatten
-from grilly_nn._tensor.shapes import unflatten
 from grilly_nn.functional._operands import as_input
 from grilly_nn.modules._module import Module
 

@@ -9,8 +9,8 @@ import math
 from typing import Any
 
 from grilly_nn import init
-from grilly_nn.autograd import Tensor
 from grilly_nn._tensor.creation import full
+from grilly_nn.autograd import Tensor
 from grilly_nn.modules._checks import layer_count
 from grilly_nn.modules._container import ModuleList
 from grilly_nn.modules._module import Module

@@ -13,9 +13,8 @@ from typing import Any
 import numpy as np
 
 import grilly.array as xp
-from grilly_nn.autograd import Parameter
-from grilly_nn.autograd import Tensor
 from grilly_nn._runtime import _devices
+from grilly_nn.autograd import Parameter, Tensor
 from grilly_nn.autograd._tensor import Size
 from grilly_nn.serialization._format import DEEPEST_NESTING, DTYPES, Data
 from grilly_nn.serialization._legacy import DottedDict

@@ -2,9 +2,8 @@
 
 from typing import Any
 
+from grilly_nn._tensor.sampling import rand, randn
 from grilly_nn.autograd import Parameter, Tensor
-from grilly_nn._tensor.sampling import rand
-from grilly_nn._tensor.sampling import randn
 from grilly_nn.modules._checks import count, number, positive
 from grilly_nn.modules._module import Module
 from grilly_nn.snn._checks import floating

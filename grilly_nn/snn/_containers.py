@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from grilly_nn.autograd import Tensor, as_operand
 from grilly_nn._tensor.shapes import stack
+from grilly_nn.autograd import Tensor, as_operand
 from grilly_nn.modules._container import Sequential
 from grilly_nn.modules._module import Module
 from grilly_nn.snn._checks import check_sequence

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from grilly_nn.autograd import Tensor
 from grilly_nn._tensor.shapes import cat
+from grilly_nn.autograd import Tensor
 from grilly_nn.functional._scan import prefix_scan_causal
 
 

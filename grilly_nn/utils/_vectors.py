@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from grilly_nn.autograd import Tensor
 from grilly_nn._tensor.shapes import cat
+from grilly_nn.autograd import Tensor
 
 
 def parameters_to_vector(parameters: Iterable[Tensor]) -> Tensor:

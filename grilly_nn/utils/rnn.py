@@ -6,10 +6,9 @@ Lengths decide shapes, so they are read on the host: a tensor of them on a GPU w
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from grilly_nn.autograd import Tensor, as_tensor, tensor
 from grilly_nn._tensor.creation import arange
-from grilly_nn._tensor.shapes import cat
-from grilly_nn._tensor.shapes import stack
+from grilly_nn._tensor.shapes import cat, stack
+from grilly_nn.autograd import Tensor, as_tensor, tensor
 from grilly_nn.modules._packed_sequence import PackedSequence
 
 __all__ = [

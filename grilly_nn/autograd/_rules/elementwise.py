@@ -8,8 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn._runtime._dtypes import HALVES
-from grilly_nn._runtime._dtypes import float32
+from grilly_nn._runtime._dtypes import HALVES, float32
 from grilly_nn.autograd._primitive import GradientRule, defines, ops, primitive
 from grilly_nn.autograd._rules.helpers import conjugate as conj
 from grilly_nn.autograd._tensor import Array, Tensor, unwrapped

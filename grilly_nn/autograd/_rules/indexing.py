@@ -7,8 +7,7 @@ import numpy as np
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn._runtime._dtypes import HALVES
-from grilly_nn._runtime._dtypes import float32
+from grilly_nn._runtime._dtypes import HALVES, float32
 from grilly_nn.autograd._graph import Group, is_recorded
 from grilly_nn.autograd._primitive import defines, on_one_device, ops, primitive, wrapped
 from grilly_nn.autograd._rules.helpers import along

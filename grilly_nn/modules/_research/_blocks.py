@@ -3,9 +3,8 @@
 from typing import Any
 
 from grilly_nn import init
+from grilly_nn._tensor.creation import empty, full
 from grilly_nn.autograd import Parameter, Tensor
-from grilly_nn._tensor.creation import empty
-from grilly_nn._tensor.creation import full
 from grilly_nn.modules._activation import GELU
 from grilly_nn.modules._container import Sequential
 from grilly_nn.modules._linear import Linear

@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from grilly_nn.autograd import Tensor
 from grilly_nn._tensor.shapes import cat
+from grilly_nn.autograd import Tensor
 from grilly_nn.functional._normalization import normalize
 from grilly_nn.modules._checks import check_counts, number, shaped
 from grilly_nn.modules._linear import Linear

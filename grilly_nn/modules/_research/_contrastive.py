@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from grilly_nn.autograd import Tensor
 from grilly_nn._tensor.creation import arange
+from grilly_nn.autograd import Tensor
 from grilly_nn.functional._activation import gelu
 from grilly_nn.functional._cross_entropy import cross_entropy
 from grilly_nn.functional._normalization import normalize

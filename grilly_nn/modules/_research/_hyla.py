@@ -6,8 +6,8 @@ from typing import Any
 from grilly_nn.autograd import Tensor, as_operand
 from grilly_nn.functional._dropout import dropout
 from grilly_nn.functional._normalization import rms_norm
-from grilly_nn.modules._research._blocks import Projections
 from grilly_nn.modules._checks import check_heads, number, positive, shaped
+from grilly_nn.modules._research._blocks import Projections
 
 __all__ = ["HYLAAttention"]
 

@@ -8,19 +8,16 @@ from typing import Any, Self
 import grilly.array as xp
 from grilly.array import fused
 from grilly_nn import init
+from grilly_nn._tensor.creation import empty, ones, zeros
 from grilly_nn.autograd import Parameter, Tensor, as_operand, increment_version
-from grilly_nn._tensor.creation import empty
-from grilly_nn._tensor.creation import ones
-from grilly_nn._tensor.creation import zeros
 from grilly_nn.functional._attention import scaled_dot_product_attention
 from grilly_nn.functional._dropout import checked_probability, dropout
 from grilly_nn.functional._linear import linear
 from grilly_nn.functional._operands import computing_dtype, floating_input
-from grilly_nn.modules._research._blocks import join_heads
-from grilly_nn.modules._research._blocks import split_heads
 from grilly_nn.modules._linear import Linear
 from grilly_nn.modules._module import Module
 from grilly_nn.modules._module_state import CHECKS_ONLY
+from grilly_nn.modules._research._blocks import join_heads, split_heads
 
 __all__ = ["LoRAAttention", "LoRALinear"]
 

@@ -10,10 +10,8 @@ import grilly_nn
 from grilly_nn.autograd import Parameter, Tensor
 from grilly_nn.functional._dropout import checked_probability
 from grilly_nn.modules._linear import Linear
-from grilly_nn.modules._research._lora import Adapted
-from grilly_nn.modules._research._lora import LoRALinear
-from grilly_nn.modules._research._lora import checked_rank
 from grilly_nn.modules._module import Module
+from grilly_nn.modules._research._lora import Adapted, LoRALinear, checked_rank
 
 __all__ = ["LoRAConfig", "LoRAModel", "apply_lora"]
 

@@ -5,14 +5,13 @@ import operator
 from typing import Any, Self
 
 import grilly.array as xp
+from grilly_nn._tensor.creation import arange, zeros
 from grilly_nn.autograd import Parameter, Tensor, as_operand, is_grad_enabled
-from grilly_nn._tensor.creation import arange
-from grilly_nn._tensor.creation import zeros
 from grilly_nn.functional._embedding import one_hot
 from grilly_nn.functional._linear import linear
-from grilly_nn.modules._research._blocks import learned_rows
 from grilly_nn.modules._checks import count, number, positive, shaped
 from grilly_nn.modules._module import Module
+from grilly_nn.modules._research._blocks import learned_rows
 
 __all__ = ["MemoryContextAggregate", "MemoryRead", "MemoryWrite"]
 

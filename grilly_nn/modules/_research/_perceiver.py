@@ -2,20 +2,17 @@
 
 from typing import Any
 
-from grilly_nn.autograd import Tensor, is_autocast_enabled
 from grilly_nn._tensor.shapes import cat
+from grilly_nn.autograd import Tensor, is_autocast_enabled
 from grilly_nn.functional._attention import scaled_dot_product_attention
 from grilly_nn.modules._attention import MultiheadAttention
-from grilly_nn.modules._research._blocks import Projections
-from grilly_nn.modules._research._blocks import attended
-from grilly_nn.modules._research._blocks import join_heads
-from grilly_nn.modules._research._blocks import learned_rows
 from grilly_nn.modules._checks import check_counts, check_heads, layer_count, number, shaped
 from grilly_nn.modules._container import ModuleList
 from grilly_nn.modules._dropout import Dropout
 from grilly_nn.modules._linear import Linear
 from grilly_nn.modules._module import Module
 from grilly_nn.modules._normalization import LayerNorm
+from grilly_nn.modules._research._blocks import Projections, attended, join_heads, learned_rows
 from grilly_nn.modules._research._perceiver_cache import ProjectionCache
 from grilly_nn.modules._transformer_layers import TransformerEncoderLayer
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd import Tensor, as_operand, as_tensor
 from grilly_nn._tensor.shapes import cat
+from grilly_nn.autograd import Tensor, as_operand, as_tensor
 from grilly_nn.modules._module import Module
 
 __all__ = ["RoPE"]

@@ -3,8 +3,8 @@
 from typing import Any
 
 from grilly_nn import init
-from grilly_nn.autograd import Parameter, Tensor
 from grilly_nn._tensor.creation import empty
+from grilly_nn.autograd import Parameter, Tensor
 from grilly_nn.functional._gumbel import checked_temperature, gumbel_softmax_router
 from grilly_nn.modules._checks import check_counts, shaped
 from grilly_nn.modules._linear import Linear

@@ -4,10 +4,10 @@ from typing import Any
 
 from grilly_nn.autograd import Tensor
 from grilly_nn.modules._attention import MultiheadAttention
-from grilly_nn.modules._research._blocks import learned_scalar
 from grilly_nn.modules._checks import count, number, positive, shaped
 from grilly_nn.modules._module import Module
 from grilly_nn.modules._normalization import LayerNorm
+from grilly_nn.modules._research._blocks import learned_scalar
 
 __all__ = ["SympFormerBlock"]
 

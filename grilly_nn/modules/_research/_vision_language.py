@@ -5,17 +5,19 @@ from typing import Any
 from grilly_nn.autograd import Tensor, as_operand
 from grilly_nn.functional._attention import scaled_dot_product_attention
 from grilly_nn.modules._attention import MultiheadAttention
-from grilly_nn.modules._research._blocks import Projections
-from grilly_nn.modules._research._blocks import attended
-from grilly_nn.modules._research._blocks import feed_forward
-from grilly_nn.modules._research._blocks import join_heads
-from grilly_nn.modules._research._blocks import learned_scalar
 from grilly_nn.modules._checks import check_counts, check_heads, layer_count, shaped
 from grilly_nn.modules._container import ModuleList
 from grilly_nn.modules._embedding import Embedding
 from grilly_nn.modules._linear import Linear
 from grilly_nn.modules._module import Module
 from grilly_nn.modules._normalization import LayerNorm
+from grilly_nn.modules._research._blocks import (
+    Projections,
+    attended,
+    feed_forward,
+    join_heads,
+    learned_scalar,
+)
 from grilly_nn.modules._research._perceiver import PerceiverResampler
 from grilly_nn.modules._research._rotary import RoPE
 

@@ -22,7 +22,7 @@ from grilly_nn.serialization import _format
 from nn_support import assert_close
 from support import ALL, sample
 
-FIXTURE = Path(__file__).parent.parent / "fixtures" / "checkpoint-version-1.safetensors"
+FIXTURE = Path(__file__).parents[2] / "fixtures" / "checkpoint-version-1.safetensors"
 
 
 def everything():

@@ -177,7 +177,7 @@ def test_example(capsys):
 
 @on_cpu
 def test_code_in_the_manual():
-    page = (Path(__file__).parents[2] / "docs" / "vsa.md").read_text()
+    page = (Path(__file__).parents[3] / "docs" / "vsa.md").read_text()
     names = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
     assert names["answer"] == "Lima"

@@ -9,7 +9,7 @@ from stored_objects import CASES, made_and_used, plain
 
 import grilly_nn as nn
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "nn-objects-0.1.0.pickle.xz"
+FIXTURE = Path(__file__).parents[2] / "fixtures" / "nn-objects-0.1.0.pickle.xz"
 STORED = pickle.loads(lzma.decompress(FIXTURE.read_bytes()))
 
 

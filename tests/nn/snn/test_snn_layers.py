@@ -254,7 +254,7 @@ def test_docstring_examples(documented):
 
 
 def test_the_manual_runs():
-    page = (Path(__file__).parents[2] / "docs" / "snn.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs" / "snn.md").read_text(encoding="utf-8")
     names = {}
     with running_in("cpu"):
         for block in page.split("```python\n")[1:]:

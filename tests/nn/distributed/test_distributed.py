@@ -15,7 +15,7 @@ import grilly_nn.distributed as dist
 from grilly_nn.autograd._callbacks import after_backward
 from support import run_python
 
-TESTS = Path(__file__).parent.parent
+TESTS = Path(__file__).parents[2]
 # The launcher and MPI's two transports keep to loopback and shared memory.
 LOCAL_LAUNCH = ["-launcher", "fork", "-hosts", "127.0.0.1", "-localhost", "127.0.0.1"]
 LOCAL_TRANSPORT = {"UCX_TLS": "self,sm", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"}
