@@ -128,7 +128,7 @@ from grilly.array._math._polynomials import (
 from grilly.array._math._signals import convolve, correlate, interp
 from grilly.array._math._sums import prod, sum
 from grilly.array._math._windows import bartlett, blackman, hamming, hanning, kaiser
-from grilly.array._ndarray import _array_object, _construction, _hooks
+from grilly.array._ndarray import _array_object, _hooks
 from grilly.array._ndarray._flat import flatiter
 from grilly.array._products._contracting_ufuncs import matmul, matvec, vecdot, vecmat
 from grilly.array._products._dot import cross, dot, inner, kron, outer, vdot
@@ -364,6 +364,5 @@ __dir__ = _fallback.module_dir("")
 __array_api_version__ = _array_object.API_VERSIONS[-1]
 
 _hooks.install()
-_array_object.add_methods()
-_construction.install()
+_array_object.install()
 _fallback.install_twins()

@@ -1,4 +1,4 @@
-"""The one wrapper of the namespace's functions.
+"""The one wrapper of the namespace's functions and the array's methods.
 
 It converts operands, honours `out` and makes scalars, as a function's annotations ask. It leaves to
 NumPy the data that no device holds. And it lets the native layer plan the function: the second call
@@ -9,10 +9,10 @@ or is given something that can change, such as a NumPy array, runs in Python eac
 
 import functools
 import importlib
-import inspect
 from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from types import BuiltinFunctionType
-from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar, cast
+from typing import Annotated, Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -34,75 +34,76 @@ Reduced: TypeAlias = Annotated[Array, "reduced"]
 
 _OPTIONAL_OPERAND = Operand | None
 _PUBLIC = "grilly.array"
+_NO_POSITION = 2**31
 
 
-class _Parameter(NamedTuple):
-    name: str
-    position: int | None  # None if it is keyword-only
+def _converter(name: str, operands: list[tuple[int, str, bool]]) -> Callable[..., list[Any]]:
+    """Each operand is a position, a keyword, and whether it may be None."""
 
-    def value_in(self, arguments: Any, options: dict[str, Any]) -> Any:
-        if self.position is not None and self.position < len(arguments):
-            return arguments[self.position]
-        return options.get(self.name)
-
-
-def _prepared(body: Callable[..., Any]) -> Callable[..., Any]:
-    """`body`, with what its annotations ask for done around it."""
-    code, notes = inspect.unwrap(body).__code__, body.__annotations__
-    named = code.co_argcount + code.co_kwonlyargcount
-    parameters = [
-        (_Parameter(name, at if at < code.co_argcount else None), notes.get(name))
-        for at, name in enumerate(code.co_varnames[:named])
-    ]
-    operands = [
-        (parameter, note is not Operand)
-        for parameter, note in parameters
-        if note is Operand or note == _OPTIONAL_OPERAND
-    ]
-    outs = [(it, note.__metadata__[0]) for it, note in parameters if note in (Out, UnsafeOut)]
-    gives_scalars = notes.get("return") is Reduced
-    if not (operands or outs or gives_scalars):
-        return body
-    name = body.__name__
-
-    def converted(given: Any, options: Any) -> list[Any]:
+    def converted(given: tuple[Any, ...], options: dict[str, Any]) -> list[Any]:
+        """Returns the positional arguments, and changes `options` in place."""
         arguments = list(given)
         places: list[tuple[Any, Any]] = []
-        for (keyword, at), is_optional in operands:
-            holder: Any
-            holder, key = (
-                (arguments, at) if at is not None and at < len(arguments) else (options, keyword)
-            )
-            if (holder is arguments or key in options) and not (
-                is_optional and holder[key] is None
-            ):
-                places.append((holder, key))
+        for at, keyword, is_optional in operands:
+            if at < len(arguments):
+                if not (is_optional and arguments[at] is None):
+                    places.append((arguments, at))
+            elif keyword in options and not (is_optional and options[keyword] is None):
+                places.append((options, keyword))
         arrays = as_arrays(name, *[holder[key] for holder, key in places])
         for (holder, key), array in zip(places, arrays, strict=True):
             holder[key] = array
         return arguments
 
-    first_alone = [parameter.position for parameter, _ in operands] == [0]
+    return converted
+
+
+def _prepared(body: Callable[..., Any], declared: Signature) -> Callable[..., Any]:
+    """`body`, with what its annotations ask for done around it."""
+    operands, outs = [], []
+    for position, parameter in enumerate(declared.parameters.values()):
+        at = _NO_POSITION if parameter.kind is Parameter.KEYWORD_ONLY else position
+        note = parameter.annotation
+        if note is Operand or note == _OPTIONAL_OPERAND:
+            operands.append((at, parameter.name, note is not Operand))
+        elif note is Out or note is UnsafeOut:
+            outs.append((at, parameter.name, note.__metadata__[0]))
+    gives_scalars = declared.return_annotation is Reduced
+    if not (operands or outs or gives_scalars):
+        return body
+    name = body.__name__
+    converted = _converter(name, operands)
+    is_first_alone = [at for at, _, _ in operands] == [0]
 
     @functools.wraps(body)
     def prepared(*arguments: Any, **options: Any) -> Any:
         given: Any = arguments
-        if operands and not (first_alone and arguments and type(arguments[0]) is Array):
+        if operands and not (is_first_alone and arguments and type(arguments[0]) is Array):
             given = converted(arguments, options)
         result = body(*given, **options)
         if gives_scalars:
             result = _native.as_scalar(result)
-        for parameter, casting in outs:
-            result = deliver(name, result, parameter.value_in(arguments, options), casting)
+        for at, keyword, casting in outs:
+            out = arguments[at] if at < len(arguments) else options.get(keyword)
+            if out is not None:
+                result = deliver(name, result, out, casting)
         return result
 
     return prepared
 
 
-def _published(call: Callable[..., Any], body: Callable[..., Any], module: str) -> Any:
-    made = functools.update_wrapper(_native.Function(call), body)
+def _published(body: Any, module: str, numpys: Callable[..., Any] | None) -> Any:
+    declared = signature(body)
+    call = _prepared(body, declared)
+    call = call if numpys is None else guarded(call, numpys)
+    made: Any = functools.update_wrapper(_native.Function(call), body)
+    made._unplanned = call
     # Pickles find a function by this.
     made.__module__ = module
+    # The annotations say what the body gets, and so would mislead a reader of `help`.
+    made.__signature__ = Signature(
+        [Parameter(it.name, it.kind, default=it.default) for it in declared.parameters.values()]
+    )
     return made
 
 
@@ -112,11 +113,15 @@ def _public_module(body: Callable[..., Any]) -> str:
 
 def planned(body: Body) -> Body:
     """As `function`, for one that NumPy lacks."""
-    return cast(Body, _published(_prepared(body), body, _public_module(body)))
+    return cast(Body, _published(body, _public_module(body), None))
 
 
 class _Builtin(staticmethod):  # type: ignore[type-arg]
     """As a class's attribute it does not bind, like the functions that NumPy has in C."""
+
+    @property
+    def __text_signature__(self) -> str:
+        return str(signature(self.__func__))
 
     def __reduce__(self) -> str:
         return self.__name__
@@ -132,7 +137,7 @@ def function_of(module: str) -> Callable[[Body], Body]:
             # Looked up late, since NumPy imports `fft` on first use.
             return getattr(importlib.import_module(twin), name)(*arguments, **options)
 
-        made = _published(guarded(_prepared(body), numpys), body, module)
+        made = _published(body, module, numpys)
         is_builtin = module == _PUBLIC and type(vars(np).get(name)) is BuiltinFunctionType
         return cast(Body, _Builtin(made) if is_builtin else made)
 
@@ -150,4 +155,20 @@ def method(body: Body) -> Body:
     def numpys(data: Any, /, *arguments: Any, **options: Any) -> Any:
         return getattr(data, body.__name__)(*arguments, **options)
 
-    return cast(Body, _published(guarded(_prepared(body), numpys), body, _PUBLIC))
+    return cast(Body, _published(body, _PUBLIC, numpys))
+
+
+def as_method(public: Body, positional_only: int = 0) -> Body:
+    """A method that is the function `public`, with no Python between them.
+
+    Its signature begins with `self`, after which this many parameters go by position only.
+    """
+    original: Any = public
+    made: Any = functools.update_wrapper(_native.Function(original._unplanned), original)
+    first, *others = original.__signature__.parameters.values()
+    leading = [first.replace(name="self"), *others[:positional_only]]
+    made.__signature__ = Signature(
+        [it.replace(kind=Parameter.POSITIONAL_ONLY) for it in leading] + others[positional_only:]
+    )
+    made.__doc__ = f"As the function `{original.__name__}`."
+    return cast(Body, made)

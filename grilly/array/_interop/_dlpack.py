@@ -19,13 +19,13 @@ class _DeviceType(IntEnum):
     CPU = 1
 
 
-def dlpack_device(x: Array, /) -> tuple[int, int]:
+def dlpack_device(self: Array, /) -> tuple[int, int]:
     """The CPU, wherever the array is: its host side is what `__dlpack__` hands over."""
     return _DeviceType.CPU, 0
 
 
 def dlpack(
-    x: Array,
+    self: Array,
     /,
     *,
     stream: Any = None,
@@ -36,11 +36,11 @@ def dlpack(
     """A capsule that shares the host side, as `numpy.asarray` does, or a copy of it."""
     if stream is not None:
         raise ValueError("__dlpack__: the export is in host memory, so stream must be None")
-    if dl_device is not None and tuple(dl_device) != dlpack_device(x):
+    if dl_device is not None and tuple(dl_device) != dlpack_device(self):
         raise BufferError(f"__dlpack__: cannot export to DLPack device {dl_device}, only the CPU")
-    if _dtypes.is_bfloat16(x.dtype):
+    if _dtypes.is_bfloat16(self.dtype):
         raise BufferError("__dlpack__: bfloat16 cannot be exported; cast it to float32")
-    data = _native.read_host(x) if copy else _native.export_host(x)
+    data = _native.read_host(self) if copy else _native.export_host(self)
     return data.__dlpack__(max_version=max_version, copy=copy)
 
 

@@ -48,19 +48,19 @@ class for_dask:
     refuses_records = False
 
 
-def array(x: Array, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+def array(self: Array, /, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
     """Shares the host side, unless a copy is asked for or another dtype needs one."""
-    converts = dtype is not None and np.dtype(dtype) != x.dtype
+    converts = dtype is not None and np.dtype(dtype) != self.dtype
     if converts and copy is False:
-        raise ValueError(f"copy=False, but converting {x.dtype} to {dtype} needs a copy")
+        raise ValueError(f"copy=False, but converting {self.dtype} to {dtype} needs a copy")
     if converts or copy:
-        return np.array(_native.read_host(x), dtype)
-    return _native.export_host(x)
+        return np.array(_native.read_host(self), dtype)
+    return _native.export_host(self)
 
 
-def array_wrap(x: Array, data: Any, context: Any = None, return_scalar: bool = False, /) -> Any:
-    """`data` as an array on the device of `x`, unless its dtype is one that only NumPy holds."""
-    wrapped = data if is_numpys_own(data) else asarray(data, device=x.device)
+def array_wrap(self: Array, data: Any, context: Any = None, return_scalar: bool = False, /) -> Any:
+    """`data` as an array on the same device, unless its dtype is one that only NumPy holds."""
+    wrapped = data if is_numpys_own(data) else asarray(data, device=self.device)
     return wrapped[()] if return_scalar else wrapped
 
 
@@ -102,7 +102,7 @@ def _overrides_ufuncs(value: Any) -> bool:
     return handler not in (None, array_ufunc, np.ndarray.__array_ufunc__)
 
 
-def array_ufunc(x: Array, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+def array_ufunc(self: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
     """Runs NumPy's and SciPy's ufuncs as ours, and so `ndarray + x` too.
 
     What writes into a NumPy array, such as `ndarray += x`, is NumPy's to compute.
@@ -144,22 +144,25 @@ def _our_function(function: Callable[..., Any]) -> tuple[str, Any]:
 
 
 def array_function(
-    x: Array,
-    function: Callable[..., Any],
+    self: Array,
+    /,
+    func: Callable[..., Any],
     types: Collection[type],
-    arguments: tuple[Any, ...],
-    options: dict[str, Any],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
 ) -> Any:
     """Runs NumPy's functions as ours, or else on the host."""
+    if not (isinstance(args, tuple) and isinstance(kwargs, dict)):
+        raise TypeError("__array_function__: args must be a tuple, and kwargs a dict")
     if not all(issubclass(type_, Array | np.ndarray) for type_ in types):
         return NotImplemented
-    name, ours = _our_function(function)
-    options = {key: value for key, value in options.items() if value is not _NO_VALUE}
+    name, ours = _our_function(func)
+    options = {key: value for key, value in kwargs.items() if value is not _NO_VALUE}
     if name == "empty_like" and for_dask.refuses_records and type(options.get("dtype")) is list:
         raise TypeError("empty_like: Grilly arrays have no structured dtypes; use numpy.empty")
     written = options.get("out")
     if name in _WRITERS:
-        written = arguments[0] if arguments else options.get(_WRITERS[name])
+        written = args[0] if args else options.get(_WRITERS[name])
     # Without its dispatcher, in case an array hides in a container that is not looked into.
-    theirs = getattr(function, "_implementation", function)
-    return _dispatch(name, ours, theirs, arguments, options, written)
+    theirs = getattr(func, "_implementation", func)
+    return _dispatch(name, ours, theirs, args, options, written)

@@ -22,16 +22,16 @@ class _OnHost(np.ndarray):
         return super().view(*map(plain, arguments), **{k: plain(v) for k, v in options.items()})
 
 
-def _derive(_: type, name: str, bases: tuple[type, ...], members: Any, **options: Any) -> type:
+def derive(_: type, name: str, bases: tuple[type, ...], members: Any, **options: Any) -> type:
     bases = tuple([_OnHost if base is Array else base for base in bases])
     return type(name, bases, members, **options)
 
 
-def _is_subclass(_: type, candidate: type) -> bool:
+def is_subclass(_: type, candidate: type) -> bool:
     return candidate is Array or issubclass(candidate, np.ndarray)
 
 
-def _construct(
+def construct(
     cls: Any,
     shape: ShapeLike,
     dtype: DTypeLike | None = None,
@@ -52,11 +52,3 @@ def _construct(
     arguments = (np.ndarray if cls is Array else cls, shape)
     options |= {"buffer": buffer, "offset": offset, "strides": strides}
     return run_for_foreign(np.ndarray.__new__, arguments, options)
-
-
-def install() -> None:
-    array_type: Any = Array
-    metatype: Any = type(array_type)
-    array_type.__new__ = staticmethod(_construct)
-    metatype.__new__ = staticmethod(_derive)
-    metatype.__subclasscheck__ = _is_subclass

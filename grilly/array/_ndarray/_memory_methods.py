@@ -1,23 +1,19 @@
 """The methods and attributes of NumPy's arrays that concern layout and raw bytes."""
 
 import inspect
-import math
-import os
-import pickle
+import operator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly._runtime._dtypes import DType
 from grilly.array._common._arguments import DTypeLike, integers_of
-from grilly.array._common._conversion import asnumpy
-from grilly.array._common._order import copy_in
-from grilly.array._creation._filled import zeros
-from grilly.array._manipulation._shapes import ravel, reshape
+from grilly.array._common._deprecations import deprecated
+from grilly.array._common._function import method
+from grilly.array._manipulation._shapes import reshape
 from grilly.array._ndarray._flags import Flags, set_writable
 
 
@@ -41,17 +37,34 @@ def _is_aligned(x: Array, dtype: DType) -> bool:
     return not any(count * x.itemsize % dtype.itemsize for count in (x._offset, *steps))
 
 
+def _warn_of_setting(attribute: str, since: str, remedy: str) -> None:
+    # Programs filter the warning by these opening words.
+    opening = f"Setting the {attribute} on a NumPy array has been deprecated in NumPy {since}"
+    deprecated(since, f"{opening}; use {remedy}")
+
+
+def _set_dtype(x: Array, dtype: DTypeLike) -> None:
+    _warn_of_setting("dtype", "2.5", "view")
+    _native.rebind(x, _reinterpreted(x, _dtypes.as_dtype(dtype)))
+
+
 def _set_shape(x: Array, shape: Any) -> None:
+    _warn_of_setting("shape", "2.5", "reshape")
     wanted = reshape(x, shape)
     if not _native.shares_storage(wanted, x):
         raise AttributeError(f"this array needs a copy to have shape {shape}; use reshape")
     _native.rebind(x, wanted)
 
 
-def _set_strides(x: Array, strides: tuple[int, ...]) -> None:
+def _set_strides(x: Array, given: Any) -> None:
+    _warn_of_setting("strides", "2.4", "as_strided")
+    strides = integers_of(given)
     if any(stride % x.itemsize for stride in strides):
         raise ValueError(f"the strides {strides} are not whole elements of {x.dtype}")
     _native.rebind(x, _native.view(x, x.shape, [stride // x.itemsize for stride in strides]))
+
+
+_SETTERS = {"dtype": _set_dtype, "shape": _set_shape, "strides": _set_strides}
 
 
 def _field(x: Array, dtype: DTypeLike, offset: int) -> Array:
@@ -62,6 +75,8 @@ def _field(x: Array, dtype: DTypeLike, offset: int) -> Array:
 
 
 class MemoryMethods:
+    itemsize = property(operator.attrgetter("dtype.itemsize"), doc="The bytes of one element.")
+    nbytes = property(lambda x: x.size * x.dtype.itemsize, doc="The bytes of all elements.")
     flags = property(Flags, doc="The layout, and whether the array can be written.")
     data = property(
         lambda x: _native.export_host(x).data, doc="The host side, shared as by `numpy.asarray`."
@@ -75,16 +90,12 @@ class MemoryMethods:
         """The bytes from one element to the next along each axis."""
         return tuple([stride * self.itemsize for stride in self._strides])
 
-    base = property(lambda x: x._owner, doc="The array whose memory a view shares, or None.")
+    base = property(operator.attrgetter("_owner"), doc="The array that this is a view of, or None.")
 
     # A setter beside the getter would slow every read of the shape.
     def __setattr__(self: Any, name: str, value: Any) -> None:
-        if name == "shape":
-            _set_shape(self, value)
-        elif name == "dtype":
-            _native.rebind(self, _reinterpreted(self, _dtypes.as_dtype(value)))
-        elif name == "strides":
-            _set_strides(self, integers_of(value))
+        if name in _SETTERS:
+            _SETTERS[name](self, value)
         else:
             object.__setattr__(self, name, value)
 
@@ -99,6 +110,7 @@ class MemoryMethods:
         if write is not None:
             set_writable(self, bool(write))
 
+    @method
     def view(self: Any, /, dtype: Any = None, type: Any = None) -> Any:
         """A view whose bytes are read as `dtype`. A NumPy array type shares the host side."""
         if type is None and inspect.isclass(dtype) and issubclass(dtype, Array | np.ndarray):
@@ -109,14 +121,17 @@ class MemoryMethods:
         seen = _reinterpreted(self, target)
         return seen if type in (None, Array) else _native.export_host(seen).view(type=type)
 
+    @method
     def getfield(self: Any, /, dtype: DTypeLike, offset: int = 0) -> Array:
         """A view of the bytes of each element from `offset` on, as `dtype`."""
         return _field(self, dtype, offset)
 
-    def setfield(self: Any, /, value: Any, dtype: DTypeLike, offset: int = 0) -> None:
+    @method
+    def setfield(self: Any, val: Any, /, dtype: DTypeLike, offset: int = 0) -> None:
         """Writes to the view that `getfield` gives."""
-        _field(self, dtype, offset)[...] = value
+        _field(self, dtype, offset)[...] = val
 
+    @method
     def byteswap(self: Any, /, inplace: bool = False) -> Any:
         """The elements with their bytes reversed; the two parts of complex numbers separately."""
         result = _native.convert(self, self.dtype)
@@ -127,69 +142,3 @@ class MemoryMethods:
             return result
         self[...] = result
         return self
-
-    def copy(self: Any, /, order: str | None = "C") -> Array:
-        """A copy, by default in C order."""
-        if order == "C" and not self._is_scalar:
-            return _native.convert(self, self.dtype)
-        copied = copy_in("copy", order, self, self.dtype)
-        return _native.as_scalar(copied) if self._is_scalar else copied
-
-    def flatten(self: Any, /, order: str | None = "C") -> Array:
-        """As `ravel`, but always a copy."""
-        line = ravel(self, order)
-        return _native.convert(line, line.dtype) if _native.shares_storage(line, self) else line
-
-    def resize(self: Any, /, *new_shape: Any, refcheck: bool = True) -> None:
-        """Changes the shape in place. The elements keep their order in memory; new ones are zero.
-
-        With another size the array moves to new memory. It may then have no views, unless
-        `refcheck` is false, and those keep the old memory.
-        """
-        given = new_shape[0] if len(new_shape) == 1 else new_shape or None
-        shape = self.shape if given is None else integers_of(given)
-        if not self.flags.forc:
-            raise ValueError("resize: the array is not contiguous; use the function resize")
-        if min(shape, default=0) < 0:
-            raise ValueError(f"resize: negative dimensions are not allowed: {shape}")
-        if refcheck and self._has_views and math.prod(shape) != self.size:
-            raise ValueError("resize: the array is a view or has one; use the function resize")
-        order, line = "F" if self.flags.fnc else "C", ravel(self, "A")
-        if (size := math.prod(shape)) == self.size:
-            _native.rebind(self, reshape(line, shape, order))
-            return
-        if self._owner is not None or not self._writable:
-            raise ValueError("resize: a view cannot change its size, nor can a read-only array")
-        kept, moved = line[:size], zeros(size, self.dtype, device=self.device)
-        moved[: kept.size] = kept
-        shaped = reshape(moved, shape, order)
-        # Once its first array has left, the new storage takes `self` for its owner.
-        _native.rebind(moved, kept)
-        _native.rebind(self, shaped)
-
-    def get(self: Any, /) -> NDArray[Any]:
-        """A NumPy copy, as `asnumpy` gives and as in CuPy. Waits for the device."""
-        return asnumpy(self)
-
-    # matplotlib looks for this name. Without it, it takes a matrix for a list of its rows.
-    to_numpy = get
-
-    def tobytes(self: Any, /, order: Any = "C") -> bytes:
-        """The elements' bytes. Waits for the device."""
-        return _native.read_host(self).tobytes(order)
-
-    def tofile(self: Any, /, fid: Any, sep: str = "", format: str = "%s") -> None:
-        """Writes the elements to a file, as bytes or as text. Waits for the device."""
-        _native.read_host(self).tofile(fid, sep, format)
-
-    def dumps(self: Any, /) -> bytes:
-        """The array's pickle. Waits for the device."""
-        return pickle.dumps(self)
-
-    def dump(self: Any, /, file: Any) -> None:
-        """Writes the array's pickle to a path or an open file. Waits for the device."""
-        if isinstance(file, str | os.PathLike):
-            with open(file, "wb") as opened:
-                pickle.dump(self, opened)
-        else:
-            pickle.dump(self, file)

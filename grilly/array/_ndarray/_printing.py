@@ -7,19 +7,15 @@ from numpy.typing import NDArray
 
 from grilly import _native
 from grilly._native import Array
-from grilly._runtime import _dtypes, _views
 
-# Up to this size, a kernel to gather the corners is not worth compiling.
+# Up to this size, one transfer costs less than picking the corners.
 _READ_WHOLE_BYTES = 1 << 20
 
 
 def _is_read_whole(x: Array) -> bool:
-    on_host = x.device.kind == "host" or (
-        _dtypes.needs_float64(x.dtype) and not x.device._has_float64
-    )
     options = np.get_printoptions()
     summarised = x.size > options["threshold"] and not options.get("override_repr")
-    return on_host or x.nbytes <= _READ_WHOLE_BYTES or not summarised
+    return x.nbytes <= _READ_WHOLE_BYTES or not summarised
 
 
 def _corners(x: Array) -> NDArray[Any]:
@@ -33,7 +29,7 @@ def _corners(x: Array) -> NDArray[Any]:
             axes.append((extent, stride))
     ends = _native.view(x, [extent for extent, _ in axes], [stride for _, stride in axes])
     shape = [min(extent, 2 * kept) for extent in x.shape]
-    return _native.read_host(_views.contiguous(ends)).reshape(shape)
+    return _native.read_host(ends).reshape(shape)
 
 
 def _whole(x: Array) -> Any:
