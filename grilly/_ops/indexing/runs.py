@@ -4,14 +4,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from grilly import _native
 from grilly._compiler.glsl_types import conversion
 from grilly._compiler.loops import Loop
 from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
 from grilly._native import Array
+from grilly._ops.elementwise.operations import ROWS
 from grilly._ops.reduce import is_scaled
 from grilly._runtime import _dtypes, _views
-from grilly._runtime._dtypes import DType
+from grilly._runtime._dtypes import DType, kind_of
 
+# These give the same low bits whether integers wrap at each step or only at the end.
+_WRAPPING = frozenset({"add", "multiply", "bitwise_and", "bitwise_or", "bitwise_xor"})
+ASSOCIATIVE = _WRAPPING | {
+    *("maximum", "minimum", "fmax", "fmin", "logical_and", "logical_or", "logical_xor"),
+    *("gcd", "hypot", "logaddexp", "logaddexp2"),
+}
 # The positions that an invocation joins. They become two in the next level.
 _CHUNK = 16
 # The positions of one launch in order. An operation's own loop may take a hundred turns at each,
@@ -125,3 +133,34 @@ def fold_in_order(
             starts=starts,
             **_arguments(target, runs),
         )
+
+
+def loop_for(operation: str, beside: Array, *dtypes: DType) -> Loop:
+    return ROWS[operation].resolve(dtypes, beside.device._has_float64)
+
+
+def _regrouped(operation: str, loop: Loop, target: Array) -> Loop | None:
+    """The loop for a tree that stands for `loop` applied in order, if there is one."""
+    if operation not in ASSOCIATIVE:
+        return None
+    dtype, kinds = loop.output, kind_of(loop.output) + kind_of(target.dtype)
+    if operation in _WRAPPING and set(kinds) <= set("iu"):
+        dtype = target.dtype
+    elif dtype != target.dtype and kinds not in ("ff", "cc"):
+        return None
+    return loop_for(operation, target, *[_dtypes.computing_dtype(dtype)] * 2)
+
+
+def fold(operation: str, loop: Loop, target: Array, runs: Runs, values: Array) -> None:
+    """Folds rows of `values` into rows of the matrix `target`, as `runs` pairs them."""
+    if operation == "subtract":
+        operation, values = "add", -_native.convert(values, loop.output)
+        loop = loop_for(operation, target, *loop.inputs)
+    if (regrouped := _regrouped(operation, loop, target)) is not None:
+        fold_in_chunks(operation, regrouped, target, runs, values)
+    else:
+        fold_in_order(loop, target, runs, values)
+
+
+def with_axes_first(x: Array, axes: range) -> Array:
+    return _views.permuted(x, [*axes, *(axis for axis in range(x.ndim) if axis not in axes)])

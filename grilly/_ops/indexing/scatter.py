@@ -1,59 +1,41 @@
-"""Writing through element offsets."""
+"""Writing through index arrays.
 
-from grilly import _native
-from grilly._compiler.shader import next_power_of_two, shader, workgroups_for
+An index out of bounds writes nothing, and raises IndexError: at once on the host, and on a device
+when the target is read.
+"""
+
+import math
+from typing import Any
+
+from numpy.typing import NDArray
+
 from grilly._native import Array
-from grilly._runtime import _dtypes, _views
-
-# The table of claims holds positions as 32-bit words, with zero for none.
-_MOST_OFFSETS = 2**32 - 1
-# A slot for every possible offset is used while that is at most this many times a hash table.
-_DIRECT_TABLE_RATIO = 2
+from grilly._ops.indexing.keys import apart_from, numpy_key, selected_shape
+from grilly._ops.indexing.offsets import drop_duplicates, locate, write_at
+from grilly._ops.primitive import Outline, primitive
+from grilly._runtime import _views
 
 
-def drop_duplicates(offsets: Array, target: Array, axes: range) -> None:
-    """Disables all but the last of equal offsets, or all of them if one is out of bounds.
+def _rule(target: Array, indices: tuple[Array, ...], axis: int, values: Array) -> Outline:
+    """Assigns to what `gather` would read, which is not empty. The last of duplicates stays.
 
-    `offsets` is contiguous, and leads along these axes of `target`.
+    `values` has the target's dtype, and broadcasts to the selection.
     """
-    if offsets.size > _MOST_OFFSETS:
-        raise ValueError(f"an assignment takes at most {_MOST_OFFSETS:,} indices; split it")
-    reaches = [(target.shape[axis] - 1) * target._strides[axis] for axis in axes]
-    span = sum(map(abs, reaches)) + 1
-    hashed_slots = next_power_of_two(2 * offsets.size)
-    direct = span <= _DIRECT_TABLE_RATIO * hashed_slots
-    slots = span if direct else hashed_slots
-    table = _native.full(offsets.device._context, (slots + 1,), _dtypes.uint32, 0)
-    for claims in (1, 0):
-        shader("index/duplicates.comp", CLAIMS=claims).launch(
-            workgroups_for(offsets.size),
-            offsets=offsets,
-            table=table,
-            lowest=sum([reach for reach in reaches if reach < 0]),
-            count=offsets.size,
-            slots=slots,
-            hash_bits=0 if direct else slots.bit_length() - 1,
-        )
+    return Outline(None, math.prod(selected_shape(target, indices, axis)), [target])
 
 
-def scatter(target: Array, axes: range, offsets: Array, values: Array) -> None:
-    """Writes `values`, whose shape is the target's with that of `offsets` in place of `axes`.
+def _on_host(
+    target: NDArray[Any], indices: tuple[NDArray[Any], ...], axis: int, values: NDArray[Any]
+) -> None:
+    key = numpy_key([apart_from(target, index) for index in indices], axis)
+    target[key] = apart_from(target, values)
 
-    `offsets` is contiguous and has no duplicates. `values` may not be a view of the target.
-    """
-    before, after = target._strides[: axes.start], target._strides[axes.stop :]
-    merged = _views.merged_axes(
-        values.shape,
-        (*before, *(0,) * offsets.ndim, *after),
-        (*(0,) * len(before), *_views.contiguous_strides(offsets.shape), *(0,) * len(after)),
-    ) or [(1, (0, 0))]
-    shader("index/scatter.comp", FETCHED=target.dtype, RANK=len(merged)).launch_fused(
-        workgroups_for(values.size),
-        values,
-        False,
-        target=target,
-        offsets=offsets,
-        extents=[extent for extent, _ in merged],
-        target_strides=[strides[0] for _, strides in merged],
-        offset_strides=[strides[1] for _, strides in merged],
-    )
+
+def _on_device(target: Array, indices: tuple[Array, ...], axis: int, values: Array) -> None:
+    axes = range(axis, axis + len(indices))
+    offsets = _views.contiguous(locate(indices, target.shape[axis:], target._strides[axis:]))
+    drop_duplicates(offsets, target, axes)
+    write_at(target, axes, offsets, _views.broadcast(values, selected_shape(target, indices, axis)))
+
+
+scatter = primitive("scatter", _rule, host=_on_host, device=_on_device)

@@ -1,15 +1,17 @@
-"""Stable sorts by way of NumPy's unstable one, which is vectorised and many times faster."""
+"""Sorts on the host. Stable ones go by way of NumPy's unstable one, which is many times faster."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from grilly._runtime import _dtypes
+
 # Along a shorter axis the extra passes cost more than they save.
 SHORTEST_AXIS = 1024
 
 
-def stable_sort(data: NDArray[Any], axis: int) -> NDArray[Any]:
+def _stable_sort(data: NDArray[Any], axis: int) -> NDArray[Any]:
     if data.dtype.kind in "biu":
         return np.sort(data, axis)
     if data.dtype.kind != "f" or data.size < SHORTEST_AXIS:
@@ -35,7 +37,7 @@ def _ordered_bits(keys: NDArray[Any]) -> NDArray[np.int64]:
     return bits
 
 
-def stable_argsort(keys: NDArray[Any], axis: int) -> NDArray[Any]:
+def _stable_argsort(keys: NDArray[Any], axis: int) -> NDArray[Any]:
     """Sorts each key's leading bits joined to its position, then mends what those left open."""
     extent = keys.shape[axis]
     # Keys of up to two bytes have a radix sort.
@@ -53,3 +55,27 @@ def stable_argsort(keys: NDArray[Any], axis: int) -> NDArray[Any]:
         # The stable sort is quick on what is nearly in order.
         order = np.take_along_axis(order, np.argsort(ordered, stable=True), -1)
     return np.moveaxis(order, -1, axis)
+
+
+def comparable(data: NDArray[Any]) -> NDArray[Any]:
+    """The values in a dtype that NumPy orders properly: bfloat16's own order ignores NaN."""
+    return data.astype(np.float32) if _dtypes.is_bfloat16(data.dtype) else data
+
+
+def _reversing(data: NDArray[Any]) -> NDArray[Any]:
+    """A map that reverses the order of numbers, keeps NaN, and is its own inverse."""
+    return ~data if data.dtype.kind in "biu" else -data
+
+
+def argsort(data: NDArray[Any], axis: int, descending: bool, stable: bool) -> Any:
+    keys = comparable(data)
+    return (_stable_argsort if stable else np.argsort)(
+        _reversing(keys) if descending else keys, axis
+    )
+
+
+def sort(data: NDArray[Any], axis: int, descending: bool, stable: bool) -> Any:
+    if _dtypes.is_bfloat16(data.dtype):
+        return np.take_along_axis(data, argsort(data, axis, descending, stable), axis)
+    ascending = _stable_sort if stable else np.sort
+    return _reversing(ascending(_reversing(data), axis)) if descending else ascending(data, axis)

@@ -6,8 +6,10 @@ from typing import NamedTuple
 from grilly import _native
 from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, next_power_of_two, shader
 from grilly._native import Array
-from grilly._ops.indexing.gather import take_along_axis
+from grilly._ops.indexing.gather import gather_along
+from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.scan import scan
+from grilly._ops.sorting import on_host
 from grilly._ops.sorting.sort_keys import Keys, keys_of
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._device import Device
@@ -32,7 +34,9 @@ _WIDEST_TEAM = 32
 _ROOMY_SHARED_BYTES = 32 * 1024
 
 
-class Sorted(NamedTuple):
+class _Sorted(NamedTuple):
+    """What is wanted of a sort."""
+
     values: Array | None
     positions: Array | None
 
@@ -67,7 +71,7 @@ def _short_tile(x: Array) -> int:
     return _SHORT_TILE_WIDE_KEYS if x.itemsize == 8 else _SHORT_TILE
 
 
-def _sort_short_rows(x: Array, keys: Keys, result: Sorted) -> None:
+def _sort_short_rows(x: Array, keys: Keys, result: _Sorted) -> None:
     extent, tile = x.shape[-1], _short_tile(x)
     rows, padded = x.size // extent, next_power_of_two(extent)
     shader("sort/bitonic.comp", TILE=tile, **keys.choices).launch(
@@ -82,7 +86,7 @@ def _sort_short_rows(x: Array, keys: Keys, result: Sorted) -> None:
     )
 
 
-def _sort_long_rows(x: Array, keys: Keys, result: Sorted) -> None:
+def _sort_long_rows(x: Array, keys: Keys, result: _Sorted) -> None:
     extent = x.shape[-1]
     if extent > _LONGEST_ROW:
         raise ValueError(f"an axis of {extent:,} is too long to sort; the most is {_LONGEST_ROW:,}")
@@ -125,38 +129,53 @@ def _sort_long_rows(x: Array, keys: Keys, result: Sorted) -> None:
         source, source_positions = values, positions
 
 
-def _order_of_complex(x: Array, descending: bool) -> Array:
-    """Sorts by each key in turn, from the least significant; see shaders/sort/compare.glsl."""
+def _sort_reals(x: Array, axis: int, descending: bool, gives_positions: bool) -> Array:
+    swap = list(range(x.ndim))
+    swap[axis], swap[-1] = swap[-1], swap[axis]
+    rows = _views.contiguous(_views.permuted(x, swap))
+    result = _views.allocate(x, rows.shape, _dtypes.int64 if gives_positions else x.dtype)
+    wanted = _Sorted(None, result) if gives_positions else _Sorted(result, None)
+    run = _sort_short_rows if x.shape[axis] <= _short_tile(x) else _sort_long_rows
+    run(rows, keys_of(x.dtype, descending), wanted)
+    return _views.permuted(result, swap)
+
+
+def _argsort_rule(x: Array, axis: int, descending: bool, stable: bool) -> Outline:
+    """The positions along `axis` that put `x` in the order of `sort`."""
+    return Outline(Result(x.shape, _dtypes.int64))
+
+
+def _argsort_on_device(x: Array, axis: int, descending: bool, stable: bool) -> Array:
+    if x.dtype.kind != "c":
+        return _sort_reals(x, axis, descending, gives_positions=True)
+    # By each key in turn, from the least significant; see shaders/sort/compare.glsl.
     real, imaginary = _views.complex_part(x, False), _views.complex_part(x, True)
     nans = _native.convert(real != real, _dtypes.uint8) * 2 + (imaginary != imaginary)
-    order = sorting_order(imaginary, descending)
+    order = argsort(imaginary, axis, descending, True)
     for key, reverse in ((real, descending), (nans, False)):
-        step = sorting_order(take_along_axis(key, order, x.ndim - 1), reverse)
-        order = take_along_axis(order, step, x.ndim - 1)
+        step = argsort(gather_along(key, order, axis), axis, reverse, True)
+        order = gather_along(order, step, axis)
     return order
 
 
-def sort_rows(x: Array, descending: bool, *, values: bool, positions: bool) -> Sorted:
-    """Sorts along the last axis, and gives the results that are asked for. `x` is not empty."""
+argsort = primitive("argsort", _argsort_rule, host=on_host.argsort, device=_argsort_on_device)
+
+
+def _sort_rule(x: Array, axis: int, descending: bool, stable: bool) -> Outline:
+    """Sorts along `axis`, with NaNs last. Unless it is `stable`, the host may reorder ties."""
+    return Outline(Result(x.shape, x.dtype))
+
+
+def _sort_composed(x: Array, axis: int, descending: bool, stable: bool) -> Array:
+    return gather_along(x, argsort(x, axis, descending, stable), axis)
+
+
+def _sort_on_device(x: Array, axis: int, descending: bool, stable: bool) -> Array:
     if x.dtype.kind == "c":
-        order = _order_of_complex(x, descending)
-        return Sorted(take_along_axis(x, order, x.ndim - 1) if values else None, order)
-    result = Sorted(
-        _views.allocate(x, x.shape, x.dtype) if values else None,
-        _views.allocate(x, x.shape, _dtypes.int64) if positions else None,
-    )
-    run = _sort_short_rows if x.shape[-1] <= _short_tile(x) else _sort_long_rows
-    run(_views.contiguous(x), keys_of(x.dtype, descending), result)
-    return result
+        return _sort_composed(x, axis, descending, stable)
+    return _sort_reals(x, axis, descending, gives_positions=False)
 
 
-def sorted_values(x: Array, descending: bool = False) -> Array:
-    values = sort_rows(x, descending, values=True, positions=False).values
-    assert values is not None
-    return values
-
-
-def sorting_order(x: Array, descending: bool = False) -> Array:
-    positions = sort_rows(x, descending, values=False, positions=True).positions
-    assert positions is not None
-    return positions
+sort = primitive(
+    "sort", _sort_rule, host=on_host.sort, device=_sort_on_device, composed=_sort_composed
+)

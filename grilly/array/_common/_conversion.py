@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grilly import _host, _native
+from grilly import _native
 from grilly._native import Array
+from grilly._ops.concatenate import concatenate
 from grilly._runtime import _device, _dtypes
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType, kind_of
 from grilly.array._common._arguments import (
+    MOST_DIMENSIONS,
     DeviceLike,
     DTypeLike,
     common_dtype,
@@ -20,8 +22,6 @@ from grilly.array._common._arguments import (
     dtype_or,
 )
 from grilly.array._common._order import copy_in, fits
-
-MOST_DIMENSIONS = 64
 
 
 def check_keeps_imaginary(x: Array, dtype: DType) -> None:
@@ -112,14 +112,7 @@ def _stacked(items: Sequence[Any], dtype: DType | None, device: Device) -> Array
     if len(shapes := dict.fromkeys(part.shape for part in parts)) > 1:
         listed = ", ".join(map(str, shapes))
         raise ValueError(f"asarray: the sequence is inhomogeneous, with shapes {listed}")
-    dtype = common_dtype(*parts)
-    if _host.takes("asarray", *parts, dtype=dtype):
-        stacked: Array = _host.call(np.array, parts, dtype)
-        return stacked
-    result = _native.empty(device._context, (len(parts), *parts[0].shape), dtype)
-    for position, part in enumerate(parts):
-        result[position, ...] = part
-    return result
+    return concatenate(tuple([part[None] for part in parts]), 0, common_dtype(*parts))
 
 
 def _in_order(x: Array, order: str, copy: bool | None) -> Array:

@@ -4,10 +4,9 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from grilly import _host, _native
+from grilly import _native
 from grilly._native import Array
+from grilly._ops import creation
 from grilly._runtime import _device, _dtypes
 from grilly.array._common._arguments import (
     ArrayLike,
@@ -83,13 +82,9 @@ def zeros(
 ) -> Array:
     """A new array of zeros."""
     chosen = _device.resolve(device_like(device, like))
-    if chosen.kind == "host" and order == "C":
-        unfilled = empty(shape, dtype, device=chosen)
-        if _host.is_large(chosen, unfilled.size):
-            # NumPy asks the system for pages that are zero already.
-            result: Array = _host.call(np.zeros, unfilled.shape, unfilled.dtype, on=chosen)
-            return result
-    return full(shape, 0.0, dtype, order, device=chosen)
+    if order != "C" and order_of("zeros", order, "CF") == "F":
+        return as_fortran(zeros(integers_of(shape)[::-1], dtype, device=chosen))
+    return creation.zeros(integers_of(shape), dtype_or(dtype, default_float(chosen)), chosen)
 
 
 @function

@@ -4,6 +4,7 @@ import operator
 from typing import Any
 
 from grilly._native import Array
+from grilly._ops.creation import counting
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._runtime import _device, _dtypes, _views
 from grilly._runtime._device import Device
@@ -21,7 +22,6 @@ from grilly.array._common._function import function
 from grilly.array._common._operands import flat
 from grilly.array._common._order import as_fortran, order_of
 from grilly.array._creation._filled import ones, zeros
-from grilly.array._creation._ranges import counting
 from grilly.array._math._cumulative import cumulative_prod
 from grilly.array._products._trace import diagonal_view
 

@@ -6,8 +6,9 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from grilly import _host, _native
+from grilly import _native
 from grilly._native import Array
+from grilly._ops.creation import counting, progression
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._runtime import _device, _dtypes, _views
 from grilly._runtime._device import Device
@@ -27,14 +28,6 @@ from grilly.array._creation._filled import full
 from grilly.array._types._data_types import result_type
 
 _where = OPERATIONS["where"]
-
-
-def counting(count: int, device: Device) -> Array:
-    """0, 1, ... as int64."""
-    if _host.takes("arange", elements=count, device=device):
-        result: Array = _host.call(np.arange, count, dtype=np.int64, on=device)
-        return result
-    return _native.positions(device._context, (count,), (1,))
 
 
 def _as_number(value: Any) -> Any:
@@ -99,14 +92,7 @@ def arange(
     ends = np.array([first, first + stride], dtype).astype(computing)
     with np.errstate(all="ignore"):
         difference = ends[1] - ends[0]
-    values = cast(counting(count, chosen), computing)
-    if not _host.is_large(chosen, count):
-        return cast(values * difference + ends[0], dtype)
-    if difference != 1:
-        values *= difference
-    if difference != 1 or ends[0] != 0:
-        values += ends[0]
-    return cast(values, dtype)
+    return cast(progression(count, ends[0], difference, None, chosen), dtype)
 
 
 def _bounds(start: Any, stop: Any, device: DeviceLike | None) -> tuple[Any, Any, Device]:
@@ -123,15 +109,23 @@ def _bounds(start: Any, stop: Any, device: DeviceLike | None) -> tuple[Any, Any,
     return first, last, Device(device)
 
 
-def _spaced(counts: Array, first: Any, last: Any, intervals: int) -> tuple[Array, Any]:
-    """The values and their step. A step that underflows would lose the whole width."""
-    choose: Any = _where if Array in (type(first), type(last)) else np.where
+def _spaced(
+    first: Any, last: Any, count: int, endpoint: bool, device: Device
+) -> tuple[Array, Any]:
+    """The values and their step, for bounds of one dtype."""
+    intervals, reaches_last = max(count - endpoint, 1), endpoint and count > 1
+    has_arrays = Array in (type(first), type(last))
+    choose: Any = _where if has_arrays else np.where
     with np.errstate(all="ignore"):
         width = choose(first == last, 0, last - first)  # also between equal infinities
         step = width / intervals
-    if type(step) is Array:
-        return _where(step == 0, counts / intervals * width, counts * step) + first, step
-    return (counts * step if step != 0 else counts / intervals * width) + first, step
+    if not has_arrays and step != 0 and step.dtype == first.dtype:
+        return progression(count, first, step, last if reaches_last else None, device), step
+    counts = counting(count, device)[(..., *(None,) * width.ndim)]
+    steps = cast(counts, first.dtype)
+    # A step that underflows would lose the whole width.
+    values = _where(step == 0, steps / intervals * width, steps * step) + first
+    return _where(counts == count - 1, last, values) if reaches_last else values, step
 
 
 @overload
@@ -192,21 +186,11 @@ def linspace(
     )
     ndim = max(first.ndim, last.ndim)
     axis = axis_of("linspace", axis, ndim + 1)
-    intervals = num - 1 if endpoint else num
-
-    if not ndim and not retstep and computing.itemsize >= 4 and _host.is_large(chosen, num):
-        values, step = _host.call(np.linspace, first, last, num, endpoint, on=chosen), None
-    else:
-        counts = counting(num, chosen)
-        if ndim:
-            counts = counts[(..., *(None,) * ndim)]
-        values, step = _spaced(cast(counts, computing), first, last, max(intervals, 1))
-        if endpoint and num > 1:
-            values = _where(counts == num - 1, last, values)
+    values, step = _spaced(first, last, num, bool(endpoint), chosen)
     values = cast(values // 1 if kind_of(result_dtype) in "iu" else values, result_dtype)
     if axis:
         values = _views.permuted(values, (*range(1, axis + 1), 0, *range(axis + 1, ndim + 1)))
-    return (values, step if intervals > 0 else math.nan) if retstep else values
+    return (values, step if num > bool(endpoint) else math.nan) if retstep else values
 
 
 @function

@@ -14,7 +14,8 @@ from grilly.array._common._function import function
 from grilly.array._common._operands import promoted, with_ndim
 from grilly.array._common._out import deliver
 from grilly.array._creation._filled import full, zeros_like
-from grilly.array._indexing._flat_indices import as_indices, by_mode, outside
+from grilly.array._indexing._bounds import by_mode, outside
+from grilly.array._indexing._flat_indices import as_indices
 from grilly.array._indexing._taking import take_along_axis
 from grilly.array._manipulation._joining import stack
 from grilly.array._manipulation._shapes import moveaxis

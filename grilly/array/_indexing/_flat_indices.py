@@ -11,26 +11,13 @@ from grilly._runtime import _dtypes
 from grilly.array._common._arguments import ArrayLike, ShapeLike, integers_of
 from grilly.array._common._conversion import as_array, as_arrays, cast
 from grilly.array._common._function import function
-from grilly.array._math._elementwise import clip
+from grilly.array._indexing._bounds import by_mode, outside
 
 
 def as_indices(name: str, x: Array) -> Array:
     if x.dtype.kind not in "biu" and x.size:
         raise TypeError(f"{name}: indices must be integers, not {x.dtype}")
     return cast(x, _dtypes.int64)
-
-
-def by_mode(name: str, indices: Array, extent: int, mode: str) -> Array:
-    """The indices wrapped or clipped into an axis. "raise" leaves the check to the caller."""
-    if mode not in ("raise", "wrap", "clip"):
-        raise ValueError(f"{name}: mode is 'raise', 'wrap' or 'clip', not {mode!r}")
-    if mode == "raise":
-        return indices
-    return indices % extent if mode == "wrap" else clip(indices, 0, extent - 1)
-
-
-def outside(indices: Array, extent: int) -> Array:
-    return (indices < 0) | (indices >= extent)
 
 
 def _strides(name: str, shape: Sequence[int], order: str) -> list[int]:

@@ -1,6 +1,5 @@
 """Checks a key with index arrays, and brings it into one form by NumPy's rules."""
 
-import math
 import operator
 from typing import Any, NamedTuple
 
@@ -8,53 +7,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grilly._native import Array
+from grilly._ops.indexing.compact import nonzero
+from grilly._ops.indexing.keys import selected_shape
 from grilly._runtime import _views
-from grilly.array._common._arguments import broadcast_shape
 from grilly.array._common._conversion import as_arrays
+from grilly.array._indexing._bounds import check_now, check_within
 
 
 class AdvancedKey(NamedTuple):
     """The key as `view[:, ..., :, *indices]`: its basic items are applied already."""
 
     view: Array
-    axes: range  # of the view, which the indices cover in order
-    indices: list[Array]  # integer arrays, and masks of at least one dimension
-
-    @property
-    def before(self) -> tuple[int, ...]:
-        return self.view.shape[: self.axes.start]
-
-    @property
-    def after(self) -> tuple[int, ...]:
-        return self.view.shape[self.axes.stop :]
+    axis: int  # of the view, from which the indices cover its axes in order
+    indices: tuple[Array, ...]  # integer arrays, and masks of at least one dimension
 
     @property
     def only_mask(self) -> Array | None:
         """The mask, if there is no other index array and it has the shape of its axes."""
         first = self.indices[0]
-        fits = first.shape == self.view.shape[self.axes.start : self.axes.stop]
+        fits = first.shape == self.view.shape[self.axis : self.axis + first.ndim]
         return first if len(self.indices) == 1 and is_mask(first) and fits else None
 
-    def estimate_elements(self) -> int:
-        """The size of the selection, if every mask is true throughout."""
-        shapes = [index.shape for index in self.indices if not is_mask(index)]
-        picks = [index.size for index in self.indices]
-        picks.append(math.prod(joint_shape(shapes)))
-        return max(picks) * max(math.prod(self.before + self.after), 1)
+    def resolved(self) -> tuple[tuple[Array, ...], tuple[int, ...]]:
+        """An integer array for each axis, and the shape of the selection. A mask waits."""
+        view, axis, given = self
+        indices = tuple([one for it in given for one in (nonzero(it) if is_mask(it) else (it,))])
+        shape = selected_shape(view, indices, axis)
+        if 0 in shape or view.size == 0:
+            check_now(view, indices, axis)
+        return indices, shape
 
 
 def is_mask(index: Array | NDArray[Any]) -> bool:
     return index.dtype.kind == "b"
-
-
-def joint_shape(shapes: list[tuple[int, ...]]) -> tuple[int, ...]:
-    try:
-        return shapes[0] if len(shapes) == 1 else broadcast_shape("indexing", *shapes)
-    except ValueError:
-        listed = " ".join(map(str, shapes))
-        raise IndexError(
-            f"shape mismatch: indexing arrays could not be broadcast together with shapes {listed}"
-        ) from None
 
 
 def _read_item(item: Any) -> Any:
@@ -100,12 +85,6 @@ def _check_mask(mask: Array | NDArray[Any], shape: tuple[int, ...], first_axis: 
             )
 
 
-def _check_host_indices(indices: NDArray[Any], extent: int, axis: int) -> None:
-    for index in (int(indices.max()), int(indices.min())):
-        if not -extent <= index < extent:
-            raise IndexError(f"index {index} is out of bounds for axis {axis} with size {extent}")
-
-
 def parse(x: Array, items: tuple[Any, ...]) -> AdvancedKey:
     """`items` comes from `read_items`, and holds an array."""
     if sum([item is ... for item in items]) > 1:
@@ -148,11 +127,11 @@ def parse(x: Array, items: tuple[Any, ...]) -> AdvancedKey:
     # Whether anything is selected beside a mask is not known yet, so the device checks then.
     if from_host and all(index.size and not is_mask(index) for index in indices):
         for arguments in from_host:
-            _check_host_indices(*arguments)
+            check_within(*arguments)
     first = covered[0]
     if advanced[-1] - advanced[0] >= len(advanced):
         # Index arrays with something between them put their axes first.
         others = [axis for axis in range(view.ndim) if axis not in covered]
         view, first = _views.permuted(view, covered + others), 0
     arrays = as_arrays("indexing", x, *indices)[1:]
-    return AdvancedKey(view, range(first, first + len(covered)), arrays)
+    return AdvancedKey(view, first, tuple(arrays))

@@ -8,14 +8,16 @@ import numpy as np
 
 from grilly import _native
 from grilly._native import Array
+from grilly._ops.indexing.gather import indices_along
 from grilly._runtime import _dtypes, _views
 from grilly.array._common._arguments import ArrayLike, axis_of
 from grilly.array._common._conversion import as_arrays, asarray, asnumpy, cast
 from grilly.array._common._function import function
 from grilly.array._common._operands import check_casting, flat
 from grilly.array._creation._ranges import arange
-from grilly.array._indexing._flat_indices import as_indices, by_mode
-from grilly.array._indexing._index_arrays import check_equal_extents, open_mesh
+from grilly.array._indexing._bounds import by_mode
+from grilly.array._indexing._flat_indices import as_indices
+from grilly.array._indexing._index_arrays import check_equal_extents
 from grilly.array._indexing._taking import take
 from grilly.array._manipulation._resizing import resize
 from grilly.array._math._cumulative import cumulative_sum
@@ -75,9 +77,7 @@ def put_along_axis(arr: Array, indices: ArrayLike, values: ArrayLike, axis: int 
         if axis is None:
             _assign_flat(x, indices, values)
             return
-        key = list(open_mesh([arange(extent, device=x.device) for extent in x.shape]))
-        key[axis_of(name, axis, x.ndim)] = indices
-        x[tuple(key)] = values
+        x[indices_along(x, indices, axis_of(name, axis, x.ndim))] = values
 
 
 def _mask_and_values(name: str, x: Array, mask: ArrayLike, given: Any) -> tuple[Array, Array]:

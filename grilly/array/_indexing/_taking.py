@@ -1,28 +1,16 @@
-"""Indexing functions."""
+"""Reading the elements that indices pick. Neither function waits for the device."""
 
 import math
 
-import numpy as np
-
-from grilly import _host, _native
+from grilly import _native
 from grilly._native import Array
-from grilly._ops.elementwise.operations import OPERATIONS
-from grilly._ops.indexing import gather
-from grilly._ops.on_host import unguarded
+from grilly._ops.indexing.gather import gather, gather_along
 from grilly._runtime import _dtypes, _views
 from grilly.array._common._arguments import ArrayLike, axis_of, broadcast_shape
 from grilly.array._common._conversion import as_arrays, cast
 from grilly.array._common._function import function
 from grilly.array._common._out import deliver
-
-
-def _within(indices: Array, extent: int, mode: str) -> Array:
-    if mode not in ("wrap", "clip"):
-        raise ValueError(f"take: mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
-    indices = cast(indices, _dtypes.int64)
-    if mode == "wrap":
-        return indices % extent
-    return OPERATIONS["minimum"](OPERATIONS["maximum"](indices, 0), extent - 1)
+from grilly.array._indexing._bounds import by_mode, check_now
 
 
 @function
@@ -50,19 +38,11 @@ def take(
     size = indices.size * math.prod(x.shape[:axis] + x.shape[axis + 1 :])
     if x.shape[axis] == 0 and (size or (indices.size and mode == "raise")):
         raise IndexError("take: cannot take from an empty axis")
-    if mode != "raise":
-        indices = _within(indices, x.shape[axis], mode)
-    if x.shape[axis] == 0:
-        shape = (*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :])
-        taken: Array = _views.allocate(x, shape, x.dtype)
-    elif _host.takes("take", x, indices, elements=size):
-        taken = _host.call(
-            lambda data, at: np.take(data, unguarded(at), axis),
-            x,
-            cast(indices, _dtypes.int64),
-        )
-    else:
-        taken = gather.take(x, indices, axis)
+    if indices.dtype.kind not in "iu" or mode != "raise":
+        indices = by_mode("take", cast(indices, _dtypes.int64), x.shape[axis], mode)
+    elif x.size == 0:
+        check_now(x, (indices,), axis)
+    taken = gather(x, (indices,), axis)
     return deliver("take", _native.as_scalar(taken), out)
 
 
@@ -94,8 +74,4 @@ def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -
     if x.shape[axis] == 0 and 0 not in shape:
         raise IndexError(f"{name}: cannot take from an empty axis")
     x = _views.broadcast(x, (*shape[:axis], x.shape[axis], *shape[axis + 1 :]))
-    indices = _views.broadcast(indices, shape)
-    if _host.takes(name, x, indices, elements=indices.size):
-        taken: Array = _host.call(np.take_along_axis, x, indices, axis)
-        return taken
-    return gather.take_along_axis(x, indices, axis)
+    return gather_along(x, _views.broadcast(indices, shape), axis)

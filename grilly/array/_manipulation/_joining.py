@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from grilly import _host, _native
+from grilly import _native
 from grilly._native import Array
+from grilly._ops import concatenate as ops
 from grilly._runtime import _dtypes, _views
 from grilly.array._common._arguments import ArrayLike, DTypeLike, axis_of, common_dtype
 from grilly.array._common._conversion import as_arrays, cast
@@ -17,30 +16,17 @@ from grilly.array._common._out import deliver
 from grilly.array._manipulation._shapes import expand_dims
 
 
-def _join(name: str, arrays: list[Array], axis: int) -> Array:
+def join(name: str, arrays: list[Array], axis: int) -> Array:
     first = arrays[0]
     others = first.shape[:axis] + first.shape[axis + 1 :]
     for x in arrays:
         if x.ndim != first.ndim or x.shape[:axis] + x.shape[axis + 1 :] != others:
             raise ValueError(f"{name}: shapes {first.shape} and {x.shape} differ off axis {axis}")
-    if first.ndim > 1 and (order := _native.memory_order(*arrays)) is not None:
-        turned = [_views.permuted(x, order) for x in arrays]
-        return restored(_join_in_c_order(name, turned, order.index(axis)), order)
-    return _join_in_c_order(name, arrays, axis)
-
-
-def _join_in_c_order(name: str, arrays: list[Array], axis: int) -> Array:
-    first = arrays[0]
     dtype = common_dtype(*arrays)
-    if _host.takes(name, *arrays, dtype=dtype):
-        joined: Array = _host.call(np.concatenate, arrays, axis, dtype=dtype, casting="unsafe")
-        return joined
-    total = sum(x.shape[axis] for x in arrays)
-    result = _views.allocate(first, (*first.shape[:axis], total, *first.shape[axis + 1 :]), dtype)
-    start = 0
-    for x in arrays:
-        result[(*(slice(None),) * axis, slice(start, start := start + x.shape[axis]))] = x
-    return result
+    if first.ndim > 1 and (order := _native.memory_order(*arrays)) is not None:
+        turned = tuple([_views.permuted(x, order) for x in arrays])
+        return restored(ops.concatenate(turned, order.index(axis), dtype), order)
+    return ops.concatenate(tuple(arrays), axis, dtype)
 
 
 def _operands(
@@ -89,7 +75,7 @@ def concat(
         given, axis = [_views.reshaped(x, (x.size,)) for x in given], 0
     if given[0].ndim == 0:
         raise ValueError("concat: zero-dimensional arrays cannot be joined; use stack")
-    joined = _join("concat", given, axis_of("concat", axis, given[0].ndim))
+    joined = join("concat", given, axis_of("concat", axis, given[0].ndim))
     return deliver("concat", joined, out, casting)
 
 
@@ -110,5 +96,5 @@ def stack(
     if len(shapes := dict.fromkeys(x.shape for x in given)) > 1:
         raise ValueError(f"stack: the shapes differ: {', '.join(map(str, shapes))}")
     axis = axis_of("stack", axis, given[0].ndim + 1)
-    joined = _join("stack", [expand_dims(x, axis) for x in given], axis)
+    joined = join("stack", [expand_dims(x, axis) for x in given], axis)
     return deliver("stack", joined, out, casting)

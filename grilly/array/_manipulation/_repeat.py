@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from grilly import _host, _native
+from grilly import _native
 from grilly._native import Array
-from grilly._ops.indexing.gather import gather_slices, positions
-from grilly._ops.scan import scan
-from grilly._ops.sorting.search import insertion_points
+from grilly._ops.indexing import repeat as ops
 from grilly._runtime import _dtypes, _views
 from grilly.array._common._arguments import ArrayLike, ShapeLike, axis_of, integers_of
 from grilly.array._common._conversion import as_array, as_arrays, cast
@@ -34,14 +32,7 @@ def _repeat_unevenly(x: Array, counts: Array, axis: int) -> Array:
     unsigned = reduce("repeat", "maximum", counts, None, False, _dtypes.uint64)
     largest = int(_native.read_host(unsigned).view(np.int64))
     _check_count(largest, counts.size)
-    elements = x.size * largest + counts.size
-    if _host.takes("repeat", x, counts, elements=elements):
-        result: Array = _host.call(np.repeat, x, cast(counts, _dtypes.int64), axis)
-        return result
-    ends = scan("add", counts, 0, _dtypes.int64)
-    total = _native.read_host(ends[-1:]).item()
-    sources = insertion_points(ends, positions(x, (total,), (1,)), right=True)
-    return gather_slices(x, range(axis, axis + 1), sources * x._strides[axis])
+    return ops.repeat(x, cast(counts, _dtypes.int64), axis, largest)
 
 
 @function

@@ -19,7 +19,7 @@ from grilly.array._common._arguments import (
 from grilly.array._common._conversion import as_array
 from grilly.array._common._function import function
 from grilly.array._common._order import copy_in
-from grilly.array._manipulation._joining import _join
+from grilly.array._manipulation._joining import join
 from grilly.array._manipulation._shapes import moveaxis
 
 
@@ -99,5 +99,5 @@ def roll(a: ArrayLike, shift: int | tuple[int, ...], axis: Axes = None) -> Array
         if extent and total % extent:
             before, cut = (slice(None),) * at, -total % extent
             parts = [result[(*before, slice(cut, None))], result[(*before, slice(cut))]]
-            result = _join("roll", parts, at)
+            result = join("roll", parts, at)
     return copy_in("roll", "K", x, x.dtype) if result is x else result

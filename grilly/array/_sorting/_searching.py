@@ -4,13 +4,12 @@ import contextlib
 from typing import Any, Literal, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
-from grilly import _host, _native
+from grilly import _native
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
-from grilly._ops.indexing.compact import Selection
-from grilly._ops.sorting.search import insertion_points
+from grilly._ops.indexing import compact
+from grilly._ops.sorting.search import search
 from grilly._runtime import _dtypes
 from grilly.array._common._arguments import ArrayLike, Axes, common_dtype, reduced_axes
 from grilly.array._common._conversion import as_array, as_arrays, asarray, cast
@@ -18,7 +17,6 @@ from grilly.array._common._function import function
 from grilly.array._common._out import deliver
 from grilly.array._common._reduction import find_extreme, reduce
 from grilly.array._indexing._taking import take
-from grilly.array._sorting._sorts import comparable
 
 
 def _position(
@@ -52,8 +50,8 @@ def argmin(
 def count_nonzero(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """The number of elements that are not zero, over these axes."""
     mask = cast(as_array(a), _dtypes.bool_)
-    if axis is None and not keepdims and _host.is_large(mask.device, mask.size):
-        return _native.as_scalar(cast(_host.call(np.count_nonzero, mask), _dtypes.int64))
+    if axis is None and not keepdims and mask.size:
+        return _native.as_scalar(compact.count(mask))
     axis = reduced_axes(axis, mask.ndim)
     return reduce("count_nonzero", "add", mask, axis, keepdims, _dtypes.int64)
 
@@ -70,11 +68,7 @@ def nonzero(a: ArrayLike) -> tuple[Array, ...]:
     x = as_array(a)
     if x.ndim == 0:
         raise ValueError("nonzero: a 0-d array has no indices; reshape it to (1,) first")
-    if _host.takes("nonzero", x):
-        indices: tuple[Array, ...] = _host.call(np.nonzero, cast(x, _dtypes.bool_))
-        return indices
-    selection, axes = Selection(x), range(x.ndim)
-    return tuple([selection.offsets([int(axis == chosen) for axis in axes]) for chosen in axes])
+    return compact.nonzero(x)
 
 
 def as_compared(name: str, x1: ArrayLike, x2: ArrayLike, rounds: bool = False) -> list[Array]:
@@ -94,10 +88,6 @@ def as_compared(name: str, x1: ArrayLike, x2: ArrayLike, rounds: bool = False) -
         return value
 
     return as_arrays(name, adapt(x1, x2), adapt(x2, x1))
-
-
-def _search_on_host(ordered: NDArray[Any], data: NDArray[Any], side: Any) -> Any:
-    return np.searchsorted(comparable(ordered), comparable(data), side)
 
 
 @function
@@ -129,13 +119,7 @@ def searchsorted(
         ordered = take(ordered, order)
     if ordered.size == 0 or x.size == 0:
         return _native.as_scalar(_native.full(x.device._context, x.shape, _dtypes.int64, 0))
-    dtype = common_dtype(ordered, x)
-    ordered = cast(ordered, dtype)
-    if _host.takes("searchsorted", ordered, x, elements=x.size):
-        places: Array = _host.call(_search_on_host, ordered, cast(x, dtype), side)
-    else:
-        places = insertion_points(ordered, x, side == "right")
-    return _native.as_scalar(places)
+    return _native.as_scalar(search(cast(ordered, common_dtype(ordered, x)), x, side == "right"))
 
 
 @overload

@@ -1,0 +1,76 @@
+"""Updating through index arrays. A device sorts the picks by their element, and folds each run."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grilly import _native
+from grilly._compiler.loops import Loop
+from grilly._native import Array
+from grilly._ops.elementwise.operations import OPERATIONS, ROWS
+from grilly._ops.indexing.keys import numpy_key, selected_shape
+from grilly._ops.indexing.offsets import locate, read_at
+from grilly._ops.indexing.runs import Runs, fold, key_dtype, loop_for, with_axes_first
+from grilly._ops.primitive import Outline, primitive
+from grilly._ops.sorting.sort import argsort
+from grilly._runtime import _dtypes, _views
+
+
+def _rule(
+    operation: str, target: Array, indices: tuple[Array, ...], axis: int, values: Array | None
+) -> Outline:
+    """Applies an elementwise operation in place, once for each element that `gather` would read.
+
+    The selection is not empty. `values` has its shape and holds the right operands, if there are
+    any. It shares no memory with `target`.
+    """
+    return Outline(None, math.prod(selected_shape(target, indices, axis)), [target])
+
+
+def _on_host(
+    operation: str,
+    target: NDArray[Any],
+    indices: tuple[NDArray[Any], ...],
+    axis: int,
+    values: NDArray[Any] | None,
+) -> None:
+    ufunc: Any = ROWS[operation].numpy
+    key = numpy_key([np.array(index, order="C") for index in indices], axis)
+    ufunc.at(target, key, *(() if values is None else (values,)))
+
+
+def _runs(rows: Array, slots: int) -> Runs:
+    inside = OPERATIONS["where"](rows < 0, slots, rows)
+    keys = _views.reshaped(_native.convert(inside, key_dtype(slots)), (rows.size,))
+    order = argsort(keys, 0, False, True)
+    return Runs(read_at(keys, range(1), order), order)
+
+
+def _fold_into(view: Array, slots: int, operation: str, loop: Loop, *picks: Any) -> None:
+    shape = slots, view.size // slots
+    if (matrix := _views.reshaped_view(view, shape)) is not None:
+        fold(operation, loop, matrix, *picks)
+        return
+    # Elements that are only read are written back too.
+    with _native.Exclusive():
+        fold(operation, loop, matrix := _views.reshaped(view, shape), *picks)
+        view[...] = _views.reshaped(matrix, view.shape)
+
+
+def _on_device(
+    operation: str, target: Array, indices: tuple[Array, ...], axis: int, values: Array | None
+) -> None:
+    loop = loop_for(operation, target, target.dtype, *(() if values is None else (values.dtype,)))
+    if values is None:
+        shape = selected_shape(target, indices, axis)
+        values = _native.full(target.device._context, shape, _dtypes.bool_, False)
+    view = with_axes_first(target, range(axis, axis + len(indices)))
+    extents = view.shape[: len(indices)]
+    rows, slots = locate(indices, extents, _views.contiguous_strides(extents)), math.prod(extents)
+    values = with_axes_first(values, range(axis, axis + rows.ndim))
+    _fold_into(view, slots, operation, loop, _runs(rows, slots), values)
+
+
+scatter_with = primitive("scatter_with", _rule, host=_on_host, device=_on_device)
