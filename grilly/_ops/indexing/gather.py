@@ -15,15 +15,11 @@ from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.creation import counting
 from grilly._ops.indexing.keys import numpy_key, selected_shape
-from grilly._ops.indexing.offsets import ITEMS, locate, moved_as, positions, read_at
+from grilly._ops.indexing.offsets import ITEMS, locate, moved_as, read_at
+from grilly._ops.indexing.offsets import diagonal_numbers as diagonal_numbers
 from grilly._ops.on_host import unguarded
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes, _views
-
-
-def diagonal_numbers(beside: Array, shape: Sequence[int]) -> Array:
-    """Each element's column less its row, for matrices of this shape, as a pending array."""
-    return positions(beside, shape, (*(0,) * (len(shape) - 2), -1, 1))
 
 
 def _take(x: Array, index: Array, axis: int, shape: Sequence[int], *strides: list[int]) -> Array:

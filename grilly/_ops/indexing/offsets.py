@@ -48,6 +48,11 @@ def positions(beside: Array, shape: Sequence[int], strides: Sequence[int]) -> Ar
     return _native.positions(beside.device._context, shape, strides)
 
 
+def diagonal_numbers(beside: Array, shape: Sequence[int]) -> Array:
+    """Each element's column less its row, for matrices of this shape, as a pending array."""
+    return positions(beside, shape, (*(0,) * (len(shape) - 2), -1, 1))
+
+
 def read_at(x: Array, axes: range, offsets: Array) -> Array:
     """The slices of `x` at `offsets` along neighbouring axes, which those of `offsets` replace."""
     before, after = x.shape[: axes.start], x.shape[axes.stop :]

@@ -109,9 +109,7 @@ def _bounds(start: Any, stop: Any, device: DeviceLike | None) -> tuple[Any, Any,
     return first, last, Device(device)
 
 
-def _spaced(
-    first: Any, last: Any, count: int, endpoint: bool, device: Device
-) -> tuple[Array, Any]:
+def _spaced(first: Any, last: Any, count: int, endpoint: bool, device: Device) -> tuple[Array, Any]:
     """The values and their step, for bounds of one dtype."""
     intervals, reaches_last = max(count - endpoint, 1), endpoint and count > 1
     has_arrays = Array in (type(first), type(last))
