@@ -1,1 +1,1 @@
-"""Fourier transforms: `transform` chooses an algorithm, and `passes` runs the one main kernel."""
+"""Fourier transforms: `fourier` is the primitive, `transform` its algorithm, `passes` its kernel."""

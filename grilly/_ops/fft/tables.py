@@ -26,6 +26,8 @@ _lock = threading.Lock()
 def _forget() -> None:
     with _lock:
         _kept.clear()
+    # A plan that was made anew now would compute its tables on every run.
+    _native.forget_plans()
 
 
 _memory.cache_clearers.append(_forget)

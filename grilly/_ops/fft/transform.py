@@ -112,26 +112,15 @@ def _transform_middle(x: Array, points: int, form: Form, inverse: bool, scale: f
     return _through_complex(x, points, form, inverse, scale)
 
 
-def _memory_order(x: Array) -> list[int]:
-    """The axes from the longest stride to the shortest. Broadcast axes come first."""
-    strides = x._strides
-    return sorted(range(x.ndim), key=lambda axis: -abs(strides[axis] or math.inf))
-
-
 def transform(x: Array, axis: int, points: int, form: Form, inverse: bool, scale: float) -> Array:
     """The transform of `points` points along an axis of `x`, which is cut or padded to fit.
 
-    `x` is not empty, has the precision of the result, and is complex for HALF_TO_REAL. The result's
-    axes lie in memory in the order of those of `x`, so that loads and stores both coalesce.
+    `x` is not empty, has the precision of the result, and is complex for HALF_TO_REAL.
     """
-    order = None if _views.is_contiguous(x) else _memory_order(x)
-    if order is not None:
-        x, axis = _views.permuted(x, order), order.index(axis)
     if x.shape[axis] > (used := form.source_points(points)):
         x = x[(*(slice(None),) * axis, slice(used))]
     before, after = x.shape[:axis], x.shape[axis + 1 :]
     x = _views.reshaped(x, (math.prod(before), x.shape[axis], math.prod(after)))
     x = _transform_middle(x, points, form, inverse, scale)
     shape = (*before, x.shape[1], *after)
-    x = _native.view(x, shape, _views.contiguous_strides(shape))
-    return x if order is None else _views.permuted(x, [order.index(at) for at in range(x.ndim)])
+    return _native.view(x, shape, _views.contiguous_strides(shape))

@@ -7,31 +7,20 @@ import numpy as np
 from grilly import _native
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
-from grilly._ops.indexing.gather import diagonal_numbers
 from grilly._ops.linalg import condense, jacobi, tridiagonal
 from grilly._ops.linalg.qr import qr
+from grilly._ops.linalg.stacks import adjoint, from_lower_triangles
 from grilly._ops.product.matmul import matmul
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes, _views
 
-_conj, _maximum, _minimum, _where = (
-    OPERATIONS[name] for name in ("conj", "maximum", "minimum", "where")
-)
+_maximum, _minimum, _where = (OPERATIONS[name] for name in ("maximum", "minimum", "where"))
 # No element of a normalised matrix has this modulus.
 _ELEMENT_BOUND = 6.0
 
 
 def _real(x: Array) -> Array:
     return _views.complex_part(x, imaginary=False) if x.dtype.kind == "c" else x
-
-
-def adjoint(x: Array) -> Array:
-    return _views.transposed(_conj(x) if x.dtype.kind == "c" else x)
-
-
-def from_lower_triangles(a: Array, below: Array) -> Array:
-    """The Hermitian matrices with these lower triangles. `below` is true under the diagonal."""
-    return _where(below, a, _where(_views.transposed(below), adjoint(a), _real(a)))
 
 
 def _normalised(a: Array) -> tuple[Array, Array]:
@@ -58,7 +47,7 @@ def eigh(a: Array, with_vectors: bool) -> tuple[Array, Array | None]:
     if jacobi.fits(a):
         return jacobi.eigh(a, with_vectors)
     size = a.shape[1]
-    a, factor = _normalised(from_lower_triangles(a, diagonal_numbers(a, (size, size)) < 0))
+    a, factor = _normalised(from_lower_triangles(a))
     diagonal, off_diagonal, q = condense.tridiagonalise(a)
     values, vectors = tridiagonal.eigh(
         diagonal, off_diagonal, size, _ELEMENT_BOUND * size, with_vectors

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
+from grilly import _native
 from grilly._compiler import cache
 from grilly._runtime._device import Device
 
@@ -155,3 +156,4 @@ def use(device: Device, tuning: Tuning) -> None:
     _in_use[device] = tuning
     for cached in _planners:
         cached.cache_clear()
+    _native.forget_plans()

@@ -9,11 +9,14 @@ from numpy.exceptions import AxisError
 
 from grilly._native import Array
 from grilly._runtime import _views
-from grilly.array._common._arguments import ArrayLike, DTypeLike, integers_of
+from grilly.array._common._arguments import DTypeLike, integers_of
 from grilly.array._common._conversion import as_arrays
+from grilly.array._common._function import Operand, planned
 from grilly.array._manipulation._shapes import moveaxis
 from grilly.array._math._elementwise import conj
-from grilly.array._products import _matmul
+from grilly.array._products._matmul import matmul as _matmul
+from grilly.array._products._matmul import multiply
+from grilly.array._products._matmul import vecdot as _vecdot
 from grilly.array._ufuncs import _calling
 from grilly.array._ufuncs._ufunc import ufunc
 
@@ -95,22 +98,24 @@ def _matrix_and_vector(name: str, matrix: Array, vector: Array, summed_axis: int
         )
 
 
-def _matvec(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+@planned
+def _matvec(x1: Operand, x2: Operand, /) -> Array:
     """The products of the matrices `x1` and the vectors `x2`, broadcast over leading axes."""
-    matrix, vector = as_arrays("matvec", x1, x2)
+    matrix, vector = x1, x2
     _matrix_and_vector("matvec", matrix, vector, -1)
-    return _matmul.matmul(matrix, vector[..., None])[..., 0]
+    return multiply("matvec", matrix, vector[..., None])[..., 0]
 
 
-def _vecmat(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+@planned
+def _vecmat(x1: Operand, x2: Operand, /) -> Array:
     """The products of the vectors `x1`, conjugated, and the matrices `x2`, as in `matvec`."""
-    vector, matrix = as_arrays("vecmat", x1, x2)
+    vector, matrix = x1, x2
     _matrix_and_vector("vecmat", matrix, vector, -2)
     vector = conj(vector) if vector.dtype.kind == "c" else vector
-    return _matmul.matmul(vector[..., None, :], matrix)[..., 0, :]
+    return multiply("vecmat", vector[..., None, :], matrix)[..., 0, :]
 
 
-matmul = _Product("matmul", _matmul.matmul, "(n?,k),(k,m?)->(n?,m?)", (2, 2))
-vecdot = _Product("vecdot", _matmul.vecdot, "(n),(n)->()", (1, 1))
+matmul = _Product("matmul", _matmul, "(n?,k),(k,m?)->(n?,m?)", (2, 2))
+vecdot = _Product("vecdot", _vecdot, "(n),(n)->()", (1, 1))
 matvec = _Product("matvec", _matvec, "(m,n),(n)->(m)", (2, 1))
 vecmat = _Product("vecmat", _vecmat, "(n),(n,m)->(m)", (1, 2))

@@ -3,15 +3,15 @@
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
-from grilly.array._common._arguments import ArrayLike, axis_of, broadcast_shape, common_dtype
-from grilly.array._common._conversion import as_arrays, cast
-from grilly.array._common._function import function
+from grilly.array._common._arguments import axis_of, broadcast_shape, common_dtype
+from grilly.array._common._conversion import cast
+from grilly.array._common._function import Operand, Out, Reduced, function
 from grilly.array._common._operands import flat, with_ndim
 from grilly.array._common._out import deliver
 from grilly.array._manipulation._joining import stack
 from grilly.array._manipulation._shapes import moveaxis
 from grilly.array._math._elementwise import conj
-from grilly.array._products._matmul import matmul, tensordot
+from grilly.array._products._matmul import multiply, tensordot
 
 
 def _contract(name: str, a: Array, b: Array, b_axis: int) -> Array:
@@ -20,11 +20,13 @@ def _contract(name: str, a: Array, b: Array, b_axis: int) -> Array:
         return a * b
     if a.shape[-1] != b.shape[b_axis]:
         raise ValueError(f"{name}: shapes {a.shape} and {b.shape} not aligned")
-    return _native.as_scalar(tensordot(a, b, ([-1], [b_axis])))
+    if b.ndim == 1 or (b.ndim, b_axis) == (2, 0):
+        return multiply(name, a, b)
+    return tensordot(a, b, ([-1], [b_axis]))
 
 
 @function
-def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
+def dot(a: Operand, b: Operand, out: Array | None = None) -> Array:
     """The sums of products over the last axis of `a` and the last but one, or only, axis of `b`.
 
     For vectors and matrices this is `matmul`; with a scalar, `multiply`.
@@ -32,12 +34,8 @@ def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
     >>> dot(asarray([1, 2]), asarray([3, 4])).item()
     11
     """
-    if not (type(a) is Array and type(b) is Array):
-        a, b = as_arrays("dot", a, b)
-    if a.ndim and 0 < b.ndim < 3:
-        product = matmul(a, b)
-    else:
-        product = _contract("dot", a, b, max(b.ndim - 2, 0))
+    if (product := _native.small_product(a, b)) is None:
+        product = _native.as_scalar(_contract("dot", a, b, max(b.ndim - 2, 0)))
     if out is None:
         return product
     if type(out) is Array and (out.dtype, out.shape) != (product.dtype, product.shape):
@@ -49,34 +47,31 @@ def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
 
 
 @function
-def vdot(a: ArrayLike, b: ArrayLike, /) -> Array:
+def vdot(a: Operand, b: Operand, /) -> Reduced:
     """The dot product of both arrays flattened, with `a` conjugated."""
-    a, b = map(flat, as_arrays("vdot", a, b))
+    a, b = flat(a), flat(b)
     return _contract("vdot", conj(a) if a.dtype.kind == "c" else a, b, 0)
 
 
 @function
-def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
+def inner(a: Operand, b: Operand, /) -> Reduced:
     """The sums of products over the last axis of each array. Nothing is conjugated."""
-    a, b = as_arrays("inner", a, b)
     return _contract("inner", a, b, -1)
 
 
 @function
-def outer(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
+def outer(a: Operand, b: Operand, out: Out = None) -> Array:
     """The matrix of each element of `a` times each of `b`, both flattened."""
-    a, b = map(flat, as_arrays("outer", a, b))
-    return deliver("outer", a[:, None] * b, out)
+    return flat(a)[:, None] * flat(b)
 
 
 @function
-def kron(a: ArrayLike, b: ArrayLike) -> Array:
+def kron(a: Operand, b: Operand) -> Array:
     """The Kronecker product: blocks of `b`, each times an element of `a`.
 
     >>> kron(asarray([1, 10]), asarray([1, 2])).tolist()
     [1, 2, 10, 20]
     """
-    a, b = as_arrays("kron", a, b)
     if a.ndim == 0 or b.ndim == 0:
         return a * b
     ndim = max(a.ndim, b.ndim)
@@ -96,8 +91,8 @@ def _cross_part(a: Array, b: Array, i: int, j: int) -> Array:
 
 @function
 def cross(
-    a: ArrayLike,
-    b: ArrayLike,
+    a: Operand,
+    b: Operand,
     axisa: int = -1,
     axisb: int = -1,
     axisc: int = -1,
@@ -109,7 +104,6 @@ def cross(
     """
     if axis is not None:
         axisa = axisb = axisc = axis
-    a, b = as_arrays("cross", a, b)
     if a.ndim == 0 or b.ndim == 0:
         raise ValueError("cross: the operands need at least one dimension")
     a, b = (moveaxis(x, axis_of("cross", at, x.ndim), -1) for x, at in ((a, axisa), (b, axisb)))

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from grilly import _host, _native
+from grilly import _native
 from grilly._native import Array
+from grilly._ops.product.product import sum_of_products
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType, computing_dtype
 from grilly._runtime._warnings import warn
@@ -19,7 +20,7 @@ from grilly.array._common._function import function
 from grilly.array._common._operands import check_casting
 from grilly.array._common._out import deliver
 from grilly.array._common._reduction import reduce
-from grilly.array._products._matmul import matmul
+from grilly.array._products._matmul import multiply
 from grilly.array._products._order import plan, read_strategy
 from grilly.array._products._subscripts import split_arguments
 
@@ -63,7 +64,7 @@ def _summed(term: _Term, kept: str) -> _Term:
     return _Term(reduce("einsum", operation, x, axes, False, computing_dtype(x.dtype)), labels)
 
 
-def _sum_of_products(terms: Sequence[_Term], kept: str) -> _Term:
+def _contracted_at_once(terms: Sequence[_Term], kept: str) -> _Term:
     """The products are pending, so the sum absorbs them and they take no memory."""
     if len(terms) == 1:
         return _summed(terms[0], kept)
@@ -93,18 +94,17 @@ def _contracted_pair(left: _Term, right: _Term, kept: str) -> _Term:
     inner = "".join([label for label in larger.labels if label not in kept])
     rows = "".join([label for label in left.labels if label not in right.labels])
     columns = "".join([label for label in right.labels if label not in left.labels])
-    # Only a shader sums products without storing them.
-    is_blas_work = larger.array.dtype.kind in "fc" and _host.is_large(
-        larger.array.device, larger.array.size
-    )
-    if not inner or not (rows or columns or is_blas_work):
-        return _sum_of_products((left, right), kept)
+    if not inner:
+        return _contracted_at_once((left, right), kept)
+    batch = "".join([label for label in kept if label in left.labels and label in right.labels])
+    if not (rows or columns):
+        dtype = common_dtype(left.array, right.array)
+        a, b = (cast(_arranged(term, batch + inner), dtype) for term in (left, right))
+        return _Term(sum_of_products(a, b, len(batch)), batch)
     if rows and columns and kept.index(columns[0]) < kept.index(rows[0]):
         left, right, rows, columns = right, left, columns, rows
-    batch = "".join([label for label in kept if label in left.labels and label in right.labels])
-    product = matmul(
-        _as_matrices(left, batch, rows, inner), _as_matrices(right, batch, inner, columns)
-    )
+    a, b = _as_matrices(left, batch, rows, inner), _as_matrices(right, batch, inner, columns)
+    product = multiply("einsum", a, b)
     labels = batch + rows + columns
     if len(rows) != 1 or len(columns) != 1:
         extents = dict(
@@ -173,7 +173,7 @@ def einsum(
         if len(taken) == 2:
             terms.append(_contracted_pair(taken[0], taken[1], step.result))
         else:
-            terms.append(_sum_of_products(taken, step.result))
+            terms.append(_contracted_at_once(taken, step.result))
     result = _in_order(cast(_arranged(terms[0], equation.output), result_dtype), order, arrays)
     for target in outs:
         result = _converted(result, target.dtype, casting)

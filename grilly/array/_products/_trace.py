@@ -4,10 +4,8 @@ import operator
 
 from grilly import _native
 from grilly._native import Array
-from grilly.array._common._arguments import ArrayLike, DTypeLike, axes_of
-from grilly.array._common._conversion import as_array
-from grilly.array._common._function import function
-from grilly.array._common._out import deliver
+from grilly.array._common._arguments import DTypeLike, axes_of
+from grilly.array._common._function import Operand, Out, function
 from grilly.array._common._reduction import reduce, total_dtype
 from grilly.array._manipulation._shapes import moveaxis
 
@@ -26,25 +24,24 @@ def diagonal_view(
 
 
 @function
-def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+def diagonal(a: Operand, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
     """A read-only view without `axis1` and `axis2`, and with their diagonal as its last axis.
 
     >>> diagonal(asarray([[1, 2, 3], [4, 5, 6]]), 1).tolist()
     [2, 6]
     """
-    return diagonal_view("diagonal", as_array(a), offset, (axis1, axis2))
+    return diagonal_view("diagonal", a, offset, (axis1, axis2))
 
 
 @function
 def trace(
-    a: ArrayLike,
+    a: Operand,
     offset: int = 0,
     axis1: int = 0,
     axis2: int = 1,
     dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    out: Out = None,
 ) -> Array:
     """The sums along `diagonal(a, offset, axis1, axis2)`. Integers widen to 64 bits."""
-    elements = diagonal_view("trace", as_array(a), offset, (axis1, axis2))
-    sums = reduce("trace", "add", elements, -1, False, total_dtype(elements, dtype))
-    return deliver("trace", sums, out)
+    elements = diagonal_view("trace", a, offset, (axis1, axis2))
+    return reduce("trace", "add", elements, -1, False, total_dtype(elements, dtype))

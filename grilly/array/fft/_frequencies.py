@@ -7,7 +7,6 @@ from grilly._native import Array
 from grilly._runtime import _device, _dtypes
 from grilly._runtime._dtypes import kind_of
 from grilly.array._common._arguments import (
-    ArrayLike,
     DeviceLike,
     DTypeLike,
     axis_of,
@@ -15,8 +14,8 @@ from grilly.array._common._arguments import (
     dtype_or,
     integers_of,
 )
-from grilly.array._common._conversion import as_array, cast
-from grilly.array._common._function import function
+from grilly.array._common._conversion import cast
+from grilly.array._common._function import Operand, function
 from grilly.array._creation._ranges import arange
 from grilly.array._manipulation._turning import roll
 from grilly.array._sorting._searching import where
@@ -69,15 +68,14 @@ def rfftfreq(
     return _frequencies("rfftfreq", n, d, dtype, device, half=True)
 
 
-def _shift(name: str, given: ArrayLike, axes: int | Sequence[int] | None, direction: int) -> Array:
-    x = as_array(given)
+def _shift(name: str, x: Array, axes: int | Sequence[int] | None, direction: int) -> Array:
     listed = range(x.ndim) if axes is None else integers_of(axes)
     chosen = tuple([axis_of(name, axis, x.ndim) for axis in listed])
     return roll(x, tuple([direction * (x.shape[axis] // 2) for axis in chosen]), chosen)
 
 
 @function
-def fftshift(x: ArrayLike, axes: int | Sequence[int] | None = None) -> Array:
+def fftshift(x: Operand, axes: int | Sequence[int] | None = None) -> Array:
     """A copy with frequency zero in the middle of each of `axes`, by default all. Does not wait.
 
     >>> fftshift(asarray([0, 1, 2, -2, -1])).tolist()
@@ -87,6 +85,6 @@ def fftshift(x: ArrayLike, axes: int | Sequence[int] | None = None) -> Array:
 
 
 @function
-def ifftshift(x: ArrayLike, axes: int | Sequence[int] | None = None) -> Array:
+def ifftshift(x: Operand, axes: int | Sequence[int] | None = None) -> Array:
     """The inverse of `fftshift`: a copy with frequency zero first. Does not wait."""
     return _shift("ifftshift", x, axes, -1)

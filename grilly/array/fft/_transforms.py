@@ -1,34 +1,21 @@
 """Discrete Fourier transforms. Each is a sequence of transforms along one axis."""
 
-import math
 import operator
-from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypeAlias
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from grilly import _host, _native
 from grilly._native import Array
-from grilly._ops.fft.transform import Form, transform
+from grilly._ops.fft.fourier import KINDS, Norm, fourier
+from grilly._ops.fft.transform import Form
 from grilly._runtime import _dtypes
 from grilly._runtime._dtypes import DType, kind_of
 from grilly._runtime._warnings import warn
-from grilly.array._common._arguments import ArrayLike, axis_of, default_float, integers_of
-from grilly.array._common._conversion import as_array, cast
-from grilly.array._common._function import function
-from grilly.array._common._out import deliver
-
-Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
-
-# By form, and by whether the exponent is positive.
-_NUMPY: dict[tuple[Form, bool], Callable[..., Any]] = {
-    (Form.COMPLEX, False): np.fft.fft,
-    (Form.COMPLEX, True): np.fft.ifft,
-    (Form.REAL_TO_HALF, False): np.fft.rfft,
-    (Form.REAL_TO_HALF, True): np.fft.ihfft,
-    (Form.HALF_TO_REAL, False): np.fft.hfft,
-    (Form.HALF_TO_REAL, True): np.fft.irfft,
-}
+from grilly.array._common._arguments import axis_of, default_float, integers_of
+from grilly.array._common._conversion import cast
+from grilly.array._common._function import Operand, Out, function
+from grilly.array._common._order import along_in_order
 
 
 def _real_dtype(x: Array) -> DType:
@@ -38,13 +25,11 @@ def _real_dtype(x: Array) -> DType:
     return _dtypes.computing_dtype(_dtypes.real_dtype(x.dtype))
 
 
-def _operand(name: str, given: ArrayLike, form: Form, norm: Norm) -> Array:
-    x = as_array(given)
+def _check(name: str, x: Array, form: Form, norm: Norm) -> None:
     if norm not in (None, "backward", "ortho", "forward"):
         raise ValueError(f"{name}: norm must be 'backward', 'ortho' or 'forward', not {norm!r}")
     if form is Form.REAL_TO_HALF and x.dtype.kind == "c":
         raise TypeError(f"{name}: needs real input, not {x.dtype}; take real(x) first")
-    return x
 
 
 def _points(name: str, given: int | None, extent: int, form: Form) -> int:
@@ -57,43 +42,19 @@ def _points(name: str, given: int | None, extent: int, form: Form) -> int:
     return points
 
 
-def _scale(points: int, inverse: bool, norm: Norm) -> float:
-    if norm == "ortho":
-        return 1 / math.sqrt(points)
-    return 1 / points if inverse != (norm == "forward") else 1.0
-
-
-def _along_axis(
-    name: str, x: Array, axis: int, points: int, form: Form, inverse: bool, norm: Norm
-) -> Array:
+def _along_axis(kind: str, x: Array, points: int, axis: int, norm: Norm) -> Array:
+    """The result keeps the memory order of `x`, so that loads and stores both coalesce."""
     real = _real_dtype(x)
-    complex_ = _dtypes.complex_dtype(real)
-    shape = (*x.shape[:axis], form.result_points(points), *x.shape[axis + 1 :])
-    if x.size == 0:
-        return _native.full(
-            x.device._context, shape, real if form is Form.HALF_TO_REAL else complex_, 0
-        )
-    x = cast(x, complex_ if x.dtype.kind == "c" or form is Form.HALF_TO_REAL else real)
-    if _host.takes(name, x, elements=math.prod(shape) * points.bit_length()):
-        result: Array = _host.call(_NUMPY[form, inverse], x, points, axis, norm)
-        return result
-    return transform(x, axis, points, form, inverse, _scale(points, inverse, norm))
+    is_complex = x.dtype.kind == "c" or KINDS[kind][0] is Form.HALF_TO_REAL
+    x = cast(x, _dtypes.complex_dtype(real) if is_complex else real)
+    return along_in_order(lambda turned, at: fourier(kind, turned, points, at, norm), x, axis)
 
 
-def _one_axis(
-    name: str,
-    given: ArrayLike,
-    n: int | None,
-    axis: int,
-    norm: Norm,
-    form: Form,
-    inverse: bool,
-    out: Array | None,
-) -> Array:
-    x = _operand(name, given, form, norm)
-    axis = axis_of(name, axis, x.ndim)
-    points = _points(name, n, x.shape[axis], form)
-    return deliver(name, _along_axis(name, x, axis, points, form, inverse, norm), out)
+def _one_axis(kind: str, x: Array, n: int | None, axis: int, norm: Norm) -> Array:
+    form, _ = KINDS[kind]
+    _check(kind, x, form, norm)
+    axis = axis_of(kind, axis, x.ndim)
+    return _along_axis(kind, x, _points(kind, n, x.shape[axis], form), axis, norm)
 
 
 def _sizes(name: str, s: Any, axes: Sequence[int] | None) -> list[int | None]:
@@ -112,17 +73,11 @@ def _sizes(name: str, s: Any, axes: Sequence[int] | None) -> list[int | None]:
 
 
 def many_axes(
-    name: str,
-    given: ArrayLike,
-    s: Sequence[int] | None,
-    axes: Sequence[int] | None,
-    norm: Norm,
-    form: Form,
-    inverse: bool,
-    out: Array | None,
+    name: str, kind: str, x: Array, s: Sequence[int] | None, axes: Sequence[int] | None, norm: Norm
 ) -> Array:
-    """`form` applies to the last of the axes. The transforms along the others are complex."""
-    x = _operand(name, given, form, norm)
+    """`kind` is the transform along the last of the axes. Those along the others are complex."""
+    form, inverse = KINDS[kind]
+    _check(name, x, form, norm)
     sizes = None if s is None else _sizes(name, s, axes)
     if axes is None:
         axes = range(-(x.ndim if sizes is None else len(sizes)), 0)
@@ -134,21 +89,17 @@ def many_axes(
 
     steps = []
     for at, axis in enumerate(chosen):
-        own_form = form if at == len(chosen) - 1 else Form.COMPLEX
+        own_kind = kind if at == len(chosen) - 1 else "ifft" if inverse else "fft"
         size = None if sizes is None else x.shape[axis] if sizes[at] == -1 else sizes[at]
-        steps.append((axis, _points(name, size, x.shape[axis], own_form), own_form))
-    for axis, points, own_form in steps if form is Form.HALF_TO_REAL else reversed(steps):
-        x = _along_axis(name, x, axis, points, own_form, inverse, norm)
-    return deliver(name, x, out)
+        steps.append((own_kind, _points(name, size, x.shape[axis], KINDS[own_kind][0]), axis))
+    for own_kind, points, axis in steps if form is Form.HALF_TO_REAL else reversed(steps):
+        x = _along_axis(own_kind, x, points, axis, norm)
+    return x
 
 
 @function
 def fft(
-    a: ArrayLike,
-    n: int | None = None,
-    axis: int = -1,
-    norm: Norm = "backward",
-    out: Array | None = None,
+    a: Operand, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
 ) -> Array:
     """The discrete Fourier transform along an axis, which is cut or padded with zeros to `n`.
 
@@ -159,86 +110,66 @@ def fft(
     >>> fft(asarray([1.0, 2.0])).tolist()
     [(3+0j), (-1+0j)]
     """
-    return _one_axis("fft", a, n, axis, norm, Form.COMPLEX, inverse=False, out=out)
+    return _one_axis("fft", a, n, axis, norm)
 
 
 @function
 def ifft(
-    a: ArrayLike,
-    n: int | None = None,
-    axis: int = -1,
-    norm: Norm = "backward",
-    out: Array | None = None,
+    a: Operand, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
 ) -> Array:
     """The inverse of `fft`, a complex array with `n` points along the axis. Does not wait."""
-    return _one_axis("ifft", a, n, axis, norm, Form.COMPLEX, inverse=True, out=out)
+    return _one_axis("ifft", a, n, axis, norm)
 
 
 @function
 def rfft(
-    a: ArrayLike,
-    n: int | None = None,
-    axis: int = -1,
-    norm: Norm = "backward",
-    out: Array | None = None,
+    a: Operand, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
 ) -> Array:
     """The first `n // 2 + 1` points of the `fft` of real input. Does not wait.
 
     >>> rfft(ones(6)).shape
     (4,)
     """
-    return _one_axis("rfft", a, n, axis, norm, Form.REAL_TO_HALF, inverse=False, out=out)
+    return _one_axis("rfft", a, n, axis, norm)
 
 
 @function
 def irfft(
-    a: ArrayLike,
-    n: int | None = None,
-    axis: int = -1,
-    norm: Norm = "backward",
-    out: Array | None = None,
+    a: Operand, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
 ) -> Array:
     """The inverse of `rfft`: `n` real points, by default `2 * (m - 1)` from `m`. Does not wait.
 
     The imaginary parts of point 0 and, if `n` is even, of point `n // 2` are ignored.
     """
-    return _one_axis("irfft", a, n, axis, norm, Form.HALF_TO_REAL, inverse=True, out=out)
+    return _one_axis("irfft", a, n, axis, norm)
 
 
 @function
 def hfft(
-    a: ArrayLike,
-    n: int | None = None,
-    axis: int = -1,
-    norm: Norm = "backward",
-    out: Array | None = None,
+    a: Operand, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
 ) -> Array:
     """The real spectrum of a Hermitian signal, from the signal's first half. Does not wait.
 
     It has `n` points, by default `2 * (m - 1)` from `m`.
     """
-    return _one_axis("hfft", a, n, axis, norm, Form.HALF_TO_REAL, inverse=False, out=out)
+    return _one_axis("hfft", a, n, axis, norm)
 
 
 @function
 def ihfft(
-    a: ArrayLike,
-    n: int | None = None,
-    axis: int = -1,
-    norm: Norm = "backward",
-    out: Array | None = None,
+    a: Operand, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
 ) -> Array:
     """The inverse of `hfft`: `n // 2 + 1` complex points from `n` real ones. Does not wait."""
-    return _one_axis("ihfft", a, n, axis, norm, Form.REAL_TO_HALF, inverse=True, out=out)
+    return _one_axis("ihfft", a, n, axis, norm)
 
 
 @function
 def fftn(
-    a: ArrayLike,
+    a: Operand,
     s: Sequence[int] | None = None,
     axes: Sequence[int] | None = None,
     norm: Norm = "backward",
-    out: Array | None = None,
+    out: Out = None,
 ) -> Array:
     """The complex `fft` along each of `axes`: by default all, or the last `len(s)`. Does not wait.
 
@@ -247,46 +178,46 @@ def fftn(
     >>> fftn(ones((2, 3)), s=(4, -1), axes=(0, 1)).shape
     (4, 3)
     """
-    return many_axes("fftn", a, s, axes, norm, Form.COMPLEX, inverse=False, out=out)
+    return many_axes("fftn", "fft", a, s, axes, norm)
 
 
 @function
 def ifftn(
-    a: ArrayLike,
+    a: Operand,
     s: Sequence[int] | None = None,
     axes: Sequence[int] | None = None,
     norm: Norm = "backward",
-    out: Array | None = None,
+    out: Out = None,
 ) -> Array:
     """The inverse of `fftn`, a complex array. Does not wait."""
-    return many_axes("ifftn", a, s, axes, norm, Form.COMPLEX, inverse=True, out=out)
+    return many_axes("ifftn", "ifft", a, s, axes, norm)
 
 
 @function
 def rfftn(
-    a: ArrayLike,
+    a: Operand,
     s: Sequence[int] | None = None,
     axes: Sequence[int] | None = None,
     norm: Norm = "backward",
-    out: Array | None = None,
+    out: Out = None,
 ) -> Array:
     """The `fftn` of real input, with `n // 2 + 1` points along the last of `axes`.
 
     Does not wait.
     """
-    return many_axes("rfftn", a, s, axes, norm, Form.REAL_TO_HALF, inverse=False, out=out)
+    return many_axes("rfftn", "rfft", a, s, axes, norm)
 
 
 @function
 def irfftn(
-    a: ArrayLike,
+    a: Operand,
     s: Sequence[int] | None = None,
     axes: Sequence[int] | None = None,
     norm: Norm = "backward",
-    out: Array | None = None,
+    out: Out = None,
 ) -> Array:
     """The inverse of `rfftn`, a real array with the extents `s` along `axes`. Does not wait.
 
     By default the last of the axes has `2 * (m - 1)` points from `m`.
     """
-    return many_axes("irfftn", a, s, axes, norm, Form.HALF_TO_REAL, inverse=True, out=out)
+    return many_axes("irfftn", "irfft", a, s, axes, norm)

@@ -12,6 +12,7 @@ from grilly.array.linalg._factors import cholesky, qr
 from grilly.array.linalg._least_squares import lstsq
 from grilly.array.linalg._norms import matrix_norm, norm, vector_norm
 from grilly.array.linalg._products import cross, diagonal, outer, trace
+from grilly.array.linalg._results import EighResult, EigResult, QRResult, SlogdetResult, SVDResult
 from grilly.array.linalg._spectral import (
     eig,
     eigh,

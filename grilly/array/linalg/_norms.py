@@ -4,55 +4,20 @@ import math
 import numbers
 from typing import Any, Literal
 
-import numpy as np
-from numpy.typing import NDArray
-
-from grilly import _host, _native
+from grilly import _native
 from grilly._native import Array
-from grilly._runtime import _dtypes, _views
-from grilly.array._common._arguments import ArrayLike, Axes, axes_of
-from grilly.array._common._conversion import as_array, cast
-from grilly.array._common._function import function
+from grilly._ops.linalg.norm import euclidean_norm
+from grilly._runtime import _dtypes
+from grilly.array._common._arguments import Axes, axes_of
+from grilly.array._common._conversion import cast
+from grilly.array._common._function import Operand, function
 from grilly.array._common._reduction import count_reduced
 from grilly.array._manipulation._shapes import moveaxis, squeeze
-from grilly.array._math._elementwise import sqrt
 from grilly.array._sorting._searching import where
-from grilly.array.linalg._operands import floating_dtype, working_dtype
+from grilly.array.linalg._operands import floating_dtype, working
 from grilly.array.linalg._spectral import svdvals
 
 _MATRIX_ORDERS = ("fro", "nuc", 1, -1, 2, -2, math.inf, -math.inf)
-# Dot products store no squares, and short ones are about as accurate as a pairwise sum.
-_DOT_ELEMENTS = 4096
-
-
-def _euclidean_on_host(data: NDArray[Any], axes: tuple[int, ...]) -> Any:
-    if len(axes) < data.ndim or data.size <= _DOT_ELEMENTS:
-        return np.linalg.vector_norm(data, axis=axes, keepdims=True)
-    flat = data.ravel("K")
-    rest = flat.size % _DOT_ELEMENTS
-    rows = flat[rest:].reshape(-1, _DOT_ELEMENTS)
-    total = np.vecdot(rows, rows).sum() + np.vecdot(flat[:rest], flat[:rest])
-    return np.sqrt(total.real).reshape((1,) * data.ndim)
-
-
-def _euclidean(x: Array, axes: tuple[int, ...]) -> Array:
-    """Scales only vectors whose squares might leave the range, and those by a power of two."""
-    real = _dtypes.real_dtype(x.dtype)
-    limit = real.type(2.0 ** (np.finfo(real).maxexp // 3))
-    if _host.takes("vector_norm", x):
-        # One NumPy call is far quicker than the steps below, and its result shows if it will do.
-        norms: Array = _host.call(_euclidean_on_host, x, axes)
-        values = _native.read_host(norms)
-        if ((values > 1 / limit) & (values < math.inf)).all():
-            return norms
-    largest = abs(x).max(axes, keepdims=True)
-    scale = where(largest > limit, limit**-2, where(largest < 1 / limit, limit**2, 1))
-    if x.dtype == real:
-        squares = (x * scale) ** 2
-    else:
-        first, second = (_views.complex_part(x, imaginary) * scale for imaginary in (False, True))
-        squares = first**2 + second**2
-    return sqrt(squares.sum(axes, keepdims=True)) / scale
 
 
 def _norm(x: Array, axes: tuple[int, ...], order: float) -> Array:
@@ -64,7 +29,7 @@ def _norm(x: Array, axes: tuple[int, ...], order: float) -> Array:
     if order == 1 or count_reduced(x, axes) == 0:
         return abs(x).sum(axes, keepdims=True) + (math.inf if order < 0 else 0)
     if order == 2:
-        return _euclidean(x, axes)
+        return euclidean_norm(x, axes)
     extreme = abs(x).max(axes, keepdims=True) if order > 0 else abs(x).min(axes, keepdims=True)
     if order == math.inf:
         return extreme
@@ -80,7 +45,7 @@ def _finish(norms: Array, x: Array, axes: tuple[int, ...], keepdims: bool) -> Ar
 
 @function
 def vector_norm(
-    x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2
+    x: Operand, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2
 ) -> Array:
     """The norm of order `ord` over these axes; by default, all. Does not wait.
 
@@ -89,17 +54,16 @@ def vector_norm(
     >>> vector_norm(asarray([3.0, 4.0]) * 2.0**100).item() / 2.0**100
     5.0
     """
-    x = as_array(x)
     axes = axes_of("vector_norm", axis, x.ndim)
     order: object = 2 if ord is None else ord
     if not isinstance(order, numbers.Real):
         raise ValueError(f"vector_norm: the order must be a real number, not {ord!r}")
-    return _finish(_norm(cast(x, working_dtype(x)), axes, float(order)), x, axes, keepdims)
+    return _finish(_norm(working(x), axes, float(order)), x, axes, keepdims)
 
 
 @function
 def matrix_norm(
-    x: ArrayLike, /, *, keepdims: bool = False, ord: float | Literal["fro", "nuc"] | None = "fro"
+    x: Operand, /, *, keepdims: bool = False, ord: float | Literal["fro", "nuc"] | None = "fro"
 ) -> Array:
     """The norm of each matrix.
 
@@ -107,13 +71,12 @@ def matrix_norm(
     singular value, and their negatives the smallest. "nuc" is the sum of the singular values. Only
     the orders that call `svdvals` can wait for the device.
     """
-    x = as_array(x)
     if x.ndim < 2:
         raise ValueError(f"matrix_norm: needs at least two dimensions, not shape {x.shape}")
     order = "fro" if ord is None else ord
     if order not in _MATRIX_ORDERS:
         raise ValueError(f"matrix_norm: the order is one of {_MATRIX_ORDERS}, not {ord!r}")
-    values = cast(x, working_dtype(x))
+    values = working(x)
     axes = down, across = x.ndim - 2, x.ndim - 1
     if order == "fro":
         norms = _norm(values, axes, 2)
@@ -128,7 +91,7 @@ def matrix_norm(
 
 
 @function
-def norm(x: ArrayLike, ord: Any = None, axis: Axes = None, keepdims: bool = False) -> Array:
+def norm(x: Operand, ord: Any = None, axis: Axes = None, keepdims: bool = False) -> Array:
     """`vector_norm` along one axis or `matrix_norm` over two; by default, those that `x` has.
 
     With neither `ord` nor `axis`, the Euclidean norm of all the elements.
@@ -136,7 +99,6 @@ def norm(x: ArrayLike, ord: Any = None, axis: Axes = None, keepdims: bool = Fals
     >>> norm(asarray([[3.0, 4.0], [0.0, 1.0]]), axis=1).tolist()
     [5.0, 1.0]
     """
-    x = as_array(x)
     axes = axes_of("norm", axis, x.ndim)
     if len(axes) == 1 or (axis is None and ord is None):
         return vector_norm(x, axis=axes, keepdims=keepdims, ord=ord)

@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from numpy.linalg import LinAlgError
 
 from grilly._native import Array
-from grilly.array._common._arguments import ArrayLike
-from grilly.array._common._conversion import as_array, as_arrays
-from grilly.array._common._function import function
+from grilly.array._common._function import Operand, function
 from grilly.array._common._operands import flat
 from grilly.array._manipulation._shapes import moveaxis, reshape
 from grilly.array.linalg._systems import inv, solve
@@ -24,21 +22,19 @@ def _as_square(name: str, x: Array, leading: int) -> Array:
 
 
 @function
-def tensorinv(a: ArrayLike, ind: int = 2) -> Array:
+def tensorinv(a: Operand, ind: int = 2) -> Array:
     """The inverse of `a` under `tensordot` over `ind` axes. Waits for the device, as `inv` does."""
-    x = as_array(a)
     if ind <= 0:
         raise ValueError(f"tensorinv: ind must be positive, not {ind}")
-    return reshape(inv(_as_square("tensorinv", x, ind)), x.shape[ind:] + x.shape[:ind])
+    return reshape(inv(_as_square("tensorinv", a, ind)), a.shape[ind:] + a.shape[:ind])
 
 
 @function
-def tensorsolve(a: ArrayLike, b: ArrayLike, axes: Sequence[int] | None = None) -> Array:
+def tensorsolve(a: Operand, b: Operand, axes: Sequence[int] | None = None) -> Array:
     """The `x` with `tensordot(a, x, x.ndim) == b`, once `axes` of `a` are moved to its end.
 
     Waits for the device, as `solve` does.
     """
-    a, b = as_arrays("tensorsolve", a, b)
     if axes is not None:
         a = moveaxis(a, axes, range(-len(axes), 0))
     return reshape(solve(_as_square("tensorsolve", a, b.ndim), flat(b)), a.shape[b.ndim :])

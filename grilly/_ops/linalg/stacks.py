@@ -1,0 +1,71 @@
+"""What the primitives on stacks of matrices share."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec, TypeVar
+
+from numpy.linalg import LinAlgError
+
+from grilly import _native
+from grilly._native import Array
+from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._ops.indexing.gather import diagonal_numbers
+from grilly._ops.reduce import reduce_on_device
+from grilly._runtime import _dtypes, _views
+
+Arguments = ParamSpec("Arguments")
+Results = TypeVar("Results")
+
+
+def flattened(x: Array) -> Array:
+    """The matrices with one batch axis. It may be a view of `x`."""
+    return _views.reshaped(x, (math.prod(x.shape[:-2]), *x.shape[-2:]))
+
+
+def unflattened(result: Array, x: Array) -> Array:
+    """A result for `flattened(x)`, with the batch axes of `x`."""
+    return _views.reshaped(result, x.shape[:-2] + result.shape[1:])
+
+
+def identities(like: Array, shape: Sequence[int]) -> Array:
+    """A stack of matrices with ones on their diagonals, as a view of one."""
+    ones = diagonal_numbers(like, tuple(shape[-2:])) == 0
+    return _views.broadcast(_native.convert(ones, like.dtype), shape)
+
+
+def adjoint(x: Array) -> Array:
+    return _views.transposed(OPERATIONS["conj"](x) if x.dtype.kind == "c" else x)
+
+
+def from_lower_triangles(a: Array) -> Array:
+    """The Hermitian matrices with these lower triangles."""
+    where, below = OPERATIONS["where"], diagonal_numbers(a, a.shape[-2:]) < 0
+    real = _views.complex_part(a, imaginary=False) if a.dtype.kind == "c" else a
+    return where(below, a, where(_views.transposed(below), adjoint(a), real))
+
+
+def factoring_steps(a: Array, other_elements: int = 0) -> int:
+    """NumPy's steps to factor `a` and to apply the factors to so many other elements."""
+    return (a.size + other_elements) * (1 + min(a.shape[-2:]) // 8)
+
+
+def is_any(flags: Array) -> Array:
+    return reduce_on_device("logical_or", flags, tuple(range(flags.ndim)), (), _dtypes.bool_)
+
+
+def raising(
+    message: str, launch: Callable[Arguments, tuple[Results, Array | bool]]
+) -> Callable[Arguments, Results]:
+    """A device form that waits to raise LinAlgError. `launch` gives the results and whether to.
+
+    The wait keeps the form from being planned, so the launches get a plan of their own.
+    """
+    planned = _native.Function(launch)
+
+    def on_device(*arguments: Any, **_: Any) -> Any:
+        results, has_failed = planned(*arguments)
+        if has_failed:
+            raise LinAlgError(message)
+        return results
+
+    return on_device
