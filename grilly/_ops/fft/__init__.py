@@ -1,1 +1,1 @@
-"""Fourier transforms: `fourier` is the primitive, `transform` its algorithm, `passes` its kernel."""
+"""Fourier transforms: `fourier` is the primitive, and `transform` chooses its algorithm."""

@@ -30,7 +30,7 @@ def _limit_of(real: DType) -> Any:
 
 
 def _rule(x: Array, axes: tuple[int, ...]) -> Outline:
-    """The norms over `axes`, which are kept. `x` is not empty, and has at least single precision."""
+    """The norms over `axes`, which are kept. `x` is not empty, nor of half precision."""
     return Outline(Result(reduced_shape(x.shape, axes, True), _dtypes.real_dtype(x.dtype)))
 
 

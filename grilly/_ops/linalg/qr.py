@@ -8,7 +8,7 @@ from grilly import _native
 from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, shader
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
-from grilly._ops.indexing.gather import diagonal_numbers
+from grilly._ops.indexing.offsets import diagonal_numbers
 from grilly._ops.linalg.blocking import panels, working_copy
 from grilly._ops.linalg.teams import launch_teams, tile_fits, workgroup_size
 from grilly._ops.product.matmul import matmul

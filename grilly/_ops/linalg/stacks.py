@@ -8,8 +8,8 @@ from numpy.linalg import LinAlgError
 
 from grilly import _native
 from grilly._native import Array
+from grilly._ops.creation import counting
 from grilly._ops.elementwise.operations import OPERATIONS
-from grilly._ops.indexing.gather import diagonal_numbers
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes, _views
 
@@ -27,9 +27,13 @@ def unflattened(result: Array, x: Array) -> Array:
     return _views.reshaped(result, x.shape[:-2] + result.shape[1:])
 
 
+def _diagonal_numbers(like: Array, rows: int, columns: int) -> Array:
+    return counting(columns, like.device) - counting(rows, like.device)[:, None]
+
+
 def identities(like: Array, shape: Sequence[int]) -> Array:
     """A stack of matrices with ones on their diagonals, as a view of one."""
-    ones = diagonal_numbers(like, tuple(shape[-2:])) == 0
+    ones = _diagonal_numbers(like, *shape[-2:]) == 0
     return _views.broadcast(_native.convert(ones, like.dtype), shape)
 
 
@@ -39,7 +43,7 @@ def adjoint(x: Array) -> Array:
 
 def from_lower_triangles(a: Array) -> Array:
     """The Hermitian matrices with these lower triangles."""
-    where, below = OPERATIONS["where"], diagonal_numbers(a, a.shape[-2:]) < 0
+    where, below = OPERATIONS["where"], _diagonal_numbers(a, *a.shape[-2:]) < 0
     real = _views.complex_part(a, imaginary=False) if a.dtype.kind == "c" else a
     return where(below, a, where(_views.transposed(below), adjoint(a), real))
 
