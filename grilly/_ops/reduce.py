@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,9 +50,7 @@ def identity_of(operation: str, dtype: DType) -> Any:
         return _extreme(dtype, highest=operation in ("minimum", "fmin"))
     if operation == "bitwise_and":
         return ~dtype.type(0)
-    ufunc = ROWS[operation].numpy
-    assert isinstance(ufunc, np.ufunc) and ufunc.identity is not None
-    return ufunc.identity
+    return getattr(np, operation).identity
 
 
 def is_scaled(operation: str, dtype: DType) -> bool:
@@ -60,26 +58,50 @@ def is_scaled(operation: str, dtype: DType) -> bool:
     return operation == "multiply" and kind_of(dtype) in "fc"
 
 
-class _Pass(NamedTuple):
-    workgroups: int
-    splits: int
+class Walk(NamedTuple):
+    """How one launch goes through its operand; see shaders/reduce/parameters.glsl."""
+
+    by_rows: bool
+    order: tuple[int, ...]  # of the operand's axes
+    aligned_quads: bool
     in_flight: int
+    workgroups: int
+    outputs: int
+    splits: int
     arguments: dict[str, int]
 
 
-def _plan_pass(by_rows: bool, outputs: int, length: int) -> _Pass:
+@functools.lru_cache(maxsize=1024)
+def walk_over(
+    shape: tuple[int, ...],
+    strides: tuple[int, ...],
+    axes: tuple[int, ...],
+    in_c_order: bool = False,
+) -> Walk:
+    """Depends only on the operand's own layout, so that fusion never changes a sum's order."""
+
+    def sparseness(axis: int) -> float:
+        return abs(strides[axis]) if shape[axis] > 1 and strides[axis] else math.inf
+
+    kept = [axis for axis in range(len(shape)) if axis not in axes]
+    reduced = sorted(axes) if in_c_order else sorted(axes, key=sparseness, reverse=True)
+    outputs = math.prod(shape[axis] for axis in kept)
+    length = math.prod(shape[axis] for axis in reduced)
+    by_rows = outputs == 1 or min(range(len(shape)), key=sparseness) in axes
     if by_rows:
+        order, aligned_quads = (*kept, *reduced), length % 4 == 0 or outputs == 1
         lanes = min(next_power_of_two(length // (2 * _FEWEST_STEPS)), WORKGROUP_SIZE)
         step_length, outputs_per_workgroup = 4 * lanes, WORKGROUP_SIZE // lanes
     else:
+        order, aligned_quads = (*reduced, *kept), outputs % 4 == 0
         widest = _QUADS_ACROSS if length > _FEWEST_STEPS else WORKGROUP_SIZE
         across = min(next_power_of_two(ceiling_divide(outputs, 4)), widest)
         step_length = lanes = WORKGROUP_SIZE // across
         outputs_per_workgroup = 4 * across
-    unsplit = ceiling_divide(outputs, outputs_per_workgroup)
+    groups = ceiling_divide(outputs, outputs_per_workgroup)
     steps = ceiling_divide(length, step_length)
     if steps > 2 * _FEWEST_STEPS:
-        wanted = ceiling_divide(steps, ceiling_divide(_WANTED_WORKGROUPS, unsplit))
+        wanted = ceiling_divide(steps, ceiling_divide(_WANTED_WORKGROUPS, groups))
         steps = min(max(wanted, _FEWEST_STEPS), _MOST_STEPS)
     splits = ceiling_divide(length, steps * step_length)
     arguments = {
@@ -87,23 +109,25 @@ def _plan_pass(by_rows: bool, outputs: int, length: int) -> _Pass:
         "extent": length,
         "split_length": steps * step_length,
         "splits": splits,
-        "groups": unsplit,
+        "groups": groups,
         "lane_bits": lanes.bit_length() - 1,
     }
     in_flight = _QUADS_IN_FLIGHT if steps >= 2 * _QUADS_IN_FLIGHT else 1
-    return _Pass(unsplit * splits, splits, in_flight, arguments)
+    return Walk(
+        by_rows, order, aligned_quads, in_flight, groups * splits, outputs, splits, arguments
+    )
 
 
 @functools.cache
-def _kernel(
+def reduction_kernel(
     by_rows: bool,
     in_flight: int,
     operation: str,
-    finds_position: bool,
     fetched: DType,
-    result: DType,
+    stored: DType,
+    outcome: Literal["value", "position", "variance", "deviation"],
 ) -> _native.Kernel:
-    if finds_position:
+    if outcome == "position":
         relation = "greater" if operation == "maximum" else "less"
         step = {"BEATS": ROWS[relation].resolve((fetched, fetched)).glsl}
     else:
@@ -111,56 +135,14 @@ def _kernel(
     return shader(
         "reduce/rows.comp" if by_rows else "reduce/columns.comp",
         FETCHED=fetched,
-        RESULT=result,
+        RESULT=stored,
         WANTED_IN_FLIGHT=in_flight,
-        FINDS_POSITION=int(finds_position),
+        FINDS_POSITION=int(outcome == "position"),
+        SPREAD=int(outcome in ("variance", "deviation")),
+        ROOT=int(outcome == "deviation"),
         SCALED=int(is_scaled(operation, fetched)),
         IDENTITY=literal(identity_of(operation, fetched), fetched),
         **step,
-    )
-
-
-class _Plan(NamedTuple):
-    kernel: _native.Kernel
-    workgroups: int
-    order: tuple[int, ...] | None  # of the axes, if not as they are
-    aligned_quads: bool
-    parts_shape: tuple[int, int] | None  # if another pass must follow
-    stored: DType
-
-
-@functools.lru_cache(maxsize=1024)
-def _plan(
-    operation: str,
-    shape: tuple[int, ...],
-    strides: tuple[int, ...],
-    axes: tuple[int, ...],
-    dtype: DType,
-    finds_position: bool,
-) -> _Plan:
-    """Depends only on the operand's own layout, so that fusion never changes a sum's order."""
-
-    def sparseness(axis: int) -> float:
-        return abs(strides[axis]) if shape[axis] > 1 and strides[axis] else math.inf
-
-    kept = [axis for axis in range(len(shape)) if axis not in axes]
-    reduced = sorted(axes) if finds_position else sorted(axes, key=sparseness, reverse=True)
-    outputs = math.prod(shape[axis] for axis in kept)
-    length = math.prod(shape[axis] for axis in reduced)
-    densest = min(range(len(shape)), key=sparseness, default=None)
-    by_rows = outputs == 1 or densest in axes
-    order = (*kept, *reduced) if by_rows else (*reduced, *kept)
-    workgroups, splits, in_flight, arguments = _plan_pass(by_rows, outputs, length)
-    computing = _dtypes.computing_dtype(dtype)
-    stored = dtype if splits == 1 else computing
-    kernel = _kernel(by_rows, in_flight, operation, finds_position, computing, stored)
-    return _Plan(
-        kernel.preset(**arguments),
-        workgroups,
-        order if order != tuple(range(len(shape))) else None,
-        (length % 4 == 0 or outputs == 1) if by_rows else outputs % 4 == 0,
-        (outputs, splits) if splits > 1 else None,
-        stored,
     )
 
 
@@ -173,27 +155,33 @@ def reduce_on_device(
     finds_position: bool = False,
 ) -> Array:
     """The launches of `reduce` or `position`, for other device plans. The result has `shape`."""
-    earlier_extras = None
+    computing, earlier_extras = _dtypes.computing_dtype(dtype), None
     while True:
-        kernel, workgroups, order, aligned_quads, parts_shape, stored = _plan(
-            operation, x.shape, x._strides, axes, dtype, finds_position
-        )
-        values = result = _views.allocate(x, parts_shape or shape, stored)
+        walk = walk_over(x.shape, x._strides, axes, finds_position)
+        is_last = walk.splits == 1
+        written, stored = (shape, dtype) if is_last else ((walk.outputs, walk.splits), computing)
+        values = result = _views.allocate(x, written, stored)
         extras = None
         if finds_position:
-            extras = result = _views.allocate(x, parts_shape or shape, _dtypes.int64)
-        elif parts_shape and is_scaled(operation, dtype):
-            extras = _views.allocate(x, parts_shape, _dtypes.int32)
+            extras = result = _views.allocate(x, written, _dtypes.int64)
+        elif not is_last and is_scaled(operation, dtype):
+            extras = _views.allocate(x, written, _dtypes.int32)
+        outcome = "position" if finds_position else "value"
+        kernel = reduction_kernel(
+            walk.by_rows, walk.in_flight, operation, computing, stored, outcome
+        )
         kernel.launch_fused(
-            workgroups,
-            x if order is None else _views.permuted(x, order),
-            aligned_quads,
-            values=None if finds_position and not parts_shape else values,
+            walk.workgroups,
+            _views.permuted(x, walk.order),
+            walk.aligned_quads,
+            values=None if finds_position and is_last else values,
             extras=extras,
             mirror=result,
             earlier_extras=earlier_extras,
+            freedom=0,
+            **walk.arguments,
         )
-        if not parts_shape:
+        if is_last:
             return result
         x, axes, earlier_extras = values, (1,), extras
 
@@ -211,8 +199,8 @@ def _reduce_rule(
 def _reduce_on_host(
     operation: str, data: NDArray[Any], axes: tuple[int, ...], keepdims: bool, dtype: DType
 ) -> Any:
-    ufunc: Any = ROWS[operation].numpy
-    return ufunc.reduce(data, axes, _dtypes.computing_dtype(dtype), None, keepdims)
+    computing = _dtypes.computing_dtype(dtype)
+    return getattr(np, operation).reduce(data, axes, computing, None, keepdims)
 
 
 def _reduce_on_device(

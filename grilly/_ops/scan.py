@@ -1,4 +1,4 @@
-"""Running sums and products along an axis.
+"""Running sums, products and other associative folds along an axis.
 
 Workgroups cannot wait for one another, so a long axis is cut into parts: one launch totals each
 part, the totals are scanned in the same way, and a last launch scans each part from its carry.
@@ -7,7 +7,10 @@ shaders/scan/rows.comp and carry.glsl say why a sum never moves against the sign
 
 import functools
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from grilly import _native
 from grilly._compiler.glsl_types import literal
@@ -20,6 +23,7 @@ from grilly._compiler.shader import (
 )
 from grilly._native import Array
 from grilly._ops.elementwise.operations import ROWS
+from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.reduce import identity_of, is_scaled
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType, kind_of
@@ -127,9 +131,39 @@ def _scan_into(result: _Partials, operation: str, source: _Partials, axis: int) 
     launch(result=result.values, totals=None, exponents=result.exponents, **carried)
 
 
-def scan(operation: str, x: Array, axis: int, dtype: DType, include_initial: bool = False) -> Array:
-    """The inclusive scan by an associative operation, after a cast to `dtype`. `x` is not empty."""
-    shape = (*x.shape[:axis], x.shape[axis] + include_initial, *x.shape[axis + 1 :])
-    result = _views.allocate(x, shape, dtype)
+def scanned_shape(shape: tuple[int, ...], axis: int, include_initial: bool) -> tuple[int, ...]:
+    return (*shape[:axis], shape[axis] + include_initial, *shape[axis + 1 :])
+
+
+def _rule(
+    operation: str, x: Array, axis: int, dtype: DType, include_initial: bool = False
+) -> Outline:
+    """The inclusive scan by an associative operation, after a cast to `dtype`.
+
+    `include_initial` puts the operation's identity first, and needs an `x` that is not empty.
+    """
+    return Outline(Result(scanned_shape(x.shape, axis, include_initial), dtype))
+
+
+def _on_host(
+    operation: str, data: NDArray[Any], axis: int, dtype: DType, include_initial: bool = False
+) -> NDArray[Any]:
+    computing = _dtypes.computing_dtype(dtype)
+    running = result = np.empty(scanned_shape(data.shape, axis, include_initial), computing)
+    if include_initial:
+        first, running = np.split(result, [1], axis)
+        first[...] = identity_of(operation, computing)
+    getattr(np, operation).accumulate(data, axis, computing, running)
+    return result
+
+
+def scan_on_device(
+    operation: str, x: Array, axis: int, dtype: DType, include_initial: bool = False
+) -> Array:
+    """The launches of `scan`, for other device plans."""
+    result = _views.allocate(x, scanned_shape(x.shape, axis, include_initial), dtype)
     _scan_into(_Partials(result), operation, _Partials(x), axis)
     return result
+
+
+scan = primitive("scan", _rule, host=_on_host, device=scan_on_device)

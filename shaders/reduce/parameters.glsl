@@ -11,6 +11,7 @@ parameters {
     Index split_length;
     Divisor splits;
     Divisor groups;  // of outputs, a workgroup to each split of each
+    Index freedom;  // what a variance divides by
     uint lane_bits;
 };
 

@@ -3,6 +3,29 @@
 
 #include "reduce/parameters.glsl"
 #include "reduce/accumulator.glsl"
+#include "reduce/spread.glsl"
+
+// One lane's share of a row: every `step` elements a quad, from `begin` on.
+Accumulator walk_row(Index row, Index begin, Index end, Index step, int walk, FETCHED mean) {
+    Accumulator totals[4] = Accumulator[4](nothing(), nothing(), nothing(), nothing());
+    for (Index first = begin; first < end; first += QUADS_IN_FLIGHT * step) {
+        FETCHED values[QUADS_IN_FLIGHT][4];
+        [[unroll]] for (int turn = 0; turn < QUADS_IN_FLIGHT; ++turn) {
+            Index column = first + turn * step < end ? first + turn * step : first;
+            values[turn] = fetch_quad(row * p.extent + column, int(min(end - column, 4)));
+        }
+        [[unroll]] for (int turn = 0; turn < QUADS_IN_FLIGHT; ++turn) {
+            [[unroll]] for (int at = 0; at < 4; ++at) {
+                Index column = first + turn * step + at;
+                if (column < end) {
+                    FETCHED term = term_of(values[turn][at], walk, mean);
+                    totals[at] = join(totals[at], start(term, row, column));
+                }
+            }
+        }
+    }
+    return join(join(totals[0], totals[1]), join(totals[2], totals[3]));
+}
 
 void main() {
     uint lanes = 1u << p.lane_bits;
@@ -15,26 +38,14 @@ void main() {
 
     Index begin = split * p.split_length;
     Index end = active_row ? min(begin + p.split_length, p.extent) : begin;
-    Accumulator totals[4] = Accumulator[4](nothing(), nothing(), nothing(), nothing());
-    Index step = 4 * Index(lanes);
-    for (Index first = begin + 4 * Index(lane); first < end; first += QUADS_IN_FLIGHT * step) {
-        FETCHED values[QUADS_IN_FLIGHT][4];
-        [[unroll]] for (int turn = 0; turn < QUADS_IN_FLIGHT; ++turn) {
-            Index column = first + turn * step < end ? first + turn * step : first;
-            values[turn] = fetch_quad(row * p.extent + column, int(min(end - column, 4)));
+    FETCHED mean = IDENTITY;
+    [[unroll]] for (int walk = 0; walk < WALKS; ++walk) {
+        Accumulator total = walk_row(row, begin + 4 * Index(lane), end, 4 * Index(lanes), walk, mean);
+        total = join_lanes(total, lane, lanes, 1);
+        if (walk + 1 < WALKS) {
+            mean = share_mean(total, lane, 1);
+        } else if (active_row && lane == 0) {
+            write_result(row, split, outcome_of(total));
         }
-        [[unroll]] for (int turn = 0; turn < QUADS_IN_FLIGHT; ++turn) {
-            [[unroll]] for (int at = 0; at < 4; ++at) {
-                Index column = first + turn * step + at;
-                if (column < end) {
-                    totals[at] = join(totals[at], start(values[turn][at], row, column));
-                }
-            }
-        }
-    }
-    Accumulator total = join(join(totals[0], totals[1]), join(totals[2], totals[3]));
-    total = join_lanes(total, lane, lanes, 1);
-    if (active_row && lane == 0) {
-        write_result(row, split, total);
     }
 }

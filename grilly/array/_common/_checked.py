@@ -1,12 +1,9 @@
 """Checks of an array's values that wait for nothing."""
 
-import numpy as np
-
-from grilly import _host, _native
-from grilly._compiler.shader import shader, workgroups_for
 from grilly._native import Array
+from grilly._ops.checks import require
 from grilly._ops.elementwise.operations import OPERATIONS
-from grilly._runtime import _dtypes, _views
+from grilly._runtime import _dtypes
 
 
 def checked(x: Array, valid: Array, error: Exception, /) -> Array:
@@ -21,12 +18,4 @@ def checked(x: Array, valid: Array, error: Exception, /) -> Array:
     """
     if valid.dtype != _dtypes.bool_:
         raise TypeError(f"checked: valid must hold booleans, not {valid.dtype}")
-    if valid.size == 0 or _host.takes("checked", valid):
-        if valid.size and not np.all(_native.read_host(valid)):
-            raise error
-        return x.copy("K")
-    token = _views.allocate(valid, (), _dtypes.bool_)
-    shader("index/check.comp", FETCHED=_dtypes.bool_).launch_fused(
-        workgroups_for(valid.size), valid, False, token=token, fault=error
-    )
-    return OPERATIONS["where"](token, x, x)
+    return OPERATIONS["where"](require(valid, error), x, x) if valid.size else x.copy("K")

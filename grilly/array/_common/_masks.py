@@ -2,11 +2,9 @@
 
 from typing import Any
 
-import numpy as np
-
-from grilly import _host, _native
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._ops.masked_write import assign_where as assign_where
 from grilly._runtime import _dtypes, _views
 from grilly.array._common._arguments import broadcast_shape
 from grilly.array._common._conversion import as_arrays, cast
@@ -21,16 +19,6 @@ def mask_for(name: str, where: Any, x: Array) -> Array:
         raise ValueError(f"{name}: where has shape {mask.shape}, which does not fit {x.shape}")
     mask = cast(mask, _dtypes.bool_)
     return mask if mask.shape == x.shape else _views.broadcast(mask, x.shape)
-
-
-def assign_where(target: Array, mask: Array, values: Array) -> None:
-    """One write, which leaves alone what another thread puts in the elements that are left out."""
-    if not target._writable or not _host.takes("where", mask, values, target=target):
-        OPERATIONS["where"].into(target, mask, values, target)
-        return
-    with _native.Exclusive():
-        data, chosen = _native.read_host(values), _native.read_host(mask).copy()
-        np.copyto(_native.write_host(target), data, where=chosen)
 
 
 def masked(name: str, x: Array, where: Any, neutral: Any) -> Array:

@@ -1,6 +1,7 @@
 """What every reduction shares: axes, empty input, memory order and NumPy's options."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from grilly import _native
@@ -10,18 +11,13 @@ from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.reduce import identity_of
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType
-from grilly.array._common._arguments import (
-    Axes,
-    DTypeLike,
-    axes_of,
-    axis_of,
-    dtype_or,
-    reduced_axes,
-)
+from grilly.array._common._arguments import Axes, DTypeLike, axes_of, axis_of, reduced_axes
 from grilly.array._common._conversion import asarray, cast
 from grilly.array._common._masks import masked
 from grilly.array._common._order import restored
-from grilly.array._common._out import deliver
+
+_WIDENED = {"b": _dtypes.int64, "i": _dtypes.int64, "u": _dtypes.uint64}
+_EXTREMES = ("maximum", "minimum", "fmax", "fmin")
 
 
 def count_reduced(x: Array, axes: tuple[int, ...]) -> int:
@@ -33,22 +29,39 @@ def _check_has_extremes(name: str, x: Array, axes: tuple[int, ...]) -> None:
         raise ValueError(f"{name}: cannot reduce an empty axis of shape {x.shape}")
 
 
+def ready_for(x: Array, dtype: DType) -> Array:
+    """`x`, cast if a primitive's own cast would not refuse complex numbers or round to 16 bits."""
+    is_plain = x.dtype.kind != "c" and _dtypes.computing_dtype(dtype) == dtype
+    return x if is_plain else cast(x, dtype)
+
+
+def reduced_in_order(
+    compute: Callable[[Array, tuple[int, ...]], Array],
+    x: Array,
+    axes: tuple[int, ...],
+    keepdims: bool,
+) -> Array:
+    """`compute(x, axes)`, which gives C order, in the memory order of `x` instead."""
+    if x.ndim - (0 if keepdims else len(axes)) < 2 or (order := _native.memory_order(x)) is None:
+        return compute(x, axes)
+    result = compute(_views.permuted(x, order), tuple(map(order.index, axes)))
+    return restored(result, order if keepdims else [it for it in order if it not in axes])
+
+
 def reduce(name: str, operation: str, x: Array, axis: Axes, keepdims: bool, dtype: DType) -> Array:
     """Joins elements with an elementwise operation, after a cast to `dtype`."""
     axes, keepdims = axes_of(name, axis, x.ndim), bool(keepdims)
-    shape = _reduce.reduced_shape(x.shape, axes, keepdims)
     if x.size == 0:
-        if operation in ("maximum", "minimum"):
+        if operation in _EXTREMES:
             _check_has_extremes(name, x, axes)
-        identity = _reduce.identity_of(operation, dtype)
-        return _native.as_scalar(_native.full(x.device._context, shape, dtype, identity))
-    if len(shape) > 1 and (order := _native.memory_order(x)) is not None:
-        turned = tuple(map(order.index, axes))
-        result = reduce(name, operation, _views.permuted(x, order), turned, keepdims, dtype)
-        return restored(result, order if keepdims else [it for it in order if it not in axes])
-    if x.dtype is not dtype and (x.dtype.kind == "c" or _dtypes.computing_dtype(dtype) != dtype):
-        x = cast(x, dtype)
-    return _native.as_scalar(_reduce.reduce(operation, x, axes, keepdims, dtype))
+        shape = _reduce.reduced_shape(x.shape, axes, keepdims)
+        result = _native.full(x.device._context, shape, dtype, identity_of(operation, dtype))
+        return _native.as_scalar(result)
+
+    def compute(x: Array, axes: tuple[int, ...]) -> Array:
+        return _reduce.reduce(operation, x, axes, keepdims, dtype)
+
+    return _native.as_scalar(reduced_in_order(compute, ready_for(x, dtype), axes, keepdims))
 
 
 def _is_negative_zero(x: Array) -> Array:
@@ -57,7 +70,7 @@ def _is_negative_zero(x: Array) -> Array:
     return OPERATIONS["signbit"](x) & (x == 0)
 
 
-def reduce_from(
+def _reduce_from(
     start: Array, name: str, operation: str, x: Array, axis: Axes, keepdims: bool
 ) -> Array:
     """`reduce` in the dtype of the 0-d `start`, which comes before the elements. `x` has some."""
@@ -87,12 +100,20 @@ def find_extreme(name: str, operation: str, x: Array, axis: int | None, keepdims
     return _native.as_scalar(_reduce.position(operation, x, axis, bool(keepdims)))
 
 
-_WIDENED = {"b": _dtypes.int64, "i": _dtypes.int64, "u": _dtypes.uint64}
+def total_dtype(x: Array, dtype: DTypeLike | None, out: Any = None) -> DType:
+    """The dtype of sums and products: integers widen to 64 bits, and all to a wider `out`."""
+    if dtype is not None:
+        return _dtypes.as_dtype(dtype)
+    own = _WIDENED.get(x.dtype.kind, x.dtype)
+    return _dtypes.promote([own, _dtypes.as_dtype(out.dtype)]) if hasattr(out, "dtype") else own
 
 
-def total_dtype(x: Array, dtype: DTypeLike | None) -> DType:
-    """The dtype of sums and products: integers and booleans widen to 64 bits."""
-    return dtype_or(dtype, _WIDENED.get(x.dtype.kind, x.dtype))
+def start_of(name: str, initial: Any, beside: Array, dtype: DType) -> Array:
+    """NumPy's `initial`, as a 0-d array."""
+    start = asarray(initial, dtype, device=beside.device)
+    if start.ndim:
+        raise ValueError(f"{name}: initial must be a scalar, not of shape {start.shape}")
+    return start
 
 
 def fold(
@@ -101,29 +122,20 @@ def fold(
     x: Array,
     axis: Axes,
     dtype: DType,
-    out: Array | None,
     keepdims: bool,
-    initial: Any,
-    where: Any,
+    initial: Any = None,
+    where: Any = True,
 ) -> Array:
     """`reduce` with NumPy's options."""
-    if x.ndim == 0:
-        axis = reduced_axes(axis, 0)
-    if initial is None and where is True:
-        result = reduce(name, operation, x, axis, keepdims, dtype)
-        return result if out is None else deliver(name, result, out, "unsafe")
-    has_identity = operation not in ("maximum", "minimum")
-    if initial is None and not has_identity:
-        raise ValueError(f"{name}: has no identity, so where needs initial too")
-    x = masked(name, x, where, identity_of(operation, x.dtype))
+    axis = reduced_axes(axis, x.ndim)
+    if where is not True:
+        if initial is None and operation in _EXTREMES:
+            raise ValueError(f"{name}: has no identity, so where needs initial too")
+        x = masked(name, cast(x, dtype), where, identity_of(operation, dtype))
     if initial is None:
-        return deliver(name, reduce(name, operation, x, axis, keepdims, dtype), out, "unsafe")
-    first = asarray(initial, dtype, device=x.device)
-    if first.ndim:
-        raise ValueError(f"{name}: initial must be a scalar, not of shape {first.shape}")
+        return reduce(name, operation, x, axis, keepdims, dtype)
+    start = start_of(name, initial, x, dtype)
     if x.size:
-        result = reduce_from(first, name, operation, x, axis, keepdims)
-    else:
-        # An empty array has no extremes, but its sum has their shape.
-        result = OPERATIONS["where"](True, first, reduce(name, "add", x, axis, keepdims, dtype))
-    return deliver(name, _native.as_scalar(result), out, "unsafe")
+        return _native.as_scalar(_reduce_from(start, name, operation, x, axis, keepdims))
+    shape = _reduce.reduced_shape(x.shape, axes_of(name, axis, x.ndim), keepdims)
+    return _native.as_scalar(_native.convert(_views.broadcast(start, shape), dtype))

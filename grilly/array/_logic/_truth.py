@@ -1,34 +1,32 @@
-"""Utility functions."""
+"""Whether all or some elements are true. Neither waits for the device."""
 
-from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly.array._common._arguments import ArrayLike, Axes
-from grilly.array._common._conversion import as_array
-from grilly.array._common._function import function
+from grilly.array._common._function import Operand, Reduced, UnsafeOut, function
 from grilly.array._common._reduction import fold
 
 
 @function
 def all(
-    a: ArrayLike,
+    a: Operand,
     axis: Axes = None,
-    out: Array | None = None,
+    out: UnsafeOut = None,
     keepdims: bool = False,
     *,
     where: ArrayLike = True,
-) -> Array:
+) -> Reduced:
     """Whether no element is zero, over these axes."""
-    return fold("all", "logical_and", as_array(a), axis, _dtypes.bool_, out, keepdims, None, where)
+    return fold("all", "logical_and", a, axis, _dtypes.bool_, keepdims, where=where)
 
 
 @function
 def any(
-    a: ArrayLike,
+    a: Operand,
     axis: Axes = None,
-    out: Array | None = None,
+    out: UnsafeOut = None,
     keepdims: bool = False,
     *,
     where: ArrayLike = True,
-) -> Array:
+) -> Reduced:
     """Whether some element is not zero, over these axes."""
-    return fold("any", "logical_or", as_array(a), axis, _dtypes.bool_, out, keepdims, None, where)
+    return fold("any", "logical_or", a, axis, _dtypes.bool_, keepdims, where=where)

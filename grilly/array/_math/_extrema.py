@@ -1,41 +1,35 @@
 """The largest and the smallest elements. Neither waits for the device."""
 
-from grilly._native import Array
 from grilly.array._common._arguments import ArrayLike, Axes
-from grilly.array._common._conversion import as_array
-from grilly.array._common._function import function
+from grilly.array._common._function import Operand, Reduced, UnsafeOut, function
 from grilly.array._common._reduction import fold
 
 
 @function
 def max(
-    a: ArrayLike,
+    a: Operand,
     axis: Axes = None,
-    out: Array | None = None,
+    out: UnsafeOut = None,
     keepdims: bool = False,
     initial: ArrayLike | None = None,
     where: ArrayLike = True,
-) -> Array:
+) -> Reduced:
     """The largest element over these axes, or NaN if there is one."""
-    x = as_array(a)
-    return fold("max", "maximum", x, axis, x.dtype, out, keepdims, initial, where)
+    return fold("max", "maximum", a, axis, a.dtype, keepdims, initial, where)
 
 
 @function
 def min(
-    a: ArrayLike,
+    a: Operand,
     axis: Axes = None,
-    out: Array | None = None,
+    out: UnsafeOut = None,
     keepdims: bool = False,
     initial: ArrayLike | None = None,
     where: ArrayLike = True,
-) -> Array:
+) -> Reduced:
     """The smallest element over these axes, or NaN if there is one."""
-    x = as_array(a)
-    return fold("min", "minimum", x, axis, x.dtype, out, keepdims, initial, where)
+    return fold("min", "minimum", a, axis, a.dtype, keepdims, initial, where)
 
 
 amax = max
-
-
 amin = min

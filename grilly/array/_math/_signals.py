@@ -2,10 +2,9 @@
 
 from typing import Any
 
-import numpy as np
-
-from grilly import _host, _native
+from grilly import _native
 from grilly._native import Array
+from grilly._ops import correlate as _correlate
 from grilly._runtime import _dtypes
 from grilly.array._common._analysis import vector, widest
 from grilly.array._common._arguments import ArrayLike, common_dtype
@@ -13,11 +12,8 @@ from grilly.array._common._conversion import as_arrays, cast
 from grilly.array._common._function import function
 from grilly.array._creation._filled import empty
 from grilly.array._manipulation._joining import concat
-from grilly.array._manipulation._padding import pad
 from grilly.array._manipulation._shapes import ravel, reshape
 from grilly.array._manipulation._stacking import atleast_1d
-from grilly.array._manipulation._stride_tricks import sliding_window_view
-from grilly.array._math import _sums
 from grilly.array._math._elementwise import imag, real
 from grilly.array._sorting._searching import searchsorted, where
 from grilly.array._sorting._sorts import argsort
@@ -32,14 +28,9 @@ def _slide(name: str, signal: Array, taps: Array, mode: Any) -> Array:
     if mode not in _MODES.values():
         error = ValueError if isinstance(mode, str | int) else TypeError
         raise error(f"{name}: mode must be 'valid', 'same' or 'full', not {mode!r}")
-    dtype, width = common_dtype(signal, taps), len(taps)
+    dtype = common_dtype(signal, taps)
     signal, taps = (cast(x, _dtypes.computing_dtype(dtype)) for x in (signal, taps))
-    if _host.takes(name, signal, taps, elements=signal.size * width):
-        return cast(_host.call(lambda x, y: np.correlate(x, y.conj(), mode), signal, taps), dtype)
-    margins = {"valid": 0, "same": (width // 2, (width - 1) // 2), "full": width - 1}[mode]
-    stretches = sliding_window_view(pad(signal, margins), width)
-    # The products exist only inside the reduction.
-    return cast(_sums.sum(stretches * taps, 1, taps.dtype), dtype)
+    return cast(_correlate.correlate(signal, taps, mode), dtype)
 
 
 def _vectors(name: str, a: ArrayLike, v: ArrayLike) -> list[Array]:

@@ -1,14 +1,14 @@
-"""Statistical functions. They absorb pending elementwise operands, and wait for nothing.
+"""Means and variances. They absorb pending elementwise operands, and wait for nothing.
 
 On a Vulkan device sums are trees of a fixed shape, so they repeat bit for bit.
 """
 
-import builtins
 from typing import Any
 
-from grilly import _host, _native
 from grilly._native import Array
+from grilly._ops.checks import warn_if
 from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._ops.variance import variance
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType, kind_of
 from grilly._runtime._warnings import warn_as_numpy
@@ -20,50 +20,62 @@ from grilly.array._common._arguments import (
     default_float,
     dtype_or,
 )
-from grilly.array._common._conversion import as_array, cast
-from grilly.array._common._function import function
+from grilly.array._common._conversion import cast
+from grilly.array._common._function import Operand, Reduced, UnsafeOut, function
 from grilly.array._common._masks import mask_for, masked
-from grilly.array._common._out import deliver
-from grilly.array._common._reduction import count_reduced, reduce
+from grilly.array._common._reduction import count_reduced, reduce, reduced_in_order
 
 
 def _mean_dtype(x: Array, dtype: DTypeLike | None) -> DType:
     return dtype_or(dtype, x.dtype if kind_of(x.dtype) in "fc" else default_float(x.device))
 
 
-def _average(
-    name: str, x: Array, axis: Axes, keepdims: bool, dtype: DType, lost: float, where: Any = True
-) -> Array:
-    axes = axes_of(name, axis, x.ndim)
-    computing = _dtypes.computing_dtype(dtype)
-    total = reduce(name, "add", masked(name, x, where, 0), axes, keepdims, computing)
+def _freedom(
+    name: str,
+    x: Array,
+    axes: tuple[int, ...],
+    keepdims: bool,
+    dtype: DType,
+    lost: float,
+    where: Any,
+) -> Array | float:
+    """The number of elements that count, less `lost`, and at least zero."""
     if where is True:
-        return total / float(builtins.max(count_reduced(x, axes) - lost, 0))
+        return float(max(count_reduced(x, axes) - lost, 0))
     counts = reduce(name, "add", mask_for(name, where, x), axes, keepdims, _dtypes.int64)
-    divisors = cast(counts, _dtypes.real_dtype(computing)) - float(lost)
-    return total / OPERATIONS["maximum"](divisors, 0)
+    return OPERATIONS["maximum"](cast(counts, _dtypes.real_dtype(dtype)) - float(lost), 0)
 
 
-def _finish(name: str, result: Array, dtype: DType, out: Array | None) -> Array:
-    return deliver(name, _native.as_scalar(cast(result, dtype)), out, "unsafe")
+def _warn_if_zero(divisor: Array | float, message: str) -> None:
+    if isinstance(divisor, Array):
+        warn_if(divisor == 0, message)
+    elif divisor == 0:
+        warn_as_numpy(message)
+
+
+def average_over(
+    name: str, x: Array, axis: Axes, keepdims: bool, dtype: DTypeLike | None, where: Any
+) -> Array:
+    axes, dtype = axes_of(name, axis, x.ndim), _mean_dtype(x, dtype)
+    computing = _dtypes.computing_dtype(dtype)
+    count = _freedom(name, x, axes, keepdims, computing, 0, where)
+    _warn_if_zero(count, "Mean of empty slice")
+    total = reduce(name, "add", masked(name, x, where, 0), axes, keepdims, computing)
+    return cast(total / count, dtype)
 
 
 @function
 def mean(
-    a: ArrayLike,
+    a: Operand,
     axis: Axes = None,
     dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    out: UnsafeOut = None,
     keepdims: bool = False,
     *,
     where: ArrayLike = True,
-) -> Array:
+) -> Reduced:
     """The arithmetic mean over these axes. Integers give the default float; no elements, NaN."""
-    x = as_array(a)
-    dtype = _mean_dtype(x, dtype)
-    if x.size == 0 and count_reduced(x, axes_of("mean", axis, x.ndim)) == 0:
-        warn_as_numpy("Mean of empty slice")
-    return _finish("mean", _average("mean", x, axis, keepdims, dtype, 0, where), dtype, out)
+    return average_over("mean", a, axis, keepdims, dtype, where)
 
 
 def _squared_modulus(x: Array) -> Array:
@@ -72,72 +84,80 @@ def _squared_modulus(x: Array) -> Array:
     return _views.complex_part(x, False) ** 2 + _views.complex_part(x, True) ** 2
 
 
-def _lost_degrees(name: str, correction: float | None, ddof: float) -> float:
+def lost_degrees(name: str, correction: float | None, ddof: float) -> float:
     if correction is not None and ddof:
         raise ValueError(f"{name}: give correction or ddof, not both")
-    return correction or ddof
+    return float(correction or ddof)
 
 
-def _variance(
+def spread_over(
     name: str,
     x: Array,
     axis: Axes,
-    dtype: DType,
-    lost: float,
     keepdims: bool,
+    dtype: DTypeLike | None,
+    lost: float,
     where: Any,
     mean: Any,
 ) -> Array:
-    """In two passes, since squares less the squared mean would cancel."""
-    if count_reduced(x, axes_of(name, axis, x.ndim)) <= lost:
-        warn_as_numpy("Degrees of freedom <= 0 for slice")
-    centre = _average(name, x, axis, True, dtype, 0, where) if mean is None else mean
-    squares = cast(x, _dtypes.computing_dtype(x.dtype)) - centre
-    if _host.is_large(x.device, x.size) and squares.dtype.kind != "c":
-        squares *= squares
-    else:
-        squares = _squared_modulus(squares)
-    return _average(name, squares, axis, keepdims, _dtypes.real_dtype(dtype), lost, where)
+    """The variance, or its root if the name ends in "std"."""
+    axes, keepdims, root = axes_of(name, axis, x.ndim), bool(keepdims), name.endswith("std")
+    dtype = _mean_dtype(x, dtype)
+    computing = _dtypes.computing_dtype(dtype)
+    freedom = _freedom(name, x, axes, keepdims, computing, lost, where)
+    _warn_if_zero(freedom, "Degrees of freedom <= 0 for slice")
+    is_real = computing.kind == "f" and _dtypes.promote([x.dtype, computing]) == computing
+    is_whole = type(freedom) is float and freedom.is_integer() and freedom <= x.size
+    if x.size and is_real and is_whole and mean is None:
+
+        def compute(x: Array, axes: tuple[int, ...]) -> Array:
+            return variance(x, axes, keepdims, computing, int(freedom), root)
+
+        return cast(reduced_in_order(compute, x, axes, keepdims), dtype)
+    if mean is None:
+        total = reduce(name, "add", masked(name, x, where, 0), axes, True, computing)
+        mean = total / _freedom(name, x, axes, True, computing, 0, where)
+    # Masked before it is squared, so that a NaN which is left out spoils no gradient.
+    deviations = masked(name, cast(x, _dtypes.computing_dtype(x.dtype)) - mean, where, 0)
+    squares = _squared_modulus(deviations)
+    result = reduce(name, "add", squares, axes, keepdims, _dtypes.real_dtype(computing)) / freedom
+    return cast(OPERATIONS["sqrt"](result) if root else result, _dtypes.real_dtype(dtype))
 
 
 @function
 def var(
-    a: ArrayLike,
+    a: Operand,
     axis: Axes = None,
     dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    out: UnsafeOut = None,
     ddof: float = 0,
     keepdims: bool = False,
     *,
     where: ArrayLike = True,
     mean: ArrayLike | None = None,
     correction: float | None = None,
-) -> Array:
+) -> Reduced:
     """The variance over these axes, dividing by the count less `correction` (NumPy's `ddof`).
 
     `mean` is the mean with its axes kept, if that is known already.
     """
-    x = as_array(a)
-    dtype, lost = _mean_dtype(x, dtype), _lost_degrees("var", correction, ddof)
-    variance = _variance("var", x, axis, dtype, lost, keepdims, where, mean)
-    return _finish("var", variance, _dtypes.real_dtype(dtype), out)
+    lost = lost_degrees("var", correction, ddof)
+    return spread_over("var", a, axis, keepdims, dtype, lost, where, mean)
 
 
 @function
 def std(
-    a: ArrayLike,
+    a: Operand,
     axis: Axes = None,
     dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    out: UnsafeOut = None,
     ddof: float = 0,
     keepdims: bool = False,
     *,
     where: ArrayLike = True,
     mean: ArrayLike | None = None,
     correction: float | None = None,
-) -> Array:
+) -> Reduced:
     """The standard deviation over these axes: the square root of `var`."""
-    x = as_array(a)
-    dtype, lost = _mean_dtype(x, dtype), _lost_degrees("std", correction, ddof)
-    variance = _variance("std", x, axis, dtype, lost, keepdims, where, mean)
-    return _finish("std", OPERATIONS["sqrt"](variance), _dtypes.real_dtype(dtype), out)
+    lost = lost_degrees("std", correction, ddof)
+    return spread_over("std", a, axis, keepdims, dtype, lost, where, mean)

@@ -1,34 +1,28 @@
 """`ufunc.reduce`, `accumulate` and `reduceat`."""
 
-import math
 from typing import Any
 
-import numpy as np
-
-from grilly import _host, _native
+from grilly import _native
 from grilly._native import Array
-from grilly._ops.elementwise.operations import OPERATIONS
-from grilly._ops.indexing import gather
-from grilly._ops.indexing.runs import Runs, key_dtype
-from grilly._ops.reduce import identity_of
-from grilly._ops.scan import scan
-from grilly._ops.sorting.search import insertion_points
-from grilly._runtime import _dtypes, _views
-from grilly._runtime._dtypes import DType
-from grilly.array._common import _reduction
-from grilly.array._common._arguments import axes_of, axis_of, broadcast_shape, reduced_axes
-from grilly.array._common._conversion import as_arrays, asarray, cast
-from grilly.array._common._out import deliver
-from grilly.array._ufuncs._calling import as_operands, loop_dtypes, mask_of, outputs_of
-from grilly.array._ufuncs._folding import (
+from grilly._ops.fold import (
     ASSOCIATIVE,
-    Method,
-    fold,
-    fold_first_axis,
-    loop_for,
+    fold_steps,
+    reduce_slices,
     with_axes_first,
     with_first_axis_at,
 )
+from grilly._ops.reduce import reduced_shape
+from grilly._ops.scan import scan
+from grilly._runtime import _dtypes, _views
+from grilly._runtime._dtypes import DType
+from grilly.array._common import _reduction
+from grilly.array._common._arguments import axes_of, axis_of, reduced_axes
+from grilly.array._common._conversion import as_arrays, asarray, cast
+from grilly.array._common._masks import mask_for
+from grilly.array._common._order import along_in_order
+from grilly.array._common._out import deliver
+from grilly.array._ufuncs._calling import as_operands, loop_dtypes, outputs_of
+from grilly.array._ufuncs._folding import Method
 
 
 def _prepare(method: Method, array: Any, dtype: Any, out: Any) -> tuple[Array, DType, Any]:
@@ -46,37 +40,19 @@ def _prepare(method: Method, array: Any, dtype: Any, out: Any) -> tuple[Array, D
     return x, _dtypes.within_reach(result, explicit or x.device._has_float64), out
 
 
-def _check_operands(method: Method, right_operands: Array) -> None:
-    dtype = right_operands.dtype
-    if (check := loop_for(method.operation, right_operands, dtype, dtype).check) is not None:
-        check(None, right_operands)
-
-
-def _reduce_on_host(ufunc: np.ufunc, steps: Any, start: Any, mask: Any) -> Any:
-    options = {} if start is None else {"initial": start[()]}
-    return ufunc.reduce(steps, dtype=steps.dtype, where=True if mask is None else mask, **options)
-
-
 def _reduce_in_order(
-    method: Method, x: Array, axes: tuple[int, ...], start: Array | None, mask: Array | None
+    method: Method, x: Array, axes: tuple[int, ...], initial: Any, where: Any
 ) -> Array:
+    name = method.name
     if len(axes) > 1:
-        raise ValueError(f"{method.name}: the order matters, so it takes at most one axis")
+        raise ValueError(f"{name}: the order matters, so it takes at most one axis")
 
     def by_steps(operand: Array) -> Array:
-        whole = _views.broadcast(operand, x.shape)
-        return with_axes_first(whole, range(axes[0], axes[0] + 1)) if axes else whole[None]
+        return with_axes_first(operand, range(axes[0], axes[0] + 1)) if axes else operand[None]
 
-    steps, mask = by_steps(x), None if mask is None else by_steps(mask)
-    if _host.takes(method.name, *[it for it in (steps, start, mask) if it is not None]):
-        result: Array = _host.call(_reduce_on_host, method.ufunc, steps, start, mask)
-        return result
-    if start is None:
-        start, steps = steps[0, ...], steps[1:]
-    _check_operands(method, steps if mask is None else steps * mask)
-    return fold_first_axis(
-        method.operation, _views.broadcast(start, steps.shape[1:]), steps, mask=mask
-    )
+    start = None if initial is None else _reduction.start_of(name, initial, x, x.dtype)
+    mask = None if where is True else by_steps(mask_for(name, where, x))
+    return fold_steps(method.operation, by_steps(x), start, mask, False)
 
 
 def reduce(
@@ -92,34 +68,14 @@ def reduce(
     name, operation = method.name, method.operation
     x, dtype, out = _prepare(method, array, dtype, out)
     axes = axes_of(name, reduced_axes(axis, x.ndim), x.ndim)
-    start = None if initial is None else asarray(initial, dtype, device=x.device)
-    if start is not None and start.ndim:
-        raise ValueError(f"{name}: initial must be a scalar, not of shape {start.shape}")
-    mask = mask_of(name, where, x)
-    needs_start = mask is not None or _reduction.count_reduced(x, axes) == 0
-    if needs_start and start is None and method.ufunc.identity is None:
+    needs_start = where is not True or _reduction.count_reduced(x, axes) == 0
+    if needs_start and initial is None and method.ufunc.identity is None:
         raise ValueError(f"{name} has no identity, so where and empty axes need initial")
-    if mask is not None and broadcast_shape(name, mask.shape, x.shape) != x.shape:
-        raise ValueError(f"{name}: where has shape {mask.shape}, but the array {x.shape}")
-    kept = [
-        1 if at in axes else extent
-        for at, extent in enumerate(x.shape)
-        if keepdims or at not in axes
-    ]
-
-    if operation not in ASSOCIATIVE:
-        result = _reduce_in_order(method, cast(x, dtype), axes, start, mask)
-        result = _views.reshaped(result, kept)
-    elif start is not None and x.size == 0:
-        result = _native.convert(_views.broadcast(start, kept), dtype)
+    if operation in ASSOCIATIVE:
+        result = _reduction.fold(name, operation, x, axes, dtype, keepdims, initial, where)
     else:
-        if mask is not None:
-            neutral = dtype.type(identity_of(operation, dtype))
-            x = OPERATIONS["where"](mask, cast(x, dtype), neutral)
-        if start is None:
-            result = _reduction.reduce(name, operation, x, axes, bool(keepdims), dtype)
-        else:
-            result = _reduction.reduce_from(start, name, operation, x, axes, bool(keepdims))
+        result = _reduce_in_order(method, cast(x, dtype), axes, initial, where)
+        result = _views.reshaped(result, reduced_shape(x.shape, axes, keepdims))
     return deliver(name, _native.as_scalar(result), out, "unsafe")
 
 
@@ -134,47 +90,19 @@ def _only_axis(name: str, x: Array, axis: Any) -> int:
     return axis_of(name, axis, x.ndim)
 
 
-def _accumulate(method: Method, x: Array, axis: int) -> Array:
-    if x.size == 0:
-        return _views.allocate(x, x.shape, x.dtype)
-    if _host.takes(method.name, x):
-        wide = _dtypes.computing_dtype(x.dtype) if method.operation in ASSOCIATIVE else x.dtype
-        return cast(_host.call(method.ufunc.accumulate, cast(x, wide), axis, wide), x.dtype)
-    if method.operation in ASSOCIATIVE:
-        return scan(method.operation, x, axis, x.dtype)
-    steps = with_axes_first(x, range(axis, axis + 1))
-    _check_operands(method, steps[1:])
-    running = _native.convert(steps, x.dtype)
-    fold_first_axis(method.operation, steps[0, ...], steps[1:], running=running[1:])
-    return with_first_axis_at(running, axis)
-
-
 def accumulate(method: Method, array: Any, axis: Any, dtype: Any, out: Any) -> Array:
+    name, operation = method.name, method.operation
     x, dtype, out = _prepare(method, array, dtype, out)
-    result = _accumulate(method, cast(x, dtype), _only_axis(method.name, x, axis))
-    return deliver(method.name, result, out, "unsafe")
 
+    def running(x: Array, axis: int) -> Array:
+        if operation in ASSOCIATIVE:
+            return scan(operation, x, axis, x.dtype)
+        steps = with_axes_first(x, range(axis, axis + 1))
+        result = fold_steps(operation, steps, None, None, True)
+        return _views.contiguous(with_first_axis_at(result, axis))
 
-def _fold_slices(method: Method, x: Array, starts: Array) -> Array:
-    """Along the first axis. Slices may overlap, so each position of each is listed."""
-    extent, slices = x.shape[0], starts.size
-    ends = _native.full(x.device._context, (slices,), _dtypes.int64, extent)
-    ends[:-1] = starts[1:]
-    # The first element of each slice starts the result, and the others are folded in.
-    lengths = OPERATIONS["maximum"](ends - starts - 1, 0)
-    totals = scan("add", lengths, 0, _dtypes.int64)
-    result = gather.take(x, starts, 0)
-    if count := int(totals[-1]):
-        listed = gather.positions(x, (count,), (1,))
-        owners = insertion_points(totals, listed, right=True)
-        rows = listed + gather.gather(ends - totals, owners)
-        runs = Runs(cast(owners, key_dtype(slices)), rows)
-        loop = loop_for(method.operation, x, x.dtype, x.dtype)
-        if loop.check is not None:
-            loop.check(None, gather.take(x, rows, 0))
-        target = _views.reshaped(result, (slices, math.prod(x.shape[1:])))
-        fold(method.operation, loop, target, runs, x)
-    return result
+    result = along_in_order(running, cast(x, dtype), _only_axis(name, x, axis))
+    return deliver(name, result, out, "unsafe")
 
 
 def reduceat(method: Method, array: Any, indices: Any, axis: Any, dtype: Any, out: Any) -> Array:
@@ -191,12 +119,4 @@ def reduceat(method: Method, array: Any, indices: Any, axis: Any, dtype: Any, ou
     if _reduction.reduce(name, "logical_or", outside, None, False, _dtypes.bool_):
         index = int(starts[outside][0])
         raise IndexError(f"{name}: index {index} is out of bounds for size {x.shape[axis]}")
-    if x.size == 0 or starts.size == 0:
-        result = _views.allocate(x, (*x.shape[:axis], starts.size, *x.shape[axis + 1 :]), dtype)
-    elif _host.takes(name, x, starts):
-        wide = _dtypes.computing_dtype(dtype) if method.operation in ASSOCIATIVE else dtype
-        result = cast(_host.call(method.ufunc.reduceat, cast(x, wide), starts, axis, wide), dtype)
-    else:
-        folded = _fold_slices(method, with_axes_first(x, range(axis, axis + 1)), starts)
-        result = with_first_axis_at(folded, axis)
-    return deliver(name, result, out, "unsafe")
+    return deliver(name, reduce_slices(method.operation, x, starts, axis), out, "unsafe")

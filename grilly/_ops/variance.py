@@ -1,0 +1,72 @@
+"""The variance of real numbers, in two passes: squares less the squared mean would cancel."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grilly import _native
+from grilly._native import Array
+from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._ops.primitive import Outline, Result, primitive
+from grilly._ops.reduce import reduce, reduced_shape, reduction_kernel, walk_over
+from grilly._runtime import _views
+from grilly._runtime._dtypes import DType
+
+_Axes = tuple[int, ...]
+
+
+def _rule(x: Array, axes: _Axes, keepdims: bool, dtype: DType, freedom: int, root: bool) -> Outline:
+    """The squared deviations from the mean, summed and divided by `freedom`; or the root of that.
+
+    `x` is not empty, and promotes to `dtype`, which is float32 or float64.
+    """
+    return Outline(Result(reduced_shape(x.shape, axes, keepdims), dtype))
+
+
+def _on_host(
+    data: NDArray[Any], axes: _Axes, keepdims: bool, dtype: DType, freedom: int, root: bool
+) -> Any:
+    mean = np.add.reduce(data, axes, dtype, None, True)
+    mean /= data.size // mean.size
+    squares = np.subtract(data, mean, dtype=dtype)
+    squares *= squares
+    result = np.add.reduce(squares, axes, dtype, None, keepdims) / freedom
+    return np.sqrt(result) if root else result
+
+
+def _composed(
+    x: Array, axes: _Axes, keepdims: bool, dtype: DType, freedom: int, root: bool
+) -> Array:
+    count = math.prod([x.shape[axis] for axis in axes])
+    mean = reduce("add", x, axes, True, dtype) / count
+    deviations = (x if x.dtype == dtype else _native.convert(x, dtype)) - mean
+    result = reduce("add", deviations * deviations, axes, keepdims, dtype) / freedom
+    return OPERATIONS["sqrt"](result) if root else result
+
+
+def _on_device(
+    x: Array, axes: _Axes, keepdims: bool, dtype: DType, freedom: int, root: bool
+) -> Array:
+    """One launch, unless workgroups share an axis: they cannot wait for one another's sums."""
+    walk = walk_over(x.shape, x._strides, axes)
+    if walk.splits > 1:
+        return _composed(x, axes, keepdims, dtype, freedom, root)
+    result = _views.allocate(x, reduced_shape(x.shape, axes, keepdims), dtype)
+    outcome = "deviation" if root else "variance"
+    reduction_kernel(walk.by_rows, walk.in_flight, "add", dtype, dtype, outcome).launch_fused(
+        walk.workgroups,
+        _views.permuted(x, walk.order),
+        walk.aligned_quads,
+        values=result,
+        extras=None,
+        mirror=result,
+        earlier_extras=None,
+        freedom=freedom,
+        **walk.arguments,
+    )
+    return result
+
+
+variance = primitive("variance", _rule, host=_on_host, device=_on_device, composed=_composed)
