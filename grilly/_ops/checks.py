@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from grilly._compiler.shader import shader, workgroups_for
@@ -38,21 +39,22 @@ def _require_on_device(valid: Array, error: Exception) -> Array:
 require = primitive("require", _require_rule, host=_require_on_host, device=_require_on_device)
 
 
-def _warn_rule(condition: Array, message: str) -> Outline:
-    """Gives NumPy's RuntimeWarning if some of `condition` holds. The result means nothing.
+def _warn_rule(condition: Array, message: str, for_each: bool = False) -> Outline:
+    """Gives NumPy's RuntimeWarning if some of `condition` holds, or `for_each` element that does.
 
-    A device stays silent, since it would have to be waited for.
+    A device stays silent, since it would have to be waited for. The result means nothing.
     """
     return _TOKEN
 
 
-def _warn_on_host(condition: NDArray[Any], message: str) -> bool:
-    if condition.any():
+def _warn_on_host(condition: NDArray[Any], message: str, for_each: bool = False) -> bool:
+    count = int(np.count_nonzero(condition))
+    for _ in range(count if for_each else min(count, 1)):
         warn_as_numpy(message)
     return True
 
 
-def _warn_on_device(condition: Array, message: str) -> Array:
+def _warn_on_device(condition: Array, message: str, for_each: bool = False) -> Array:
     return _views.allocate(condition, (), _dtypes.bool_)
 
 

@@ -7,54 +7,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grilly import _native
-from grilly._compiler.loops import Loop
 from grilly._native import Array
-from grilly._ops.elementwise.operations import OPERATIONS, ROWS
-from grilly._ops.indexing import gather
-from grilly._ops.indexing.runs import Runs, fold_in_chunks, fold_in_order, key_dtype
+from grilly._ops.creation import counting
+from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._ops.indexing.gather import gather
+from grilly._ops.indexing.runs import (
+    ASSOCIATIVE,
+    Runs,
+    fold,
+    fold_in_order,
+    key_dtype,
+    loop_for,
+    with_axes_first,
+)
+from grilly._ops.indexing.scatter_with import scatter_with
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.scan import scan
-from grilly._ops.sorting.search import insertion_points
+from grilly._ops.sorting.search import search
 from grilly._runtime import _dtypes, _views
-from grilly._runtime._dtypes import DType, kind_of
-
-# These give the same low bits whether integers wrap at each step or only at the end.
-_WRAPPING = frozenset({"add", "multiply", "bitwise_and", "bitwise_or", "bitwise_xor"})
-ASSOCIATIVE = _WRAPPING | {
-    *("maximum", "minimum", "fmax", "fmin", "logical_and", "logical_or", "logical_xor"),
-    *("gcd", "hypot", "logaddexp", "logaddexp2"),
-}
-
-
-def loop_for(operation: str, beside: Array, *dtypes: DType) -> Loop:
-    return ROWS[operation].resolve(dtypes, beside.device._has_float64)
-
-
-def _regrouped(operation: str, loop: Loop, target: Array) -> Loop | None:
-    """The loop for a tree that stands for `loop` applied in order, if there is one."""
-    if operation not in ASSOCIATIVE:
-        return None
-    dtype, kinds = loop.output, kind_of(loop.output) + kind_of(target.dtype)
-    if operation in _WRAPPING and set(kinds) <= set("iu"):
-        dtype = target.dtype
-    elif dtype != target.dtype and kinds not in ("ff", "cc"):
-        return None
-    return loop_for(operation, target, *[_dtypes.computing_dtype(dtype)] * 2)
-
-
-def fold(operation: str, loop: Loop, target: Array, runs: Runs, values: Array) -> None:
-    """Folds rows of `values` into rows of the matrix `target`, as `runs` pairs them."""
-    if operation == "subtract":
-        operation, values = "add", -_native.convert(values, loop.output)
-        loop = loop_for(operation, target, *loop.inputs)
-    if (regrouped := _regrouped(operation, loop, target)) is not None:
-        fold_in_chunks(operation, regrouped, target, runs, values)
-    else:
-        fold_in_order(loop, target, runs, values)
-
-
-def with_axes_first(x: Array, axes: range) -> Array:
-    return _views.permuted(x, [*axes, *(axis for axis in range(x.ndim) if axis not in axes)])
 
 
 def with_first_axis_at(x: Array, axis: int) -> Array:
@@ -148,25 +118,38 @@ def _later_rows(starts: Array, extent: int) -> tuple[Array, Array]:
     ends = _native.full(starts.device._context, starts.shape, _dtypes.int64, extent)
     ends[:-1] = starts[1:]
     totals = scan("add", OPERATIONS["maximum"](ends - starts - 1, 0), 0, _dtypes.int64)
-    listed = gather.positions(starts, (int(totals[-1]),), (1,))
-    owners = insertion_points(totals, listed, True)
-    return owners, listed + gather.take(ends - totals, owners, 0)
+    listed = counting(int(totals[-1]), starts.device)
+    owners = search(totals, listed, True)
+    return owners, listed + gather(ends - totals, (owners,), 0)
 
 
 def _slices_on_device(operation: str, x: Array, starts: Array, axis: int) -> Array:
+    """The rows are listed slice by slice, which spares the sort of `scatter_with`."""
     x = with_axes_first(x, range(axis, axis + 1))
-    result = gather.take(x, starts, 0)
+    result = gather(x, (starts,), 0)
     owners, rows = _later_rows(starts, len(x))
     if rows.size:
         loop = loop_for(operation, x, x.dtype, x.dtype)
         if loop.check is not None:
-            loop.check(None, gather.take(x, rows, 0))
+            loop.check(None, gather(x, (rows,), 0))
         target = _views.reshaped(result, (starts.size, math.prod(x.shape[1:])))
         runs = Runs(_native.convert(owners, key_dtype(starts.size)), rows)
         fold(operation, loop, target, runs, x)
     return with_first_axis_at(result, axis)
 
 
+def _slices_composed(operation: str, x: Array, starts: Array, axis: int) -> Array:
+    result = gather(x, (starts,), axis)
+    owners, rows = _later_rows(starts, x.shape[axis])
+    if rows.size:
+        scatter_with(operation, result, (owners,), axis, gather(x, (rows,), axis))
+    return result
+
+
 reduce_slices = primitive(
-    "reduce_slices", _slices_rule, host=_slices_on_host, device=_slices_on_device
+    "reduce_slices",
+    _slices_rule,
+    host=_slices_on_host,
+    device=_slices_on_device,
+    composed=_slices_composed,
 )

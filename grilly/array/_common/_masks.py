@@ -4,7 +4,6 @@ from typing import Any
 
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
-from grilly._ops.masked_write import assign_where as assign_where
 from grilly._runtime import _dtypes, _views
 from grilly.array._common._arguments import broadcast_shape
 from grilly.array._common._conversion import as_arrays, cast

@@ -48,3 +48,10 @@ def promoted(name: str, operands: Sequence[Any], *beside: Array) -> list[Array]:
     reachable = device._has_float64 or any(_dtypes.needs_float64(x.dtype) for x in arrays)
     dtype = _dtypes.within_reach(dtype, reachable)
     return [asarray(given if weak else x, dtype, device=device) for given, x, weak in triples]
+
+
+def vector(name: str, what: str, x: Array) -> Array:
+    """`x`, which must have one axis."""
+    if x.ndim != 1:
+        raise ValueError(f"{name}: {what} must have one axis, not shape {x.shape}")
+    return x

@@ -8,6 +8,7 @@ import numpy as np
 from grilly import _native
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._ops.masked_write import assign_where
 from grilly._runtime import _dtypes
 from grilly.array._common import _conversion
 from grilly.array._common._arguments import (
@@ -21,7 +22,7 @@ from grilly.array._common._casting import kept_part
 from grilly.array._common._conversion import as_arrays, cast
 from grilly.array._common._foreign import has_foreign
 from grilly.array._common._function import function
-from grilly.array._common._masks import assign_where, mask_for
+from grilly.array._common._masks import mask_for
 from grilly.array._common._operands import check_casting, weakly_cast
 from grilly.array._common._reduction import reduce
 

@@ -1,11 +1,13 @@
 """Comparing whole arrays, and numbers within a tolerance."""
 
+import math
+
 from grilly._native import Array
-from grilly.array._common._analysis import inexact
+from grilly._runtime._warnings import warn_as_numpy
 from grilly.array._common._arguments import ArrayLike
 from grilly.array._common._conversion import as_arrays
 from grilly.array._common._function import function
-from grilly.array._logic import _truth
+from grilly.array._common._inexact import inexact
 from grilly.array._sorting._searching import as_compared
 from grilly.array._ufuncs._catalogue import isfinite, isnan
 
@@ -23,6 +25,8 @@ def isclose(
     >>> isclose(asarray([1.0, 1.1]), 1.000001).tolist()
     [True, False]
     """
+    if any(type(it) is float and not math.isfinite(it) for it in (rtol, atol)):
+        warn_as_numpy(f"One of rtol or atol is not valid, atol: {atol}, rtol: {rtol}")
     x, y = as_compared("isclose", a, b, rounds=True)
     y = inexact(y)
     close: Array = (abs(x - y) <= atol + rtol * abs(y)) & isfinite(y) | (x == y)
@@ -38,7 +42,7 @@ def allclose(
     equal_nan: bool = False,
 ) -> bool:
     """Whether `isclose` holds everywhere. Waits for the device."""
-    return bool(_truth.all(isclose(a, b, rtol, atol, equal_nan)))
+    return bool(isclose(a, b, rtol, atol, equal_nan).all())
 
 
 def _comparable(name: str, a1: ArrayLike, a2: ArrayLike) -> list[Array] | None:
@@ -62,7 +66,7 @@ def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> bool:
     if pair is None or pair[0].shape != pair[1].shape:
         return False
     x, y = pair
-    return bool(_truth.all((x == y) | (isnan(x) & isnan(y)) if equal_nan else x == y))
+    return bool(((x == y) | (isnan(x) & isnan(y)) if equal_nan else x == y).all())
 
 
 @function
@@ -73,4 +77,4 @@ def array_equiv(a1: ArrayLike, a2: ArrayLike) -> bool:
         return False
     x, y = pair
     extents = zip(reversed(x.shape), reversed(y.shape), strict=False)
-    return all(1 in both or both[0] == both[1] for both in extents) and bool(_truth.all(x == y))
+    return all(1 in both or both[0] == both[1] for both in extents) and bool((x == y).all())

@@ -12,6 +12,7 @@ from grilly._native import Array
 from grilly._runtime import _views
 from grilly.array._common._arguments import Axes, axes_of
 from grilly.array._common._conversion import first_array_in
+from grilly.array._common._deprecations import deprecated
 from grilly.array._common._function import function
 from grilly.array._common._order import is_fortran_contiguous
 
@@ -78,6 +79,7 @@ def isrealobj(x: Any) -> bool:
 def isfortran(a: Any) -> bool:
     """Whether the array is contiguous in Fortran order and not in C order."""
     if type(a) is Array:
+        deprecated("2.6", "numpy.isfortran is deprecated. Use a.flags.fnc instead.")
         return is_fortran_contiguous(a) and not _views.is_contiguous(a)
     return np.isfortran(a)
 

@@ -4,9 +4,9 @@ import operator
 
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
-from grilly.array._common._arguments import ArrayLike, axis_of
-from grilly.array._common._conversion import as_array, cast
-from grilly.array._common._function import function
+from grilly.array._common._arguments import axis_of
+from grilly.array._common._conversion import cast
+from grilly.array._common._function import Operand, function
 from grilly.array._common._operands import along, flat, with_ndim
 from grilly.array._creation._filled import zeros
 from grilly.array._creation._ranges import arange
@@ -16,7 +16,8 @@ from grilly.array._manipulation._joining import concat
 def _operand(name: str, x: Array, axis: int | None, bitorder: str) -> tuple[Array, int, Array]:
     """The array, its axis, and each bit's shift along the axis after that."""
     if bitorder not in ("big", "little"):
-        raise ValueError(f"{name}: bitorder is 'big' or 'little', not {bitorder!r}")
+        error = ValueError if isinstance(bitorder, str) else TypeError
+        raise error(f"{name}: bitorder is 'big' or 'little', not {bitorder!r}")
     x = flat(x) if axis is None else with_ndim(x, 1)
     axis = axis_of(name, axis or 0, x.ndim)
     places = arange(8, dtype=_dtypes.uint8, device=x.device)
@@ -33,13 +34,13 @@ def _with_extent(x: Array, axis: int, extent: int) -> Array:
 
 
 @function
-def packbits(a: ArrayLike, /, axis: int | None = None, bitorder: str = "big") -> Array:
+def packbits(a: Operand, /, axis: int | None = None, bitorder: str = "big") -> Array:
     """A uint8 for each eight elements along `axis`, with a bit set where one is not zero.
 
     >>> packbits(asarray([1, 0, 1])).tolist()
     [160]
     """
-    x, axis, shifts = _operand("packbits", as_array(a), axis, bitorder)
+    x, axis, shifts = _operand("packbits", a, axis, bitorder)
     if x.dtype.kind not in "biu":
         raise TypeError(f"packbits: needs integers or booleans, not {x.dtype}")
     count = -(-x.shape[axis] // 8)
@@ -50,10 +51,10 @@ def packbits(a: ArrayLike, /, axis: int | None = None, bitorder: str = "big") ->
 
 @function
 def unpackbits(
-    a: ArrayLike, /, axis: int | None = None, count: int | None = None, bitorder: str = "big"
+    a: Operand, /, axis: int | None = None, count: int | None = None, bitorder: str = "big"
 ) -> Array:
     """The bits of each uint8 along `axis`: `count` of them, or that many fewer if negative."""
-    x, axis, shifts = _operand("unpackbits", as_array(a), axis, bitorder)
+    x, axis, shifts = _operand("unpackbits", a, axis, bitorder)
     if x.dtype != _dtypes.uint8:
         raise TypeError(f"unpackbits: needs uint8, not {x.dtype}")
     total = 8 * x.shape[axis]

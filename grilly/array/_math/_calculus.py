@@ -6,26 +6,52 @@ from typing import Any
 
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
-from grilly.array._common._analysis import inexact, vector
 from grilly.array._common._arguments import ArrayLike, Axes, axes_of, axis_of
-from grilly.array._common._conversion import as_array, as_arrays, cast, is_number
-from grilly.array._common._function import function
-from grilly.array._common._operands import along
+from grilly.array._common._conversion import as_arrays, cast, is_number
+from grilly.array._common._function import Operand, function
+from grilly.array._common._inexact import inexact
+from grilly.array._common._operands import along, vector
 from grilly.array._common._rounding import rounding_once
 from grilly.array._creation._filled import empty_like
-from grilly.array._logic import _truth
 from grilly.array._logic._queries import ndim
 from grilly.array._manipulation._joining import concat
 from grilly.array._manipulation._shapes import moveaxis, ravel, reshape
-from grilly.array._math import _sums
 from grilly.array._math._cumulative import cumsum
 from grilly.array._sorting._searching import as_compared, where
 from grilly.array._types._data_types import can_cast, result_type
 
 
 @function
+def diff(
+    a: Operand,
+    n: int = 1,
+    axis: int = -1,
+    prepend: Operand | None = None,
+    append: Operand | None = None,
+) -> Array:
+    """The `n`-th differences along `axis`, after joining `prepend` and `append` to the ends.
+
+    >>> diff(asarray([1, 4, 9])).tolist()
+    [3, 5]
+    """
+    if (n := operator.index(n)) < 0:
+        raise ValueError(f"diff: the order, {n}, is negative")
+    if n == 0:
+        return a
+    x, axis = a, axis_of("diff", axis, a.ndim)
+    if prepend is not None or append is not None:
+        edge_shape = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
+        parts = [part for part in (prepend, x, append) if part is not None]
+        x = concat([it if it.ndim else _views.broadcast(it, edge_shape) for it in parts], axis)
+    for _ in range(min(n, max(x.shape[axis], 1))):
+        later, earlier = x[along(axis, slice(1, None))], x[along(axis, slice(-1))]
+        x = later != earlier if x.dtype == _dtypes.bool_ else later - earlier
+    return x
+
+
+@function
 def ediff1d(
-    ary: ArrayLike, to_end: ArrayLike | None = None, to_begin: ArrayLike | None = None
+    ary: Operand, to_end: ArrayLike | None = None, to_begin: ArrayLike | None = None
 ) -> Array:
     """The differences between neighbours of `ary` flattened, between the given ends."""
     x = ravel(ary)
@@ -71,7 +97,7 @@ def _slopes(f: Array, spacing: Any, edge_order: int) -> Array:
         behind, ahead = f[..., 1:-1] - f[..., :-2], f[..., 2:] - f[..., 1:-1]
         uneven = behind * (after / before) + ahead * (before / after)
         # Over even steps the middle point drops out, even if it is NaN.
-        rise = where(_truth.all(gaps == gaps[0]), f[..., 2:] - f[..., :-2], uneven)
+        rise = where((gaps == gaps[0]).all(), f[..., 2:] - f[..., :-2], uneven)
         result[..., 1:-1] = rise / (before + after)
     for end, inward, (near, far) in ((0, 1, steps[:2]), (-1, -1, steps[2:])):
         slope = (f[..., end + inward] - f[..., end]) / near
@@ -85,7 +111,7 @@ def _slopes(f: Array, spacing: Any, edge_order: int) -> Array:
 
 @function
 @rounding_once
-def gradient(f: ArrayLike, *varargs: ArrayLike, axis: Axes = None, edge_order: int = 1) -> Any:
+def gradient(f: Operand, *varargs: ArrayLike, axis: Axes = None, edge_order: int = 1) -> Any:
     """Central differences along each axis, one-sided at the ends; a tuple if there are several.
 
     `varargs` is one step for all axes, or a step or the coordinates for each.
@@ -93,7 +119,7 @@ def gradient(f: ArrayLike, *varargs: ArrayLike, axis: Axes = None, edge_order: i
     >>> gradient(asarray([1, 2, 4, 7])).tolist()
     [1.0, 1.5, 2.5, 3.0]
     """
-    values = inexact(as_array(f))
+    values = inexact(f)
     axes = axes_of("gradient", axis, values.ndim)
     spacings = list(varargs or [1.0])
     if len(spacings) == 1 and ndim(spacings[0]) == 0:
@@ -111,20 +137,15 @@ def gradient(f: ArrayLike, *varargs: ArrayLike, axis: Axes = None, edge_order: i
 
 @function
 @rounding_once
-def trapezoid(
-    y: ArrayLike, x: ArrayLike | None = None, dx: ArrayLike = 1.0, axis: int = -1
-) -> Array:
+def trapezoid(y: Operand, x: Operand | None = None, dx: ArrayLike = 1.0, axis: int = -1) -> Array:
     """The integral along `axis` by the trapezoidal rule, over coordinates `x` or steps `dx`."""
-    values = as_array(y)
-    place = axis_of("trapezoid", axis, values.ndim)
-    if x is not None:
-        coordinates = as_arrays("trapezoid", values, x)[1]
-        if coordinates.ndim == 1:
-            dx = reshape(diff(coordinates), [-1] + [1] * (values.ndim - 1 - place))
-        else:
-            dx = diff(coordinates, axis=axis)
-    sides = values[along(place, slice(1, None))] + values[along(place, slice(-1))]
-    return _sums.sum(sides * dx / 2.0, axis)
+    place = axis_of("trapezoid", axis, y.ndim)
+    if x is not None and x.ndim == 1:
+        dx = reshape(diff(x), [-1] + [1] * (y.ndim - 1 - place))
+    elif x is not None:
+        dx = diff(x, axis=axis)
+    sides = y[along(place, slice(1, None))] + y[along(place, slice(-1))]
+    return (sides * dx / 2.0).sum(axis)
 
 
 @function
@@ -147,35 +168,3 @@ def unwrap(
     result = phases.astype(correction.dtype)
     result[along(place, slice(1, None))] += cumsum(correction, place)
     return result
-
-
-@function
-def diff(
-    a: ArrayLike,
-    n: int = 1,
-    axis: int = -1,
-    prepend: ArrayLike | None = None,
-    append: ArrayLike | None = None,
-) -> Array:
-    """The `n`-th differences along `axis`, after joining `prepend` and `append` to the ends.
-
-    >>> diff(asarray([1, 4, 9])).tolist()
-    [3, 5]
-    """
-    x = as_array(a)
-    axis = axis_of("diff", axis, x.ndim)
-    if (n := operator.index(n)) < 0:
-        raise ValueError(f"diff: the order, {n}, is negative")
-    if n == 0:
-        return x
-    if prepend is not None or append is not None:
-        edge_shape = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
-        parts = as_arrays("diff", *(part for part in (prepend, x, append) if part is not None))
-        x = concat(
-            [part if part.ndim else _views.broadcast(part, edge_shape) for part in parts], axis
-        )
-    before = (slice(None),) * axis
-    for _ in range(min(n, max(x.shape[axis], 1))):
-        later, earlier = x[(*before, slice(1, None))], x[(*before, slice(-1))]
-        x = later != earlier if x.dtype == _dtypes.bool_ else later - earlier
-    return x

@@ -8,16 +8,16 @@ import numpy as np
 from grilly._native import Array
 from grilly._runtime._warnings import warn
 from grilly.array import linalg
-from grilly.array._common._analysis import inexact, vector, widest
 from grilly.array._common._arguments import ArrayLike, check_steps, common_dtype
 from grilly.array._common._conversion import as_array, as_arrays, asnumpy
 from grilly.array._common._function import function
+from grilly.array._common._inexact import inexact, widest
+from grilly.array._common._operands import vector
 from grilly.array._common._rounding import rounding_once
 from grilly.array._creation import _filled
 from grilly.array._creation._filled import ones, zeros_like
 from grilly.array._creation._matrices import eye, vander
 from grilly.array._creation._ranges import arange
-from grilly.array._logic import _truth
 from grilly.array._manipulation._padding import pad
 from grilly.array._manipulation._resizing import trim_zeros
 from grilly.array._manipulation._shapes import reshape
@@ -145,7 +145,7 @@ def poly(seq_of_zeros: ArrayLike) -> Any:
     result = ones(1, zeros.dtype, device=zeros.device)
     for zero in zeros:
         result = pad(result, (0, 1)) - pad(zero * result, (1, 0))
-    is_real = zeros.dtype.kind == "c" and _truth.all(sort(zeros) == sort(conj(zeros)))
+    is_real = zeros.dtype.kind == "c" and (sort(zeros) == sort(conj(zeros))).all()
     return result.real.copy() if is_real else result
 
 
@@ -160,7 +160,7 @@ def roots(p: ArrayLike) -> Array:
         companion = eye(len(trimmed) - 1, k=-1, dtype=trimmed.dtype, device=given.device)
         companion[0] = -trimmed[1:] / trimmed[0]
         found = linalg.eigvals(companion)
-        found = found.real if given.dtype.kind != "c" and _truth.all(found.imag == 0) else found
+        found = found.real if given.dtype.kind != "c" and (found.imag == 0).all() else found
     return pad(found, (0, len(leading) - len(trimmed)))
 
 

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from grilly import _native
 from grilly._native import Array
 from grilly._ops import correlate as _correlate
 from grilly._runtime import _dtypes
-from grilly.array._common._analysis import vector, widest
 from grilly.array._common._arguments import ArrayLike, common_dtype
 from grilly.array._common._conversion import as_arrays, cast
-from grilly.array._common._function import function
+from grilly.array._common._function import Operand, Reduced, function
+from grilly.array._common._inexact import widest
+from grilly.array._common._operands import vector
 from grilly.array._creation._filled import empty
 from grilly.array._manipulation._joining import concat
 from grilly.array._manipulation._shapes import ravel, reshape
@@ -17,7 +17,7 @@ from grilly.array._manipulation._stacking import atleast_1d
 from grilly.array._math._elementwise import imag, real
 from grilly.array._sorting._searching import searchsorted, where
 from grilly.array._sorting._sorts import argsort
-from grilly.array._ufuncs._catalogue import conj, isnan, maximum, minimum
+from grilly.array._ufuncs._catalogue import conj, isfinite, isnan, maximum, minimum
 
 _MODES: dict[Any, str] = {0: "valid", 1: "same", 2: "full"}
 
@@ -33,15 +33,15 @@ def _slide(name: str, signal: Array, taps: Array, mode: Any) -> Array:
     return cast(_correlate.correlate(signal, taps, mode), dtype)
 
 
-def _vectors(name: str, a: ArrayLike, v: ArrayLike) -> list[Array]:
-    both = [vector(name, "each operand", atleast_1d(x)) for x in as_arrays(name, a, v)]
+def _vectors(name: str, a: Array, v: Array) -> list[Array]:
+    both = [vector(name, "each operand", atleast_1d(x)) for x in (a, v)]
     if not all(x.size for x in both):
         raise ValueError(f"{name}: the operands cannot be empty")
     return both
 
 
 @function
-def convolve(a: ArrayLike, v: ArrayLike, mode: str = "full") -> Array:
+def convolve(a: Operand, v: Operand, mode: str = "full") -> Array:
     """The discrete convolution, summed directly. For two long vectors, use the FFT.
 
     >>> convolve(asarray([1, 2, 3]), asarray([1, 1])).tolist()
@@ -52,7 +52,7 @@ def convolve(a: ArrayLike, v: ArrayLike, mode: str = "full") -> Array:
 
 
 @function
-def correlate(a: ArrayLike, v: ArrayLike, mode: str = "valid") -> Array:
+def correlate(a: Operand, v: Operand, mode: str = "valid") -> Array:
     """The sums of `a[n + k] * conj(v[n])`, for each shift `k`."""
     first, second = _vectors("correlate", a, v)
     second = conj(second) if second.dtype.kind == "c" else second
@@ -63,19 +63,19 @@ def correlate(a: ArrayLike, v: ArrayLike, mode: str = "valid") -> Array:
 
 @function
 def interp(
-    x: ArrayLike,
-    xp: ArrayLike,
-    fp: ArrayLike,
+    x: Operand,
+    xp: Operand,
+    fp: Operand,
     left: ArrayLike | None = None,
     right: ArrayLike | None = None,
     period: float | None = None,
-) -> Array:
+) -> Reduced:
     """The piecewise linear function through the points (`xp`, `fp`), at `x`. `xp` must rise.
 
     >>> interp(asarray([0.5, 9.0]), [0, 1], [10, 20]).tolist()
     [15.0, 20.0]
     """
-    places, knots, values = map(widest, as_arrays("interp", x, xp, fp))
+    places, knots, values = map(widest, (x, xp, fp))
     if "c" in (places.dtype.kind, knots.dtype.kind):
         raise TypeError("interp: only fp may be complex")
     if vector("interp", "xp", knots).shape != values.shape or (places.size and not knots.size):
@@ -85,10 +85,10 @@ def interp(
     if places.size == 0:
         return places.astype(values.dtype)
     if period is None:
-        return _native.as_scalar(_interpolate(places, knots, values, left, right))
+        return _interpolate(places, knots, values, left, right)
     if period == 0:
         raise ValueError("interp: period must not be zero")
-    return _native.as_scalar(_interpolate_periodic(places, knots, values, abs(period)))
+    return _interpolate_periodic(places, knots, values, abs(period))
 
 
 def _interpolate(
@@ -109,11 +109,14 @@ def _interpolate(
     x0, x1, y0, y1 = (
         reshape(table[at], x.shape) for table in (knots, values) for at in (before, after)
     )
-    slope = (y1 - y0) / (x1 - x0)
+    # Equal knots give no line that is used, and a division by zero would spoil gradients.
+    slope = (y1 - y0) / where(x1 == x0, 1, x1 - x0)
     # With an infinite value at one end, only the line from that end is a number.
     result = slope * (x - x0) + y0
     result = where(isnan(result), slope * (x - x1) + y1, result)
-    result = where((x == x0) | (isnan(result) & (y0 == y1) & ~isnan(x)), y0, result)
+    result = where(
+        (x == x0) & ~isfinite(slope) | (isnan(result) & (y0 == y1) & ~isnan(x)), y0, result
+    )
     result = where(x >= knots[-1], values[-1], result)
     result = where(x < knots[0], values[0] if left is None else left, result)
     return cast(result if right is None else where(x > knots[-1], right, result), values.dtype)

@@ -5,10 +5,10 @@ from typing import Any
 
 from grilly._native import Array
 from grilly._runtime import _dtypes
-from grilly.array._common._analysis import is_inexact
 from grilly.array._common._arguments import ArrayLike, axis_of, common_dtype
 from grilly.array._common._conversion import as_array, as_arrays, cast
 from grilly.array._common._function import function
+from grilly.array._common._inexact import is_inexact
 from grilly.array._creation._filled import empty_like, ones
 from grilly.array._creation._ranges import arange
 from grilly.array._indexing._taking import take

@@ -5,24 +5,23 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from grilly import _host, _native
+from grilly import _native
 from grilly._native import Array
+from grilly._ops.binning import bin_numbers, count_in_bins
 from grilly._runtime import _dtypes
 from grilly._runtime._warnings import warn
-from grilly.array._common._analysis import vector, widest
-from grilly.array._common._arguments import ArrayLike, default_float
+from grilly.array._common._arguments import ArrayLike, common_dtype, default_float
 from grilly.array._common._conversion import as_array, as_arrays, cast
-from grilly.array._common._function import function
+from grilly.array._common._function import Operand, function
+from grilly.array._common._inexact import widest
+from grilly.array._common._operands import vector
+from grilly.array._common._reduction import total_dtype
 from grilly.array._creation._filled import zeros
-from grilly.array._logic import _truth
 from grilly.array._manipulation._joining import stack
 from grilly.array._manipulation._shapes import ravel, reshape, unstack
 from grilly.array._manipulation._stacking import atleast_2d
-from grilly.array._math import _sums
 from grilly.array._math._calculus import diff
-from grilly.array._sorting._searching import searchsorted, where
+from grilly.array._sorting._searching import searchsorted
 from grilly.array._statistics._edges import Range, edges_of
 from grilly.array._ufuncs._catalogue import add
 
@@ -30,29 +29,26 @@ from grilly.array._ufuncs._catalogue import add
 def _totals(places: Array, count: int, weights: Array | None) -> Array:
     dtype = _dtypes.int64 if weights is None else widest(weights[:0]).dtype
     if weights is not None and weights.dtype.kind in "iu":
-        dtype = _sums.sum(weights[:0]).dtype
+        dtype = total_dtype(weights, None)
     totals = zeros(count, dtype, device=places.device)
     add.at(totals, places, 1 if weights is None else cast(weights, dtype))
     return totals
 
 
-def _weights_for(name: str, x: Array, weights: ArrayLike | None) -> Array | None:
-    if weights is None:
-        return None
-    given = as_arrays(name, x, weights)[1]
-    if given.shape != x.shape:
-        raise ValueError(f"{name}: weights have shape {given.shape}, not {x.shape}")
-    return ravel(given)
+def _weights_for(name: str, x: Array, weights: Array | None) -> Array | None:
+    if weights is not None and weights.shape != x.shape:
+        raise ValueError(f"{name}: weights have shape {weights.shape}, not {x.shape}")
+    return weights
 
 
 @function
-def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
+def bincount(x: Operand, /, weights: Operand | None = None, minlength: int = 0) -> Array:
     """How often each non-negative integer occurs, or the sum of its weights.
 
     >>> bincount(asarray([0, 2, 2])).tolist()
     [1, 0, 2]
     """
-    values = vector("bincount", "x", as_array(x))
+    values = vector("bincount", "x", x)
     if values.dtype.kind not in "biu" and values.size:
         raise TypeError(f"bincount: needs integers, not {values.dtype}")
     if operator.index(minlength) < 0:
@@ -70,46 +66,42 @@ def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int =
 
 
 @function
-def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
+def digitize(x: Operand, bins: Operand, right: bool = False) -> Array:
     """The number of the bin that each element falls in, among rising or falling edges."""
-    values, edges = as_arrays("digitize", x, bins)
-    if "c" in (values.dtype.kind, edges.dtype.kind):
+    if "c" in (x.dtype.kind, bins.dtype.kind):
         raise TypeError("digitize: complex numbers have no bins")
     side: Any = "left" if right else "right"
-    edges = vector("digitize", "bins", edges)
-    if not _truth.any(edges[:-1] > edges[1:]):
-        return searchsorted(edges, values, side)
-    if _truth.any(edges[:-1] < edges[1:]):
+    edges = vector("digitize", "bins", bins)
+    if not (edges[:-1] > edges[1:]).any():
+        return searchsorted(edges, x, side)
+    if (edges[:-1] < edges[1:]).any():
         raise ValueError("digitize: bins must be monotonically increasing or decreasing")
-    return len(edges) - searchsorted(edges[::-1], values, side)
+    return len(edges) - searchsorted(edges[::-1], x, side)
 
 
-def _bin_of(values: Array, edges: Array) -> Array:
-    """From zero; the last bin holds its upper edge, and the one after it all that is outside."""
-    place = searchsorted(edges, values, "right") - (values == edges[-1]) - 1
-    return where(place < 0, len(edges) - 1, place)
+def _comparable(edges: Array, x: Array) -> Array:
+    return cast(edges, common_dtype(edges, x))
 
 
 @function
 def histogram_bin_edges(
-    a: ArrayLike, bins: Any = 10, range: Range = None, weights: ArrayLike | None = None
+    a: Operand, bins: Any = 10, range: Range = None, weights: Operand | None = None
 ) -> Array:
     """The edges that `histogram` would use."""
-    x = as_array(a)
-    if x.dtype.kind == "b":
+    if a.dtype.kind == "b":
         warn("histogram: converting the input from bool to uint8", RuntimeWarning)
-    if _weights_for("histogram", x, weights) is not None and isinstance(bins, str):
+    if _weights_for("histogram", a, weights) is not None and isinstance(bins, str):
         raise TypeError("histogram: the number of bins cannot be estimated for weighted data")
-    return edges_of("histogram", ravel(x), bins, range)
+    return edges_of("histogram", ravel(a), bins, range)
 
 
 @function
 def histogram(
-    a: ArrayLike,
+    a: Operand,
     bins: Any = 10,
     range: Range = None,
     density: bool | None = None,
-    weights: ArrayLike | None = None,
+    weights: Operand | None = None,
 ) -> tuple[Array, Array]:
     """The count, weight or density in each bin, and the edges.
 
@@ -118,19 +110,13 @@ def histogram(
     >>> [part.tolist() for part in histogram(asarray([1, 2, 2, 5]), 2)]
     [[3, 1], [1.0, 3.0, 5.0]]
     """
-    x = as_array(a)
-    edges, amounts = (
-        histogram_bin_edges(x, bins, range, weights),
-        _weights_for("histogram", x, weights),
-    )
-    are_real = x.dtype.kind in "iuf" and edges.dtype.kind in "iuf"
-    if amounts is None and are_real and len(edges) > 1 and _host.is_large(x.device, x.size):
-        # Given a number of bins NumPy divides, and given edges it sorts.
-        totals, edges = _host.call(np.histogram, x, bins if type(bins) is int else edges, range)
+    x, edges = ravel(a), histogram_bin_edges(a, bins, range, weights)
+    if weights is None:
+        totals = count_in_bins(x, _comparable(edges, x))
     else:
-        totals = _totals(_bin_of(ravel(x), edges), len(edges), amounts)[:-1]
-    totals = totals if amounts is None else cast(totals, amounts.dtype)
-    return totals / widest(diff(edges)) / _sums.sum(totals) if density else totals, edges
+        places = bin_numbers(x, _comparable(edges, x))
+        totals = cast(_totals(places, len(edges), ravel(weights))[:-1], weights.dtype)
+    return totals / widest(diff(edges)) / totals.sum() if density else totals, edges
 
 
 @function
@@ -159,12 +145,13 @@ def histogramdd(
     ]
     places = _native.full(points.device._context, points.shape[:1], _dtypes.int64, 0)
     for column, own in zip(columns, edges, strict=True):
-        places = places * len(own) + _bin_of(column, own)
+        places = places * len(own) + bin_numbers(column, _comparable(own, column))
     shape = [len(own) for own in edges]
-    totals = _totals(places, math.prod(shape), _weights_for("histogramdd", places, weights))
+    amounts = None if weights is None else as_arrays("histogramdd", places, weights)[1]
+    totals = _totals(places, math.prod(shape), _weights_for("histogramdd", places, amounts))
     totals = reshape(totals, shape)[(slice(-1),) * len(shape)].astype(default_float(points.device))
     if density:
-        whole = _sums.sum(totals)
+        whole = totals.sum()
         for axis, own in enumerate(edges):
             totals /= reshape(diff(own), [-1] + [1] * (len(edges) - 1 - axis))
         totals /= whole
@@ -173,20 +160,19 @@ def histogramdd(
 
 @function
 def histogram2d(
-    x: ArrayLike,
-    y: ArrayLike,
+    x: Operand,
+    y: Operand,
     bins: Any = 10,
     range: Sequence[Range] | None = None,
     density: bool | None = None,
     weights: ArrayLike | None = None,
 ) -> tuple[Array, Array, Array]:
     """The histogram of points in a plane, and its edges along `x` and `y`."""
-    first, second = as_arrays("histogram2d", x, y)
-    if first.shape != second.shape:
+    if x.shape != y.shape:
         raise ValueError(
-            f"histogram2d: x and y must have the same length, not {first.shape} and {second.shape}"
+            f"histogram2d: x and y must have the same length, not {x.shape} and {y.shape}"
         )
     if getattr(bins, "ndim", int(hasattr(bins, "__len__"))) and len(bins) not in (1, 2):
         bins = [bins, bins]
-    totals, edges = histogramdd(stack([first, second], axis=1), bins, range, density, weights)
+    totals, edges = histogramdd(stack([x, y], axis=1), bins, range, density, weights)
     return totals, edges[0], edges[1]

@@ -1,6 +1,5 @@
 """Choosing the edges of a histogram's bins."""
 
-import functools
 import math
 import operator
 from collections.abc import Callable, Sequence
@@ -10,10 +9,12 @@ import numpy as np
 
 from grilly import _native
 from grilly._native import Array
+from grilly._ops.binning import count_in_bins
 from grilly._runtime import _dtypes
-from grilly.array._common._analysis import inexact, vector, widest
+from grilly._runtime._warnings import warn
 from grilly.array._common._conversion import as_arrays, asarray, cast
-from grilly.array._logic import _truth
+from grilly.array._common._inexact import inexact, widest
+from grilly.array._common._operands import vector
 from grilly.array._logic._queries import ndim
 from grilly.array._manipulation._joining import stack
 from grilly.array._statistics._moments import mean, std
@@ -38,18 +39,31 @@ def _doane(x: Array, spread: float) -> float:
     return spread / (1 + math.log2(n) + math.log2(1 + abs(skewness) / error))
 
 
-def _stone(x: Array, spread: float, bounds: Range = None) -> float:
+def _even_edges(name: str, x: Array, low: Any, high: Any, count: int) -> Array:
+    dtype = result_type(low, high, inexact(x[:0]))
+    dtype = _dtypes.within_reach(dtype, x.device._has_float64 or _dtypes.needs_float64(x.dtype))
+    # The edges follow from two numbers that are on the host. One that differed from NumPy's in its
+    # last bit would move elements to another bin.
+    points = np.linspace(low, high, count + 1, dtype=dtype)
+    if np.any(points[:-1] >= points[1:]):
+        raise ValueError(f"{name}: too many bins for the range: {dtype} cannot tell {count} apart")
+    return asarray(points, device=x.device)
+
+
+def _stone(x: Array, spread: float, low: Any, high: Any) -> float:
     """The width whose leave-one-out estimate of the squared error is least."""
 
     def risk(bins: int) -> float:
-        from grilly.array._statistics._binning import histogram
-
-        shares = histogram(x, bins, bounds)[0] / x.size
+        shares = count_in_bins(x, _even_edges("histogram", x, low, high, bins)) / x.size
         return (2 - (x.size + 1) * float(shares @ shares)) * bins
 
     if x.size <= 1 or spread == 0:
         return 0
-    return spread / min(range(1, max(100, math.isqrt(x.size)) + 1), key=risk)
+    most = max(100, math.isqrt(x.size))
+    best = min(range(1, most + 1), key=risk)
+    if best == most:
+        warn("The number of bins estimated may be suboptimal.", RuntimeWarning)
+    return spread / best
 
 
 def _automatic(x: Array, spread: float) -> float:
@@ -65,7 +79,6 @@ _WIDTHS: dict[str, Callable[[Array, float], float]] = {
     "rice": lambda x, spread: spread / (2 * x.size ** (1 / 3)),
     "scott": lambda x, _: (24 * math.sqrt(math.pi) / x.size) ** (1 / 3) * float(std(x)),
     "sqrt": lambda x, spread: spread / math.sqrt(x.size),
-    "stone": _stone,
     "sturges": lambda x, spread: spread / (math.log2(x.size) + 1),
 }
 
@@ -83,11 +96,11 @@ def _bounds(name: str, x: Array, given: Range) -> tuple[Any, Any]:
 
 
 def _estimate(name: str, x: Array, rule: str, low: Any, high: Any) -> int:
-    if rule not in _WIDTHS:
-        raise ValueError(f"{name}: {rule!r} is not one of the estimators {', '.join(_WIDTHS)}")
+    widths = _WIDTHS | {"stone": lambda x, spread: _stone(x, spread, low, high)}
+    if rule not in widths:
+        raise ValueError(f"{name}: {rule!r} is not one of the estimators {', '.join(widths)}")
     inside = widest(x[(x >= low) & (x <= high)])
-    width_of = functools.partial(_stone, bounds=(low, high)) if rule == "stone" else _WIDTHS[rule]
-    width = width_of(inside, float(ptp(inside))) if inside.size else 0
+    width = widths[rule](inside, float(ptp(inside))) if inside.size else 0
     if not width:
         return 1
     return math.ceil(
@@ -100,19 +113,12 @@ def edges_of(name: str, x: Array, bins: Any, given_range: Range) -> Array:
         raise TypeError(f"{name}: complex numbers have no bins")
     if not isinstance(bins, str) and ndim(bins) > 0:
         edges = vector(name, "bins", as_arrays(name, x, bins)[1])
-        if edges.size == 0 or _truth.any(edges[:-1] > edges[1:]):
+        if edges.size == 0 or (edges[:-1] > edges[1:]).any():
             raise ValueError(f"{name}: the edges in bins must increase monotonically")
         return edges
     x = cast(x, _dtypes.uint8) if x.dtype.kind == "b" else x
     low, high = _bounds(name, x, given_range)
-    count = _estimate(name, x, bins, low, high) if isinstance(bins, str) else operator.index(bins)
+    count = _estimate(name, x, bins, low, high) if isinstance(bins, str) else bins
     if count < 1:
         raise ValueError(f"{name}: bins must be positive, not {count}")
-    dtype = result_type(low, high, inexact(x[:0]))
-    dtype = _dtypes.within_reach(dtype, x.device._has_float64 or _dtypes.needs_float64(x.dtype))
-    # The edges follow from two numbers that are on the host. One that differed from NumPy's in its
-    # last bit would move elements to another bin.
-    points = np.linspace(low, high, count + 1, dtype=dtype)
-    if np.any(points[:-1] >= points[1:]):
-        raise ValueError(f"{name}: too many bins for the range: {dtype} cannot tell {count} apart")
-    return asarray(points, device=x.device)
+    return _even_edges(name, x, low, high, operator.index(count))

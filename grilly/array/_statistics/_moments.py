@@ -53,7 +53,7 @@ def _warn_if_zero(divisor: Array | float, message: str) -> None:
         warn_as_numpy(message)
 
 
-def average_over(
+def mean_over(
     name: str, x: Array, axis: Axes, keepdims: bool, dtype: DTypeLike | None, where: Any
 ) -> Array:
     axes, dtype = axes_of(name, axis, x.ndim), _mean_dtype(x, dtype)
@@ -75,7 +75,7 @@ def mean(
     where: ArrayLike = True,
 ) -> Reduced:
     """The arithmetic mean over these axes. Integers give the default float; no elements, NaN."""
-    return average_over("mean", a, axis, keepdims, dtype, where)
+    return mean_over("mean", a, axis, keepdims, dtype, where)
 
 
 def _squared_modulus(x: Array) -> Array:
@@ -99,11 +99,12 @@ def spread_over(
     lost: float,
     where: Any,
     mean: Any,
+    root: bool = False,
 ) -> Array:
-    """The variance, or its root if the name ends in "std"."""
-    axes, keepdims, root = axes_of(name, axis, x.ndim), bool(keepdims), name.endswith("std")
-    dtype = _mean_dtype(x, dtype)
-    computing = _dtypes.computing_dtype(dtype)
+    """The variance, or its root. It takes two passes; see `grilly._ops.variance`."""
+    axes, keepdims = axes_of(name, axis, x.ndim), bool(keepdims)
+    computing = _dtypes.computing_dtype(_mean_dtype(x, dtype))
+    dtype = dtype_or(dtype, _dtypes.real_dtype(_mean_dtype(x, None)))
     freedom = _freedom(name, x, axes, keepdims, computing, lost, where)
     _warn_if_zero(freedom, "Degrees of freedom <= 0 for slice")
     is_real = computing.kind == "f" and _dtypes.promote([x.dtype, computing]) == computing
@@ -121,7 +122,7 @@ def spread_over(
     deviations = masked(name, cast(x, _dtypes.computing_dtype(x.dtype)) - mean, where, 0)
     squares = _squared_modulus(deviations)
     result = reduce(name, "add", squares, axes, keepdims, _dtypes.real_dtype(computing)) / freedom
-    return cast(OPERATIONS["sqrt"](result) if root else result, _dtypes.real_dtype(dtype))
+    return cast(OPERATIONS["sqrt"](result) if root else result, dtype)
 
 
 @function
@@ -160,4 +161,4 @@ def std(
 ) -> Reduced:
     """The standard deviation over these axes: the square root of `var`."""
     lost = lost_degrees("std", correction, ddof)
-    return spread_over("std", a, axis, keepdims, dtype, lost, where, mean)
+    return spread_over("std", a, axis, keepdims, dtype, lost, where, mean, root=True)

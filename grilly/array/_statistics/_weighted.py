@@ -5,7 +5,6 @@ from typing import Any
 from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly._runtime._warnings import warn
-from grilly.array._common._analysis import inexact, vector, widest
 from grilly.array._common._arguments import (
     ArrayLike,
     Axes,
@@ -14,20 +13,17 @@ from grilly.array._common._arguments import (
     common_dtype,
     dtype_or,
 )
-from grilly.array._common._conversion import as_array, as_arrays, cast
-from grilly.array._common._function import function
-from grilly.array._common._out import deliver
+from grilly.array._common._conversion import as_arrays, cast
+from grilly.array._common._function import Operand, Out, function
+from grilly.array._common._inexact import inexact, widest
 from grilly.array._common._rounding import rounding_once
 from grilly.array._creation._filled import zeros, zeros_like
-from grilly.array._logic import _truth
 from grilly.array._manipulation._joining import concat
 from grilly.array._manipulation._shapes import permute_dims, reshape
 from grilly.array._manipulation._stacking import atleast_2d
-from grilly.array._math import _elementwise, _extrema, _sums
 from grilly.array._math._elementwise import clip
 from grilly.array._products._trace import diagonal
-from grilly.array._statistics import _moments
-from grilly.array._ufuncs._catalogue import conj, maximum, multiply, sqrt
+from grilly.array._ufuncs._catalogue import conj, maximum, multiply, rint, sqrt
 
 
 def align_weights(name: str, x: Array, weights: ArrayLike, axis: Axes) -> Array:
@@ -49,7 +45,7 @@ def align_weights(name: str, x: Array, weights: ArrayLike, axis: Axes) -> Array:
 @function
 @rounding_once
 def average(
-    a: ArrayLike,
+    a: Operand,
     axis: Axes = None,
     weights: ArrayLike | None = None,
     returned: bool = False,
@@ -63,30 +59,24 @@ def average(
     >>> float(average(asarray([1, 5]), weights=[3, 1]))
     2.0
     """
-    x = as_array(a)
     total: ArrayLike
     if weights is None:
-        mean = _moments.mean(x, axis, keepdims=keepdims)
-        total = x.size / max(mean.size, 1)
+        mean = a.mean(axis, keepdims=keepdims)
+        total = a.size / max(mean.size, 1)
     else:
-        aligned = align_weights("average", x, weights, axis)
-        aligned = cast(aligned, common_dtype(inexact(x), aligned))
-        total = _sums.sum(aligned, axis, keepdims=keepdims)
-        if _truth.any(total == 0):
+        aligned = align_weights("average", a, weights, axis)
+        aligned = cast(aligned, common_dtype(inexact(a), aligned))
+        total = aligned.sum(axis, keepdims=keepdims)
+        if (total == 0).any():
             raise ZeroDivisionError("average: the weights sum to zero")
-        mean = _sums.sum(x * aligned, axis, keepdims=keepdims) / total
+        mean = (a * aligned).sum(axis, keepdims=keepdims) / total
     return (mean, zeros_like(mean) + total) if returned else mean
 
 
 @function
-def ptp(a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def ptp(a: Operand, axis: Axes = None, out: Out = None, keepdims: bool = False) -> Array:
     """The largest element less the smallest."""
-    x = as_array(a)
-    return deliver(
-        "ptp",
-        _extrema.max(x, axis, keepdims=keepdims) - _extrema.min(x, axis, keepdims=keepdims),
-        out,
-    )
+    return a.max(axis, keepdims=keepdims) - a.min(axis, keepdims=keepdims)
 
 
 def _variables(x: Array, rowvar: bool, first: bool) -> Array:
@@ -102,17 +92,17 @@ def _observation_weights(what: str, given: ArrayLike, x: Array) -> Array:
     weights = widest(as_arrays("cov", x, given)[1])
     if weights.shape != x.shape[1:]:
         raise RuntimeError(f"cov: {what} has shape {weights.shape} for {x.shape[1]} observations")
-    if what == "fweights" and not _truth.all(weights == _elementwise.round(weights)):
+    if what == "fweights" and not (weights == rint(weights)).all():
         raise TypeError("cov: fweights must be integers")
-    if _truth.any(vector("cov", what, weights) < 0):
+    if (weights < 0).any():
         raise ValueError(f"cov: {what} cannot be negative")
     return weights
 
 
 @function
 def cov(
-    m: ArrayLike,
-    y: ArrayLike | None = None,
+    m: Operand,
+    y: Operand | None = None,
     rowvar: bool = True,
     bias: bool = False,
     ddof: int | None = None,
@@ -127,9 +117,9 @@ def cov(
     """
     if ddof is not None and ddof != int(ddof):
         raise ValueError(f"cov: ddof must be an integer, not {ddof}")
-    given = as_arrays("cov", m, *([] if y is None else [y]))
+    given = [m] if y is None else [m, y]
     wanted = dtype_or(dtype, common_dtype(*map(widest, given)))
-    parts = [cast(_variables(x, rowvar, x is given[0]), wanted) for x in given]
+    parts = [cast(_variables(x, rowvar, at == 0), wanted) for at, x in enumerate(given)]
     if len(parts[0]) == 0:
         return zeros((0, 0), device=parts[0].device)
     x = parts[0] if y is None else concat(parts)
@@ -138,7 +128,7 @@ def cov(
     if fweights is None and aweights is None:
         if freedom <= 0:
             warn("cov: degrees of freedom <= 0", RuntimeWarning)
-        weighted = centred = x - _moments.mean(x, 1, keepdims=True)
+        weighted = centred = x - x.mean(1, keepdims=True)
         freedom = max(freedom, 0)
     else:
         frequency = 1 if fweights is None else _observation_weights("fweights", fweights, x)
@@ -147,7 +137,7 @@ def cov(
         mean, total = average(x, 1, weights, returned=True)
         centred = cast(x - mean[:, None], wanted)
         weighted = centred * weights
-        freedom = maximum(total[0].real - lost * _sums.sum(weights * trust) / total[0].real, 0)
+        freedom = maximum(total[0].real - lost * (weights * trust).sum() / total[0].real, 0)
     other = conj(weighted) if x.dtype.kind == "c" else weighted
     product = (centred @ other.T) / freedom
     return reshape(product, ()) if len(product) == 1 else product
@@ -155,7 +145,7 @@ def cov(
 
 @function
 def corrcoef(
-    x: ArrayLike, y: ArrayLike | None = None, rowvar: bool = True, *, dtype: DTypeLike | None = None
+    x: Operand, y: Operand | None = None, rowvar: bool = True, *, dtype: DTypeLike | None = None
 ) -> Array:
     """Pearson's correlation coefficients, of the variables that `cov` takes."""
     covariance = cov(x, y, rowvar, dtype=dtype)

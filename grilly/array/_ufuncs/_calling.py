@@ -8,11 +8,11 @@ import numpy as np
 from grilly import _host, _native
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS, ROWS
+from grilly._ops.masked_write import assign_where
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType, OperandType
 from grilly.array._common._arguments import broadcast_shape
 from grilly.array._common._conversion import as_arrays, asarray, cast
-from grilly.array._common._masks import assign_where
 from grilly.array._common._order import copy_in, fits, order_of
 from grilly.array._common._out import deliver
 

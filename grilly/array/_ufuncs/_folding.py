@@ -4,10 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grilly._ops.fold import fold, loop_for, with_axes_first
-
-__all__ = ["Method", "fold", "loop_for", "with_axes_first"]
-
 
 class Method(NamedTuple):
     """A call of one of a ufunc's methods."""

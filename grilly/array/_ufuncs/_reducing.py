@@ -4,13 +4,8 @@ from typing import Any
 
 from grilly import _native
 from grilly._native import Array
-from grilly._ops.fold import (
-    ASSOCIATIVE,
-    fold_steps,
-    reduce_slices,
-    with_axes_first,
-    with_first_axis_at,
-)
+from grilly._ops.fold import fold_steps, reduce_slices, with_first_axis_at
+from grilly._ops.indexing.runs import ASSOCIATIVE, with_axes_first
 from grilly._ops.reduce import reduced_shape
 from grilly._ops.scan import scan
 from grilly._runtime import _dtypes, _views
