@@ -1,1 +1,1 @@
-"""Formulas that turn random bits into samples, each written once for NumPy and for shaders."""
+"""Random numbers: `draw` is the primitive, and each formula is written once for NumPy and GLSL."""

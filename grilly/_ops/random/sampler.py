@@ -38,6 +38,14 @@ class Sampler:
     kinds: str
     cost: int
 
+    @property
+    def takes_positions(self) -> bool:
+        """Whether it reads the stream itself. Any other is given 64 bits for each sample."""
+        return self.kinds[0] == "p"
+
+    def output(self, real: DType) -> DType:
+        return _loop(self, real).output
+
     def inputs(self, real: DType) -> tuple[DType, ...]:
         named = {"i": _dtypes.int64, "f": real}
         return tuple(named.get(kind, _dtypes.uint64) for kind in self.kinds)
@@ -73,12 +81,11 @@ def sampler(kinds: str, cost: int) -> Callable[[Callable[..., Value]], Sampler]:
 
 
 @functools.cache
-def _operation(sampler: Sampler, real: DType) -> _native.Operation:
-    name = f"random_{sampler.formula.__name__}"
-    function, inputs = f"{name}_{real.name}", sampler.inputs(real)
+def _loop(sampler: Sampler, real: DType) -> Loop:
+    function, inputs = f"random_{sampler.formula.__name__}_{real.name}", sampler.inputs(real)
     text, output = to_glsl(function, functools.partial(sampler.formula, real), inputs)
     includes = "".join(f'#include "{path}"\n' for use, path in _INCLUDES.items() if use in text)
-    loop = Loop(
+    return Loop(
         inputs,
         output,
         f"{function}({', '.join(OPERAND_NAMES[: len(inputs)])})",
@@ -88,7 +95,12 @@ def _operation(sampler: Sampler, real: DType) -> _native.Operation:
         definitions=includes + text,
     )
 
-    def resolve(types: Sequence[OperandType], has_float64: bool) -> Loop:
-        return loop
 
-    return _native.Operation(name, len(inputs), resolve, None)
+@functools.cache
+def _operation(sampler: Sampler, real: DType) -> _native.Operation:
+    def resolve(types: Sequence[OperandType], has_float64: bool) -> Loop:
+        return _loop(sampler, real)
+
+    return _native.Operation(
+        f"random_{sampler.formula.__name__}", len(sampler.kinds), resolve, None
+    )

@@ -1,7 +1,8 @@
 """Random numbers from a counter-based generator on the device; see docs/random.md."""
 
+# NumPy's own `mtrand` would hold a state that `seed` does not reach.
+import grilly.array.random._legacy as mtrand  # noqa: F401
 from grilly.array._interop._fallback import module_getattr
-from grilly.array.random import _legacy
 from grilly.array.random._bit_generator import Philox
 from grilly.array.random._generator import Generator, default_rng
 from grilly.array.random._legacy import RandomState, _rand, get_bit_generator, set_bit_generator
@@ -114,8 +115,5 @@ wald = _rand.wald
 weibull = _rand.weibull
 zipf = _rand.zipf
 ranf = sample = random_sample
-
-# NumPy's own would hold a state that `seed` does not reach.
-mtrand = _legacy
 
 __getattr__ = module_getattr("random")

@@ -9,14 +9,21 @@ import numpy as np
 
 from grilly._native import Array
 from grilly._ops.random.discrete import raw
+from grilly._ops.random.draw import PERIOD
+from grilly._ops.random.stream import Stream
 from grilly._runtime import _device, _dtypes
-from grilly.array._common._arguments import ShapeLike, check_steps
+from grilly.array._common._arguments import ShapeLike, check_steps, integers_of
 from grilly.array._common._conversion import asnumpy
-from grilly.array.random._draw import shape_of
-from grilly.array.random._stream import PERIOD, Stream
 
 _ALGORITHM = "Philox4x32-10"
 _FORMAT = 1
+
+
+def shape_of(name: str, size: ShapeLike | None) -> tuple[int, ...]:
+    shape = () if size is None else integers_of(size)
+    if any(extent < 0 for extent in shape):
+        raise ValueError(f"{name}: negative dimensions are not allowed")
+    return shape
 
 
 def _sequence_from(seed: Any) -> "np.random.SeedSequence":

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, ParamSpec
+from typing import Any, ParamSpec
 
 import numpy as np
 
@@ -12,12 +12,10 @@ from grilly._ops.random.sampler import Sampler
 from grilly._runtime import _device, _dtypes, _recording
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType, kind_of
-from grilly.array._common._arguments import ShapeLike, broadcast_shape, default_float, integers_of
+from grilly.array._common._arguments import ShapeLike, broadcast_shape, default_float
 from grilly.array._common._checked import checked
 from grilly.array._common._conversion import asarray, cast
-
-if TYPE_CHECKING:
-    from grilly.array.random._bit_generator import Philox
+from grilly.array.random._bit_generator import Philox, shape_of
 
 Arguments = ParamSpec("Arguments")
 
@@ -27,15 +25,8 @@ _NUMBERS = (int, float)
 class Source:
     """What the distributions need of a generator."""
 
-    _bit_generator: "Philox"
+    _bit_generator: Philox
     _device: Device | None
-
-
-def shape_of(name: str, size: ShapeLike | None) -> tuple[int, ...]:
-    shape = () if size is None else integers_of(size)
-    if any(extent < 0 for extent in shape):
-        raise ValueError(f"{name}: negative dimensions are not allowed")
-    return shape
 
 
 def holds_anywhere(condition: Any) -> bool:

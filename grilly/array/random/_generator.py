@@ -9,16 +9,19 @@ from grilly._runtime import _dtypes
 from grilly._runtime._device import Device
 from grilly.array._common._arguments import ArrayLike, DeviceLike, DTypeLike, ShapeLike
 from grilly.array._common._out import deliver
-from grilly.array.random import _multivariate, _sequences
 from grilly.array.random._bit_generator import Philox
 from grilly.array.random._continuous import ContinuousDistributions
 from grilly.array.random._discrete import DiscreteDistributions, draw_integers
 from grilly.array.random._draw import Draw, lone
+from grilly.array.random._multivariate import (
+    MultivariateDistributions,
+    draw_multivariate_hypergeometric,
+    draw_multivariate_normal,
+)
+from grilly.array.random._sequences import choice, permutation, permuted, shuffle
 
 
-class Distributions(
-    ContinuousDistributions, DiscreteDistributions, _multivariate.MultivariateDistributions
-):
+class Distributions(ContinuousDistributions, DiscreteDistributions, MultivariateDistributions):
     """What a Generator and a RandomState share."""
 
     def __init__(self, seed: Any, device: DeviceLike | None) -> None:
@@ -140,9 +143,7 @@ class Generator(Distributions):
         method: str = "svd",
     ) -> Array:
         """Normal vectors along a new last axis. Waits to check `cov`."""
-        return _multivariate.draw_multivariate_normal(
-            self, mean, cov, size, check_valid, tol, method
-        )
+        return draw_multivariate_normal(self, mean, cov, size, check_valid, tol, method)
 
     def multivariate_hypergeometric(
         self,
@@ -152,7 +153,7 @@ class Generator(Distributions):
         method: str = "marginals",
     ) -> Array:
         """How many items of each colour are among `nsample`, along a new last axis."""
-        return _multivariate.draw_multivariate_hypergeometric(self, colors, nsample, size, method)
+        return draw_multivariate_hypergeometric(self, colors, nsample, size, method)
 
     def choice(
         self,
@@ -168,19 +169,19 @@ class Generator(Distributions):
         Their order is random even where `shuffle=False` allows another. Strings and other objects
         are picked on the host, which waits.
         """
-        return _sequences.choice(self, a, size, replace, p, axis)
+        return choice(self, a, size, replace, p, axis)
 
     def permutation(self, x: Any, axis: int = 0) -> Any:
         """A copy of `x` with its slices along `axis` in a random order, or `range(x)` in one."""
-        return _sequences.permutation(self, x, axis)
+        return permutation(self, x, axis)
 
     def permuted(self, x: Any, *, axis: int | None = None, out: Any = None) -> Any:
         """A copy of `x` in which each line along `axis` has a random order of its own."""
-        return _sequences.permuted(self, x, axis, out)
+        return permuted(self, x, axis, out)
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
         """Reorders the slices of `x` in place. A list or a NumPy array waits."""
-        _sequences.shuffle(self, x, axis)
+        shuffle(self, x, axis)
 
 
 def default_rng(seed: Any = None, device: DeviceLike | None = None) -> Generator:

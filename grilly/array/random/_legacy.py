@@ -6,11 +6,11 @@ from typing import Any
 from grilly._native import Array
 from grilly._ops.random import continuous
 from grilly.array._common._arguments import ArrayLike, DeviceLike, DTypeLike, ShapeLike
-from grilly.array.random import _sequences
 from grilly.array.random._bit_generator import Philox
 from grilly.array.random._discrete import draw_integers
 from grilly.array.random._generator import Distributions, Generator
 from grilly.array.random._multivariate import draw_multivariate_normal
+from grilly.array.random._sequences import choice, permutation, shuffle
 
 
 class RandomState(Distributions):
@@ -98,15 +98,15 @@ class RandomState(Distributions):
         self, a: Any, size: ShapeLike | None = None, replace: bool = True, p: Any = None
     ) -> Any:
         """Items of `a`, or of `range(a)`, with the chances `p`."""
-        return _sequences.choice(self, a, size, replace, p, 0)
+        return choice(self, a, size, replace, p, 0)
 
     def permutation(self, x: Any) -> Any:
         """A copy of `x` with its rows in a random order, or `range(x)` in one."""
-        return _sequences.permutation(self, x, 0)
+        return permutation(self, x, 0)
 
     def shuffle(self, x: Any) -> None:
         """Reorders the rows of `x` in place. A list or a NumPy array waits."""
-        _sequences.shuffle(self, x, 0)
+        shuffle(self, x, 0)
 
 
 # NumPy's name for it, which libraries reach as `random.mtrand._rand`.

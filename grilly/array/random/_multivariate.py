@@ -11,10 +11,11 @@ from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.random import continuous, discrete
 from grilly._runtime import _dtypes, _recording, _views
 from grilly._runtime._warnings import warn
-from grilly.array import linalg
 from grilly.array._common._arguments import ArrayLike, ShapeLike, broadcast_shape
 from grilly.array._creation._filled import zeros
 from grilly.array._manipulation._joining import stack
+from grilly.array.linalg._factors import cholesky
+from grilly.array.linalg._spectral import eigh
 from grilly.array.random._discrete import MOST_ITEMS
 from grilly.array.random._draw import Draw, Source, holds_anywhere
 
@@ -65,10 +66,10 @@ def draw_multivariate_normal(
     draw.refuse(cov.ndim != 2 or len(cov) != cov.shape[1], "cov must be 2 dimensional and square")
     draw.refuse(len(mean) != len(cov), "mean and cov must have same length")
     if method == "cholesky":
-        factor = linalg.cholesky(cov).mT
+        factor = cholesky(cov).mT
     else:
         # The symmetric root does not depend on the signs or the order of the eigenvectors.
-        values, vectors = linalg.eigh(cov)
+        values, vectors = eigh(cov)
         factor = (vectors * OPERATIONS["sqrt"](abs(values))) @ vectors.mT
         if check_valid != "ignore" and len(cov):
             rounding = 16 * len(cov) * float(np.finfo(draw.real).eps) * abs(values).max()

@@ -2,6 +2,7 @@
 
 from grilly._native import Array
 from grilly.array._common._arguments import ArrayLike
+from grilly.array._common._function import planned
 from grilly.array.special._calling import call, unary
 
 relu = unary("relu", "`max(x, 0)`. Integers stay integers, and NaN stays NaN.")
@@ -12,11 +13,13 @@ mish = unary("mish", "`x * tanh(softplus(x))`.")
 rsqrt = unary("rsqrt", "`1 / sqrt(x)`.")
 
 
+@planned
 def leaky_relu(x: ArrayLike, /, negative_slope: ArrayLike = 0.01) -> Array:
     """`x`, times `negative_slope` where it is negative. The slope may be an array."""
     return call("leaky_relu", (x, negative_slope), None)
 
 
+@planned
 def gelu(x: ArrayLike, /, approximate: str = "none") -> Array:
     """`x * ndtr(x)`, or with `approximate="tanh"` the usual cubic approximation of it."""
     if approximate not in ("none", "tanh"):

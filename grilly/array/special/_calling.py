@@ -1,29 +1,22 @@
-"""Makes public functions of the table's rows, and decides where each call runs."""
+"""Makes public functions of the table's rows."""
 
 import importlib
-import math
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from grilly import _host, _native
-from grilly._compiler.loops import Row
+from grilly import _native
 from grilly._native import Array
-from grilly._ops.special_functions import alone, on_host
-from grilly._ops.special_functions.table import (
-    COMPLEX_ON_HOST,
-    NEEDS_SCIPY,
-    OPERATIONS,
-    ROWS,
-    UNFUSED,
-)
-from grilly._runtime import _dtypes
+from grilly._ops.special_functions import on_host
+from grilly._ops.special_functions.alone import alone, fuses
+from grilly._ops.special_functions.table import COMPLEX_ON_HOST, OPERATIONS, ROWS
+from grilly._runtime import _dtypes, _views
 from grilly._runtime._device import default_device
-from grilly._runtime._fallbacks import note_fallback
 from grilly.array._common._arguments import ArrayLike, DTypeLike, broadcast_shape
 from grilly.array._common._conversion import as_array, asarray, cast
 from grilly.array._common._foreign import has_foreign
+from grilly.array._common._function import planned
 from grilly.array._common._on_host import run_for_foreign
 from grilly.array._ufuncs._calling import as_operands, finish, mask_of, outputs_of, type_of
 from grilly.array.special._masked import keeping_masks
@@ -52,30 +45,21 @@ def _in_dtype(operands: Sequence[Any], dtype: _dtypes.DType) -> list[Array]:
     return [asarray(it, dtype, device=device) for it in operands]
 
 
-def _evaluate_alone(row: Row, operands: Sequence[Any]) -> Array:
-    operands = as_operands(row.name, operands)
+def _evaluate_alone(name: str, operands: Sequence[Any]) -> Array:
+    operands = as_operands(name, operands)
     device = next((it.device for it in operands if type(it) is Array), None) or default_device()
-    loop = row.resolve([*map(type_of, operands)], device._has_float64)
+    loop = ROWS[name].resolve([*map(type_of, operands)], device._has_float64)
     arrays = _in_dtype(operands, loop.inputs[0])
-    shape = broadcast_shape(row.name, *(array.shape for array in arrays))
-    is_in_reach = device._has_float64 or not _dtypes.needs_float64(loop.output)
-    # Without SciPy even tiny work takes the shader.
-    may_use_host = on_host.has_scipy() or device.kind == "host" or not is_in_reach
-    if may_use_host and _host.takes(row.name, *arrays, elements=math.prod(shape)):
-        result = _host.call(loop.numpy, *arrays)
-    else:
-        result = alone.launch(loop, arrays, shape)
-    return _native.as_scalar(cast(result, loop.output))
+    shape = broadcast_shape(name, *(array.shape for array in arrays))
+    spread = [it if it.shape == shape else _views.broadcast(it, shape) for it in arrays]
+    return _native.as_scalar(cast(alone(name)(*spread), loop.output))
 
 
 def evaluate(name: str, *operands: Any) -> Array:
     """Runs a row of the table."""
     if name in COMPLEX_ON_HOST and (z := as_array(operands[0])).dtype.kind == "c":
-        note_fallback(f"special.{name} of {z.dtype}", z.device)
-        return _native.as_scalar(cast(_host.call(ROWS[name].numpy, z), z.dtype))
-    if name in UNFUSED or (name in NEEDS_SCIPY and not on_host.has_scipy()):
-        return _evaluate_alone(ROWS[name], operands)
-    return OPERATIONS[name](*operands)
+        return _native.as_scalar(alone(name)(z))
+    return OPERATIONS[name](*operands) if fuses(name) else _evaluate_alone(name, operands)
 
 
 def _with_keywords(
@@ -128,10 +112,9 @@ def call(name: str, operands: Sequence[Any], out: Any, /, **options: Any) -> Arr
 
 def _published(function: _Function, name: str, summary: str) -> _Function:
     function.__name__ = function.__qualname__ = name
-    function.__module__ = "grilly.array.special"
     note = "\n\nComplex input is computed by SciPy on the host, and waits."
     function.__doc__ = summary + note * (name in COMPLEX_ON_HOST)
-    return function
+    return planned(function)
 
 
 def unary(name: str, summary: str) -> Unary:

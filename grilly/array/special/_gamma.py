@@ -6,6 +6,7 @@ from grilly._native import Array
 from grilly._runtime._dtypes import computing_dtype, kind_of
 from grilly.array._common._arguments import ArrayLike, default_float
 from grilly.array._common._conversion import as_array, cast
+from grilly.array._common._function import planned
 from grilly.array._creation import _ranges
 from grilly.array._logic import _truth
 from grilly.array._math import _sums
@@ -25,6 +26,7 @@ poch = binary("poch", "`poch(a, m)`: the rising factorial, `gamma(a + m) / gamma
 digamma = psi
 
 
+@planned
 def zeta(x: ArrayLike, q: ArrayLike | None = None, out: Array | None = None) -> Array:
     """The sum of `(k + q)**-x` from `k = 0`; without `q`, Riemann's zeta function.
 
@@ -33,6 +35,7 @@ def zeta(x: ArrayLike, q: ArrayLike | None = None, out: Array | None = None) -> 
     return call("riemann_zeta", (x,), out) if q is None else call("zeta", (x, q), out)
 
 
+@planned
 def polygamma(n: ArrayLike, x: ArrayLike) -> Array:
     """The `n`th derivative of `digamma`.
 
@@ -42,6 +45,7 @@ def polygamma(n: ArrayLike, x: ArrayLike) -> Array:
     return call("polygamma", (n, x), None)
 
 
+@planned
 def multigammaln(a: ArrayLike, d: int) -> Array:
     """The logarithm of the multivariate gamma function of dimension `d`.
 

@@ -21,6 +21,7 @@ from grilly.array._common._arguments import (
     default_float,
 )
 from grilly.array._common._conversion import as_array, as_arrays, cast
+from grilly.array._common._function import planned
 from grilly.array._math import _extrema, _sums
 from grilly.array.special._calling import evaluate
 from grilly.array.special._masked import filled, is_masked, keeping_masks
@@ -53,6 +54,7 @@ def _operands(name: str, x: ArrayLike, axis: Axes) -> tuple[Array, tuple[int, ..
     return x, axes_of(name, axis, x.ndim), _floating(x.dtype, x)
 
 
+@planned
 def softmax(x: ArrayLike, axis: Axes = None) -> Array:
     """`exp(x) / sum(exp(x))` over these axes; by default, all. Waits for nothing.
 
@@ -69,6 +71,7 @@ def softmax(x: ArrayLike, axis: Axes = None) -> Array:
     return cast(_exp(x - peak) / total, dtype)
 
 
+@planned
 def log_softmax(x: ArrayLike, axis: Axes = None) -> Array:
     """`x - logsumexp(x)` over these axes; by default, all. Waits for nothing."""
     if is_masked(x):
@@ -119,6 +122,7 @@ def logsumexp(
     keepdims: bool = False,
     return_sign: bool = False,
 ) -> Array | tuple[Array, Array]: ...
+@planned
 def logsumexp(
     a: ArrayLike,
     axis: Axes = None,
