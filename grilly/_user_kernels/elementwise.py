@@ -7,7 +7,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from grilly import _host, _native
+from grilly import _native
+from grilly._ops.primitive import Outline, Result, primitive
 from grilly._compiler import cache, sources
 from grilly._compiler.glsl_types import glsl_type
 from grilly._compiler.loops import OPERAND_NAMES, Loop
@@ -147,7 +148,7 @@ class ElementwiseKernel(UserKernel):
         check_compiles(device, whole, self._texts, f"T = {common} and a result of {output}")
         return operation
 
-    def _on_host(
+    def _with_counterpart(
         self,
         function: Callable[..., Any],
         operands: list[Any],
@@ -158,12 +159,17 @@ class ElementwiseKernel(UserKernel):
             asarray(x, dtype, device=device) for x, dtype in zip(operands, dtypes, strict=False)
         ]
         shape = broadcast_shape(self.__name__, *[x.shape for x in arrays])
-        _host.takes(self.__name__, *arrays, dtype=dtypes[-2])
 
-        def compute(*values: Any) -> Any:
+        def on_host(*values: Any) -> Any:
             return np.array(np.broadcast_to(function(*values), shape), dtypes[-2])
 
-        return _native.as_scalar(_host.call(compute, *arrays))
+        # The casts may have left no float64 in the shader's way.
+        def on_device(*cast: Array) -> Array:
+            return self(*cast)
+
+        outline = Outline(Result(shape, dtypes[-2]))
+        compute = primitive(self.__name__, lambda *_: outline, host=on_host, device=on_device)
+        return _native.as_scalar(compute(*arrays))
 
     def __call__(self, /, *positional: Any, **named: Any) -> Array:
         operands = as_operands(self.__name__, self._bind(positional, named))
@@ -175,7 +181,7 @@ class ElementwiseKernel(UserKernel):
             dtypes = self._choose_dtypes([type_of(x) for x in operands], device)
             held = [x.dtype for x in operands if type(x) is Array]
             if (function := self._counterpart(device, [*dtypes[:-1], *held])) is not None:
-                return self._on_host(function, operands, dtypes, device)
+                return self._with_counterpart(function, operands, dtypes, device)
             operation = self._checked[key] = operation or self._compile(dtypes, device)
             if first is None:
                 operands[0], first = asarray(operands[0], dtypes[0], device=device), 0

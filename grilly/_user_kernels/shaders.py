@@ -4,11 +4,12 @@ import functools
 import numbers
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
-from grilly import _host, _native
+from grilly import _native
+from grilly._ops.primitive import Outline, primitive
 from grilly._compiler.glsl_types import glsl_type
 from grilly._compiler.shader import WORKGROUP_SIZE, Specialised, ceiling_divide
 from grilly._native import Array
@@ -19,7 +20,7 @@ from grilly._user_kernels.binding import DTYPES, UserKernel
 from grilly._user_kernels.checking import PREFIX, check_compiles
 from grilly._user_kernels.parameters import ACCESSORS, SCALARS, Field, read_parameters
 from grilly._user_kernels.text import Text, global_names, library_for, renamed
-from grilly.array._common._conversion import as_arrays
+from grilly.array._common._conversion import as_arrays, asarray
 
 # A grid is folded into two axes, each certain to hold this many workgroups.
 _MOST_WORKGROUPS = 65535**2
@@ -35,6 +36,10 @@ def _kernel(
     choices = {f"{PREFIX}type{at}": dtype for at, dtype in enumerate(dtypes)}
     specialised = Specialised("launch", text, workgroup_size, choices)
     return specialised, _native.Kernel(name, specialised.fields, specialised.build)
+
+
+def _never_on_device(*values: Array) -> NoReturn:
+    raise AssertionError("a shader's counterpart was placed on a device")
 
 
 class ShaderKernel(UserKernel):
@@ -138,16 +143,20 @@ class ShaderKernel(UserKernel):
         self._checked[(device, *types.values())] = kernel
         return kernel
 
-    def _on_host(
-        self, function: Callable[..., Any], arrays: dict[Field, Array], scalars: dict[str, Any]
-    ) -> None:
-        _host.takes(self.__name__, *arrays.values(), dtype=np.dtype(np.float64))
-        with _native.Exclusive(), np.errstate(all="ignore"):
-            values = scalars | {
-                field.name: _native.read_host(x) if field.use == "Input" else _native.write_host(x)
-                for field, x in arrays.items()
-            }
-            function(*[values[field.name] for field in self._fields])
+    def _run_counterpart(self, function: Callable[..., Any], arrays: dict[Field, Array], scalars: dict[str, Any], types: dict[str, DType]) -> None:
+        written = [x for field, x in arrays.items() if field.use != "Input"]
+
+        def on_host(*values: Any) -> None:
+            pairs = zip(self._fields, values, strict=True)
+            function(*[value if field.use else scalars[field.name] for field, value in pairs])
+
+        # Scalars go as arrays, since a double among them may be what keeps the shader from running.
+        operands = [
+            arrays[it] if it.use else asarray(scalars[it.name], types[it.type], device=written[0].device)
+            for it in self._fields
+        ]
+        outline = Outline(None, writes=written)
+        primitive(self.__name__, lambda *_: outline, host=on_host, device=_never_on_device)(*operands)
 
     def __call__(
         self, /, *positional: Any, invocations: Any = None, workgroups: Any = None, **named: Any
@@ -166,7 +175,7 @@ class ShaderKernel(UserKernel):
         function = self._counterpart(device, [types[field.type] for field in self._fields])
         dense = {field: _dense(field, x, written) for field, x in arrays.items()}
         if function is not None:
-            self._on_host(function, dense, scalars)
+            self._run_counterpart(function, dense, scalars, types)
         else:
             kernel = self._checked.get((device, *types.values())) or self._compile(device, types)
             # The count of invocations makes Index wide enough to number them.

@@ -1,1 +1,1 @@
-"""The kernels of neural networks' layers and optimizers."""
+"""The primitives of `grilly.array.fused`: the layers of neural networks, and their training."""

@@ -1,294 +1,88 @@
-"""Attention without the matrix of scores, for non-empty (batch, head, row, column) arrays."""
+"""Softmax attention and its gradients, without the matrix of scores.
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+Primitives give C order, so these give their results with the axes as they are to lie in memory.
+"""
 
-from grilly import _native
-from grilly._compiler.shader import ceiling_divide, next_power_of_two, shader, workgroups_for
+from collections.abc import Callable
 from grilly._native import Array
-from grilly._ops.layers.layer_tuning import TUNING, AttentionTiling
-from grilly._ops.pieces import long_shader
-from grilly._ops.product.matrix_layout import matrix_layout
-from grilly._ops.product.tiling import matrix_shape
-from grilly._ops.reduce import reduce_on_device
+from grilly._ops.layers import attention_composed as composed
+from grilly._ops.layers import attention_kernels as kernels
+from grilly._ops.layers.attention_kernels import Problem, axes_in_memory, by_heads
+import math
+from typing import Any
+import numpy as np
+from numpy.typing import NDArray
+from grilly._ops.layers import steps
+from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes, _views
-from grilly._runtime._device import Device
 
-_FORWARD, _QUERY_GRADIENT, _KEY_GRADIENT = range(3)
-# Wider results are computed in chunks, each of which finds the scores again.
-_WIDEST = 128
-_NARROW = 64
-# Up to this many queries, workgroups would be too few unless they split the keys.
-_FEW_QUERIES = 16
-_SHORTEST_SPLIT = 64
-_MOST_SPLITS = 64
-# Of a multiply-add, estimated: twice that in a matrix product, for the softmax; see pieces.py.
-_MATRIX_WORK, _REGISTER_WORK = 0.5, 2
+# BLAS does this many multiplications in the time of one elementwise addition, roughly.
+_PRODUCTS_PER_ELEMENT = 8
 
 
-class Problem(NamedTuple):
-    query: Array
-    key: Array
-    value: Array
-    mask: Array | None  # broadcasts to the scores
-    causal: bool
-    scale: float
-    dropout: float
-    seed: Array | None  # one 64-bit integer, if there is dropout
-
-    @property
-    def scores_shape(self) -> tuple[int, ...]:
-        return (*self.query.shape[:-1], self.key.shape[-2])
-
-    @property
-    def output_shape(self) -> tuple[int, ...]:
-        return (*self.query.shape[:-1], self.value.shape[-1])
+def _count_steps(problem: Problem) -> int:
+    widths = problem.key.shape[3] + problem.value.shape[3]
+    return math.prod(problem.scores_shape) * widths // _PRODUCTS_PER_ELEMENT
 
 
-def drop_threshold(dropout: float) -> int:
-    """A weight is dropped if its 32-bit hash is below this."""
-    return min(round(dropout * 2**32), 2**32 - 1)
+def _stored_like(model: Array, shape: tuple[int, ...]) -> Result:
+    return Result([shape[axis] for axis in axes_in_memory(model)], model.dtype)
 
 
-def keep_scale(dropout: float) -> float:
-    return 1 / (1 - dropout) if dropout < 1 else 0.0
+def _as_stored(result: Array, model: Array) -> Array:
+    return _views.permuted(result, axes_in_memory(model))
 
 
-def _with_dense_rows(x: Array) -> Array:
-    return x if x._strides[-1] == 1 or x.shape[-1] == 1 else _native.convert(x, x.dtype)
+def _forward_rule(problem: Problem) -> Outline:
+    """The output, and for each query its largest score and the log of its shifted sum."""
+    query = problem.query
+    statistics = Result((*query.shape[:3], 2), _dtypes.computing_dtype(query.dtype))
+    return Outline((_stored_like(query, problem.output_shape), statistics), _count_steps(problem))
 
 
-def _row_strides(x: Array | None) -> list[int]:
-    if x is None:
-        return [0, 0, 0]
-    return [step * (extent > 1) for extent, step in zip(x.shape[:3], x._strides, strict=False)]
+def _forward_composed(problem: Problem) -> tuple[Array, Array]:
+    output, statistics = composed.forward(problem)
+    return _as_stored(output, problem.query), statistics
 
 
-def _alignment(arrays: Sequence[Array]) -> int:
-    """The largest power of two, up to 8, that divides every row's start and width."""
-    bits = 8
-    for x in arrays:
-        batch_stride, head_stride, row_stride = _row_strides(x)
-        bits |= x._offset | batch_stride | head_stride | row_stride | x.shape[3]
-    return bits & -bits
+def _forward_on_device(problem: Problem) -> tuple[Array, Array]:
+    if not steps.have_shaders(*problem[:3]):
+        return _forward_composed(problem)
+    output, statistics = kernels.forward(problem)
+    return _as_stored(output, problem.query), statistics
 
 
-def _allocate_like(model: Array, width: int) -> Array:
-    """Axes lie in memory as the model's do, so that joining the heads again needs no copy."""
-    order = sorted(range(3), key=lambda axis: -abs(model._strides[axis]))
-    dense = _views.allocate(model, [*(model.shape[axis] for axis in order), width], model.dtype)
-    return _views.permuted(dense, [*map(order.index, range(3)), 3])
-
-
-class _Variant(NamedTuple):
-    tiling: AttentionTiling
-    width: int
-    matrix_side: int
-    choices: dict[str, Any]
-
-
-def _fits(device: Device, tiling: AttentionTiling, shared_quads: int) -> bool:
-    return (
-        16 * (shared_quads + tiling.tile_walked) <= device.limits["shared_memory_bytes"]
-        and tiling.invocations <= device.limits["workgroup_invocations"]
-    )
-
-
-def _held_variant(device: Device, which: int, width: int, side: int) -> _Variant | None:
-    layout = matrix_layout(device, side)
-    if layout is None:
-        return None
-    wanted = (TUNING.held_attention if width <= _NARROW else TUNING.wide_held_attention)[which]
-    tiling = AttentionTiling(
-        tile_own=wanted.tile_own * side // 16,
-        tile_walked=max(wanted.tile_walked // 16, 4 // len(layout.column_steps)) * side,
-        invocations=wanted.invocations // 32 * device.limits["subgroup_size"],
-    )
-    quads = max(2 * tiling.tile_walked, tiling.tile_own) * (width // 8 + 1)
-    choices = layout.macros() | {"POOL_UNITS": quads}
-    return _Variant(tiling, width, side, choices) if _fits(device, tiling, quads) else None
-
-
-def _passed_variant(device: Device, which: int, width: int, side: int) -> _Variant | None:
-    subgroup = device.limits["subgroup_size"]
-    wanted = (TUNING.passed_attention if width <= _NARROW else TUNING.wide_passed_attention)[which]
-    subgroups = wanted.invocations // 32
-    rows = min(wanted.tile_own // subgroups, subgroup)
-    if rows < side:
-        return None
-    tiling = AttentionTiling(
-        tile_own=subgroups * rows,
-        tile_walked=max(wanted.tile_walked * side // 16, 8 * subgroup // rows),
-        invocations=subgroups * subgroup,
-    )
-    own, walked, line = tiling.tile_own, tiling.tile_walked, width // 8 + 1
-    quads = max(2 * walked * line + own * (walked // 4 + 1), own * line)
-    choices = {"POOL_UNITS": quads}
-    return _Variant(tiling, width, side, choices) if _fits(device, tiling, quads) else None
-
-
-def _matrix_variant(device: Device, which: int, width: int) -> _Variant | None:
-    shape = matrix_shape(device, _dtypes.float16)
-    if shape is None or len(set(shape)) > 1 or width > _WIDEST:
-        return None
-    side = shape[0]
-    width = ceiling_divide(width, side) * side
-    return _held_variant(device, which, width, side) or _passed_variant(device, which, width, side)
-
-
-def _register_variant(device: Device, which: int, width: int, few: bool) -> _Variant:
-    width = min(max(next_power_of_two(width), 32), _WIDEST)
-    listed = (TUNING.attention if width <= _NARROW else TUNING.wide_attention)[which]
-    for tiling in TUNING.decoding if few else listed:
-        own, walked = tiling.tile_own, tiling.tile_walked
-        slabs = (own + walked) * (tiling.slab_depth // 4 + 1)
-        weights = own * (walked // 4 + 1) + tiling.slab_rows * width // 4
-        if _fits(device, tiling, max(slabs, weights) + 2 * own):
-            return _Variant(tiling, width, 0, {})
-    raise AssertionError("the last tiling fits every device")
-
-
-def _launch(
-    problem: Problem,
-    which: int,
-    own: tuple[Array, Array | None],
-    walked: tuple[Array, Array],
-    results: tuple[Array | None, Array | None],
-    splits: int = 1,
-    **arrays: Array | None,
-) -> None:
-    query, mask = problem.query, problem.mask
-    batches, heads, queries, keys = problem.scores_shape
-    written = [x for x in results if x is not None]
-    alignment = _alignment([x for x in (*own, *walked) if x is not None])
-    widths = [x.shape[3] for x in walked]
-    width = max(x.shape[3] for x in written)
-    few = which == _FORWARD and queries <= _FEW_QUERIES
-    variant = None
-    if query.dtype == _dtypes.float16 and alignment == 8 and not few:
-        variant = _matrix_variant(query.device, which, max(widths))
-    tiling, chunk, side, choices = variant or _register_variant(query.device, which, width, few)
-    tiles = ceiling_divide(own[0].shape[2], tiling.tile_own)
-    if mask is not None:
-        choices["M"] = mask.dtype
-    chunks = ceiling_divide(width, chunk)
-    # Each chunk finds the scores again. Going backward, it takes up to twice as many products.
-    products = batches * heads * queries * keys * chunks * sum(widths) * (1 + (which != _FORWARD))
-    long_shader(
-        "nn/attention/attention.comp",
-        products * (_MATRIX_WORK if side else _REGISTER_WORK),
-        tiling.invocations,
-        T=query.dtype,
-        R=written[0].dtype,
-        PASS=which,
-        TILE_OWN=tiling.tile_own,
-        TILE_WALKED=tiling.tile_walked,
-        SLAB_DEPTH=tiling.slab_depth,
-        SLAB_ROWS=tiling.slab_rows,
-        INNER_LOOP="[[unroll]]" if tiling.unrolls else "[[dont_unroll]]",
-        WIDTH=chunk,
-        SIDE=side,
-        SUBGROUP_SIZE=query.device.limits["subgroup_size"],
-        VECTOR=alignment >= 4,
-        MASKED=int(mask is not None),
-        DROPS=int(problem.seed is not None),
-        STORES_SCORE_GRADIENT=int(arrays.get("score_gradient") is not None),
-        **choices,
-    ).launch(
-        tiles * own[0].shape[1] * batches * splits * chunks,
-        own=own,
-        walked=walked,
-        results=results,
-        mask=mask,
-        seed=problem.seed,
-        own_strides=_row_strides(own[0]) + _row_strides(own[1]),
-        walked_strides=_row_strides(walked[0]) + _row_strides(walked[1]),
-        result_strides=_row_strides(results[0]) + _row_strides(results[1]),
-        mask_strides=[0] * 4
-        if mask is None
-        else _views.broadcast(mask, problem.scores_shape)._strides,
-        tiles=tiles,
-        own_heads=own[0].shape[1],
-        batches=batches,
-        group=heads // problem.key.shape[1],
-        queries=queries,
-        keys=keys,
-        diagonal=0 if problem.causal else keys,
-        split_length=ceiling_divide(keys, splits * tiling.tile_walked) * tiling.tile_walked,
-        splits=splits,
-        widths=widths,
-        scale=problem.scale,
-        keep_scale=keep_scale(problem.dropout),
-        drop_below=drop_threshold(problem.dropout),
-        **dict.fromkeys(("statistics", "saved_statistics", "deltas", "score_gradient")) | arrays,
-    )
+_forward = primitive("attention", _forward_rule, device=_forward_on_device, composed=_forward_composed)
 
 
 def forward(problem: Problem) -> tuple[Array, Array]:
-    """The output, and for each query its largest score and the log of its shifted sum."""
-    query, key, value = map(_with_dense_rows, problem[:3])
-    batches, heads, queries, keys = problem.scores_shape
-    width = value.shape[3]
-    statistics = _views.allocate(query, (batches, heads, queries, 2), _dtypes.float32)
-    wanted = TUNING.decoding_workgroups // (batches * heads) if queries <= _FEW_QUERIES else 1
-    splits = min(wanted, keys // _SHORTEST_SPLIT, _MOST_SPLITS)
-    if splits <= 1:
-        output = _allocate_like(query, width)
-        _launch(
-            problem, _FORWARD, (query, None), (key, value), (None, output), statistics=statistics
-        )
-        return output, statistics
-    outputs, parts = (
-        _views.allocate(query, (splits * batches, heads, queries, last), _dtypes.float32)
-        for last in (width, 2)
-    )
-    _launch(
-        problem, _FORWARD, (query, None), (key, value), (None, outputs), splits, statistics=parts
-    )
-    output = _views.allocate(query, problem.output_shape, query.dtype)
-    shader("nn/attention/merge.comp", T=query.dtype).launch(
-        workgroups_for(output.size),
-        outputs=outputs,
-        split_statistics=parts,
-        result=output,
-        statistics=statistics,
-        rows=output.size // width,
-        width=width,
-        splits=splits,
-    )
-    return output, statistics
+    output, statistics = _forward(problem)
+    return by_heads(output, problem.query), statistics
 
 
-def backward(
-    problem: Problem, gradient: Array, output: Array, statistics: Array, for_scores: bool
-) -> tuple[Array, Array, Array, Array | None]:
+def _backward_rule(problem: Problem, gradient: Array, output: Array, statistics: Array, for_scores: bool) -> Outline:
     """The gradients of the query, key and value and, if asked, of every score."""
-    query, key, value, gradient = map(_with_dense_rows, (*problem[:3], gradient))
-    _native.evaluate(gradient)
-    float32 = _dtypes.float32
-    products = _native.convert(gradient, float32) * _native.convert(output, float32)
-    saved = {
-        "saved_statistics": _views.contiguous(statistics),
-        "deltas": reduce_on_device("add", products, (3,), products.shape[:3], float32),
-    }
-    del products
-    of_query, of_key, of_value = (_allocate_like(x, x.shape[3]) for x in (query, key, value))
-    # Tiles above the diagonal are never visited.
-    of_scores = (
-        _native.full(query.device._context, problem.scores_shape, float32, 0)
-        if for_scores
-        else None
-    )
-    rows, columns = (query, gradient), (key, value)
-    _launch(
-        problem,
-        _QUERY_GRADIENT,
-        rows,
-        columns,
-        (of_query, None),
-        1,
-        score_gradient=of_scores,
-        **saved,
-    )
-    _launch(problem, _KEY_GRADIENT, columns, rows, (of_key, of_value), 1, **saved)
-    return of_query, of_key, of_value, of_scores
+    of_scores = Result(problem.scores_shape, statistics.dtype) if for_scores else None
+    results = (*[_stored_like(x, x.shape) for x in problem[:3]], of_scores)
+    return Outline(results, _count_steps(problem))
+
+
+def _backward_composed(problem: Problem, *others: Any) -> tuple[Any, ...]:
+    found = composed.backward(problem, *others)
+    return *map(_as_stored, found[:3], problem[:3]), found[3]
+
+
+def _backward_on_device(problem: Problem, *others: Any) -> tuple[Any, ...]:
+    if not steps.have_shaders(*problem[:3]):
+        return _backward_composed(problem, *others)
+    found = kernels.backward(problem, *others)
+    return *map(_as_stored, found[:3], problem[:3]), found[3]
+
+
+_backward: Callable[..., tuple[Any, ...]] = primitive("attention_backward", _backward_rule, device=_backward_on_device, composed=_backward_composed)
+
+
+def backward(problem: Problem, gradient: Array, output: Array, statistics: Array, for_scores: bool) -> tuple[Array, Array, Array, Array | None]:
+    found = _backward(problem, gradient, output, statistics, for_scores)
+    of_query, of_key, of_value = map(by_heads, found[:3], problem[:3])
+    return of_query, of_key, of_value, found[3]

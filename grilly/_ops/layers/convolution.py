@@ -1,11 +1,21 @@
-"""Convolutions of images and their gradients, as matrix products whose operands are not stored.
+"""The convolution of images and its transpose.
 
-Every array has four axes and one floating dtype, and none is empty.
+A device computes them as matrix products whose operands are not stored, and the host as one product
+for each tap of the kernel.
 """
 
 import math
 from typing import Any, NamedTuple
 
+import math
+from typing import Any
+import numpy as np
+from numpy.typing import NDArray
+from grilly._ops.layers import steps
+from grilly._ops.primitive import Outline, Result, primitive
+from grilly._runtime import _dtypes, _views
+import itertools
+from collections.abc import Iterator
 from grilly import _native
 from grilly._compiler.shader import ceiling_divide, workgroups_for
 from grilly._native import Array
@@ -20,11 +30,68 @@ from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
 
 # With this few filters in a group, a tile would be mostly padding.
-_FEW_FILTERS = 4
+FEW_FILTERS = 4
 _MOST_DIRECT_TERMS = 4096
 
 
-class _Plan(NamedTuple):
+def _rule(x: Array, weight: Array, bias: Array | None, shape: tuple[int, ...], geometry: Geometry, transposed: bool) -> Outline:
+    """The convolution, or if `transposed` its input gradient for the gradient `x`, plus the bias.
+
+    The result has `shape`. The operands have one floating dtype, and none is empty.
+    """
+    return Outline(Result(shape, x.dtype), steps=x.size * weight.size // x.shape[1])
+
+
+def padded_on_host(x: NDArray[Any], geometry: Geometry) -> NDArray[Any]:
+    return np.pad(x, [(0, 0), (0, 0), *((side, side) for side in geometry.padding)])
+
+
+def taps(geometry: Geometry, size: tuple[int, ...]) -> Iterator[tuple[Any, Any]]:
+    """For each tap, its index in the weights and that of the padded pixels which it multiplies."""
+    for tap in itertools.product(*map(range, geometry.kernel_size)):
+        axes = zip(tap, geometry.dilation, geometry.stride, size, strict=True)
+        window = [slice(at * gap, at * gap + count * step, step) for at, gap, step, count in axes]
+        yield (..., *tap), (..., *window)
+
+
+def grouped(x: NDArray[Any], groups: int) -> NDArray[Any]:
+    """Groups by channels by the pixels of all images."""
+    return x.swapaxes(0, 1).reshape(groups, x.shape[1] // groups, -1)
+
+
+def _ungrouped(x: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    return x.reshape(-1, shape[0], *shape[2:]).swapaxes(0, 1)
+
+
+def _sum_of_taps(
+    x: NDArray[Any],
+    weight: NDArray[Any],
+    shape: tuple[int, ...],
+    geometry: Geometry,
+    transposed: bool,
+) -> NDArray[Any]:
+    groups = geometry.groups
+    weight = weight.reshape(groups, -1, *weight.shape[1:])
+    if not transposed:
+        padded = padded_on_host(x, geometry)
+        products = (
+            np.ascontiguousarray(weight[tap]) @ grouped(padded[window], groups)
+            for tap, window in taps(geometry, shape[2:])
+        )
+        return _ungrouped(sum(products, next(products)), shape)
+    padded, gradient = padded_on_host(np.zeros(shape, x.dtype), geometry), grouped(x, groups)
+    for tap, window in taps(geometry, x.shape[2:]):
+        padded[window] += _ungrouped(np.ascontiguousarray(weight[tap]).mT @ gradient, x.shape)
+    top, left = geometry.padding
+    return padded[..., top : top + shape[2], left : left + shape[3]]
+
+
+def _on_host(x: NDArray[Any], weight: NDArray[Any], bias: NDArray[Any] | None, *options: Any) -> Any:
+    sums = _sum_of_taps(steps.widened_on_host(x), steps.widened_on_host(weight), *options)
+    return sums if bias is None else sums + steps.widened_on_host(bias)[:, None, None]
+
+
+class Plan(NamedTuple):
     kernel: LongKernel
     workgroups: int
     stored_shape: tuple[int, ...]
@@ -33,15 +100,15 @@ class _Plan(NamedTuple):
     packed_shape: tuple[int, ...] | None = None  # of the weights
 
 
-def _run_length(device: Device, dtype: DType) -> int:
+def run_length(device: Device, dtype: DType) -> int:
     return 8 if matrix_shape(device, dtype) else 4
 
 
-def _padded(count: int, run: int) -> int:
+def whole_runs(count: int, run: int) -> int:
     return ceiling_divide(count, run) * run
 
 
-def _source_arguments(geometry: Geometry, x_shape: tuple[int, ...], filters: int) -> dict[str, Any]:
+def source_arguments(geometry: Geometry, x_shape: tuple[int, ...], filters: int) -> dict[str, Any]:
     return {
         "x_size": x_shape[2:],
         "stride": geometry.stride,
@@ -61,23 +128,23 @@ def _plan_convolution(
     x_shape: tuple[int, ...],
     shape: tuple[int, ...],
     transposed: bool,
-) -> _Plan:
+) -> Plan:
     kernel_size, stride, _, dilation, groups = geometry
     images, channels, filters = shape[0], x_shape[1] // groups, shape[1] // groups
     phases = stride if transposed else (1, 1)
     spacing = [count // math.gcd(count, step) for count, step in zip(phases, dilation, strict=True)]
     most_taps = list(map(ceiling_divide, kernel_size, spacing))
-    arguments = _source_arguments(geometry, x_shape, filters)
+    arguments = source_arguments(geometry, x_shape, filters)
     arguments |= {"kernel_size": kernel_size, "tap_spacing": spacing, "images": images}
     terms = channels * math.prod(most_taps)
-    if filters <= _FEW_FILTERS and terms <= _MOST_DIRECT_TERMS:
+    if filters <= FEW_FILTERS and terms <= _MOST_DIRECT_TERMS:
         arguments["result_shape"] = (groups, filters, *shape[2:])
         work = UNTILED_WORK * terms * math.prod(shape)
         kernel = long_shader("convolution/direct.comp", work, T=dtype, TRANSPOSED=transposed)
-        return _Plan(kernel, workgroups_for(math.prod(shape)), shape, dtype, arguments)
+        return Plan(kernel, workgroups_for(math.prod(shape)), shape, dtype, arguments)
 
-    run = _run_length(device, dtype)
-    padded_channels = _padded(channels, run)
+    run = run_length(device, dtype)
+    padded_channels = whole_runs(channels, run)
     phase_size = list(map(ceiling_divide, shape[2:], phases))
     pixels, depth = images * math.prod(phase_size), math.prod(most_taps) * padded_channels
     batches = groups * math.prod(phases)
@@ -100,8 +167,8 @@ def _plan_convolution(
         "taps_across": (most_taps[1], max(most_taps[1] - 1, 1)),
     }
     stored_shape = shape if split.splits == 1 else (split.splits, *shape)
-    packed_shape = (groups, *kernel_size, padded_channels, _padded(filters, run))
-    return _Plan(
+    packed_shape = (groups, *kernel_size, padded_channels, whole_runs(filters, run))
+    return Plan(
         kernel, split.workgroups, stored_shape, split.choices["C"], arguments, packed_shape
     )
 
@@ -115,7 +182,7 @@ def _packed(by_filters: Array, shape: tuple[int, ...]) -> Array:
     return packed
 
 
-def convolve(
+def _on_device(
     x: Array,
     weight: Array,
     bias: Array | None,
@@ -123,7 +190,7 @@ def convolve(
     geometry: Geometry,
     transposed: bool,
 ) -> Array:
-    """The convolution, or if `transposed` its input gradient for the gradient `x`."""
+    bias = None if bias is None else _views.contiguous(bias)
     plan = _plan_convolution(x.device, x.dtype, geometry, x.shape, shape, transposed)
     outputs, inputs, *kernel_size = weight.shape
     output_stride, input_stride, *tap_strides = weight._strides
@@ -144,81 +211,4 @@ def convolve(
     return c if c.ndim == 4 else sum_parts(c, x.dtype)
 
 
-@planner
-def _plan_weight_gradient(
-    device: Device,
-    dtype: DType,
-    geometry: Geometry,
-    x_shape: tuple[int, ...],
-    gradient_shape: tuple[int, ...],
-) -> _Plan:
-    kernel_size, groups = geometry.kernel_size, geometry.groups
-    channels, filters = x_shape[1] // groups, gradient_shape[1] // groups
-    run = _run_length(device, dtype)
-    padded_channels = _padded(channels, run)
-    columns = math.prod(kernel_size) * padded_channels
-    depth = gradient_shape[0] * math.prod(gradient_shape[2:])
-    split = choose_split("convolution", device, dtype, groups, filters, columns, depth)
-    kernel = long_shader(
-        "convolution/weight_gradient.comp",
-        split.work,
-        split.invocations,
-        WHOLE_RUNS=channels == padded_channels and filters % run == 0,
-        **split.choices,
-    )
-    arguments = _source_arguments(geometry, x_shape, filters) | split.arguments
-    arguments |= {
-        "columns": columns,
-        "depth": depth,
-        "gradient_size": gradient_shape[2:],
-        "padded_channels": padded_channels,
-        "taps_across": kernel_size[1],
-    }
-    stored_shape = (split.splits, gradient_shape[1], *kernel_size, padded_channels)
-    return _Plan(kernel, split.workgroups, stored_shape, split.choices["C"], arguments)
-
-
-def _reduced_weight_gradient(gradient: Array, x: Array, geometry: Geometry) -> Array:
-    """Sums pending products of the gradient with a view of the padded images' windows."""
-    kernel_size, stride, (top, left), dilation, groups = geometry
-    images, channels, height, width = x.shape
-    if top or left:
-        padded_shape = (images, channels, height + 2 * top, width + 2 * left)
-        padded = _native.full(x.device._context, padded_shape, x.dtype, 0)
-        padded[:, :, top : top + height, left : left + width] = x
-        x = padded
-    channels //= groups
-    image_step, channel_step, y_step, x_step = x._strides
-    tap_steps = y_step * dilation[0], x_step * dilation[1]
-    pixel_steps = image_step, y_step * stride[0], x_step * stride[1]
-    pixels = (images, *gradient.shape[2:])
-    windows = _native.view(
-        x,
-        (groups, 1, channels, *kernel_size, *pixels),
-        (channels * channel_step, 0, channel_step, *tap_steps, *pixel_steps),
-        writable=False,
-    )
-    by_filters = _views.reshaped(
-        _views.permuted(gradient, (1, 0, 2, 3)),
-        (groups, gradient.shape[1] // groups, 1, 1, 1, *pixels),
-    )
-    shape = (gradient.shape[1], channels, *kernel_size)
-    return reduce_on_device("add", pending_products(by_filters, windows), (5, 6, 7), shape, x.dtype)
-
-
-def weight_gradient(gradient: Array, x: Array, geometry: Geometry) -> Array:
-    if gradient.shape[1] <= _FEW_FILTERS * geometry.groups:
-        return _reduced_weight_gradient(gradient, x, geometry)
-    plan = _plan_weight_gradient(x.device, x.dtype, geometry, x.shape, gradient.shape)
-    c = _views.allocate(x, plan.stored_shape, plan.stored_dtype)
-    plan.kernel.launch(
-        plan.workgroups,
-        x=x,
-        x_strides=x._strides,
-        gradient=gradient,
-        gradient_strides=gradient._strides,
-        c=c,
-        **plan.arguments,
-    )
-    by_taps = sum_parts(c[..., : x.shape[1] // geometry.groups], c.dtype)
-    return _native.convert(_views.permuted(by_taps, (0, 3, 1, 2)), x.dtype)
+convolve = primitive("convolve", _rule, host=_on_host, device=_on_device)

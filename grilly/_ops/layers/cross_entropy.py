@@ -1,7 +1,15 @@
-"""Softmax cross-entropy of a non-empty matrix of logits, of at most 32 bits."""
+"""Softmax cross-entropy of a matrix of logits against class indices, and its gradient."""
 
 from typing import NamedTuple
 
+import math
+from typing import Any
+import numpy as np
+from numpy.typing import NDArray
+from grilly._ops.layers import steps
+from grilly._ops.primitive import Outline, Result, primitive
+from grilly._runtime import _dtypes, _views
+from grilly._ops.reduce import reduce
 from grilly import _native
 from grilly._compiler.shader import (
     WORKGROUP_SIZE,
@@ -16,7 +24,7 @@ from grilly._runtime import _views
 from grilly._runtime._dtypes import float32
 
 # One workgroup takes a whole row, so this bounds an invocation's work.
-MOST_CLASSES = 1 << 20
+_MOST_CLASSES = 1 << 20
 _MOST_LANES = 256
 
 
@@ -28,8 +36,62 @@ class Labelled(NamedTuple):
     smoothing: float
 
 
-def forward(data: Labelled) -> tuple[Array, Array]:
+def _has_shader(logits: Array) -> bool:
+    return logits.shape[1] <= _MOST_CLASSES and steps.have_shaders(logits)
+
+
+def _class_weights(data: Labelled) -> Array:
+    logits = data.logits
+    return steps.filled(logits, logits.shape[1:], 1) if data.weight is None else data.weight
+
+
+def _labels_rule(targets: Array, classes: int, ignore_index: int) -> Outline:
+    """Indices for the targets, with 0 for those ignored. One that is no class gathers an error."""
+    return Outline(Result(targets.shape, targets.dtype))
+
+
+def _labels_on_host(targets: NDArray[Any], classes: int, ignore_index: int) -> NDArray[Any]:
+    labels = np.where(targets == ignore_index, 0, targets)
+    if (bad := labels[(labels < 0) | (labels >= classes)]).size:
+        raise IndexError(f"cross_entropy: target {bad[0]} is not one of {classes} classes")
+    return labels
+
+
+def _labels_composed(targets: Array, classes: int, ignore_index: int) -> Array:
+    # A negative target must not count from the end.
+    labels = steps.where(targets < 0, targets - classes, targets)
+    return steps.where(targets == ignore_index, 0, labels)
+
+
+_labels = primitive("class_labels", _labels_rule, host=_labels_on_host, composed=_labels_composed)
+
+
+def _forward_rule(data: Labelled) -> Outline:
     """The rows' losses stacked on their weights, and four statistics of each row."""
+    rows, dtype = data.logits.shape[0], _dtypes.computing_dtype(data.logits.dtype)
+    return Outline((Result((2, rows), dtype), Result((rows, 4), dtype)), steps=data.logits.size)
+
+
+def _forward_composed(data: Labelled) -> tuple[Array, Array]:
+    logits, classes = steps.widened(data.logits), data.logits.shape[1]
+    labels, weights = _labels(data.targets, classes, data.ignore_index), _class_weights(data)
+    chosen = logits[steps.counting(len(labels), logits.device), labels]
+    weight = weights[labels]
+    maximum = reduce("maximum", logits, (1,), False, logits.dtype)
+    logarithm = steps.log(steps.total(steps.exp(logits - maximum[:, None]), 1))
+    whole_share = target_share = weight * (1 - data.smoothing)
+    gaps: Array | float = 0.0
+    if class_share := data.smoothing / classes:
+        whole_share = target_share + steps.total(weights, 0) * class_share
+        gaps = steps.total((chosen[:, None] - logits) * weights, 1) * class_share
+    loss = whole_share * ((maximum - chosen) + logarithm) + gaps
+    terms = steps.where(data.targets != data.ignore_index, steps.stack([loss, weight]), 0.0)
+    return terms, steps.stack([maximum, logarithm, whole_share, target_share], 1)
+
+
+def _forward_on_device(data: Labelled) -> tuple[Array, Array]:
+    if not _has_shader(data.logits):
+        return _forward_composed(data)
     logits = _views.contiguous(data.logits)
     rows, classes = logits.shape
     lanes = next_power_of_two(ceiling_divide(classes, 4 * TUNING.cross_entropy_quads))
@@ -61,12 +123,32 @@ def forward(data: Labelled) -> tuple[Array, Array]:
     return terms, statistics
 
 
+forward = primitive("cross_entropy", _forward_rule, device=_forward_on_device, composed=_forward_composed)
+
+
+def _backward_rule(data: Labelled, gradient: Array, statistics: Array, divisor: Array | None) -> Outline:
+    """The gradient of the logits, from one for each row or a 0-d one for all."""
+    return Outline(Result(data.logits.shape, data.logits.dtype), steps=data.logits.size)
+
+
+def _backward_composed(data: Labelled, gradient: Array, statistics: Array, divisor: Array | None) -> Array:
+    logits, targets, classes = steps.widened(data.logits), data.targets[:, None], data.logits.shape[1]
+    maximum, logarithm, whole_share, target_share = (statistics[:, at, None] for at in range(4))
+    wanted = steps.where(steps.counting(classes, logits.device) == targets, target_share, 0.0)
+    if data.smoothing:
+        wanted = wanted + _class_weights(data) * (data.smoothing / classes)
+    factor = gradient if divisor is None else gradient / divisor
+    result = (steps.exp(logits - maximum - logarithm) * whole_share - wanted) * factor[..., None]
+    return steps.where(targets != data.ignore_index, result, 0.0)
+
+
 def _aligned(x: Array) -> Array:
     return x if x._offset % 4 == 0 and _views.is_contiguous(x) else _native.convert(x, x.dtype)
 
 
-def backward(data: Labelled, gradient: Array, statistics: Array, divisor: Array | None) -> Array:
-    """The gradient of the logits, from one for each row or a 0-d one for all."""
+def _backward_on_device(data: Labelled, gradient: Array, statistics: Array, divisor: Array | None) -> Array:
+    if not _has_shader(data.logits):
+        return _backward_composed(data, gradient, statistics, divisor)
     logits, statistics = _aligned(data.logits), _aligned(statistics)
     result = _views.allocate(logits, logits.shape, logits.dtype)
     shader(
@@ -91,3 +173,6 @@ def backward(data: Labelled, gradient: Array, statistics: Array, divisor: Array 
         class_share=data.smoothing / logits.shape[1],
     )
     return result
+
+
+backward = primitive("cross_entropy_backward", _backward_rule, device=_backward_on_device, composed=_backward_composed)

@@ -3,6 +3,17 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import math
+from typing import Any
+import numpy as np
+from numpy.typing import NDArray
+from grilly._ops.layers import steps
+from grilly._ops.primitive import Outline, Result, primitive
+from grilly._runtime import _dtypes, _views
+import functools
+import operator
+from collections.abc import Callable
+from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
 from grilly._native import Array
 from grilly._runtime import _views
@@ -12,6 +23,17 @@ from grilly._runtime._dtypes import float32
 SPAN = 8
 # A launch takes no more steps, which bounds an invocation's work. A multiple of SPAN.
 MOST_STEPS = 4096
+# The host pays for the calls of each step, however few the neurons, so each counts as this much.
+_ELEMENTS_PER_STEP = 512
+
+# The derivatives, over alpha, as functions of alpha times the distance from the threshold.
+SLOPES: dict[str, Callable[[Array], Array]] = {
+    "atan": lambda scaled: 0.5 / (1 + steps.square(math.pi / 2 * scaled)),
+    "sigmoid": lambda scaled: 0.25 / steps.square(OPERATIONS["cosh"](scaled / 2)),
+    "fast_sigmoid": lambda scaled: 0.5 / steps.square(1 + scaled),
+}
+
+
 
 
 class Dynamics(NamedTuple):
@@ -23,10 +45,36 @@ class Dynamics(NamedTuple):
     decay_input: bool
 
 
-def _segments(steps: int) -> Iterator[tuple[slice, slice]]:
+def _count_steps(x: Array) -> int:
+    return x.size + _ELEMENTS_PER_STEP * (len(x) - 1)
+
+
+def _at_rest(x: Array, rest: float) -> Array:
+    return steps.filled(x, x.shape[1:], rest)
+
+
+def _run(x: Array, initial: Array | None, dynamics: Dynamics) -> list[tuple[Array, Array, Array]]:
+    """For each step: what the leak rate multiplies, and the potential before and after reset."""
+    threshold, rest, subtracts, tau, leak, decay_input = dynamics
+    potential = _at_rest(x, rest) if initial is None else initial
+    history = []
+    for current in steps.widened(x):
+        drive = current - (potential - rest) if decay_input else rest - potential
+        if leak is not None:
+            potential = potential + drive * leak
+        elif tau is not None:
+            potential = potential + drive / tau
+        charged = potential if decay_input else potential + current
+        lowered = charged - threshold if subtracts else rest
+        potential = steps.where(charged >= threshold, lowered, charged)
+        history.append((drive, charged, potential))
+    return history
+
+
+def _segments(length: int) -> Iterator[tuple[slice, slice]]:
     """For each launch, its steps and the checkpoints within it. The next checkpoint is its end."""
-    for first in range(0, steps, MOST_STEPS):
-        end = min(first + MOST_STEPS, steps)
+    for first in range(0, length, MOST_STEPS):
+        end = min(first + MOST_STEPS, length)
         yield slice(first, end), slice(first // SPAN, (end - 1) // SPAN)
 
 
@@ -39,7 +87,7 @@ def _rows(x: Array | None, rows: slice) -> Array | None:
 def _launch(
     path: str, x: Array, dynamics: Dynamics, choices: dict[str, Any], **parameters: Any
 ) -> None:
-    steps, neurons = x.shape
+    length, neurons = x.shape
     # The bits of every count and place that must be a multiple of four for loads of vectors.
     places = neurons
     for it in (x, *parameters.values()):
@@ -53,14 +101,14 @@ def _launch(
         VECTOR=places % 4 == 0,
         LEAK=leak if dynamics.leak is None else "LEAK_FROM_ARRAY",
         # A short run would otherwise load its last step again and again.
-        SPAN=1 if steps == 1 else SPAN // 2 if steps <= SPAN // 2 else SPAN,
+        SPAN=1 if length == 1 else SPAN // 2 if length <= SPAN // 2 else SPAN,
         **choices,
     ).launch(
         workgroups_for(ceiling_divide(neurons, 4)),
         x=x,
         x_stride=x._strides[0],
         neurons=neurons,
-        steps=steps,
+        steps=length,
         threshold=dynamics.threshold,
         rest=dynamics.rest,
         subtracts=int(dynamics.subtracts),
@@ -72,21 +120,44 @@ def _launch(
     )
 
 
-def forward(
+def _forward_rule(x: Array, initial: Array | None, dynamics: Dynamics, checkpointed: bool, traced: bool) -> Outline:
+    """The spikes, the last potential, and if wanted the checkpoints and every potential."""
+    (length, neurons), state = x.shape, _dtypes.computing_dtype(x.dtype)
+    saved = Result(((length - 1) // SPAN, neurons), state) if checkpointed else None
+    trace = Result(x.shape, state) if traced else None
+    results = Result(x.shape, x.dtype), Result((neurons,), state), saved, trace
+    return Outline(results, _count_steps(x))
+
+
+def _forward_composed(
     x: Array, initial: Array | None, dynamics: Dynamics, checkpointed: bool, traced: bool
 ) -> tuple[Array, Array, Array | None, Array | None]:
-    """The spikes, the last potential, and if wanted the checkpoints and every potential."""
-    steps, neurons = x.shape
+    _, charged, potentials = zip(*_run(x, initial, dynamics), strict=True)
+    saved = steps.stack([*potentials[SPAN - 1 : -1 : SPAN], potentials[-1]])[:-1]
+    return (
+        steps.cast(steps.stack(charged) >= dynamics.threshold, x.dtype),
+        potentials[-1],
+        saved if checkpointed else None,
+        steps.stack(potentials) if traced else None,
+    )
+
+
+def _forward_on_device(
+    x: Array, initial: Array | None, dynamics: Dynamics, checkpointed: bool, traced: bool
+) -> tuple[Array, Array, Array | None, Array | None]:
+    if not steps.have_shaders(x):
+        return _forward_composed(x, initial, dynamics, checkpointed, traced)
+    length, neurons = x.shape
     spikes, last = _views.allocate(x, x.shape, x.dtype), _views.allocate(x, (neurons,), float32)
     trace = _views.allocate(x, x.shape, float32) if traced else None
-    saved = _views.allocate(x, ((steps - 1) // SPAN, neurons), float32) if checkpointed else None
-    for rows, within in _segments(steps):
+    saved = _views.allocate(x, ((length - 1) // SPAN, neurons), float32) if checkpointed else None
+    for rows, within in _segments(length):
         end = last
-        if rows.stop < steps:
+        if rows.stop < length:
             end = _views.allocate(x, (neurons,), float32) if saved is None else saved[within.stop]
         _launch(
             "nn/neuron.comp",
-            x if steps <= MOST_STEPS else x[rows],
+            x if length <= MOST_STEPS else x[rows],
             dynamics,
             {},
             initial=initial,
@@ -99,7 +170,19 @@ def forward(
     return spikes, last, saved, trace
 
 
-def backward(
+forward = primitive("integrate_and_fire", _forward_rule, device=_forward_on_device, composed=_forward_composed)
+
+
+def _backward_rule(x: Array, initial: Array | None, saved: Array, dynamics: Dynamics, gradients: tuple[Array, Array | None, Array | None], surrogate: str, alpha: float, detach_reset: bool) -> Outline:
+    """The gradients of `x`, `initial` and the leak, from those of the spikes, the last potential
+    and the trace.
+    """
+    of_initial = None if initial is None else Result(initial.shape, initial.dtype)
+    of_leak = None if dynamics.leak is None else Result((), dynamics.leak.dtype)
+    return Outline((Result(x.shape, x.dtype), of_initial, of_leak), _count_steps(x))
+
+
+def _backward_composed(
     x: Array,
     initial: Array | None,
     saved: Array,
@@ -108,21 +191,54 @@ def backward(
     surrogate: str,
     alpha: float,
     detach_reset: bool,
-) -> tuple[Array, Array | None, list[Array]]:
-    """From the gradients of the spikes, the last potential and the trace: those of `x` and of
-    `initial`, and arrays whose total is that of the leak.
-    """
+) -> tuple[Array, Array | None, Array | None]:
+    threshold, rest, subtracts, tau, leak, decay_input = dynamics
     of_spikes, of_last, of_trace = gradients
-    steps, neurons = x.shape
+    rate = leak if leak is not None else 1 / tau if tau else 0.0
+    of_potential = _at_rest(x, 0) if of_last is None else of_last
+    of_inputs, of_leak = [], _at_rest(x, 0)
+    for step, (drive, charged, _) in reversed(list(enumerate(_run(x, initial, dynamics)))):
+        if of_trace is not None:
+            of_potential = of_potential + of_trace[step]
+        of_spike = steps.widened(of_spikes[step])
+        if not detach_reset:
+            of_spike = of_spike - of_potential * (threshold if subtracts else charged - rest)
+        if not subtracts:
+            of_potential = steps.where(charged >= threshold, 0, of_potential)
+        slope = alpha * SLOPES[surrogate](alpha * abs(charged - threshold))
+        of_charged = of_potential + of_spike * slope
+        of_inputs.append(of_charged * rate if decay_input else of_charged)
+        if leak is not None:
+            of_leak = of_leak + of_charged * drive
+        of_potential = of_charged * (1 - rate)
+    of_x = steps.cast(steps.stack(of_inputs[::-1]), x.dtype)
+    of_initial = None if initial is None else of_potential
+    return of_x, of_initial, None if leak is None else steps.total(of_leak, 0)
+
+
+def _backward_on_device(
+    x: Array,
+    initial: Array | None,
+    saved: Array,
+    dynamics: Dynamics,
+    gradients: tuple[Array, Array | None, Array | None],
+    surrogate: str,
+    alpha: float,
+    detach_reset: bool,
+) -> tuple[Array, Array | None, Array | None]:
+    if not steps.have_shaders(x):
+        return _backward_composed(x, initial, saved, dynamics, gradients, surrogate, alpha, detach_reset)
+    of_spikes, of_last, of_trace = gradients
+    length, neurons = x.shape
     of_x, shares = _views.allocate(x, x.shape, x.dtype), []
-    for rows, within in reversed(list(_segments(steps))):
+    for rows, within in reversed(list(_segments(length))):
         start = saved[within.start - 1] if rows.start else initial
         of_start = None if start is None else _views.allocate(x, (neurons,), float32)
         if dynamics.leak is not None:
             shares.append(_views.allocate(x, (ceiling_divide(neurons, 4),), float32))
         _launch(
             "nn/neuron_backward.comp",
-            x if steps <= MOST_STEPS else x[rows],
+            x if length <= MOST_STEPS else x[rows],
             dynamics,
             {"SURROGATE": surrogate.upper(), "TRACED": of_trace is not None},
             initial=start,
@@ -138,4 +254,8 @@ def backward(
             alpha=alpha,
         )
         of_last = of_start
-    return of_x, of_last, shares
+    totals = [steps.total(share, 0) for share in shares]
+    return of_x, of_last, functools.reduce(operator.add, totals) if totals else None
+
+
+backward = primitive("integrate_and_fire_backward", _backward_rule, device=_backward_on_device, composed=_backward_composed)

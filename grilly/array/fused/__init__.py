@@ -1,4 +1,7 @@
-"""Kernels that do several steps of a neural network at once, forward and backward."""
+"""Kernels that do several steps of a neural network at once, forward and backward.
+
+What else a library of layers needs is here too: the hooks of `grilly.jit`, and some of `grilly`.
+"""
 
 from grilly.array._common._checked import checked
 from grilly.array.fused._attention import attention, attention_backward, attention_dropout_mask
@@ -26,26 +29,12 @@ from grilly.array.fused._pooling import (
     max_pool,
     max_pool_backward,
 )
-from grilly.array.fused._replay import (
-    declare_setting,
-    evaluate,
-    is_recording,
-    on_replay,
-    replay_only_while,
-    unrecorded,
-)
-from grilly.array.fused._runtime import (
-    empty_cache,
-    get_float32_matmul_precision,
-    max_memory_allocated,
-    mem_get_info,
-    memory_allocated,
-    memory_reserved,
-    reset_peak_memory_stats,
-    set_default_device,
-    set_float32_matmul_precision,
-    synchronize,
-)
+from grilly._native import evaluate
+from grilly._runtime._recording import declare_setting, is_recording, on_replay, replay_only_while, unrecorded
+from grilly._runtime._device import set_default_device
+from grilly._runtime._execution import synchronize
+from grilly._runtime._memory import empty_cache, max_memory_allocated, mem_get_info, memory_allocated, memory_reserved, reset_peak_memory_stats
+from grilly._runtime._precision import get_float32_matmul_precision, set_float32_matmul_precision
 from grilly.array.fused._scan import linear_scan, linear_scan_backward
 
 __all__ = [

@@ -3,24 +3,19 @@
 import math
 from typing import Any
 
+from grilly._ops.layers.attention_composed import kept
+from grilly._ops.layers.attention_kernels import Problem
+from grilly._ops.layers import steps
+from grilly.array._common._function import Operand, Reduced, planned
+from grilly.array.fused._operands import check_floats, check_shapes, in_one_float, parameter_gradient
 from grilly._native import Array
-from grilly._ops.layers import attention as kernels
+from grilly._ops.layers import attention as primitives
 from grilly._runtime import _dtypes, _views
-from grilly.array._common._arguments import ArrayLike, ShapeLike, integers_of
+from grilly.array._common._arguments import ShapeLike, integers_of
 from grilly.array._common._conversion import as_array, cast
 from grilly.array._creation._ranges import arange
 from grilly.array._manipulation._shapes import reshape
 from grilly.array._math import _sums
-from grilly.array.fused import _attention_composed as composed
-from grilly.array.fused._operand_checks import (
-    check_floats,
-    check_shapes,
-    has_kernel,
-    optional_arrays,
-)
-
-# BLAS does this many multiplications in the time of one elementwise addition, roughly.
-_PRODUCTS_PER_ELEMENT = 8
 
 
 def _checked_seed(name: str, dropout: float, seed: Array | None) -> Array:
@@ -51,9 +46,8 @@ def _check_operands(name: str, query: Array, key: Array, value: Array) -> None:
 
 
 def _problem(
-    name: str, arrays: list[Any], causal: bool, scale: float | None, dropout: float
-) -> kernels.Problem:
-    query, key, value, mask, seed = arrays
+    name: str, query: Array, key: Array, value: Array, mask: Array | None, causal: bool, scale: float | None, dropout: float, seed: Array | None
+) -> Problem:
     _check_operands(name, query, key, value)
     if mask is not None:
         if _dtypes.kind_of(mask.dtype) not in "bf":
@@ -66,25 +60,21 @@ def _problem(
             mask = cast(mask, _dtypes.computing_dtype(query.dtype))
     seed = _checked_seed(name, dropout, seed) if dropout else None
     scale = 1 / math.sqrt(max(query.shape[3], 1)) if scale is None else float(scale)
-    return kernels.Problem(query, key, value, mask, bool(causal), scale, float(dropout), seed)
+    return Problem(query, key, value, mask, bool(causal), scale, float(dropout), seed)
 
 
-def _has_kernel(name: str, problem: kernels.Problem) -> bool:
-    products = math.prod(problem.scores_shape) * (problem.key.shape[3] + problem.value.shape[3])
-    return has_kernel(name, *problem[:3], elements=products // _PRODUCTS_PER_ELEMENT)
-
-
+@planned
 def attention(
-    query: ArrayLike,
-    key: ArrayLike,
-    value: ArrayLike,
+    query: Operand,
+    key: Operand,
+    value: Operand,
     /,
     *,
-    mask: ArrayLike | None = None,
+    mask: Operand | None = None,
     causal: bool = False,
     scale: float | None = None,
     dropout: float = 0.0,
-    seed: ArrayLike | None = None,
+    seed: Operand | None = None,
 ) -> tuple[Array, Array]:
     """`softmax(scale * query @ key.mT + mask) @ value`, and statistics for `attention_backward`.
 
@@ -98,26 +88,25 @@ def attention(
     >>> attention(zeros, zeros, values, causal=True)[0].tolist()
     [[[[2.0], [3.0]]]]
     """
-    name = "attention"
-    arrays = optional_arrays(name, query, key, value, mask, seed)
-    problem = _problem(name, arrays, causal, scale, dropout)
-    return (kernels.forward if _has_kernel(name, problem) else composed.forward)(problem)
+    problem = _problem("attention", query, key, value, mask, causal, scale, dropout, seed)
+    return primitives.forward(problem)
 
 
+@planned
 def attention_backward(
-    gradient: ArrayLike,
-    query: ArrayLike,
-    key: ArrayLike,
-    value: ArrayLike,
-    output: ArrayLike,
-    statistics: ArrayLike,
+    gradient: Operand,
+    query: Operand,
+    key: Operand,
+    value: Operand,
+    output: Operand,
+    statistics: Operand,
     /,
     *,
-    mask: ArrayLike | None = None,
+    mask: Operand | None = None,
     causal: bool = False,
     scale: float | None = None,
     dropout: float = 0.0,
-    seed: ArrayLike | None = None,
+    seed: Operand | None = None,
     mask_gradient: bool = False,
 ) -> tuple[Array, Array, Array, Array | None]:
     """The gradients of the query, key, value and mask, given that of `attention`'s output.
@@ -126,34 +115,28 @@ def attention_backward(
     asked for, since it takes memory for every score.
     """
     name = "attention_backward"
-    *arrays, incoming, result, saved = optional_arrays(
-        name, query, key, value, mask, seed, gradient, output, statistics
-    )
-    problem = _problem(name, arrays, causal, scale, dropout)
-    added = arrays[3]
-    if mask_gradient and (added is None or added.dtype == _dtypes.bool_):
+    problem = _problem(name, query, key, value, mask, causal, scale, dropout, seed)
+    if mask_gradient and (mask is None or mask.dtype == _dtypes.bool_):
         raise ValueError(f"{name}: only a mask of floats has a gradient")
-    check_shapes(name, problem.output_shape, gradient=incoming, output=result)
-    check_shapes(name, (*problem.output_shape[:3], 2), statistics=saved)
-    dtype = problem.query.dtype
-    saved = cast(saved, _dtypes.computing_dtype(dtype))
-    backward = kernels.backward if _has_kernel(name, problem) else composed.backward
-    of_query, of_key, of_value, of_mask = backward(
-        problem, cast(incoming, dtype), cast(result, dtype), saved, mask_gradient
-    )
-    if of_mask is not None:
-        shape = (1,) * (4 - added.ndim) + added.shape
+    check_shapes(name, problem.output_shape, gradient=gradient, output=output)
+    check_shapes(name, (*problem.output_shape[:3], 2), statistics=statistics)
+    gradient, output = cast(gradient, query.dtype), cast(output, query.dtype)
+    statistics = cast(statistics, _dtypes.computing_dtype(query.dtype))
+    of_query, of_key, of_value, of_mask = primitives.backward(problem, gradient, output, statistics, bool(mask_gradient))
+    if of_mask is not None and mask is not None:
+        shape = (1,) * (4 - mask.ndim) + mask.shape
         axes = tuple(axis for axis in range(4) if shape[axis] == 1)
-        of_mask = cast(reshape(_sums.sum(of_mask, axis=axes), added.shape), added.dtype)
+        of_mask = cast(reshape(_sums.sum(of_mask, axis=axes), mask.shape), mask.dtype)
     return of_query, of_key, of_value, of_mask
 
 
-def attention_dropout_mask(seed: ArrayLike, shape: ShapeLike, dropout: float, /) -> Array:
+@planned
+def attention_dropout_mask(seed: Operand, shape: ShapeLike, dropout: float, /) -> Array:
     """Which weights of (batch, head, query, key) `attention` keeps with this seed and dropout."""
     name = "attention_dropout_mask"
-    checked = _checked_seed(name, dropout, as_array(seed))
+    checked = _checked_seed(name, dropout, seed)
     extents = integers_of(shape)
     if not extents or min(extents) < 0:
         raise ValueError(f"{name}: {extents} is not a shape of weights")
     numbers = reshape(arange(math.prod(extents[:-1]), device=checked.device), extents[:-1])
-    return composed.kept(checked, numbers, extents[-1], dropout) & (dropout < 1)
+    return kept(checked, numbers, extents[-1], dropout) & (dropout < 1)

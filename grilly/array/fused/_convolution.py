@@ -5,27 +5,26 @@ import math
 import operator
 from typing import Any
 
+from grilly._ops.layers import steps
+from grilly.array._common._function import Operand, Reduced, planned
+from grilly.array.fused._operands import check_floats, check_shapes, in_one_float, parameter_gradient
 from grilly import _host, _native
 from grilly._native import Array
-from grilly._ops.layers import convolution as kernels
-from grilly._ops.layers import convolution_on_host as on_host
+from grilly._ops.layers.convolution import convolve
+from grilly._ops.layers.convolution_weights import weight_gradient
 from grilly._ops.layers.geometry import Geometry
 from grilly._runtime import _views
-from grilly.array._common._arguments import ArrayLike
 from grilly.array._common._conversion import cast
-from grilly.array.fused._floating import call_widened, floating_operands
 from grilly.array.fused._images import (
     Sizes,
     as_images,
     count_spatial_axes,
-    hashable,
     image_shape,
     like_input,
     pair_of,
 )
 
 
-@functools.lru_cache(maxsize=1024)
 def _check(
     name: str,
     x_shape: tuple[int, ...],
@@ -78,27 +77,17 @@ def _convolve(
     bias = operands[2]
     if bias is not None and bias.shape != shape[1:2]:
         raise ValueError(f"{name}: the bias must have shape {shape[1:2]}, not {bias.shape}")
-    products = x.size * weight.size // max(x.shape[1], 1)
-    if products == 0:
-        result = _native.full(x.device._context, shape, x.dtype, 0)
-    elif _host.takes(name, x, weight, elements=products):
-        function = functools.partial(
-            on_host.convolve, shape=shape, geometry=geometry, transposed=transposed
-        )
-        result = call_widened(function, x, weight)
-    else:
-        bias = None if bias is None else _views.contiguous(bias)
-        return like_input(
-            kernels.convolve(x, weight, bias, shape, geometry, transposed), operands[0]
-        )
-    result = result if bias is None else result + bias[:, None, None]
-    return like_input(cast(result, x.dtype), operands[0])
+    if x.size and weight.size:
+        return like_input(convolve(x, weight, bias, shape, geometry, transposed), operands[0])
+    result = _native.full(x.device._context, shape, x.dtype, 0)
+    return like_input(result if bias is None else result + bias[:, None, None], operands[0])
 
 
+@planned
 def convolution(
-    x: ArrayLike,
-    weight: ArrayLike,
-    bias: ArrayLike | None = None,
+    x: Operand,
+    weight: Operand,
+    bias: Operand | None = None,
     *,
     stride: Sizes = 1,
     padding: Sizes = 0,
@@ -114,17 +103,17 @@ def convolution(
     [[[1.0, 2.0]]]
     """
     name = "convolution"
-    operands = floating_operands(name, x, weight, bias)
-    options = hashable(stride), hashable(padding), hashable(dilation), groups
-    geometry, shape = _check(name, operands[0].shape, operands[1].shape, None, *options)
+    operands = in_one_float(name, x, weight, bias)
+    geometry, shape = _check(name, operands[0].shape, operands[1].shape, None, stride, padding, dilation, groups)
     return _convolve(name, operands, shape, geometry, transposed=False)
 
 
+@planned
 def convolution_input_gradient(
-    gradient: ArrayLike,
-    weight: ArrayLike,
+    gradient: Operand,
+    weight: Operand,
     input_size: Sizes,
-    bias: ArrayLike | None = None,
+    bias: Operand | None = None,
     *,
     stride: Sizes = 1,
     padding: Sizes = 0,
@@ -136,20 +125,20 @@ def convolution_input_gradient(
     This is also the transposed convolution, for which `bias` is added to the result's channels.
     """
     name = "convolution_input_gradient"
-    operands = floating_operands(name, gradient, weight, bias)
+    operands = in_one_float(name, gradient, weight, bias)
     gradient_shape, weight_shape = operands[0].shape, operands[1].shape
     axes = count_spatial_axes(name, gradient_shape)
     count_spatial_axes(name, weight_shape)
     size = pair_of(name, "the input's size", input_size, axes, 1)[-axes:]
     shape = (gradient_shape[0], weight_shape[1] * groups, *size)
-    options = hashable(stride), hashable(padding), hashable(dilation), groups
-    geometry, _ = _check(name, shape, weight_shape, gradient_shape, *options)
+    geometry, _ = _check(name, shape, weight_shape, gradient_shape, stride, padding, dilation, groups)
     return _convolve(name, operands, image_shape(shape), geometry, transposed=True)
 
 
+@planned
 def convolution_weight_gradient(
-    gradient: ArrayLike,
-    x: ArrayLike,
+    gradient: Operand,
+    x: Operand,
     kernel_size: Sizes,
     *,
     stride: Sizes = 1,
@@ -159,18 +148,12 @@ def convolution_weight_gradient(
 ) -> Array:
     """The gradient of `convolution` for its weights. It repeats bit for bit on one device."""
     name = "convolution_weight_gradient"
-    gradient, x = floating_operands(name, gradient, x)
+    gradient, x = in_one_float(name, gradient, x)
     axes = count_spatial_axes(name, x.shape)
     count_spatial_axes(name, gradient.shape)
     size = pair_of(name, "kernel_size", kernel_size, axes, 1)[-axes:]
     shape = (gradient.shape[1], x.shape[1] // max(groups, 1), *size)
-    options = hashable(stride), hashable(padding), hashable(dilation), groups
-    geometry, _ = _check(name, x.shape, shape, gradient.shape, *options)
-    products = gradient.size * math.prod(shape[1:])
-    if products == 0:
+    geometry, _ = _check(name, x.shape, shape, gradient.shape, stride, padding, dilation, groups)
+    if gradient.size == 0 or x.size == 0:
         return _native.full(x.device._context, shape, x.dtype, 0)
-    images = as_images(gradient), as_images(x)
-    if _host.takes(name, gradient, x, elements=products):
-        function = functools.partial(on_host.weight_gradient, geometry=geometry)
-        return like_input(cast(call_widened(function, *images), x.dtype), x)
-    return like_input(kernels.weight_gradient(*images, geometry), x)
+    return like_input(weight_gradient(as_images(gradient), as_images(x), geometry), x)

@@ -27,10 +27,6 @@ def pair_of(name: str, argument: str, given: Sizes, axes: int, least: int) -> tu
     return (least, *values) if axes == 1 else (values[0], values[-1])
 
 
-def hashable(given: Any) -> Any:
-    return tuple(given) if isinstance(given, list) else given
-
-
 def image_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
     return shape if len(shape) == 4 else (*shape[:2], 1, shape[2])
 

@@ -4,17 +4,16 @@ import functools
 import math
 from collections.abc import Callable
 
+from grilly._ops.layers.linear import affine
+from grilly._ops.layers import steps
+from grilly.array._common._function import Operand, Reduced, planned
+from grilly.array.fused._operands import check_floats, check_shapes, in_one_float, parameter_gradient
 from grilly import _host, _native
 from grilly._native import Array
-from grilly._ops.product.matmul import Activation, affine
 from grilly._runtime import _dtypes, _views
-from grilly.array._common._arguments import ArrayLike
 from grilly.array._common._conversion import cast
 from grilly.array._common._reduction import reduce
-from grilly.array._math._elementwise import exp
 from grilly.array._products._matmul import matmul
-from grilly.array._sorting._searching import where
-from grilly.array.fused._floating import floating_operands
 from grilly.array.special import expit, gelu, ndtr, relu, silu
 
 _GELU_SCALE = math.sqrt(8 / math.pi)
@@ -27,26 +26,22 @@ def _gated_slope(x: Array, inner: Array, inner_slope: Array | float) -> Array:
     return gate + x * gate * expit(-inner) * inner_slope
 
 
+def _gelu_slope(x: Array) -> Array:
+    slope: Array = ndtr(x) + x * steps.exp(-0.5 * x * x) / math.sqrt(2 * math.pi)
+    return slope
+
+
 def _gelu_tanh_slope(x: Array) -> Array:
     cubic = _GELU_CUBIC * x * x
     return _gated_slope(x, _GELU_SCALE * x * (1 + cubic), _GELU_SCALE * (1 + 3 * cubic))
 
 
-# Each activation, and its input's gradient from the result's gradient and the input.
-_ACTIVATIONS: dict[str, tuple[Activation, Callable[[Array, Array], Array]]] = {
-    "relu": (Activation("x < 0 ? 0 : x", relu), lambda gradient, x: where(x <= 0, 0, gradient)),
-    "silu": (
-        Activation("math_silu(x)", silu),
-        lambda gradient, x: gradient * _gated_slope(x, x, 1),
-    ),
-    "gelu": (
-        Activation("math_gelu(x)", gelu),
-        lambda gradient, x: gradient * (ndtr(x) + x * exp(-0.5 * x * x) / math.sqrt(2 * math.pi)),
-    ),
-    "gelu_tanh": (
-        Activation("math_gelu_tanh(x)", functools.partial(gelu, approximate="tanh")),
-        lambda gradient, x: gradient * _gelu_tanh_slope(x),
-    ),
+# For each activation, its input's gradient from the result's gradient and the input.
+_ACTIVATIONS: dict[str, Callable[[Array, Array], Array]] = {
+    "relu": lambda gradient, x: steps.where(x <= 0, 0, gradient),
+    "silu": lambda gradient, x: gradient * _gated_slope(x, x, 1),
+    "gelu": lambda gradient, x: gradient * _gelu_slope(x),
+    "gelu_tanh": lambda gradient, x: gradient * _gelu_tanh_slope(x),
 }
 
 
@@ -73,21 +68,9 @@ def _like_rows_of(rows: Array, x: Array) -> Array:
     return rows if x.ndim == 2 else _views.reshaped(rows, x.shape[:-1] + rows.shape[1:])
 
 
-def _affine(
-    a: Array, b: Array, bias: Array | None = None, activation: Activation | None = None
-) -> Array:
-    products = a.size * b.shape[1]
-    if products and not _host.takes("linear", a, b, elements=products):
-        dense = bias if bias is None or bias._strides == (1,) else _native.convert(bias, bias.dtype)
-        return affine(a, b, dense, activation)
-    computing = _dtypes.computing_dtype(a.dtype)
-    sums = matmul(cast(a, computing), cast(b, computing))
-    sums = sums if bias is None else sums + bias
-    return cast(activation.function(sums) if activation else sums, a.dtype)
-
-
+@planned
 def linear(
-    x: ArrayLike, weight: ArrayLike, bias: ArrayLike | None = None, *, activation: str | None = None
+    x: Operand, weight: Operand, bias: Operand | None = None, *, activation: str | None = None
 ) -> Array:
     """`activation(x @ weight.T + bias)`, without storing the steps between.
 
@@ -96,17 +79,17 @@ def linear(
     >>> fused.linear([1.0, 2.0], [[1.0, 1.0], [1.0, -1.0]], [0.5, 0.5], activation="relu").tolist()
     [3.5, 0.0]
     """
-    x, weight, bias = floating_operands("linear", x, weight, bias)
+    x, weight, bias = in_one_float("linear", x, weight, bias)
     _check("linear", x, weight, bias, activation)
-    chosen = None if activation is None else _ACTIVATIONS[activation][0]
-    return _like_rows_of(_affine(_as_rows(x), _views.transposed(weight), bias, chosen), x)
+    return _like_rows_of(affine(_as_rows(x), _views.transposed(weight), bias, activation), x)
 
 
+@planned
 def linear_backward(
-    gradient: ArrayLike,
-    x: ArrayLike,
-    weight: ArrayLike,
-    bias: ArrayLike | None = None,
+    gradient: Operand,
+    x: Operand,
+    weight: Operand,
+    bias: Operand | None = None,
     *,
     activation: str | None = None,
     wanted: tuple[bool, bool, bool] = (True, True, True),
@@ -116,18 +99,16 @@ def linear_backward(
     With an activation, the product is computed again; only then is the value of `bias` needed.
     """
     name = "linear_backward"
-    gradient, x, weight, bias = floating_operands(name, gradient, x, weight, bias)
+    gradient, x, weight, bias = in_one_float(name, gradient, x, weight, bias)
     _check(name, x, weight, bias, activation)
     if gradient.shape != (expected := (*x.shape[:-1], weight.shape[0])):
         raise ValueError(f"{name}: the gradient must have shape {expected}, not {gradient.shape}")
     gradient = _as_rows(gradient)
     if activation is not None:
-        sums = cast(
-            _affine(_as_rows(x), _views.transposed(weight), bias), _dtypes.computing_dtype(x.dtype)
-        )
-        gradient = cast(_ACTIVATIONS[activation][1](gradient, sums), x.dtype)
+        sums = steps.widened(affine(_as_rows(x), _views.transposed(weight), bias, None))
+        gradient = cast(_ACTIVATIONS[activation](gradient, sums), x.dtype)
     return (
-        _like_rows_of(_affine(gradient, weight), x) if wanted[0] else None,
-        _affine(_views.transposed(gradient), _as_rows(x)) if wanted[1] else None,
-        reduce("sum", "add", gradient, 0, False, gradient.dtype) if wanted[2] else None,
+        _like_rows_of(affine(gradient, weight, None, None), x) if wanted[0] else None,
+        affine(_views.transposed(gradient), _as_rows(x), None, None) if wanted[1] else None,
+        steps.total(gradient, 0) if wanted[2] else None,
     )

@@ -5,22 +5,14 @@ import math
 import operator
 from typing import Any
 
+from grilly._ops.layers import steps
+from grilly.array._common._function import Operand, Reduced, planned
+from grilly.array.fused._operands import check_floats, check_shapes, in_one_float, parameter_gradient
 from grilly._native import Array
 from grilly._ops.layers import neurons
 from grilly._runtime import _dtypes, _views
-from grilly.array._common._arguments import ArrayLike
 from grilly.array._common._conversion import cast
 from grilly.array._math import _sums
-from grilly.array.fused import _neurons_composed
-from grilly.array.fused._operand_checks import (
-    check_floats,
-    check_shapes,
-    has_kernel,
-    optional_arrays,
-)
-
-# The host pays for the calls of each step, however few the neurons, so each counts as this much.
-_ELEMENTS_PER_STEP = 512
 
 
 def _dynamics(
@@ -80,16 +72,11 @@ def _unflattened(flat: Array | None, x: Array) -> Any:
     return _views.reshaped(flat, flat.shape[:-1] + x.shape[1:])
 
 
-def _executor(name: str, x: Array, *others: Array | None) -> Any:
-    given = [it for it in others if it is not None]
-    elements = x.size + _ELEMENTS_PER_STEP * (len(x) - 1)
-    return neurons if has_kernel(name, x, *given, elements=elements) else _neurons_composed
-
-
+@planned
 def integrate_and_fire(
-    x: ArrayLike,
-    initial: ArrayLike | None = None,
-    leak: ArrayLike | None = None,
+    x: Operand,
+    initial: Operand | None = None,
+    leak: Operand | None = None,
     /,
     *,
     tau: float | None = None,
@@ -113,25 +100,25 @@ def integrate_and_fire(
     [0.0, 1.0, 0.0, 1.0]
     """
     name = "integrate_and_fire"
-    data, start, rate = optional_arrays(name, x, initial, leak)
-    dynamics = _dynamics(name, data, start, rate, tau, threshold, reset, decay_input)
-    found = _executor(name, data, start).forward(
-        _signal(data, data), _state(start, data), dynamics, checkpoints, trace
+    dynamics = _dynamics(name, x, initial, leak, tau, threshold, reset, decay_input)
+    found = neurons.forward(
+        _signal(x, x), _state(initial, x), dynamics, bool(checkpoints), bool(trace)
     )
-    spikes, last, saved, potentials = [_unflattened(it, data) for it in found]
+    spikes, last, saved, potentials = [_unflattened(it, x) for it in found]
     return spikes, last, saved, potentials
 
 
+@planned
 def integrate_and_fire_backward(
-    gradient: ArrayLike,
-    checkpoints: ArrayLike,
-    x: ArrayLike,
-    initial: ArrayLike | None = None,
-    leak: ArrayLike | None = None,
+    gradient: Operand,
+    checkpoints: Operand | None,
+    x: Operand,
+    initial: Operand | None = None,
+    leak: Operand | None = None,
     /,
     *,
-    last_gradient: ArrayLike | None = None,
-    trace_gradient: ArrayLike | None = None,
+    last_gradient: Operand | None = None,
+    trace_gradient: Operand | None = None,
     surrogate: str = "atan",
     alpha: float = 2.0,
     detach_reset: bool = False,
@@ -146,35 +133,30 @@ def integrate_and_fire_backward(
     `alpha`. With `detach_reset` no gradient passes through the spike that causes a reset.
     """
     name = "integrate_and_fire_backward"
-    of_spikes, saved, data, start, rate, of_last, of_trace = optional_arrays(
-        name, gradient, checkpoints, x, initial, leak, last_gradient, trace_gradient
-    )
-    dynamics = _dynamics(name, data, start, rate, tau, threshold, reset, decay_input)
-    if surrogate not in _neurons_composed.SLOPES:
-        known = ", ".join(_neurons_composed.SLOPES)
+    dynamics = _dynamics(name, x, initial, leak, tau, threshold, reset, decay_input)
+    if surrogate not in neurons.SLOPES:
+        known = ", ".join(neurons.SLOPES)
         raise ValueError(f"{name}: surrogate must be one of {known}, not {surrogate!r}")
     if not 0 < alpha < math.inf:
         raise ValueError(f"{name}: alpha must be positive and finite, not {alpha}")
-    if saved is None:
+    if checkpoints is None:
         raise ValueError(f"{name}: needs the checkpoints of integrate_and_fire(checkpoints=True)")
-    check_floats(name, gradient=of_spikes, last_gradient=of_last, trace_gradient=of_trace)
-    check_shapes(name, data.shape, gradient=of_spikes, trace_gradient=of_trace)
-    check_shapes(name, data.shape[1:], last_gradient=of_last)
-    check_shapes(name, ((len(data) - 1) // neurons.SPAN, *data.shape[1:]), checkpoints=saved)
-    of_x, of_start, shares = _executor(name, data, of_spikes).backward(
-        _signal(data, data),
-        _state(start, data),
-        _state(saved, data),
+    check_floats(name, gradient=gradient, last_gradient=last_gradient, trace_gradient=trace_gradient)
+    check_shapes(name, x.shape, gradient=gradient, trace_gradient=trace_gradient)
+    check_shapes(name, x.shape[1:], last_gradient=last_gradient)
+    check_shapes(name, ((len(x) - 1) // neurons.SPAN, *x.shape[1:]), checkpoints=checkpoints)
+    of_x, of_initial, of_leak = neurons.backward(
+        _signal(x, x),
+        _state(initial, x),
+        _state(checkpoints, x),
         dynamics,
-        (_signal(of_spikes, data), _state(of_last, data), _state(of_trace, data)),
+        (_signal(gradient, x), _state(last_gradient, x), _state(trace_gradient, x)),
         surrogate,
         float(alpha),
         detach_reset,
     )
     return (
-        _unflattened(of_x, data),
-        None if start is None else cast(_unflattened(of_start, data), start.dtype),
-        cast(functools.reduce(operator.add, map(_sums.sum, shares)), rate.dtype)
-        if shares
-        else None,
+        _unflattened(of_x, x),
+        None if initial is None else cast(_unflattened(of_initial, x), initial.dtype),
+        None if of_leak is None or leak is None else cast(of_leak, leak.dtype),
     )

@@ -6,10 +6,13 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
+from grilly._ops.layers import steps
+from grilly.array._common._function import Operand, Reduced, planned
+from grilly.array.fused._operands import check_floats, check_shapes, in_one_float, parameter_gradient
 from grilly import _host, _native
 from grilly._native import Array
-from grilly._ops.layers import optimizers as kernels
-from grilly._ops.layers import optimizers_on_host as on_host
+from grilly._ops.layers import optimizers as primitives
+from grilly._ops.layers.optimizers import Arrays, Method
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
@@ -17,9 +20,6 @@ from grilly.array._common._conversion import asarray, cast
 from grilly.array._manipulation._joining import stack
 from grilly.array._math import _sums
 from grilly.array._ufuncs._catalogue import square
-
-Arrays = Sequence[Array]
-
 
 _describe = operator.attrgetter("shape", "_strides", "dtype", "device", "_writable")
 
@@ -50,7 +50,7 @@ class _Operands:
                 column = self._mended(column, wanted, writes)
             if kind == "c":
                 column = [x.reshape(-1).view(self.real) for x in column]
-            self.columns.append(column)
+            self.columns.append(list(column))
 
     def _mended(self, column: Arrays, wanted: Sequence[Any], writes: bool) -> Arrays:
         if len(column) != len(wanted):
@@ -81,24 +81,13 @@ class _Operands:
             raise ValueError(f"{self.name}: {label} must have shape {shape}, on {self.device}")
         return _views.contiguous(cast(numbers, self.real))
 
-    def on_host(self) -> bool:
-        # Even tiny arrays stay with the shaders, where their state is and a recording puts them.
-        narrow = self.real == _dtypes.float64 and not self.device._has_float64
-        return (self.device.kind == "host" or narrow) and _host.takes(self.name, self.columns[0][0])
-
     def write_back(self) -> None:
         for target, copy in self.copies:
             target[...] = copy
 
 
-def _step(
-    adam: bool,
-    columns: Sequence[Arrays],
-    counts: Arrays,
-    settings: Any,
-    skip: Array | None,
-    **flags: bool,
-) -> None:
+def _step(method: Method, columns: Sequence[Arrays], counts: Arrays, settings: Any, skip: Array | None) -> None:
+    adam = method.adam
     name, size = "adam_step" if adam else "sgd_step", len(columns[0])
     needed = [columns[1], counts, *columns[2 : 4 if adam else 3]] if adam or counts else columns[:2]
     if set(map(len, needed)) != {size} or (columns[2] and not counts):
@@ -108,21 +97,12 @@ def _step(
     operands = _Operands(name, columns, (True, False, True, True, True))
     operands.check_scalars("the counts and skip", [*counts, skip])
     settings = operands.numbers("settings", settings, (5 if adam else 4,))
-    if not operands.on_host():
-        kernels.step(adam, operands.columns, counts, settings, skip, **flags)
-    elif skip is None or not skip:
-        reaches = [_native.write_host, _native.read_host, *[_native.write_host] * 3]
-        for at in range(size):
-            with _native.Exclusive():
-                arrays = [
-                    reach(column[at]) if column else None
-                    for reach, column in zip(reaches, operands.columns, strict=True)
-                ]
-                count = _native.write_host(counts[at]) if counts else None
-                on_host.step(adam, arrays, count, _native.read_host(settings), **flags)
+    values, gradients, averages, squares, maxima = operands.columns
+    primitives.step(method, values, gradients, averages, squares, maxima, list(counts), settings, skip)
     operands.write_back()
 
 
+@planned
 def adam_step(
     parameters: Arrays,
     gradients: Arrays,
@@ -144,10 +124,11 @@ def adam_step(
     `maxima` makes it AMSGrad. If the 0-d float32 `skip` is not zero, nothing changes. No two
     arrays may overlap.
     """
-    flags = {"maximize": bool(maximize), "decoupled": bool(decoupled), "nesterov": False}
-    _step(True, (parameters, gradients, averages, squares, maxima), counts, settings, skip, **flags)
+    method = Method(adam=True, maximize=bool(maximize), decoupled=bool(decoupled))
+    _step(method, (parameters, gradients, averages, squares, maxima), counts, settings, skip)
 
 
+@planned
 def sgd_step(
     parameters: Arrays,
     gradients: Arrays,
@@ -169,10 +150,11 @@ def sgd_step(
     >>> weights.tolist()
     [0.0, 1.0]
     """
-    flags = {"maximize": bool(maximize), "decoupled": False, "nesterov": bool(nesterov)}
-    _step(False, (parameters, gradients, velocities, (), ()), counts, settings, skip, **flags)
+    method = Method(adam=False, maximize=bool(maximize), nesterov=bool(nesterov))
+    _step(method, (parameters, gradients, velocities, (), ()), counts, settings, skip)
 
 
+@planned
 def scale_all(
     arrays: Arrays, factor: Array | float, /, *, divide: bool = False, flag: Array | None = None
 ) -> None:
@@ -185,18 +167,12 @@ def scale_all(
     operands = _Operands("scale_all", [arrays], [True])
     operands.check_scalars("flag", [flag])
     factor = operands.numbers("factor", factor, ())
-    if not operands.on_host():
-        kernels.scale(operands.columns[0], factor, bool(divide), flag)
-    else:
-        for x in operands.columns[0]:
-            with _native.Exclusive():
-                finite = on_host.scale(_native.write_host(x), _native.read_host(factor), divide)
-            if flag is not None and not finite:
-                flag[...] = 1
+    primitives.scale(operands.columns[0], factor, bool(divide), flag)
     operands.write_back()
 
 
-def sum_of_squares(arrays: Arrays, /) -> Array:
+@planned
+def sum_of_squares(arrays: Arrays, /) -> Reduced:
     """The sum of the squared magnitudes in arrays of one dtype, in float32 or wider. Nothing waits.
 
     >>> float(sum_of_squares([xp.asarray([1.0, 2.0]), xp.asarray(3.0)]))
@@ -204,8 +180,4 @@ def sum_of_squares(arrays: Arrays, /) -> Array:
     """
     if len(arrays) == 0:
         raise ValueError("sum_of_squares: needs at least one array")
-    operands = _Operands("sum_of_squares", [arrays], [False])
-    if not operands.on_host():
-        return _sums.sum(kernels.sums_of_squares(operands.columns[0]))
-    sums = [_sums.sum(square(cast(x, operands.real))) for x in operands.columns[0]]
-    return _sums.sum(stack(sums))
+    return primitives.sum_of_squares(_Operands("sum_of_squares", [arrays], [False]).columns[0])

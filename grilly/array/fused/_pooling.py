@@ -2,30 +2,28 @@
 
 import functools
 import operator
-from dataclasses import dataclass, fields
+from typing import NamedTuple
 
+from grilly._ops.layers import steps
+from grilly.array._common._function import Operand, Reduced, planned
+from grilly.array.fused._operands import check_floats, check_shapes, in_one_float, parameter_gradient
 from grilly import _host
 from grilly._native import Array
-from grilly._ops.layers import pooling as kernels
-from grilly._ops.layers import pooling_on_host as on_host
+from grilly._ops.layers.pooling import averages, maxima, unpool
 from grilly._ops.layers.geometry import Windows
 from grilly._runtime import _dtypes, _views
-from grilly.array._common._arguments import ArrayLike
 from grilly.array._common._conversion import as_arrays, cast
-from grilly.array.fused._floating import call_widened, floating_operands
 from grilly.array.fused._images import (
     Sizes,
     as_images,
     count_spatial_axes,
-    hashable,
     image_shape,
     like_input,
     pair_of,
 )
 
 
-@dataclass(frozen=True)
-class Pooling:
+class Pooling(NamedTuple):
     """The windows of a pooling layer. The fields are PyTorch's arguments of the same names.
 
     Give either `kernel_size`, or `output_size` alone for adaptive windows. `dilation` is only for
@@ -41,9 +39,8 @@ class Pooling:
     count_include_pad: bool = True
     divisor_override: int | None = None
 
-    def __post_init__(self) -> None:
-        for field in fields(self):
-            object.__setattr__(self, field.name, hashable(getattr(self, field.name)))
+
+Pooling.__module__ = "grilly.array.fused"
 
 
 def _pooled_extent(size: int, span: int, stride: int, padding: int, ceil_mode: bool) -> int:
@@ -52,7 +49,6 @@ def _pooled_extent(size: int, span: int, stride: int, padding: int, ceil_mode: b
     return last if ceil_mode and last * stride >= size + padding else last + 1
 
 
-@functools.lru_cache(maxsize=1024)
 def _windows(name: str, shape: tuple[int, ...], pooling: Pooling, maximum: bool) -> Windows:
     axes = count_spatial_axes(name, shape)
     size = image_shape(shape)[2:]
@@ -90,11 +86,8 @@ def _windows(name: str, shape: tuple[int, ...], pooling: Pooling, maximum: bool)
     return Windows(size, pooled, kernel_size, stride, padding, dilation, *counting)
 
 
-def _nothing(x: Array, size: tuple[int, ...], dtype: _dtypes.DType) -> Array:
-    return like_input(_views.allocate(x, (*x.shape[:2], *size), dtype), x)
-
-
-def max_pool(x: ArrayLike, pooling: Pooling) -> tuple[Array, Array]:
+@planned
+def max_pool(x: Operand, pooling: Pooling) -> tuple[Array, Array]:
     """The maximum of each window, and its place in the flattened signal or image as int64.
 
     `x` is a batch by channels by one or two spatial axes. The first of equals wins, and NaN beats
@@ -104,60 +97,43 @@ def max_pool(x: ArrayLike, pooling: Pooling) -> tuple[Array, Array]:
     >>> maxima.tolist(), indices.tolist()
     ([[[3.0, 2.0]]], [[[1, 2]]])
     """
-    (x,) = floating_operands("max_pool", x)
-    windows = _windows("max_pool", x.shape, pooling, True)
-    if x.size == 0:
-        size = windows.pooled_size
-        return _nothing(x, size, x.dtype), _nothing(x, size, _dtypes.int64)
-    if _host.takes("max_pool", x):
-        function = functools.partial(on_host.maxima, windows=windows)
-        values, indices = call_widened(function, as_images(x))
-    else:
-        values, indices = kernels.maxima(as_images(x), windows)
-    return like_input(cast(values, x.dtype), x), like_input(indices, x)
+    (x,) = in_one_float("max_pool", x)
+    values, indices = maxima(as_images(x), _windows("max_pool", x.shape, pooling, True))
+    return like_input(values, x), like_input(indices, x)
 
 
-def average_pool(x: ArrayLike, pooling: Pooling) -> Array:
+@planned
+def average_pool(x: Operand, pooling: Pooling) -> Array:
     """The average of each window. `x` is a batch by channels by one or two spatial axes."""
-    (x,) = floating_operands("average_pool", x)
+    (x,) = in_one_float("average_pool", x)
     windows = _windows("average_pool", x.shape, pooling, False)
-    if x.size == 0:
-        return _nothing(x, windows.pooled_size, x.dtype)
-    if _host.takes("average_pool", x):
-        averages = call_widened(functools.partial(on_host.averages, windows=windows), as_images(x))
-        return like_input(cast(averages, x.dtype), x)
-    return like_input(kernels.averages(as_images(x), windows), x)
+    return like_input(averages(as_images(x), windows), x)
 
 
-def _spread(name: str, arrays: list[Array], input_size: Sizes, pooling: Pooling) -> Array:
-    (gradient,) = floating_operands(name, arrays[0])
+def _spread(name: str, gradient: Array, indices: Array | None, input_size: Sizes, pooling: Pooling) -> Array:
+    (gradient,) = in_one_float(name, gradient)
     axes = count_spatial_axes(name, gradient.shape)
     size = pair_of(name, "input_size", input_size, axes, 1)[-axes:]
-    windows = _windows(name, (*gradient.shape[:2], *size), pooling, len(arrays) > 1)
+    windows = _windows(name, (*gradient.shape[:2], *size), pooling, indices is not None)
     expected = (*gradient.shape[:2], *windows.pooled_size[-axes:])
-    for given in arrays:
-        if given.shape != expected:
+    for given in (gradient, indices):
+        if given is not None and given.shape != expected:
             raise ValueError(f"{name}: the pooled shape is {expected}, not {given.shape}")
-    if gradient.size == 0:
-        return _nothing(gradient, windows.input_size, gradient.dtype)
-    images = [as_images(x) for x in arrays]
-    if _host.takes(name, *arrays):
-        spread = call_widened(functools.partial(on_host.spread, windows=windows), *images)
-        return like_input(cast(spread, gradient.dtype), gradient)
-    return like_input(kernels.spread(*images, windows=windows), gradient)
+    places = None if indices is None else as_images(indices)
+    return like_input(unpool(as_images(gradient), places, windows), gradient)
 
 
+@planned
 def max_pool_backward(
-    gradient: ArrayLike, indices: ArrayLike, input_size: Sizes, pooling: Pooling
+    gradient: Operand, indices: Operand, input_size: Sizes, pooling: Pooling
 ) -> Array:
     """The gradient of `max_pool`, given its indices and the size of its input's spatial axes."""
-    arrays = as_arrays("max_pool_backward", gradient, indices)
-    if arrays[1].dtype != _dtypes.int64:
-        raise TypeError(f"max_pool_backward: the indices must be int64, not {arrays[1].dtype}")
-    return _spread("max_pool_backward", arrays, input_size, pooling)
+    if indices.dtype != _dtypes.int64:
+        raise TypeError(f"max_pool_backward: the indices must be int64, not {indices.dtype}")
+    return _spread("max_pool_backward", gradient, indices, input_size, pooling)
 
 
-def average_pool_backward(gradient: ArrayLike, input_size: Sizes, pooling: Pooling) -> Array:
+@planned
+def average_pool_backward(gradient: Operand, input_size: Sizes, pooling: Pooling) -> Array:
     """The gradient of `average_pool`, given the size of its input's spatial axes."""
-    name = "average_pool_backward"
-    return _spread(name, as_arrays(name, gradient), input_size, pooling)
+    return _spread("average_pool_backward", gradient, None, input_size, pooling)

@@ -5,7 +5,7 @@ import grilly
 import grilly.array as xp
 from attention_support import compare
 from fused_layer_support import SEARCH_PATH, assert_near
-from grilly._ops.layers import attention
+from grilly._ops.layers import attention_kernels
 from grilly.array import fused as layers
 from support import counting, on_device, run_python, running_in, sample
 
@@ -38,7 +38,7 @@ def test_rising_scores_rescale_the_sums(fused, dtype):
 
 
 def test_matrices_of_unknown_layout(fused, monkeypatch):
-    monkeypatch.setattr(attention, "matrix_layout", lambda device, side: None)
+    monkeypatch.setattr(attention_kernels, "matrix_layout", lambda device, side: None)
     compare((2, 4, 2, 129, 65, 16, 24), "float16", causal=True)
     compare((1, 1, 1, 40, 200, 16, 24), "float16", spread=8)
 
