@@ -8,13 +8,13 @@ from typing import Any, NoReturn
 import numpy as np
 
 from grilly import _native
-from grilly._ops.primitive import Outline, Result, primitive
 from grilly._compiler import cache, sources
 from grilly._compiler.glsl_types import glsl_type
 from grilly._compiler.loops import OPERAND_NAMES, Loop
 from grilly._compiler.shader import WORKGROUP_SIZE, Specialised
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType, OperandType, kind_of

@@ -9,10 +9,10 @@ from typing import Any, NoReturn
 import numpy as np
 
 from grilly import _native
-from grilly._ops.primitive import Outline, primitive
 from grilly._compiler.glsl_types import glsl_type
 from grilly._compiler.shader import WORKGROUP_SIZE, Specialised, ceiling_divide
 from grilly._native import Array
+from grilly._ops.primitive import Outline, primitive
 from grilly._runtime import _views
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
@@ -143,7 +143,13 @@ class ShaderKernel(UserKernel):
         self._checked[(device, *types.values())] = kernel
         return kernel
 
-    def _run_counterpart(self, function: Callable[..., Any], arrays: dict[Field, Array], scalars: dict[str, Any], types: dict[str, DType]) -> None:
+    def _run_counterpart(
+        self,
+        function: Callable[..., Any],
+        arrays: dict[Field, Array],
+        scalars: dict[str, Any],
+        types: dict[str, DType],
+    ) -> None:
         written = [x for field, x in arrays.items() if field.use != "Input"]
 
         def on_host(*values: Any) -> None:
@@ -152,11 +158,15 @@ class ShaderKernel(UserKernel):
 
         # Scalars go as arrays, since a double among them may be what keeps the shader from running.
         operands = [
-            arrays[it] if it.use else asarray(scalars[it.name], types[it.type], device=written[0].device)
+            arrays[it]
+            if it.use
+            else asarray(scalars[it.name], types[it.type], device=written[0].device)
             for it in self._fields
         ]
         outline = Outline(None, writes=written)
-        primitive(self.__name__, lambda *_: outline, host=on_host, device=_never_on_device)(*operands)
+        primitive(self.__name__, lambda *_: outline, host=on_host, device=_never_on_device)(
+            *operands
+        )
 
     def __call__(
         self, /, *positional: Any, invocations: Any = None, workgroups: Any = None, **named: Any

@@ -3,16 +3,15 @@
 Primitives give C order, so these give their results with the axes as they are to lie in memory.
 """
 
+import math
 from collections.abc import Callable
+from typing import Any
+
 from grilly._native import Array
 from grilly._ops.layers import attention_composed as composed
 from grilly._ops.layers import attention_kernels as kernels
-from grilly._ops.layers.attention_kernels import Problem, axes_in_memory, by_heads
-import math
-from typing import Any
-import numpy as np
-from numpy.typing import NDArray
 from grilly._ops.layers import steps
+from grilly._ops.layers.attention_kernels import Problem, axes_in_memory, by_heads
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes, _views
 
@@ -52,7 +51,9 @@ def _forward_on_device(problem: Problem) -> tuple[Array, Array]:
     return _as_stored(output, problem.query), statistics
 
 
-_forward = primitive("attention", _forward_rule, device=_forward_on_device, composed=_forward_composed)
+_forward = primitive(
+    "attention", _forward_rule, device=_forward_on_device, composed=_forward_composed
+)
 
 
 def forward(problem: Problem) -> tuple[Array, Array]:
@@ -60,7 +61,9 @@ def forward(problem: Problem) -> tuple[Array, Array]:
     return by_heads(output, problem.query), statistics
 
 
-def _backward_rule(problem: Problem, gradient: Array, output: Array, statistics: Array, for_scores: bool) -> Outline:
+def _backward_rule(
+    problem: Problem, gradient: Array, output: Array, statistics: Array, for_scores: bool
+) -> Outline:
     """The gradients of the query, key and value and, if asked, of every score."""
     of_scores = Result(problem.scores_shape, statistics.dtype) if for_scores else None
     results = (*[_stored_like(x, x.shape) for x in problem[:3]], of_scores)
@@ -79,10 +82,14 @@ def _backward_on_device(problem: Problem, *others: Any) -> tuple[Any, ...]:
     return *map(_as_stored, found[:3], problem[:3]), found[3]
 
 
-_backward: Callable[..., tuple[Any, ...]] = primitive("attention_backward", _backward_rule, device=_backward_on_device, composed=_backward_composed)
+_backward: Callable[..., tuple[Any, ...]] = primitive(
+    "attention_backward", _backward_rule, device=_backward_on_device, composed=_backward_composed
+)
 
 
-def backward(problem: Problem, gradient: Array, output: Array, statistics: Array, for_scores: bool) -> tuple[Array, Array, Array, Array | None]:
+def backward(
+    problem: Problem, gradient: Array, output: Array, statistics: Array, for_scores: bool
+) -> tuple[Array, Array, Array, Array | None]:
     found = _backward(problem, gradient, output, statistics, for_scores)
     of_query, of_key, of_value = map(by_heads, found[:3], problem[:3])
     return of_query, of_key, of_value, found[3]

@@ -1,16 +1,15 @@
 """Attention from matrix products, a block of queries at a time, in memory linear in the length."""
 
+import math
 from collections.abc import Iterator
+
 from grilly import _native
 from grilly._native import Array
-from grilly._ops.layers.attention_kernels import Problem, drop_threshold, keep_scale
-from grilly._ops.reduce import reduce
-import math
-from typing import Any
-import numpy as np
-from numpy.typing import NDArray
+from grilly._ops.creation import counting
 from grilly._ops.layers import steps
-from grilly._ops.primitive import Outline, Result, primitive
+from grilly._ops.layers.attention_kernels import Problem, drop_threshold, keep_scale
+from grilly._ops.product.product import product
+from grilly._ops.reduce import reduce
 from grilly._runtime import _dtypes, _views
 
 _BLOCK_SCORES = 1 << 22
@@ -27,7 +26,7 @@ def kept(seed: Array, query_numbers: Array, keys: int, dropout: float) -> Array:
     """The choices of shaders/nn/attention/scores.glsl, with the keys as a new last axis."""
     low, high = (steps.cast(word, _dtypes.uint32) for word in (seed, seed >> 32))
     streams = _scramble(_scramble(steps.cast(query_numbers, _dtypes.uint32) ^ low) + high)
-    columns = steps.cast(steps.counting(keys, seed.device), _dtypes.uint32) * 0x9E3779B9
+    columns = steps.cast(counting(keys, seed.device), _dtypes.uint32) * 0x9E3779B9
     return _scramble(streams[..., None] ^ columns) >= drop_threshold(dropout)
 
 
@@ -39,11 +38,13 @@ def _by_key_head(x: Array, problem: Problem) -> Array:
 
 
 def _times(x: Array, shared: Array, problem: Problem) -> Array:
-    return _views.reshaped(steps.product(_by_key_head(x, problem), shared), (*x.shape[:3], shared.shape[3]))
+    return _views.reshaped(
+        product(_by_key_head(x, problem), shared), (*x.shape[:3], shared.shape[3])
+    )
 
 
 def _summed_over_queries(x: Array, y: Array, problem: Problem) -> Array:
-    return steps.product(_views.transposed(_by_key_head(x, problem)), _by_key_head(y, problem))
+    return product(_views.transposed(_by_key_head(x, problem)), _by_key_head(y, problem))
 
 
 def _shift_for(maximum: Array) -> Array:
@@ -60,19 +61,23 @@ def _blocks(problem: Problem) -> Iterator[tuple[slice, Array, Array | float]]:
     step = max(_BLOCK_SCORES // (batches * heads * keys), _FEWEST_QUERIES)
     for first in range(0, queries, step):
         rows = slice(first, min(first + step, queries))
-        scores = _times(steps.widened(problem.query[:, :, rows]) * problem.scale, transposed, problem)
+        scores = _times(
+            steps.widened(problem.query[:, :, rows]) * problem.scale, transposed, problem
+        )
         if mask is not None:
             part = _views.broadcast(mask, problem.scores_shape)[:, :, rows]
             is_boolean = mask.dtype == _dtypes.bool_
             scores = (
-                steps.where(part, scores, -math.inf) if is_boolean else scores + steps.cast(part, scores.dtype)
+                steps.where(part, scores, -math.inf)
+                if is_boolean
+                else scores + steps.cast(part, scores.dtype)
             )
-        positions = steps.counting(rows.stop - first, device) + first
+        positions = counting(rows.stop - first, device) + first
         if problem.causal:
-            scores = steps.where(steps.counting(keys, device) <= positions[:, None], scores, -math.inf)
+            scores = steps.where(counting(keys, device) <= positions[:, None], scores, -math.inf)
         factors: Array | float = 1.0
         if problem.seed is not None:
-            heads_before = _views.reshaped(steps.counting(batches * heads, device), (batches, heads, 1))
+            heads_before = _views.reshaped(counting(batches * heads, device), (batches, heads, 1))
             keeps = kept(problem.seed, heads_before * queries + positions, keys, problem.dropout)
             factors = steps.cast(keeps, scores.dtype) * keep_scale(problem.dropout)
         yield rows, scores, factors
@@ -97,14 +102,14 @@ def backward(
 ) -> tuple[Array, Array, Array, Array | None]:
     query, key, value, gradient = map(steps.widened, (*problem[:3], gradient))
     of_query, of_key, of_value = (steps.filled(x, x.shape, 0) for x in (query, key, value))
-    of_scores = (
-        steps.filled(query, problem.scores_shape, 0) if for_scores else None
-    )
+    of_scores = steps.filled(query, problem.scores_shape, 0) if for_scores else None
     deltas = steps.total(gradient * output, 3, keepdims=True)
     for rows, scores, factors in _blocks(problem):
         saved, incoming = statistics[:, :, rows], gradient[:, :, rows]
         weights = steps.exp(scores - _shift_for(saved[..., :1]) - saved[..., 1:])
-        block = weights * (_times(incoming, _views.transposed(value), problem) * factors - deltas[:, :, rows])
+        block = weights * (
+            _times(incoming, _views.transposed(value), problem) * factors - deltas[:, :, rows]
+        )
         of_query[:, :, rows] = _times(block, key, problem) * problem.scale
         scaled = query[:, :, rows] * problem.scale
         of_key += _summed_over_queries(block, scaled, problem)

@@ -87,7 +87,9 @@ def axes_in_memory(model: Array) -> list[int]:
 def by_heads(stored: Array, model: Array) -> Array:
     """The usual order of axes, from that of `axes_in_memory`."""
     order = axes_in_memory(model)
-    return stored if order == [0, 1, 2, 3] else _views.permuted(stored, [*map(order.index, range(4))])
+    return (
+        stored if order == [0, 1, 2, 3] else _views.permuted(stored, [*map(order.index, range(4))])
+    )
 
 
 def _allocate_like(model: Array, width: int) -> Array:

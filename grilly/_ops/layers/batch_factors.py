@@ -2,21 +2,28 @@
 
 from grilly._compiler.shader import shader, workgroups_for
 from grilly._native import Array
-from grilly._runtime._dtypes import float32
-import math
-from typing import Any
-import numpy as np
-from numpy.typing import NDArray
 from grilly._ops.layers import steps
 from grilly._ops.primitive import Outline, Result, primitive
-from grilly._runtime import _dtypes, _views
+from grilly._runtime import _views
+from grilly._runtime._dtypes import float32
 
 
 def _are_usual(*vectors: Array | None) -> bool:
-    return all(x is not None and x.size and x.dtype == float32 and x._strides == (1,) for x in vectors)
+    return all(
+        x is not None and x.size and x.dtype == float32 and x._strides == (1,) for x in vectors
+    )
 
 
-def _forward_rule(means: Array, variances: Array, weight: Array | None, running_means: Array | None, running_variances: Array | None, count: int, momentum: float | Array, epsilon: float) -> Outline:
+def _forward_rule(
+    means: Array,
+    variances: Array,
+    weight: Array | None,
+    running_means: Array | None,
+    running_variances: Array | None,
+    count: int,
+    momentum: float | Array,
+    epsilon: float,
+) -> Outline:
     """The inverse deviations and the scales, from the statistics of `count` values to a channel.
 
     Moves the running statistics.
@@ -26,7 +33,16 @@ def _forward_rule(means: Array, variances: Array, weight: Array | None, running_
     return Outline((result, result), writes=running)
 
 
-def _forward_composed(means: Array, variances: Array, weight: Array | None, running_means: Array | None, running_variances: Array | None, count: int, momentum: float | Array, epsilon: float) -> tuple[Array, Array]:
+def _forward_composed(
+    means: Array,
+    variances: Array,
+    weight: Array | None,
+    running_means: Array | None,
+    running_variances: Array | None,
+    count: int,
+    momentum: float | Array,
+    epsilon: float,
+) -> tuple[Array, Array]:
     if running_means is not None:
         running_means[...] = running_means * (1 - momentum) + means * momentum
     if running_variances is not None:
@@ -36,7 +52,16 @@ def _forward_composed(means: Array, variances: Array, weight: Array | None, runn
     return inverse, steps.weighted(inverse, weight)
 
 
-def _forward_on_device(means: Array, variances: Array, weight: Array | None, running_means: Array | None, running_variances: Array | None, count: int, momentum: float | Array, epsilon: float) -> tuple[Array, Array]:
+def _forward_on_device(
+    means: Array,
+    variances: Array,
+    weight: Array | None,
+    running_means: Array | None,
+    running_variances: Array | None,
+    count: int,
+    momentum: float | Array,
+    epsilon: float,
+) -> tuple[Array, Array]:
     vectors = means, variances, weight, running_means, running_variances
     if not (type(momentum) is float and type(epsilon) is float and _are_usual(*vectors)):
         return _forward_composed(*vectors, count, momentum, epsilon)
@@ -59,24 +84,34 @@ def _forward_on_device(means: Array, variances: Array, weight: Array | None, run
     return inverse, scales
 
 
-forward = primitive("batch_factors", _forward_rule, device=_forward_on_device, composed=_forward_composed)
+forward = primitive(
+    "batch_factors", _forward_rule, device=_forward_on_device, composed=_forward_composed
+)
 
 
-def _backward_rule(totals: Array, products: Array, inverse: Array, weight: Array | None, count: int) -> Outline:
+def _backward_rule(
+    totals: Array, products: Array, inverse: Array, weight: Array | None, count: int
+) -> Outline:
     """The weight's gradient, then the scales, slopes and offsets of the input's."""
     return Outline((Result(totals.shape, totals.dtype),) * 4)
 
 
-def _backward_composed(totals: Array, products: Array, inverse: Array, weight: Array | None, count: int) -> tuple[Array, Array, Array, Array]:
+def _backward_composed(
+    totals: Array, products: Array, inverse: Array, weight: Array | None, count: int
+) -> tuple[Array, Array, Array, Array]:
     scales, of_weight = steps.weighted(inverse, weight), products * inverse
     shares = scales * (1 / max(count, 1))
     return of_weight, scales, of_weight * inverse * shares, totals * shares
 
 
-def _backward_on_device(totals: Array, products: Array, inverse: Array, weight: Array | None, count: int) -> tuple[Array, Array, Array, Array]:
+def _backward_on_device(
+    totals: Array, products: Array, inverse: Array, weight: Array | None, count: int
+) -> tuple[Array, Array, Array, Array]:
     if not (count and _are_usual(totals, products, inverse, weight)):
         return _backward_composed(totals, products, inverse, weight, count)
-    of_weight, scales, slopes, offsets = [_views.allocate(totals, totals.shape, float32) for _ in range(4)]
+    of_weight, scales, slopes, offsets = [
+        _views.allocate(totals, totals.shape, float32) for _ in range(4)
+    ]
     shader("nn/batch_gradient_factors.comp", T=float32).launch(
         workgroups_for(totals.size),
         totals=totals,
@@ -93,4 +128,9 @@ def _backward_on_device(totals: Array, products: Array, inverse: Array, weight: 
     return of_weight, scales, slopes, offsets
 
 
-backward = primitive("batch_gradient_factors", _backward_rule, device=_backward_on_device, composed=_backward_composed)
+backward = primitive(
+    "batch_gradient_factors",
+    _backward_rule,
+    device=_backward_on_device,
+    composed=_backward_composed,
+)

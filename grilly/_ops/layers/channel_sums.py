@@ -1,23 +1,14 @@
 """The norms' sums over the outer and inner axes of (outer, channel, inner) arrays."""
 
-import functools
-import math
 from typing import Any, NamedTuple
 
-import math
-from typing import Any
-import numpy as np
-from numpy.typing import NDArray
-from grilly._ops.layers import steps
-from grilly._ops.primitive import Outline, Result, primitive
-from grilly._runtime import _dtypes, _views
 from grilly import _native
 from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, next_power_of_two, shader
 from grilly._native import Array
+from grilly._ops.layers import steps
 from grilly._ops.layers.layer_tuning import TUNING
-from grilly._ops.reduce import reduce_on_device
-from grilly._runtime import _views
-from grilly._runtime._device import Device
+from grilly._ops.primitive import Outline, Result, primitive
+from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType, float32
 
 # These bound an invocation's time and rounding error.
@@ -147,7 +138,9 @@ def _moments_on_device(x: Array) -> tuple[Array, Array]:
     return _launch(x) if steps.have_shaders(x) else _moments_composed(x)
 
 
-moments = primitive("channel_moments", _moments_rule, device=_moments_on_device, composed=_moments_composed)
+moments = primitive(
+    "channel_moments", _moments_rule, device=_moments_on_device, composed=_moments_composed
+)
 
 
 def _gradient_rule(x: Array, gradient: Array, means: Array) -> Outline:
@@ -166,4 +159,6 @@ def _gradient_on_device(x: Array, gradient: Array, means: Array) -> tuple[Array,
     return (_launch if steps.have_shaders(x) else _gradient_composed)(x, gradient, means)
 
 
-gradient_sums = primitive("channel_gradient_sums", _gradient_rule, device=_gradient_on_device, composed=_gradient_composed)
+gradient_sums = primitive(
+    "channel_gradient_sums", _gradient_rule, device=_gradient_on_device, composed=_gradient_composed
+)

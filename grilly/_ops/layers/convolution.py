@@ -4,27 +4,23 @@ A device computes them as matrix products whose operands are not stored, and the
 for each tap of the kernel.
 """
 
+import itertools
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import math
-from typing import Any
 import numpy as np
 from numpy.typing import NDArray
-from grilly._ops.layers import steps
-from grilly._ops.primitive import Outline, Result, primitive
-from grilly._runtime import _dtypes, _views
-import itertools
-from collections.abc import Iterator
+
 from grilly import _native
 from grilly._compiler.shader import ceiling_divide, workgroups_for
 from grilly._native import Array
+from grilly._ops.layers import steps
 from grilly._ops.layers.geometry import Geometry
 from grilly._ops.pieces import UNTILED_WORK, LongKernel, long_shader
-from grilly._ops.product.matmul import pending_products
+from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.product.product_tuning import planner
 from grilly._ops.product.tiling import choose_split, matrix_shape, sum_parts
-from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _views
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
@@ -34,7 +30,14 @@ FEW_FILTERS = 4
 _MOST_DIRECT_TERMS = 4096
 
 
-def _rule(x: Array, weight: Array, bias: Array | None, shape: tuple[int, ...], geometry: Geometry, transposed: bool) -> Outline:
+def _rule(
+    x: Array,
+    weight: Array,
+    bias: Array | None,
+    shape: tuple[int, ...],
+    geometry: Geometry,
+    transposed: bool,
+) -> Outline:
     """The convolution, or if `transposed` its input gradient for the gradient `x`, plus the bias.
 
     The result has `shape`. The operands have one floating dtype, and none is empty.
@@ -86,7 +89,9 @@ def _sum_of_taps(
     return padded[..., top : top + shape[2], left : left + shape[3]]
 
 
-def _on_host(x: NDArray[Any], weight: NDArray[Any], bias: NDArray[Any] | None, *options: Any) -> Any:
+def _on_host(
+    x: NDArray[Any], weight: NDArray[Any], bias: NDArray[Any] | None, *options: Any
+) -> Any:
     sums = _sum_of_taps(steps.widened_on_host(x), steps.widened_on_host(weight), *options)
     return sums if bias is None else sums + steps.widened_on_host(bias)[:, None, None]
 
@@ -168,9 +173,7 @@ def _plan_convolution(
     }
     stored_shape = shape if split.splits == 1 else (split.splits, *shape)
     packed_shape = (groups, *kernel_size, padded_channels, whole_runs(filters, run))
-    return Plan(
-        kernel, split.workgroups, stored_shape, split.choices["C"], arguments, packed_shape
-    )
+    return Plan(kernel, split.workgroups, stored_shape, split.choices["C"], arguments, packed_shape)
 
 
 def _packed(by_filters: Array, shape: tuple[int, ...]) -> Array:

@@ -1,31 +1,34 @@
 """The gradient of a convolution for its weights; see convolution.py."""
 
 import math
-from typing import Any, NamedTuple
-
-import math
 from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
-from grilly._ops.layers import steps
-from grilly._ops.primitive import Outline, Result, primitive
-from grilly._runtime import _dtypes, _views
-import itertools
-from collections.abc import Iterator
+
 from grilly import _native
-from grilly._compiler.shader import ceiling_divide, workgroups_for
 from grilly._native import Array
+from grilly._ops.layers import steps
+from grilly._ops.layers.convolution import (
+    FEW_FILTERS,
+    Plan,
+    grouped,
+    padded_on_host,
+    run_length,
+    source_arguments,
+    taps,
+    whole_runs,
+)
 from grilly._ops.layers.geometry import Geometry
-from grilly._ops.pieces import UNTILED_WORK, LongKernel, long_shader
+from grilly._ops.pieces import long_shader
+from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.product.matmul import pending_products
 from grilly._ops.product.product_tuning import planner
-from grilly._ops.product.tiling import choose_split, matrix_shape, sum_parts
+from grilly._ops.product.tiling import choose_split, sum_parts
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _views
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
-
-from grilly._ops.layers.convolution import FEW_FILTERS, Plan, grouped, padded_on_host, run_length, source_arguments, taps, whole_runs
 
 
 def _rule(gradient: Array, x: Array, geometry: Geometry) -> Outline:

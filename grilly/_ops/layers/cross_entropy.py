@@ -1,15 +1,10 @@
 """Softmax cross-entropy of a matrix of logits against class indices, and its gradient."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import math
-from typing import Any
 import numpy as np
 from numpy.typing import NDArray
-from grilly._ops.layers import steps
-from grilly._ops.primitive import Outline, Result, primitive
-from grilly._runtime import _dtypes, _views
-from grilly._ops.reduce import reduce
+
 from grilly import _native
 from grilly._compiler.shader import (
     WORKGROUP_SIZE,
@@ -19,8 +14,13 @@ from grilly._compiler.shader import (
     workgroups_for,
 )
 from grilly._native import Array
+from grilly._ops.creation import counting
+from grilly._ops.indexing.gather import gather, gather_along
+from grilly._ops.layers import steps
 from grilly._ops.layers.layer_tuning import TUNING
-from grilly._runtime import _views
+from grilly._ops.primitive import Outline, Result, primitive
+from grilly._ops.reduce import reduce
+from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import float32
 
 # One workgroup takes a whole row, so this bounds an invocation's work.
@@ -75,8 +75,8 @@ def _forward_rule(data: Labelled) -> Outline:
 def _forward_composed(data: Labelled) -> tuple[Array, Array]:
     logits, classes = steps.widened(data.logits), data.logits.shape[1]
     labels, weights = _labels(data.targets, classes, data.ignore_index), _class_weights(data)
-    chosen = logits[steps.counting(len(labels), logits.device), labels]
-    weight = weights[labels]
+    chosen = gather_along(logits, labels[:, None], 1)[:, 0]
+    weight = gather(weights, (labels,), 0)
     maximum = reduce("maximum", logits, (1,), False, logits.dtype)
     logarithm = steps.log(steps.total(steps.exp(logits - maximum[:, None]), 1))
     whole_share = target_share = weight * (1 - data.smoothing)
@@ -123,18 +123,28 @@ def _forward_on_device(data: Labelled) -> tuple[Array, Array]:
     return terms, statistics
 
 
-forward = primitive("cross_entropy", _forward_rule, device=_forward_on_device, composed=_forward_composed)
+forward = primitive(
+    "cross_entropy", _forward_rule, device=_forward_on_device, composed=_forward_composed
+)
 
 
-def _backward_rule(data: Labelled, gradient: Array, statistics: Array, divisor: Array | None) -> Outline:
+def _backward_rule(
+    data: Labelled, gradient: Array, statistics: Array, divisor: Array | None
+) -> Outline:
     """The gradient of the logits, from one for each row or a 0-d one for all."""
     return Outline(Result(data.logits.shape, data.logits.dtype), steps=data.logits.size)
 
 
-def _backward_composed(data: Labelled, gradient: Array, statistics: Array, divisor: Array | None) -> Array:
-    logits, targets, classes = steps.widened(data.logits), data.targets[:, None], data.logits.shape[1]
+def _backward_composed(
+    data: Labelled, gradient: Array, statistics: Array, divisor: Array | None
+) -> Array:
+    logits, targets, classes = (
+        steps.widened(data.logits),
+        data.targets[:, None],
+        data.logits.shape[1],
+    )
     maximum, logarithm, whole_share, target_share = (statistics[:, at, None] for at in range(4))
-    wanted = steps.where(steps.counting(classes, logits.device) == targets, target_share, 0.0)
+    wanted = steps.where(counting(classes, logits.device) == targets, target_share, 0.0)
     if data.smoothing:
         wanted = wanted + _class_weights(data) * (data.smoothing / classes)
     factor = gradient if divisor is None else gradient / divisor
@@ -146,7 +156,9 @@ def _aligned(x: Array) -> Array:
     return x if x._offset % 4 == 0 and _views.is_contiguous(x) else _native.convert(x, x.dtype)
 
 
-def _backward_on_device(data: Labelled, gradient: Array, statistics: Array, divisor: Array | None) -> Array:
+def _backward_on_device(
+    data: Labelled, gradient: Array, statistics: Array, divisor: Array | None
+) -> Array:
     if not _has_shader(data.logits):
         return _backward_composed(data, gradient, statistics, divisor)
     logits, statistics = _aligned(data.logits), _aligned(statistics)
@@ -175,4 +187,9 @@ def _backward_on_device(data: Labelled, gradient: Array, statistics: Array, divi
     return result
 
 
-backward = primitive("cross_entropy_backward", _backward_rule, device=_backward_on_device, composed=_backward_composed)
+backward = primitive(
+    "cross_entropy_backward",
+    _backward_rule,
+    device=_backward_on_device,
+    composed=_backward_composed,
+)

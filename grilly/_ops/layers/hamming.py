@@ -1,15 +1,14 @@
 """Hamming distances between all pairs of rows of packed bits."""
 
-import math
 from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
-from grilly._ops.layers import steps
-from grilly._ops.primitive import Outline, Result, primitive
-from grilly._runtime import _dtypes, _views
+
 from grilly._compiler.shader import ceiling_divide
 from grilly._native import Array
 from grilly._ops.pieces import long_shader
+from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes, _views
 
 # Both have 128 invocations and fit 16 KiB of shared memory.

@@ -4,6 +4,7 @@ from grilly._native import Array
 from grilly._ops.layers import steps
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.product import matmul
+from grilly._ops.product.product import product
 from grilly._ops.special_functions.table import OPERATIONS
 from grilly._runtime import _views
 
@@ -21,7 +22,7 @@ def _rule(a: Array, b: Array, bias: Array | None, activation: str | None) -> Out
 
 
 def _composed(a: Array, b: Array, bias: Array | None, activation: str | None) -> Array:
-    sums = steps.weighted(steps.product(steps.widened(a), steps.widened(b)), None, bias)
+    sums = steps.weighted(product(steps.widened(a), steps.widened(b)), None, bias)
     return sums if activation is None else OPERATIONS[activation](sums)
 
 

@@ -1,15 +1,15 @@
 """The first-order linear recurrence along the middle axis of (batch, time, channel) arrays."""
 
-import math
 from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
-from grilly._ops.layers import steps
-from grilly._ops.primitive import Outline, Result, primitive
-from grilly._runtime import _dtypes, _views
+
 from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
 from grilly._native import Array
+from grilly._ops.layers import steps
 from grilly._ops.layers.layer_tuning import TUNING
+from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes, _views
 
 _FEWEST_STEPS = 32

@@ -1,22 +1,17 @@
 """Integrate-and-fire neurons over (time, neuron) arrays with dense rows, and their gradients."""
 
-from collections.abc import Iterator
+import functools
+import math
+import operator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import math
-from typing import Any
-import numpy as np
-from numpy.typing import NDArray
+from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
+from grilly._native import Array
+from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.layers import steps
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes, _views
-import functools
-import operator
-from collections.abc import Callable
-from grilly._ops.elementwise.operations import OPERATIONS
-from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
-from grilly._native import Array
-from grilly._runtime import _views
 from grilly._runtime._dtypes import float32
 
 # Backward holds this many steps in registers, so forward keeps one potential in this many.
@@ -32,8 +27,6 @@ SLOPES: dict[str, Callable[[Array], Array]] = {
     "sigmoid": lambda scaled: 0.25 / steps.square(OPERATIONS["cosh"](scaled / 2)),
     "fast_sigmoid": lambda scaled: 0.5 / steps.square(1 + scaled),
 }
-
-
 
 
 class Dynamics(NamedTuple):
@@ -120,7 +113,9 @@ def _launch(
     )
 
 
-def _forward_rule(x: Array, initial: Array | None, dynamics: Dynamics, checkpointed: bool, traced: bool) -> Outline:
+def _forward_rule(
+    x: Array, initial: Array | None, dynamics: Dynamics, checkpointed: bool, traced: bool
+) -> Outline:
     """The spikes, the last potential, and if wanted the checkpoints and every potential."""
     (length, neurons), state = x.shape, _dtypes.computing_dtype(x.dtype)
     saved = Result(((length - 1) // SPAN, neurons), state) if checkpointed else None
@@ -170,10 +165,21 @@ def _forward_on_device(
     return spikes, last, saved, trace
 
 
-forward = primitive("integrate_and_fire", _forward_rule, device=_forward_on_device, composed=_forward_composed)
+forward = primitive(
+    "integrate_and_fire", _forward_rule, device=_forward_on_device, composed=_forward_composed
+)
 
 
-def _backward_rule(x: Array, initial: Array | None, saved: Array, dynamics: Dynamics, gradients: tuple[Array, Array | None, Array | None], surrogate: str, alpha: float, detach_reset: bool) -> Outline:
+def _backward_rule(
+    x: Array,
+    initial: Array | None,
+    saved: Array,
+    dynamics: Dynamics,
+    gradients: tuple[Array, Array | None, Array | None],
+    surrogate: str,
+    alpha: float,
+    detach_reset: bool,
+) -> Outline:
     """The gradients of `x`, `initial` and the leak, from those of the spikes, the last potential
     and the trace.
     """
@@ -227,7 +233,9 @@ def _backward_on_device(
     detach_reset: bool,
 ) -> tuple[Array, Array | None, Array | None]:
     if not steps.have_shaders(x):
-        return _backward_composed(x, initial, saved, dynamics, gradients, surrogate, alpha, detach_reset)
+        return _backward_composed(
+            x, initial, saved, dynamics, gradients, surrogate, alpha, detach_reset
+        )
     of_spikes, of_last, of_trace = gradients
     length, neurons = x.shape
     of_x, shares = _views.allocate(x, x.shape, x.dtype), []
@@ -258,4 +266,9 @@ def _backward_on_device(
     return of_x, of_last, functools.reduce(operator.add, totals) if totals else None
 
 
-backward = primitive("integrate_and_fire_backward", _backward_rule, device=_backward_on_device, composed=_backward_composed)
+backward = primitive(
+    "integrate_and_fire_backward",
+    _backward_rule,
+    device=_backward_on_device,
+    composed=_backward_composed,
+)

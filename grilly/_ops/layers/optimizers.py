@@ -5,15 +5,13 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-import math
-from typing import Any
 import numpy as np
 from numpy.typing import NDArray
-from grilly._ops.layers import steps
-from grilly._ops.primitive import Outline, Result, primitive
-from grilly._runtime import _dtypes, _views
+
 from grilly._compiler.shader import WORKGROUP_SIZE, shader
 from grilly._native import Array, Kernel
+from grilly._ops.layers import steps
+from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType, float32
 
@@ -79,7 +77,17 @@ def _writing(values: Arrays, written: Arrays) -> Outline:
     return Outline(None, steps=_NEVER_TINY + sum([x.size for x in values]), writes=written)
 
 
-def _step_rule(method: Method, values: Arrays, gradients: Arrays, averages: Arrays, squares: Arrays, maxima: Arrays, counts: Arrays, settings: Array, skip: Array | None) -> Outline:
+def _step_rule(
+    method: Method,
+    values: Arrays,
+    gradients: Arrays,
+    averages: Arrays,
+    squares: Arrays,
+    maxima: Arrays,
+    counts: Arrays,
+    settings: Array,
+    skip: Array | None,
+) -> Outline:
     """Updates parameters and their state, unless `skip` is not zero. Unused state is empty."""
     return _writing(values, [*values, *averages, *squares, *maxima, *counts])
 
@@ -119,14 +127,28 @@ def _step_on_host(method: Method, *arguments: Any) -> None:
             _update_on_host(method, arrays, settings)
 
 
-def _step_on_device(method: Method, values: Arrays, gradients: Arrays, averages: Arrays, squares: Arrays, maxima: Arrays, counts: Arrays, settings: Array, skip: Array | None) -> None:
+def _step_on_device(
+    method: Method,
+    values: Arrays,
+    gradients: Arrays,
+    averages: Arrays,
+    squares: Arrays,
+    maxima: Arrays,
+    counts: Arrays,
+    settings: Array,
+    skip: Array | None,
+) -> None:
     batches = _batches("step", values, FLOAT=float32, ADAM=int(method.adam))
     factors: list[Array | None] = [None] * len(batches)
     # All counting comes first, so that one barrier serves every batch.
     for at, batch in enumerate(batches if counts else ()):
         factors[at] = _views.allocate(settings, (_SLOTS, 2), settings.dtype)
         shader(
-            "optimizers/count.comp", T=settings.dtype, SLOTS=_SLOTS, FLOAT=float32, ADAM=int(method.adam)
+            "optimizers/count.comp",
+            T=settings.dtype,
+            SLOTS=_SLOTS,
+            FLOAT=float32,
+            ADAM=int(method.adam),
         ).launch(1, counts=counts[batch.taken], settings=settings, skip=skip, factors=factors[at])
     for at, (taken, workgroups, kernel) in enumerate(batches):
         kernel.launch(
@@ -139,9 +161,9 @@ def _step_on_device(method: Method, values: Arrays, gradients: Arrays, averages:
             settings=settings,
             factors=factors[at],
             skip=skip,
-maximize=method.maximize,
-decoupled=method.decoupled,
-nesterov=method.nesterov,
+            maximize=method.maximize,
+            decoupled=method.decoupled,
+            nesterov=method.nesterov,
         )
 
 
@@ -153,7 +175,9 @@ def _scale_rule(values: Arrays, factor: Array, divide: bool, flag: Array | None)
     return _writing(values, values if flag is None else [*values, flag])
 
 
-def _scale_on_host(values: Sequence[NDArray[Any]], factor: NDArray[Any], divide: bool, flag: NDArray[Any] | None) -> None:
+def _scale_on_host(
+    values: Sequence[NDArray[Any]], factor: NDArray[Any], divide: bool, flag: NDArray[Any] | None
+) -> None:
     for x in values:
         x[...] = (np.divide if divide else np.multiply)(steps.widened_on_host(x), factor)
         if flag is not None and not np.isfinite(x).all():
@@ -192,4 +216,6 @@ def _squares_on_device(values: Arrays) -> Array:
     return steps.total(sums, 0)
 
 
-sum_of_squares = primitive("sum_of_squares", _squares_rule, device=_squares_on_device, composed=_squares_composed)
+sum_of_squares = primitive(
+    "sum_of_squares", _squares_rule, device=_squares_on_device, composed=_squares_composed
+)

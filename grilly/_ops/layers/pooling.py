@@ -3,23 +3,21 @@
 The host takes one step for each place in a window.
 """
 
-import functools
 import math
-
-import math
+from collections.abc import Iterator
 from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
-from grilly._ops.layers import steps
-from grilly._ops.primitive import Outline, Result, primitive
-from grilly._runtime import _dtypes, _views
-from collections.abc import Iterator
+
 from grilly import _native
 from grilly._compiler.shader import workgroups_for
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._ops.layers import steps
 from grilly._ops.layers.geometry import Windows
 from grilly._ops.pieces import UNTILED_WORK, long_shader
+from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes, _views
 
@@ -168,7 +166,9 @@ def _averages_on_device(x: Array, windows: Windows) -> Array:
     return _launch("pooling/forward.comp", x, windows.pooled_size, windows, None, None)
 
 
-averages = primitive("average_pool", _averages_rule, host=_averages_on_host, device=_averages_on_device)
+averages = primitive(
+    "average_pool", _averages_rule, host=_averages_on_host, device=_averages_on_device
+)
 
 
 def _unpool_rule(gradient: Array, indices: Array | None, windows: Windows) -> Outline:
@@ -176,7 +176,9 @@ def _unpool_rule(gradient: Array, indices: Array | None, windows: Windows) -> Ou
     return Outline(Result((*gradient.shape[:2], *windows.input_size), gradient.dtype))
 
 
-def _unpool_on_host(gradient: NDArray[Any], indices: NDArray[Any] | None, windows: Windows) -> NDArray[Any]:
+def _unpool_on_host(
+    gradient: NDArray[Any], indices: NDArray[Any] | None, windows: Windows
+) -> NDArray[Any]:
     gradient = steps.widened_on_host(gradient)
     result = np.zeros((*gradient.shape[:2], *windows.input_size), gradient.dtype)
     planes = np.arange(0, result.size, result[0, 0].size).reshape(*gradient.shape[:2], 1, 1)

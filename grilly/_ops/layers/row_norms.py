@@ -3,27 +3,20 @@
 All operands are contiguous. The weight and the bias have one dtype, and statistics that of sums.
 """
 
-import functools
-import math
-from typing import Any, NamedTuple
-
 import math
 from typing import Any
-import numpy as np
-from numpy.typing import NDArray
-from grilly._ops.layers import steps
-from grilly._ops.primitive import Outline, Result, primitive
-from grilly._runtime import _dtypes, _views
+
 from grilly import _native
 from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, next_power_of_two, shader
 from grilly._native import Array
-from grilly._ops.layers.layer_tuning import TUNING
-from grilly._ops.reduce import reduce_on_device
-from grilly._runtime import _views
-from grilly._runtime._device import Device
-from grilly._runtime._dtypes import DType, float32
-
+from grilly._ops.layers import steps
 from grilly._ops.layers.channel_sums import are_aligned, moments
+from grilly._ops.layers.layer_tuning import TUNING
+from grilly._ops.primitive import Outline, Result, primitive
+from grilly._ops.reduce import reduce_on_device
+from grilly._runtime import _dtypes, _views
+from grilly._runtime._device import Device
+from grilly._runtime._dtypes import float32
 
 # What a team can hold of a row, in the registers of its invocations.
 _MOST_LANES = 512
@@ -65,14 +58,18 @@ def _row_kernel(
     return kernel, invocations // lanes
 
 
-def _forward_rule(x: Array, weight: Array | None, bias: Array | None, ndim: int, epsilon: float, centred: bool) -> Outline:
+def _forward_rule(
+    x: Array, weight: Array | None, bias: Array | None, ndim: int, epsilon: float, centred: bool
+) -> Outline:
     """The result, and the means if `centred` and the inverse deviations of the last `ndim` axes."""
     statistic = Result(x.shape[:-ndim], _dtypes.computing_dtype(x.dtype))
     results = Result(x.shape, x.dtype), statistic if centred else None, statistic
     return Outline(results, steps=x.size)
 
 
-def _forward_composed(x: Array, weight: Array | None, bias: Array | None, ndim: int, epsilon: float, centred: bool) -> tuple[Array, Array | None, Array]:
+def _forward_composed(
+    x: Array, weight: Array | None, bias: Array | None, ndim: int, epsilon: float, centred: bool
+) -> tuple[Array, Array | None, Array]:
     kept, width = x.shape[:-ndim], math.prod(x.shape[-ndim:])
     rows, means = _views.reshaped(x, (math.prod(kept), width)), None
     if centred:
@@ -87,7 +84,9 @@ def _forward_composed(x: Array, weight: Array | None, bias: Array | None, ndim: 
     return result, means, _views.reshaped(inverse, kept)
 
 
-def _forward_on_device(x: Array, weight: Array | None, bias: Array | None, ndim: int, epsilon: float, centred: bool) -> tuple[Array, Array | None, Array]:
+def _forward_on_device(
+    x: Array, weight: Array | None, bias: Array | None, ndim: int, epsilon: float, centred: bool
+) -> tuple[Array, Array | None, Array]:
     kept, width = x.shape[:-ndim], math.prod(x.shape[-ndim:])
     if not _has_shader(x, width):
         return _forward_composed(x, weight, bias, ndim, epsilon, centred)
@@ -122,21 +121,37 @@ def _forward_on_device(x: Array, weight: Array | None, bias: Array | None, ndim:
     return result, means, inverse_deviations
 
 
-forward = primitive("row_norm", _forward_rule, device=_forward_on_device, composed=_forward_composed)
+forward = primitive(
+    "row_norm", _forward_rule, device=_forward_on_device, composed=_forward_composed
+)
 
 
 def _extents(x: Array, statistic: Array) -> tuple[int, int]:
     return statistic.size, math.prod(x.shape[statistic.ndim :])
 
 
-def _backward_rule(gradient: Array, x: Array, weight: Array | None, means: Array | None, inverse_deviations: Array, for_parameters: bool) -> Outline:
+def _backward_rule(
+    gradient: Array,
+    x: Array,
+    weight: Array | None,
+    means: Array | None,
+    inverse_deviations: Array,
+    for_parameters: bool,
+) -> Outline:
     """The gradient of `x` and, if asked, rows with the weight's and, given means, the bias's."""
     shape = (1 + (means is not None), _extents(x, inverse_deviations)[1])
     totals = Result(shape, inverse_deviations.dtype) if for_parameters else None
     return Outline((Result(x.shape, x.dtype), totals), steps=x.size)
 
 
-def _backward_composed(gradient: Array, x: Array, weight: Array | None, means: Array | None, inverse_deviations: Array, for_parameters: bool) -> tuple[Array, Array | None]:
+def _backward_composed(
+    gradient: Array,
+    x: Array,
+    weight: Array | None,
+    means: Array | None,
+    inverse_deviations: Array,
+    for_parameters: bool,
+) -> tuple[Array, Array | None]:
     shape, inverse = _extents(x, inverse_deviations), _flat(inverse_deviations)[:, None]
     rows, gradient = (steps.widened(_views.reshaped(it, shape)) for it in (x, gradient))
     unit = (rows if means is None else rows - _flat(means)[:, None]) * inverse
@@ -151,7 +166,14 @@ def _backward_composed(gradient: Array, x: Array, weight: Array | None, means: A
     return _views.reshaped(steps.cast(of_x * inverse, x.dtype), x.shape), totals
 
 
-def _backward_on_device(gradient: Array, x: Array, weight: Array | None, means: Array | None, inverse_deviations: Array, for_parameters: bool) -> tuple[Array, Array | None]:
+def _backward_on_device(
+    gradient: Array,
+    x: Array,
+    weight: Array | None,
+    means: Array | None,
+    inverse_deviations: Array,
+    for_parameters: bool,
+) -> tuple[Array, Array | None]:
     (rows, width), centred = _extents(x, inverse_deviations), means is not None
     if not _has_shader(x, width):
         return _backward_composed(gradient, x, weight, means, inverse_deviations, for_parameters)
@@ -186,4 +208,6 @@ def _backward_on_device(gradient: Array, x: Array, weight: Array | None, means: 
     return result, None if shares is None else reduce_on_device("add", shares, (0,), shape, float32)
 
 
-backward = primitive("row_norm_backward", _backward_rule, device=_backward_on_device, composed=_backward_composed)
+backward = primitive(
+    "row_norm_backward", _backward_rule, device=_backward_on_device, composed=_backward_composed
+)

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from grilly import _native
 from grilly._native import Array
+from grilly._ops.concatenate import concatenate
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.reduce import reduce, reduced_shape
-from grilly._runtime import _dtypes, _views
+from grilly._runtime import _dtypes
 from grilly._runtime._dtypes import DType
 
 where, exp, log, square = (OPERATIONS[name] for name in ("where", "exp", "log", "square"))
@@ -39,10 +39,6 @@ def filled(like: Array, shape: Sequence[int], value: float) -> Array:
     return _native.full(like.device._context, shape, _dtypes.computing_dtype(like.dtype), value)
 
 
-def counting(count: int, device: Any) -> Array:
-    return _native.adopt_host(device._context, np.arange(count))
-
-
 def total(x: Array, *axes: int, keepdims: bool = False) -> Array:
     if x.size == 0:
         return cast(filled(x, reduced_shape(x.shape, axes, keepdims), 0), x.dtype)
@@ -50,16 +46,8 @@ def total(x: Array, *axes: int, keepdims: bool = False) -> Array:
 
 
 def stack(parts: Sequence[Array], axis: int = 0) -> Array:
-    shape = parts[0].shape
-    result = _views.allocate(parts[0], (*shape[:axis], len(parts), *shape[axis:]), parts[0].dtype)
-    for at, part in enumerate(parts):
-        result[(*(slice(None),) * axis, at, ...)] = part
-    return result
-
-
-def product(a: Array, b: Array) -> Array:
-    """Of stacks of matrices with one dtype and one batch shape."""
-    return a @ b
+    new_axis = (*(slice(None),) * axis, None)
+    return concatenate(tuple([part[new_axis] for part in parts]), axis, parts[0].dtype)
 
 
 def inverse_deviation(variance: Array, epsilon: float) -> Array:

@@ -3,6 +3,25 @@
 What else a library of layers needs is here too: the hooks of `grilly.jit`, and some of `grilly`.
 """
 
+from grilly._native import evaluate
+from grilly._runtime._device import set_default_device
+from grilly._runtime._execution import synchronize
+from grilly._runtime._memory import (
+    empty_cache,
+    max_memory_allocated,
+    mem_get_info,
+    memory_allocated,
+    memory_reserved,
+    reset_peak_memory_stats,
+)
+from grilly._runtime._precision import get_float32_matmul_precision, set_float32_matmul_precision
+from grilly._runtime._recording import (
+    declare_setting,
+    is_recording,
+    on_replay,
+    replay_only_while,
+    unrecorded,
+)
 from grilly.array._common._checked import checked
 from grilly.array.fused._attention import attention, attention_backward, attention_dropout_mask
 from grilly.array.fused._channel_norms import (
@@ -29,12 +48,6 @@ from grilly.array.fused._pooling import (
     max_pool,
     max_pool_backward,
 )
-from grilly._native import evaluate
-from grilly._runtime._recording import declare_setting, is_recording, on_replay, replay_only_while, unrecorded
-from grilly._runtime._device import set_default_device
-from grilly._runtime._execution import synchronize
-from grilly._runtime._memory import empty_cache, max_memory_allocated, mem_get_info, memory_allocated, memory_reserved, reset_peak_memory_stats
-from grilly._runtime._precision import get_float32_matmul_precision, set_float32_matmul_precision
 from grilly.array.fused._scan import linear_scan, linear_scan_backward
 
 __all__ = [

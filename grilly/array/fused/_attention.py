@@ -1,21 +1,22 @@
 """Softmax attention in memory that is linear in the length."""
 
 import math
-from typing import Any
 
-from grilly._ops.layers.attention_composed import kept
-from grilly._ops.layers.attention_kernels import Problem
-from grilly._ops.layers import steps
-from grilly.array._common._function import Operand, Reduced, planned
-from grilly.array.fused._operands import check_floats, check_shapes, in_one_float, parameter_gradient
 from grilly._native import Array
 from grilly._ops.layers import attention as primitives
+from grilly._ops.layers.attention_composed import kept
+from grilly._ops.layers.attention_kernels import Problem
 from grilly._runtime import _dtypes, _views
 from grilly.array._common._arguments import ShapeLike, integers_of
-from grilly.array._common._conversion import as_array, cast
+from grilly.array._common._conversion import cast
+from grilly.array._common._function import Operand, planned
 from grilly.array._creation._ranges import arange
 from grilly.array._manipulation._shapes import reshape
 from grilly.array._math import _sums
+from grilly.array.fused._operands import (
+    check_floats,
+    check_shapes,
+)
 
 
 def _checked_seed(name: str, dropout: float, seed: Array | None) -> Array:
@@ -46,7 +47,15 @@ def _check_operands(name: str, query: Array, key: Array, value: Array) -> None:
 
 
 def _problem(
-    name: str, query: Array, key: Array, value: Array, mask: Array | None, causal: bool, scale: float | None, dropout: float, seed: Array | None
+    name: str,
+    query: Array,
+    key: Array,
+    value: Array,
+    mask: Array | None,
+    causal: bool,
+    scale: float | None,
+    dropout: float,
+    seed: Array | None,
 ) -> Problem:
     _check_operands(name, query, key, value)
     if mask is not None:
@@ -122,7 +131,9 @@ def attention_backward(
     check_shapes(name, (*problem.output_shape[:3], 2), statistics=statistics)
     gradient, output = cast(gradient, query.dtype), cast(output, query.dtype)
     statistics = cast(statistics, _dtypes.computing_dtype(query.dtype))
-    of_query, of_key, of_value, of_mask = primitives.backward(problem, gradient, output, statistics, bool(mask_gradient))
+    of_query, of_key, of_value, of_mask = primitives.backward(
+        problem, gradient, output, statistics, bool(mask_gradient)
+    )
     if of_mask is not None and mask is not None:
         shape = (1,) * (4 - mask.ndim) + mask.shape
         axes = tuple(axis for axis in range(4) if shape[axis] == 1)

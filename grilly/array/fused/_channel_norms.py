@@ -8,16 +8,17 @@ import math
 import operator
 
 from grilly import _native
-from grilly._ops.layers import steps
-from grilly.array._common._function import Operand, Reduced, planned
-from grilly.array.fused._operands import check_floats, check_shapes, in_one_float, parameter_gradient
 from grilly._native import Array
-from grilly._ops.layers import batch_factors
+from grilly._ops.layers import batch_factors, steps
 from grilly._ops.layers.channel_sums import gradient_sums, moments
 from grilly._runtime import _dtypes, _views
 from grilly.array._common._conversion import cast
-from grilly.array._math import _sums
-from grilly.array._types._data_types import astype
+from grilly.array._common._function import Operand, planned
+from grilly.array.fused._operands import (
+    check_floats,
+    check_shapes,
+    parameter_gradient,
+)
 
 
 def _extents(name: str, x: Array, **per_channel: Array | None) -> tuple[int, int, int]:
@@ -148,7 +149,9 @@ def batch_norm(
     count = shape[0] * shape[2]
     if training:
         if count == 1:
-            raise ValueError(f"{name}: training needs more than one value to a channel, not shape {x.shape}")
+            raise ValueError(
+                f"{name}: training needs more than one value to a channel, not shape {x.shape}"
+            )
         mean, variance = moments(_views.reshaped(x, shape))
         moved = (running_mean, running_variance) if count else (None, None)
         inverse, scale = batch_factors.forward(mean, variance, weight, *moved, count, momentum, eps)
@@ -180,7 +183,9 @@ def batch_norm_backward(
     check_shapes(name, x.shape, gradient=gradient)
     mean, inverse = _saved(x, mean, inverse_deviation)
     gradient = cast(gradient, x.dtype)
-    total, product = gradient_sums(_views.reshaped(x, shape), _views.reshaped(gradient, shape), mean)
+    total, product = gradient_sums(
+        _views.reshaped(x, shape), _views.reshaped(gradient, shape), mean
+    )
     if training:
         count = shape[0] * shape[2]
         of_weight, *factors = batch_factors.backward(total, product, inverse, weight, count)

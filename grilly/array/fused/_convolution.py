@@ -1,20 +1,14 @@
 """Convolution of signals and images, and its two gradients. None waits for the device."""
 
-import functools
-import math
 import operator
 from typing import Any
 
-from grilly._ops.layers import steps
-from grilly.array._common._function import Operand, Reduced, planned
-from grilly.array.fused._operands import check_floats, check_shapes, in_one_float, parameter_gradient
-from grilly import _host, _native
+from grilly import _native
 from grilly._native import Array
 from grilly._ops.layers.convolution import convolve
 from grilly._ops.layers.convolution_weights import weight_gradient
 from grilly._ops.layers.geometry import Geometry
-from grilly._runtime import _views
-from grilly.array._common._conversion import cast
+from grilly.array._common._function import Operand, planned
 from grilly.array.fused._images import (
     Sizes,
     as_images,
@@ -23,6 +17,7 @@ from grilly.array.fused._images import (
     like_input,
     pair_of,
 )
+from grilly.array.fused._operands import in_one_float
 
 
 def _check(
@@ -104,7 +99,9 @@ def convolution(
     """
     name = "convolution"
     operands = in_one_float(name, x, weight, bias)
-    geometry, shape = _check(name, operands[0].shape, operands[1].shape, None, stride, padding, dilation, groups)
+    geometry, shape = _check(
+        name, operands[0].shape, operands[1].shape, None, stride, padding, dilation, groups
+    )
     return _convolve(name, operands, shape, geometry, transposed=False)
 
 
@@ -131,7 +128,9 @@ def convolution_input_gradient(
     count_spatial_axes(name, weight_shape)
     size = pair_of(name, "the input's size", input_size, axes, 1)[-axes:]
     shape = (gradient_shape[0], weight_shape[1] * groups, *size)
-    geometry, _ = _check(name, shape, weight_shape, gradient_shape, stride, padding, dilation, groups)
+    geometry, _ = _check(
+        name, shape, weight_shape, gradient_shape, stride, padding, dilation, groups
+    )
     return _convolve(name, operands, image_shape(shape), geometry, transposed=True)
 
 

@@ -2,25 +2,27 @@
 
 import operator
 
-from grilly._ops.layers import steps
-from grilly.array._common._function import Operand, Reduced, planned
-from grilly.array.fused._operands import check_floats, check_shapes, in_one_float, parameter_gradient
 from grilly._native import Array
 from grilly._ops.layers import cross_entropy as primitives
+from grilly._ops.layers import steps
 from grilly._runtime import _dtypes, _views
 from grilly.array._common._conversion import cast
-from grilly.array._common._reduction import reduce
-from grilly.array._creation import _filled
-from grilly.array._creation._ranges import arange
-from grilly.array._indexing._taking import take, take_along_axis
-from grilly.array._manipulation._joining import stack
-from grilly.array._math import _extrema, _sums
-from grilly.array._sorting._searching import where
-from grilly.array._ufuncs._catalogue import exp, log
+from grilly.array._common._function import Operand, planned
+from grilly.array._math import _sums
+from grilly.array.fused._operands import (
+    check_floats,
+    check_shapes,
+)
 
 
 def _labelled(
-    name: str, logits: Array, targets: Array, weight: Array | None, ignore_index: int, smoothing: float, reduction: str
+    name: str,
+    logits: Array,
+    targets: Array,
+    weight: Array | None,
+    ignore_index: int,
+    smoothing: float,
+    reduction: str,
 ) -> primitives.Labelled:
     check_floats(name, logits=logits, weight=weight)
     if logits.ndim != 2 or logits.shape[1] == 0:
@@ -38,7 +40,9 @@ def _labelled(
     if not -(2**63) <= operator.index(ignore_index) < 2**63:
         raise ValueError(f"{name}: ignore_index {ignore_index} does not fit 64 bits")
     targets = _views.contiguous(cast(targets, _dtypes.int64))
-    return primitives.Labelled(logits, targets, weight, operator.index(ignore_index), float(smoothing))
+    return primitives.Labelled(
+        logits, targets, weight, operator.index(ignore_index), float(smoothing)
+    )
 
 
 @planned
@@ -61,7 +65,9 @@ def cross_entropy(
     >>> round(float(cross_entropy(logits, xp.asarray([2]))[0]), 4)
     1.3863
     """
-    data = _labelled("cross_entropy", logits, targets, weight, ignore_index, label_smoothing, reduction)
+    data = _labelled(
+        "cross_entropy", logits, targets, weight, ignore_index, label_smoothing, reduction
+    )
     terms, statistics = primitives.forward(data)
     if reduction == "none":
         return terms[0], statistics, None

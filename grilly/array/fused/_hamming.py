@@ -1,18 +1,9 @@
 """Distances between vectors of packed bits."""
 
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
-
-from grilly._ops.layers import steps
-from grilly.array._common._function import Operand, Reduced, planned
-from grilly.array.fused._operands import check_floats, check_shapes, in_one_float, parameter_gradient
-from grilly import _host
 from grilly._native import Array
 from grilly._ops.layers.hamming import differing_bits
 from grilly._runtime import _dtypes
-from grilly.array._common._conversion import as_arrays
+from grilly.array._common._function import Operand, planned
 from grilly.array._creation._filled import zeros
 
 # Bounds the loop of an invocation.

@@ -1,20 +1,16 @@
 """Affine maps with an activation, and their gradients. None waits for the device."""
 
-import functools
 import math
 from collections.abc import Callable
 
-from grilly._ops.layers.linear import affine
-from grilly._ops.layers import steps
-from grilly.array._common._function import Operand, Reduced, planned
-from grilly.array.fused._operands import check_floats, check_shapes, in_one_float, parameter_gradient
-from grilly import _host, _native
 from grilly._native import Array
-from grilly._runtime import _dtypes, _views
+from grilly._ops.layers import steps
+from grilly._ops.layers.linear import affine
+from grilly._runtime import _views
 from grilly.array._common._conversion import cast
-from grilly.array._common._reduction import reduce
-from grilly.array._products._matmul import matmul
-from grilly.array.special import expit, gelu, ndtr, relu, silu
+from grilly.array._common._function import Operand, planned
+from grilly.array.fused._operands import in_one_float
+from grilly.array.special import expit, ndtr
 
 _GELU_SCALE = math.sqrt(8 / math.pi)
 _GELU_CUBIC = 0.044715

@@ -1,18 +1,14 @@
 """Integrate-and-fire neurons through all their time steps at once. Nothing waits for the device."""
 
-import functools
 import math
-import operator
 from typing import Any
 
-from grilly._ops.layers import steps
-from grilly.array._common._function import Operand, Reduced, planned
-from grilly.array.fused._operands import check_floats, check_shapes, in_one_float, parameter_gradient
 from grilly._native import Array
 from grilly._ops.layers import neurons
 from grilly._runtime import _dtypes, _views
 from grilly.array._common._conversion import cast
-from grilly.array._math import _sums
+from grilly.array._common._function import Operand, planned
+from grilly.array.fused._operands import check_floats, check_shapes
 
 
 def _dynamics(
@@ -141,7 +137,9 @@ def integrate_and_fire_backward(
         raise ValueError(f"{name}: alpha must be positive and finite, not {alpha}")
     if checkpoints is None:
         raise ValueError(f"{name}: needs the checkpoints of integrate_and_fire(checkpoints=True)")
-    check_floats(name, gradient=gradient, last_gradient=last_gradient, trace_gradient=trace_gradient)
+    check_floats(
+        name, gradient=gradient, last_gradient=last_gradient, trace_gradient=trace_gradient
+    )
     check_shapes(name, x.shape, gradient=gradient, trace_gradient=trace_gradient)
     check_shapes(name, x.shape[1:], last_gradient=last_gradient)
     check_shapes(name, ((len(x) - 1) // neurons.SPAN, *x.shape[1:]), checkpoints=checkpoints)

@@ -3,19 +3,14 @@
 Statistics are float32 for 16-bit input. A result has the dtype of `x`.
 """
 
-import math
 import operator
-from typing import Any
 
-from grilly._ops.layers import steps
-from grilly.array._common._function import Operand, Reduced, planned
-from grilly.array.fused._operands import check_floats, check_shapes, in_one_float, parameter_gradient
 from grilly._native import Array
 from grilly._ops.layers import row_norms
 from grilly._runtime import _dtypes, _views
 from grilly.array._common._conversion import cast
-from grilly.array._math import _sums
-from grilly.array._ufuncs._catalogue import square
+from grilly.array._common._function import Operand, planned
+from grilly.array.fused._operands import check_floats, check_shapes, parameter_gradient
 
 
 def _split_shape(name: str, x: Array, ndim: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
@@ -38,7 +33,15 @@ def _parameter_dtype(x: Array, weight: Array | None, bias: Array | None) -> _dty
     return first.dtype if first.itemsize <= sums.itemsize else sums
 
 
-def _forward(name: str, x: Array, weight: Array | None, bias: Array | None, ndim: int, eps: float, centred: bool) -> tuple[Array, Array | None, Array]:
+def _forward(
+    name: str,
+    x: Array,
+    weight: Array | None,
+    bias: Array | None,
+    ndim: int,
+    eps: float,
+    centred: bool,
+) -> tuple[Array, Array | None, Array]:
     _, normalised = _split_shape(name, x, ndim)
     check_floats(name, weight=weight, bias=bias)
     check_shapes(name, normalised, weight=weight, bias=bias)
@@ -48,7 +51,15 @@ def _forward(name: str, x: Array, weight: Array | None, bias: Array | None, ndim
     return row_norms.forward(_views.contiguous(x), weight, bias, len(normalised), eps, centred)
 
 
-def _backward(name: str, gradient: Array, x: Array, mean: Array | None, inverse: Array, weight: Array | None, for_parameters: bool) -> tuple[Array, Array | None, Array | None]:
+def _backward(
+    name: str,
+    gradient: Array,
+    x: Array,
+    mean: Array | None,
+    inverse: Array,
+    weight: Array | None,
+    for_parameters: bool,
+) -> tuple[Array, Array | None, Array | None]:
     kept, normalised = _split_shape(name, x, x.ndim - inverse.ndim)
     check_shapes(name, x.shape, gradient=gradient)
     check_shapes(name, kept, mean=mean, inverse_deviation=inverse)

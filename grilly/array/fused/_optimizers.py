@@ -6,10 +6,6 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from grilly._ops.layers import steps
-from grilly.array._common._function import Operand, Reduced, planned
-from grilly.array.fused._operands import check_floats, check_shapes, in_one_float, parameter_gradient
-from grilly import _host, _native
 from grilly._native import Array
 from grilly._ops.layers import optimizers as primitives
 from grilly._ops.layers.optimizers import Arrays, Method
@@ -17,9 +13,7 @@ from grilly._runtime import _dtypes, _views
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
 from grilly.array._common._conversion import asarray, cast
-from grilly.array._manipulation._joining import stack
-from grilly.array._math import _sums
-from grilly.array._ufuncs._catalogue import square
+from grilly.array._common._function import Reduced, planned
 
 _describe = operator.attrgetter("shape", "_strides", "dtype", "device", "_writable")
 
@@ -86,7 +80,9 @@ class _Operands:
             target[...] = copy
 
 
-def _step(method: Method, columns: Sequence[Arrays], counts: Arrays, settings: Any, skip: Array | None) -> None:
+def _step(
+    method: Method, columns: Sequence[Arrays], counts: Arrays, settings: Any, skip: Array | None
+) -> None:
     adam = method.adam
     name, size = "adam_step" if adam else "sgd_step", len(columns[0])
     needed = [columns[1], counts, *columns[2 : 4 if adam else 3]] if adam or counts else columns[:2]
@@ -98,7 +94,9 @@ def _step(method: Method, columns: Sequence[Arrays], counts: Arrays, settings: A
     operands.check_scalars("the counts and skip", [*counts, skip])
     settings = operands.numbers("settings", settings, (5 if adam else 4,))
     values, gradients, averages, squares, maxima = operands.columns
-    primitives.step(method, values, gradients, averages, squares, maxima, list(counts), settings, skip)
+    primitives.step(
+        method, values, gradients, averages, squares, maxima, list(counts), settings, skip
+    )
     operands.write_back()
 
 

@@ -1,18 +1,13 @@
 """Pooling of signals and images, and its gradients. None waits for the device."""
 
-import functools
 import operator
 from typing import NamedTuple
 
-from grilly._ops.layers import steps
-from grilly.array._common._function import Operand, Reduced, planned
-from grilly.array.fused._operands import check_floats, check_shapes, in_one_float, parameter_gradient
-from grilly import _host
 from grilly._native import Array
-from grilly._ops.layers.pooling import averages, maxima, unpool
 from grilly._ops.layers.geometry import Windows
-from grilly._runtime import _dtypes, _views
-from grilly.array._common._conversion import as_arrays, cast
+from grilly._ops.layers.pooling import averages, maxima, unpool
+from grilly._runtime import _dtypes
+from grilly.array._common._function import Operand, planned
 from grilly.array.fused._images import (
     Sizes,
     as_images,
@@ -21,6 +16,7 @@ from grilly.array.fused._images import (
     like_input,
     pair_of,
 )
+from grilly.array.fused._operands import in_one_float
 
 
 class Pooling(NamedTuple):
@@ -110,7 +106,9 @@ def average_pool(x: Operand, pooling: Pooling) -> Array:
     return like_input(averages(as_images(x), windows), x)
 
 
-def _spread(name: str, gradient: Array, indices: Array | None, input_size: Sizes, pooling: Pooling) -> Array:
+def _spread(
+    name: str, gradient: Array, indices: Array | None, input_size: Sizes, pooling: Pooling
+) -> Array:
     (gradient,) = in_one_float(name, gradient)
     axes = count_spatial_axes(name, gradient.shape)
     size = pair_of(name, "input_size", input_size, axes, 1)[-axes:]

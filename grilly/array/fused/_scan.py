@@ -3,20 +3,17 @@ is safe from underflow.
 """
 
 import math
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from grilly._ops.layers import steps
-from grilly.array._common._function import Operand, Reduced, planned
-from grilly.array.fused._operands import check_floats, check_shapes, in_one_float, parameter_gradient
-from grilly import _host
 from grilly._native import Array
 from grilly._ops.layers import linear_scan as primitives
 from grilly._runtime import _views
 from grilly.array._common._arguments import axis_of, broadcast_shape, common_dtype
-from grilly.array._common._conversion import as_arrays, asarray, cast
+from grilly.array._common._conversion import asarray, cast
+from grilly.array._common._function import Operand, planned
+from grilly.array.fused._operands import (
+    check_floats,
+    check_shapes,
+)
 
 
 def _scan(x: Array, decay: Array, axis: int, backwards: bool) -> Array:
@@ -24,7 +21,9 @@ def _scan(x: Array, decay: Array, axis: int, backwards: bool) -> Array:
     shape = (math.prod(x.shape[:axis]), x.shape[axis], math.prod(x.shape[axis + 1 :]))
     if x.size == 0 or shape[1] == 1:
         return asarray(x, copy=True)
-    states = primitives.linear_scan(_views.reshaped(x, shape), _views.reshaped(decay, shape), backwards)
+    states = primitives.linear_scan(
+        _views.reshaped(x, shape), _views.reshaped(decay, shape), backwards
+    )
     return _views.reshaped(states, x.shape)
 
 

@@ -105,7 +105,8 @@ def test_a_plan_gives_what_python_gave(mode, step):
     found, calls = with_python_calls(step, operands_of(step, 0))
     assert_same(found, expected)
     if mode == "fused":
-        assert calls == []
+        # These two note the caller's line, for an error that the device may find.
+        assert set(calls) <= {"origin", "user_frame"}
 
 
 @pytest.mark.parametrize("step", CASES)
