@@ -8,7 +8,8 @@ import grilly.array as xp
 from grilly.array import fused
 from grilly_nn._runtime import _devices
 from grilly_nn._runtime._journal import current_journal
-from grilly_nn.autograd import Tensor, autocast
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import autocast
 from grilly_nn.optim import NLMS, AffectAdam
 from grilly_nn.optim._device_optimizer import DeviceOptimizer
 from grilly_nn.optim._gradients import gradients_of, scale_in_place

@@ -1,10 +1,14 @@
 """Differentiable Fourier transforms, as in `torch.fft`. None waits for the device."""
 
+# The differentiable namespace has no types, so results get theirs here.
+# mypy: warn-return-any=False
+
 from typing import Any
 
 from grilly_nn._runtime._devices import resolve
 from grilly_nn._tensor.creation import dtype_or_default
-from grilly_nn.autograd import Tensor, namespace
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import namespace
 from grilly_nn.autograd._conversion import inexact
 from grilly_nn.autograd._primitive import named
 from grilly_nn.autograd._tensor import Operation
@@ -18,7 +22,7 @@ __all__ = [
 def _one_dimension(name: str) -> Operation:
     def transform(
         input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None
-    ) -> Any:
+    ) -> Tensor:
         return getattr(namespace.fft, name)(inexact(input), n=n, axis=dim, norm=norm or "backward")
 
     return named(transform, name, f"`grilly.array.fft.{name}` of a tensor, along `dim`.")
@@ -27,7 +31,9 @@ def _one_dimension(name: str) -> Operation:
 def _many_dimensions(name: str) -> Operation:
     default = (-2, -1) if name.endswith("2") else None
 
-    def transform(input: Tensor, s: Any = None, dim: Any = default, norm: str | None = None) -> Any:
+    def transform(
+        input: Tensor, s: Any = None, dim: Any = default, norm: str | None = None
+    ) -> Tensor:
         axes = (dim,) if isinstance(dim, int) else dim
         if axes is None and s is not None:
             axes = tuple(range(-len(s), 0))
@@ -44,21 +50,21 @@ fft2, ifft2, rfft2, irfft2 = map(_many_dimensions, ("fft2", "ifft2", "rfft2", "i
 fftn, ifftn, rfftn, irfftn = map(_many_dimensions, ("fftn", "ifftn", "rfftn", "irfftn"))
 
 
-def fftshift(input: Tensor, dim: Any = None) -> Any:
+def fftshift(input: Tensor, dim: Any = None) -> Tensor:
     """With the zero frequency moved to the centre."""
     return namespace.fft.fftshift(input, axes=dim)
 
 
-def ifftshift(input: Tensor, dim: Any = None) -> Any:
+def ifftshift(input: Tensor, dim: Any = None) -> Tensor:
     """The inverse of `fftshift`."""
     return namespace.fft.ifftshift(input, axes=dim)
 
 
-def fftfreq(n: int, d: float = 1.0, *, dtype: Any = None, device: Any = None) -> Any:
+def fftfreq(n: int, d: float = 1.0, *, dtype: Any = None, device: Any = None) -> Tensor:
     """The frequencies of `fft`, for samples `d` apart."""
     return namespace.fft.fftfreq(n, d=d, dtype=dtype_or_default(dtype), device=resolve(device))
 
 
-def rfftfreq(n: int, d: float = 1.0, *, dtype: Any = None, device: Any = None) -> Any:
+def rfftfreq(n: int, d: float = 1.0, *, dtype: Any = None, device: Any = None) -> Tensor:
     """The frequencies of `rfft`, for samples `d` apart."""
     return namespace.fft.rfftfreq(n, d=d, dtype=dtype_or_default(dtype), device=resolve(device))

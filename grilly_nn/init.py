@@ -6,7 +6,7 @@ from typing import Any
 import grilly.array as xp
 from grilly.array import special
 from grilly_nn._tensor import sampling
-from grilly_nn.autograd import Tensor
+from grilly_nn._tensor.tensor import Tensor
 
 __all__ = [
     "calculate_gain",

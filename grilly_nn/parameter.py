@@ -1,5 +1,5 @@
 """`Parameter`, under PyTorch's path."""
 
-from grilly_nn.autograd import Parameter
+from grilly_nn._tensor.tensor import Parameter
 
 __all__ = ["Parameter"]

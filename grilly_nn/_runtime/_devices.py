@@ -5,6 +5,7 @@ import re
 from typing import Any, Self
 
 import grilly.array as xp
+from grilly_nn._runtime._naming import public
 
 _INFO = xp.__array_namespace_info__()
 _NAME = re.compile(r"(cuda|vulkan)(?::([0-9]+))?")
@@ -39,6 +40,7 @@ def resolve(given: Any) -> Any:
     return found[index]
 
 
+@public("grilly_nn")
 class device(str):
     """A device, as in `device("cuda")`. It is Grilly's name for it, so `grilly.array` takes it.
 

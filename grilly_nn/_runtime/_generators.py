@@ -7,14 +7,14 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self
 
+import grilly_nn._runtime._devices as _devices
 from grilly.array import random
-from grilly_nn._runtime import _devices
+from grilly_nn._runtime._naming import public
 
 
+@public("grilly_nn")
 class Generator:
     """A stream of random numbers of its own, for `generator=`. It serves every device."""
-
-    __module__ = "grilly_nn"
 
     def __init__(self, device: Any = None) -> None:
         self.device = None if device is None else _devices.device(device)

@@ -1,1 +1,1 @@
-"""The functions of `torch`, on the differentiable namespace."""
+"""`Tensor`, and the functions of `torch` on it."""

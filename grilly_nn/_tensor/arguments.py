@@ -1,5 +1,7 @@
 """PyTorch's ways of spelling arguments."""
 
+from __future__ import annotations
+
 import functools
 import operator
 from collections.abc import Callable, Sequence

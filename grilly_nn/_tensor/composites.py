@@ -1,5 +1,10 @@
 """Less common functions of `torch`, composed of the others."""
 
+# The differentiable namespace has no types, so results get theirs here.
+# mypy: warn-return-any=False
+
+from __future__ import annotations
+
 import math
 from typing import Any
 
@@ -9,15 +14,10 @@ from grilly_nn.autograd._conversion import as_tensor, checked, in_float32, inexa
 from grilly_nn.autograd._primitive import ops
 from grilly_nn.autograd._tensor import Tensor
 
-__all__ = [
-    "argwhere", "cdist", "deg2rad", "det", "dist", "fliplr", "flipud", "inverse", "quantile",
-    "rad2deg", "rot90", "tril_indices", "triu_indices",
-]  # fmt: skip
-
 _INTERPOLATIONS = {"lower": ops.floor, "higher": ops.ceil, "nearest": ops.round}
 
 
-def argwhere(input: Tensor) -> Any:
+def argwhere(input: Tensor) -> Tensor:
     """As `nonzero`. Waits for the device."""
     return input.nonzero()
 
@@ -32,39 +32,39 @@ def rad2deg(input: Tensor) -> Tensor:
     return inexact(input) * (180 / math.pi)
 
 
-def det(input: Tensor) -> Any:
+def det(input: Tensor) -> Tensor:
     """The determinant of each matrix."""
     return ops.linalg.det(input)
 
 
-def inverse(input: Tensor) -> Any:
+def inverse(input: Tensor) -> Tensor:
     """The inverse of each matrix."""
     return ops.linalg.inv(input)
 
 
-def dist(input: Tensor, other: Tensor, p: float = 2) -> Any:
+def dist(input: Tensor, other: Tensor, p: float = 2) -> Tensor:
     """The norm of the difference."""
     return in_float32(lambda x, y: (x - y).norm(p), input, other)
 
 
-def cdist(x1: Tensor, x2: Tensor, p: float = 2.0) -> Any:
+def cdist(x1: Tensor, x2: Tensor, p: float = 2.0) -> Tensor:
     """The distance of each row of `x1` from each of `x2`, from their differences."""
     if min(x1.ndim, x2.ndim) < 2 or x1.shape[-1] != x2.shape[-1] or p < 0:
         raise RuntimeError(f"cdist: no distances of order {p} between {x1.shape} and {x2.shape}")
     return in_float32(lambda x, y: (x[..., :, None, :] - y[..., None, :, :]).norm(p, -1), x1, x2)
 
 
-def fliplr(input: Tensor) -> Any:
+def fliplr(input: Tensor) -> Tensor:
     """A copy with dimension 1 reversed."""
     return input.flip(1)
 
 
-def flipud(input: Tensor) -> Any:
+def flipud(input: Tensor) -> Tensor:
     """A copy with dimension 0 reversed."""
     return input.flip(0)
 
 
-def rot90(input: Tensor, k: int = 1, dims: Any = (0, 1)) -> Any:
+def rot90(input: Tensor, k: int = 1, dims: Any = (0, 1)) -> Tensor:
     """A copy, turned `k` times from the first of the dimensions toward the second."""
     first, second = dims
     flipped = input.flip(((), (second,), (first, second), (first,))[k % 4])
@@ -79,7 +79,7 @@ def quantile(
     keepdim: bool = False,
     *,
     interpolation: str = "linear",
-) -> Any:
+) -> Tensor:
     """The quantiles `q`, along a new first dimension if they are a vector. NaN spreads."""
     if not input.is_floating_point() or input.numel() == 0:
         raise RuntimeError("quantile: the input must hold floats, and at least one")
@@ -108,12 +108,12 @@ def quantile(
     return result.unsqueeze(ranks.ndim + dim % input.ndim)
 
 
-def tril_indices(row: int, col: int, offset: int = 0, *, device: Any = None) -> Any:
+def tril_indices(row: int, col: int, offset: int = 0, *, device: Any = None) -> Tensor:
     """The rows and the columns of a lower triangle, as (2, count). Waits for the device."""
     return ones(row, col, device=device).tril(offset).nonzero().T
 
 
-def triu_indices(row: int, col: int, offset: int = 0, *, device: Any = None) -> Any:
+def triu_indices(row: int, col: int, offset: int = 0, *, device: Any = None) -> Tensor:
     """The rows and the columns of an upper triangle, as (2, count). Waits for the device."""
     return ones(row, col, device=device).triu(offset).nonzero().T
 

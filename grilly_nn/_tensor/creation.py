@@ -1,5 +1,7 @@
 """New leaves, with PyTorch's arguments. They are on the default device, the GPU if there is one."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 
@@ -12,11 +14,6 @@ from grilly_nn._tensor.arguments import extents_of
 from grilly_nn.autograd import _conversion
 from grilly_nn.autograd._primitive import named
 from grilly_nn.autograd._tensor import Operation, Tensor
-
-__all__ = [
-    "arange", "as_tensor", "empty", "empty_like", "eye", "from_numpy", "full", "full_like",
-    "linspace", "logspace", "ones", "ones_like", "zeros", "zeros_like",
-]  # fmt: skip
 
 
 def dtype_or_default(dtype: Any) -> Any:
@@ -105,9 +102,9 @@ def full(
     return Tensor(array, requires_grad=requires_grad)
 
 
-zeros = from_shape("zeros", xp.zeros, "A tensor of zeros.")
-ones = from_shape("ones", xp.ones, "A tensor of ones.")
-empty = from_shape("empty", xp.empty, "A tensor whose elements are unspecified.")
+zeros: Operation = from_shape("zeros", xp.zeros, "A tensor of zeros.")
+ones: Operation = from_shape("ones", xp.ones, "A tensor of ones.")
+empty: Operation = from_shape("empty", xp.empty, "A tensor whose elements are unspecified.")
 zeros_like, ones_like, empty_like, full_like = map(like, (zeros, ones, empty, full))
 
 

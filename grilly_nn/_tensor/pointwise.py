@@ -1,8 +1,13 @@
 """Elementwise functions, with PyTorch's names and promotion. Each returns a new tensor."""
 
+# The differentiable namespace has no types, so results get theirs here.
+# mypy: warn-return-any=False
+
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, overload
 
 import grilly.array as xp
 from grilly_nn._runtime._dtypes import FLOATING, INEXACT
@@ -16,122 +21,6 @@ from grilly_nn.autograd._conversion import (
 )
 from grilly_nn.autograd._primitive import named, ops, widened
 from grilly_nn.autograd._tensor import Operation, Tensor
-
-__all__ = [
-    "abs",
-    "absolute",
-    "acos",
-    "acosh",
-    "add",
-    "addcdiv",
-    "addcmul",
-    "allclose",
-    "angle",
-    "arccos",
-    "arccosh",
-    "arcsin",
-    "arcsinh",
-    "arctan",
-    "arctan2",
-    "arctanh",
-    "asin",
-    "asinh",
-    "atan",
-    "atan2",
-    "atanh",
-    "bitwise_and",
-    "bitwise_left_shift",
-    "bitwise_not",
-    "bitwise_or",
-    "bitwise_right_shift",
-    "bitwise_xor",
-    "ceil",
-    "clamp",
-    "clamp_max",
-    "clamp_min",
-    "clip",
-    "complex",
-    "conj",
-    "copysign",
-    "cos",
-    "cosh",
-    "digamma",
-    "div",
-    "divide",
-    "eq",
-    "equal",
-    "erf",
-    "erfc",
-    "erfinv",
-    "exp",
-    "exp2",
-    "expm1",
-    "floor",
-    "floor_divide",
-    "fmod",
-    "frac",
-    "ge",
-    "greater",
-    "greater_equal",
-    "gt",
-    "hypot",
-    "imag",
-    "isclose",
-    "isfinite",
-    "isinf",
-    "isnan",
-    "le",
-    "lerp",
-    "less",
-    "less_equal",
-    "lgamma",
-    "log",
-    "log1p",
-    "log2",
-    "log10",
-    "logaddexp",
-    "logical_and",
-    "logical_not",
-    "logical_or",
-    "logical_xor",
-    "logit",
-    "lt",
-    "masked_fill",
-    "maximum",
-    "minimum",
-    "mul",
-    "multiply",
-    "nan_to_num",
-    "ne",
-    "neg",
-    "negative",
-    "nextafter",
-    "not_equal",
-    "polar",
-    "pow",
-    "real",
-    "reciprocal",
-    "relu",
-    "remainder",
-    "round",
-    "rsqrt",
-    "sgn",
-    "sigmoid",
-    "sign",
-    "signbit",
-    "sin",
-    "sinh",
-    "sqrt",
-    "square",
-    "sub",
-    "subtract",
-    "tan",
-    "tanh",
-    "true_divide",
-    "trunc",
-    "where",
-    "xlogy",
-]  # fmt: skip
 
 
 def _described(function: Operation, name: str) -> Operation:
@@ -172,72 +61,104 @@ def binary(operation: Operation, floating: bool = False, arithmetic: bool = Fals
             elif is_float and type(second) in (float, int):
                 return operation(input, other)
         if arithmetic and any(isinstance(x, Tensor) and not x.ndim for x in (input, other)):
-            result: Tensor = in_float32(promoting, input, other)
-            return result
+            return in_float32(promoting, input, other)
         return promoting(input, other)
 
     return _described(function, operation.__name__)
 
 
-acos, asin, atan = map(unary, (ops.acos, ops.asin, ops.atan))
-acosh, asinh, atanh = map(unary, (ops.acosh, ops.asinh, ops.atanh))
-cos, sin, tan, cosh, sinh, tanh = map(
-    unary, (ops.cos, ops.sin, ops.tan, ops.cosh, ops.sinh, ops.tanh)
-)
-log, log1p, log2, log10 = map(unary, (ops.log, ops.log1p, ops.log2, ops.log10))
-exp, expm1, sqrt, reciprocal = map(unary, (ops.exp, ops.expm1, ops.sqrt, ops.reciprocal))
-erf, erfc = unary(ops.special.erf), unary(ops.special.erfc)
-erfinv, logit = unary(ops.special.erfinv), unary(ops.special.logit)
-lgamma, digamma = unary(ops.special.gammaln), unary(ops.special.psi)
-xlogy = binary(ops.special.xlogy, floating=True)
-sigmoid, rsqrt = unary(ops.special.expit), unary(ops.special.rsqrt)
-abs, neg, square, sign = (
-    unary(f, as_tensor) for f in (ops.abs, ops.negative, ops.square, ops.sign)
-)
-ceil, floor, trunc = (unary(f, as_tensor) for f in (ops.ceil, ops.floor, ops.trunc))
-real, imag = unary(ops.real, as_tensor), unary(ops.imag, as_tensor)
-isfinite, isinf, isnan = (unary(f, as_tensor) for f in (ops.isfinite, ops.isinf, ops.isnan))
-signbit, logical_not = unary(ops.signbit, as_tensor), unary(ops.logical_not, as_tensor)
-bitwise_not = unary(ops.bitwise_invert, as_tensor)
+acos: Operation = unary(ops.acos)
+asin: Operation = unary(ops.asin)
+atan: Operation = unary(ops.atan)
+acosh: Operation = unary(ops.acosh)
+asinh: Operation = unary(ops.asinh)
+atanh: Operation = unary(ops.atanh)
+cos: Operation = unary(ops.cos)
+sin: Operation = unary(ops.sin)
+tan: Operation = unary(ops.tan)
+cosh: Operation = unary(ops.cosh)
+sinh: Operation = unary(ops.sinh)
+tanh: Operation = unary(ops.tanh)
+log: Operation = unary(ops.log)
+log1p: Operation = unary(ops.log1p)
+log2: Operation = unary(ops.log2)
+log10: Operation = unary(ops.log10)
+exp: Operation = unary(ops.exp)
+expm1: Operation = unary(ops.expm1)
+sqrt: Operation = unary(ops.sqrt)
+reciprocal: Operation = unary(ops.reciprocal)
+erf: Operation = unary(ops.special.erf)
+erfc: Operation = unary(ops.special.erfc)
+erfinv: Operation = unary(ops.special.erfinv)
+logit: Operation = unary(ops.special.logit)
+lgamma: Operation = unary(ops.special.gammaln)
+digamma: Operation = unary(ops.special.psi)
+xlogy: Operation = binary(ops.special.xlogy, floating=True)
+sigmoid: Operation = unary(ops.special.expit)
+rsqrt: Operation = unary(ops.special.rsqrt)
+abs: Operation = unary(ops.abs, as_tensor)
+neg: Operation = unary(ops.negative, as_tensor)
+square: Operation = unary(ops.square, as_tensor)
+sign: Operation = unary(ops.sign, as_tensor)
+ceil: Operation = unary(ops.ceil, as_tensor)
+floor: Operation = unary(ops.floor, as_tensor)
+trunc: Operation = unary(ops.trunc, as_tensor)
+real: Operation = unary(ops.real, as_tensor)
+imag: Operation = unary(ops.imag, as_tensor)
+isfinite: Operation = unary(ops.isfinite, as_tensor)
+isinf: Operation = unary(ops.isinf, as_tensor)
+isnan: Operation = unary(ops.isnan, as_tensor)
+signbit: Operation = unary(ops.signbit, as_tensor)
+logical_not: Operation = unary(ops.logical_not, as_tensor)
+bitwise_not: Operation = unary(ops.bitwise_invert, as_tensor)
 
-plus, minus, mul = (binary(f, arithmetic=True) for f in (ops.add, ops.subtract, ops.multiply))
-floor_divide, remainder, _power = (
-    binary(f, arithmetic=True) for f in (ops.floor_divide, ops.remainder, ops.pow)
-)
-maximum, minimum, nextafter = map(binary, (ops.maximum, ops.minimum, ops.nextafter))
-eq, ne, lt, le = map(binary, (ops.equal, ops.not_equal, ops.less, ops.less_equal))
-gt, ge = binary(ops.greater), binary(ops.greater_equal)
-bitwise_and, bitwise_or, bitwise_xor = map(
-    binary, (ops.bitwise_and, ops.bitwise_or, ops.bitwise_xor)
-)
-bitwise_left_shift, bitwise_right_shift = map(
-    binary, (ops.bitwise_left_shift, ops.bitwise_right_shift)
-)
-logical_and, logical_or, logical_xor = map(
-    binary, (ops.logical_and, ops.logical_or, ops.logical_xor)
-)
-true_divide = binary(ops.divide, floating=True, arithmetic=True)
-atan2, hypot = (binary(f, floating=True) for f in (ops.atan2, ops.hypot))
-copysign, logaddexp = (binary(f, floating=True) for f in (ops.copysign, ops.logaddexp))
+plus: Operation = binary(ops.add, arithmetic=True)
+minus: Operation = binary(ops.subtract, arithmetic=True)
+mul: Operation = binary(ops.multiply, arithmetic=True)
+floor_divide: Operation = binary(ops.floor_divide, arithmetic=True)
+remainder: Operation = binary(ops.remainder, arithmetic=True)
+_power: Operation = binary(ops.pow, arithmetic=True)
+maximum: Operation = binary(ops.maximum)
+minimum: Operation = binary(ops.minimum)
+nextafter: Operation = binary(ops.nextafter)
+eq: Operation = binary(ops.equal)
+ne: Operation = binary(ops.not_equal)
+lt: Operation = binary(ops.less)
+le: Operation = binary(ops.less_equal)
+gt: Operation = binary(ops.greater)
+ge: Operation = binary(ops.greater_equal)
+bitwise_and: Operation = binary(ops.bitwise_and)
+bitwise_or: Operation = binary(ops.bitwise_or)
+bitwise_xor: Operation = binary(ops.bitwise_xor)
+bitwise_left_shift: Operation = binary(ops.bitwise_left_shift)
+bitwise_right_shift: Operation = binary(ops.bitwise_right_shift)
+logical_and: Operation = binary(ops.logical_and)
+logical_or: Operation = binary(ops.logical_or)
+logical_xor: Operation = binary(ops.logical_xor)
+true_divide: Operation = binary(ops.divide, floating=True, arithmetic=True)
+atan2: Operation = binary(ops.atan2, floating=True)
+hypot: Operation = binary(ops.hypot, floating=True)
+copysign: Operation = binary(ops.copysign, floating=True)
+logaddexp: Operation = binary(ops.logaddexp, floating=True)
 
 
-def _scaled(operation: Operation, input: Any, other: Any, alpha: Any) -> Any:
+def _scaled(operation: Operation, input: Any, other: Any, alpha: Any) -> Tensor:
     if type(alpha) is int and alpha == 1:
         return operation(input, other)
     return in_float32(lambda x, y: operation(x, y * alpha), input, other)
 
 
-def add(input: Any, other: Any, *, alpha: Any = 1) -> Any:
+def add(input: Any, other: Any, *, alpha: Any = 1) -> Tensor:
     """`input + alpha * other`."""
     return _scaled(plus, input, other, alpha)
 
 
-def sub(input: Any, other: Any, *, alpha: Any = 1) -> Any:
+def sub(input: Any, other: Any, *, alpha: Any = 1) -> Tensor:
     """`input - alpha * other`."""
     return _scaled(minus, input, other, alpha)
 
 
-def pow(input: Any, exponent: Any) -> Any:
+def pow(input: Any, exponent: Any) -> Tensor:
     """`input ** exponent`. An integer to a tensor's negative power is truncated toward zero."""
     is_signed = isinstance(exponent, Tensor) and exponent.dtype.kind == "i"
     if not is_signed or as_tensor(input).dtype.kind in INEXACT:
@@ -254,7 +175,7 @@ def conj(input: Tensor) -> Tensor:
     return read_only(ops.conj(input)) if input.is_complex() else input
 
 
-def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Any:
+def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Tensor:
     """The quotient, rounded down with "floor" or toward zero with "trunc"."""
     if rounding_mode is None:
         return true_divide(input, other)
@@ -270,31 +191,31 @@ def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Any:
     return floored + ((floored < 0) & (remainder(input, other) != 0))
 
 
-def fmod(input: Any, other: Any) -> Any:
+def fmod(input: Any, other: Any) -> Tensor:
     """The remainder with the sign of `input`."""
     input, other = map(as_tensor, promoted(input, other))
     size = remainder(abs(input), abs(other))
     return where(signbit(input), -size, size)
 
 
-def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Any = 1) -> Any:
+def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Any = 1) -> Tensor:
     """`input + value * tensor1 * tensor2`."""
     return in_float32(lambda x, y, z: add(x, mul(y, z), alpha=value), input, tensor1, tensor2)
 
 
-def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Any = 1) -> Any:
+def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Any = 1) -> Tensor:
     """`input + value * tensor1 / tensor2`."""
     return in_float32(lambda x, y, z: add(x, div(y, z), alpha=value), input, tensor1, tensor2)
 
 
-def _blend(input: Tensor, end: Tensor, weight: Any) -> Any:
+def _blend(input: Tensor, end: Tensor, weight: Any) -> Tensor:
     span = minus(end, input)
     if not isinstance(weight, Tensor):
         return input + span * weight if -0.5 < weight < 0.5 else end - span * (1 - weight)
     return where(abs(weight) < 0.5, input + span * weight, end - span * (1 - weight))
 
 
-def lerp(input: Tensor, end: Tensor, weight: Any) -> Any:
+def lerp(input: Tensor, end: Tensor, weight: Any) -> Tensor:
     """`input + weight * (end - input)`, exact at both ends."""
     return in_float32(_blend, input, end, weight)
 
@@ -326,7 +247,7 @@ def relu(input: Tensor) -> Tensor:
     return ops.special.relu(input) if input.is_floating_point() else clamp(input, min=0)
 
 
-def round(input: Tensor, *, decimals: int = 0) -> Any:
+def round(input: Tensor, *, decimals: int = 0) -> Tensor:
     """To the nearest, with ties to even."""
     input, scale = as_tensor(input), 10.0**decimals
     if not decimals:
@@ -359,6 +280,10 @@ def polar(abs: Tensor, angle: Tensor) -> Tensor:
     return complex(abs * cos(angle), abs * sin(angle))
 
 
+@overload
+def where(condition: Tensor) -> tuple[Tensor, ...]: ...
+@overload
+def where(condition: Tensor, input: Any, other: Any) -> Tensor: ...
 def where(condition: Tensor, input: Any = None, other: Any = None) -> Any:
     """`input` where the condition holds, else `other`. With neither, the indices where it holds."""
     condition = as_tensor(condition)
@@ -387,7 +312,7 @@ def nan_to_num(
     if input.is_complex():
         return complex(*(nan_to_num(part(input), nan, posinf, neginf) for part in (real, imag)))
     if not input.is_floating_point():
-        return input.clone()  # type: ignore[no-any-return]
+        return input.clone()
     limits = xp.finfo(input.dtype)
     result = masked_fill(input, isnan(input), nan)
     result = masked_fill(result, input == math.inf, limits.max if posinf is None else posinf)
@@ -416,7 +341,22 @@ def equal(input: Tensor, other: Tensor) -> bool:
     return input.shape == other.shape and bool(ops.all(eq(input, other)))
 
 
-clip, divide, multiply, negative, sgn, subtract = clamp, div, mul, neg, sign, sub
-arccos, arcsin, arctan, arctan2 = acos, asin, atan, atan2
-arccosh, arcsinh, arctanh, absolute = acosh, asinh, atanh, abs
-greater, greater_equal, less, less_equal, not_equal = gt, ge, lt, le, ne
+clip: Operation = clamp
+divide: Operation = div
+multiply: Operation = mul
+negative: Operation = neg
+sgn: Operation = sign
+subtract: Operation = sub
+arccos: Operation = acos
+arcsin: Operation = asin
+arctan: Operation = atan
+arctan2: Operation = atan2
+arccosh: Operation = acosh
+arcsinh: Operation = asinh
+arctanh: Operation = atanh
+absolute: Operation = abs
+greater: Operation = gt
+greater_equal: Operation = ge
+less: Operation = lt
+less_equal: Operation = le
+not_equal: Operation = ne

@@ -1,5 +1,10 @@
 """Matrix products, with PyTorch's names. Within `autocast` they run in its dtype."""
 
+# The differentiable namespace has no types, so results get theirs here.
+# mypy: warn-return-any=False
+
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,11 +14,6 @@ from grilly_nn.autograd._conversion import in_float32, lower_precision, promoted
 from grilly_nn.autograd._modes import Switch
 from grilly_nn.autograd._primitive import ops, primitive
 from grilly_nn.autograd._tensor import Tensor
-
-__all__ = [
-    "addmm", "baddbmm", "bmm", "cross", "dot", "einsum", "matmul", "mm", "mv", "outer",
-    "tensordot", "trace",
-]  # fmt: skip
 
 
 def _factors(*given: Any) -> Sequence[Tensor]:
@@ -25,8 +25,7 @@ def _factors(*given: Any) -> Sequence[Tensor]:
 
 def matmul(input: Tensor, other: Tensor) -> Tensor:
     """`input @ other`."""
-    result: Tensor = ops.matmul(*_factors(input, other))
-    return result
+    return ops.matmul(*_factors(input, other))
 
 
 def _of_dimensions(name: str, left: Tensor, right: Tensor, *dimensions: int) -> Tensor:
@@ -65,8 +64,8 @@ _biased = primitive(
 )
 
 
-def _scaled_sum(multiply: Any, operands: Sequence[Tensor], beta: Any, alpha: Any) -> Any:
-    def formula(input: Tensor, left: Tensor, right: Tensor) -> Any:
+def _scaled_sum(multiply: Any, operands: Sequence[Tensor], beta: Any, alpha: Any) -> Tensor:
+    def formula(input: Tensor, left: Tensor, right: Tensor) -> Tensor:
         product = multiply(left, right)
         product = product if alpha == 1 else product * alpha
         # With a beta of zero, NaN in the input is dropped too.
@@ -76,7 +75,7 @@ def _scaled_sum(multiply: Any, operands: Sequence[Tensor], beta: Any, alpha: Any
         return formula(*operands) if beta == 0 and alpha == 1 else in_float32(formula, *operands)
 
 
-def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Any:
+def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Tensor:
     """`beta * input + alpha * (mat1 @ mat2)`."""
     bias, left, right = lower_precision(input, mat1, mat2)
     is_layer = left.ndim == 2 and bias.ndim == 1 and right.shape == (left.shape[1], len(bias))
@@ -85,12 +84,14 @@ def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Any = 1, alpha: An
     return _scaled_sum(mm, (bias, left, right), beta, alpha)
 
 
-def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Any:
+def baddbmm(
+    input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Any = 1, alpha: Any = 1
+) -> Tensor:
     """`beta * input + alpha * (batch1 @ batch2)`."""
     return _scaled_sum(bmm, lower_precision(input, batch1, batch2), beta, alpha)
 
 
-def einsum(equation: str, *operands: Any) -> Any:
+def einsum(equation: str, *operands: Any) -> Tensor:
     """The sum of products that the equation describes."""
     given = operands[0] if len(operands) == 1 and isinstance(operands[0], Sequence) else operands
     if not given:
@@ -98,7 +99,7 @@ def einsum(equation: str, *operands: Any) -> Any:
     return ops.einsum(equation, *_factors(*given))
 
 
-def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Any:
+def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
     """The sum of products over the last `dims` dimensions of `a` and the first of `b`.
 
     `dims` may also be two lists, of the dimensions of each.
@@ -106,19 +107,19 @@ def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Any:
     return ops.tensordot(*_factors(a, b), axes=dims)
 
 
-def outer(input: Tensor, vec2: Tensor) -> Any:
+def outer(input: Tensor, vec2: Tensor) -> Tensor:
     """The matrix of the products of each element of one vector with each of the other."""
     return ops.linalg.outer(*promoted(input, vec2))
 
 
-def cross(input: Tensor, other: Tensor, dim: int | None = None) -> Any:
+def cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
     """By default along the first dimension of three elements; `linalg.cross` takes the last."""
     if dim is None:
         dim = input.shape.index(3) - input.ndim if 3 in input.shape else -1
     return in_float32(lambda *pair: ops.linalg.cross(*promoted(*pair), axis=dim), input, other)
 
 
-def trace(input: Tensor) -> Any:
+def trace(input: Tensor) -> Tensor:
     """The sum of a matrix's diagonal."""
     if input.ndim != 2:
         raise RuntimeError(f"trace: expected a matrix, not shape {input.shape}")

@@ -1,20 +1,20 @@
 """Reductions, with PyTorch's `dim` and `keepdim`."""
 
+# The differentiable namespace has no types, so results get theirs here.
+# mypy: warn-return-any=False
+
+from __future__ import annotations
+
 import math
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, overload
 
 from grilly_nn._runtime._dtypes import int64
 from grilly_nn._tensor.arguments import dim_of, dims_of, numpy_names
 from grilly_nn._tensor.pointwise import maximum, minimum
 from grilly_nn.autograd._conversion import as_tensor, contiguous, converted, full_precision, inexact
 from grilly_nn.autograd._primitive import named, ops, widened
-from grilly_nn.autograd._tensor import Tensor
-
-__all__ = [
-    "all", "amax", "amin", "any", "argmax", "argmin", "count_nonzero", "cumprod", "cumsum",
-    "diff", "log_softmax", "logsumexp", "max", "mean", "min", "nanmean", "nansum", "norm",
-    "prod", "softmax", "std", "std_mean", "sum", "var", "var_mean",
-]  # fmt: skip
+from grilly_nn.autograd._tensor import Operation, Tensor
 
 
 class Selected(NamedTuple):
@@ -36,38 +36,38 @@ def _summand(input: Tensor, dtype: Any) -> Tensor:
 
 
 @numpy_names
-def sum(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
+def sum(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
     """The sum over `dim`, or of all. Integers and booleans give int64."""
     return _reduced("sum", ops.sum, _summand(input, dtype), dim, dtype=dtype, keepdims=keepdim)
 
 
 @numpy_names
-def prod(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
+def prod(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
     """The product over `dim`, or of all. Integers and booleans give int64."""
     return _reduced("prod", ops.prod, _summand(input, dtype), dim, dtype=dtype, keepdims=keepdim)
 
 
 @numpy_names
-def mean(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
+def mean(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
     """The mean. Integers and booleans give the default dtype."""
     return _reduced("mean", ops.mean, inexact(as_tensor(input, dtype)), dim, keepdims=keepdim)
 
 
 @numpy_names
-def nansum(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
+def nansum(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
     """The sum, with NaN taken as zero."""
     return sum(input.masked_fill(ops.isnan(input), 0), dim, keepdim, dtype=dtype)
 
 
 @numpy_names
-def nanmean(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
+def nanmean(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
     """The mean of the elements that are not NaN."""
     input = inexact(as_tensor(input, dtype))
     means = nansum(widened(input), dim, keepdim) / sum(~ops.isnan(input), dim, keepdim)
     return converted(means, input.dtype)
 
 
-def _dispersion(function: Any, measure: str) -> Any:
+def _dispersion(function: Any, measure: str) -> Operation:
     def reduce(
         input: Tensor,
         dim: Any = None,
@@ -75,7 +75,7 @@ def _dispersion(function: Any, measure: str) -> Any:
         keepdim: bool = False,
         *,
         correction: float | None = None,
-    ) -> Any:
+    ) -> Tensor:
         if isinstance(dim, bool):
             dim, unbiased = None, dim
         if correction is None:
@@ -89,10 +89,11 @@ def _dispersion(function: Any, measure: str) -> Any:
     return numpy_names(named(reduce, function.__name__, summary))
 
 
-var, std = _dispersion(ops.var, "variance"), _dispersion(ops.std, "standard deviation")
+var: Operation = _dispersion(ops.var, "variance")
+std: Operation = _dispersion(ops.std, "standard deviation")
 
 
-def _with_mean(dispersion: Any) -> Any:
+def _with_mean(dispersion: Operation) -> Callable[..., tuple[Tensor, Tensor]]:
     def reduce(
         input: Tensor,
         dim: Any = None,
@@ -100,7 +101,7 @@ def _with_mean(dispersion: Any) -> Any:
         keepdim: bool = False,
         *,
         correction: float | None = None,
-    ) -> Any:
+    ) -> tuple[Tensor, Tensor]:
         spread = dispersion(input, dim, unbiased, keepdim, correction=correction)
         return spread, mean(input, None if isinstance(dim, bool) else dim, keepdim)
 
@@ -108,18 +109,19 @@ def _with_mean(dispersion: Any) -> Any:
     return numpy_names(named(reduce, f"{name}_mean", f"The pair of `{name}` and `mean`."))
 
 
-var_mean, std_mean = _with_mean(var), _with_mean(std)
+var_mean: Callable[..., tuple[Tensor, Tensor]] = _with_mean(var)
+std_mean: Callable[..., tuple[Tensor, Tensor]] = _with_mean(std)
 
 
-def _plain(name: str, function: Any, result: str) -> Any:
-    def reduce(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
+def _plain(name: str, function: Any, result: str) -> Operation:
+    def reduce(input: Tensor, dim: Any = None, keepdim: bool = False) -> Tensor:
         return _reduced(name, function, as_tensor(input), dim, keepdims=keepdim)
 
     return numpy_names(named(reduce, name, f"{result}, over `dim` or over all dimensions."))
 
 
-def _position(function: Any, extreme: str) -> Any:
-    def reduce(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
+def _position(function: Any, extreme: str) -> Operation:
+    def reduce(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
         input = as_tensor(input)
         axes = dims_of(function.__name__, dim, input)
         return function(input, axis=axes and axes[0], keepdims=keepdim)
@@ -128,12 +130,15 @@ def _position(function: Any, extreme: str) -> Any:
     return numpy_names(named(reduce, function.__name__, summary))
 
 
-amax = _plain("amax", ops.max, "The largest element")
-amin = _plain("amin", ops.min, "The smallest element")
-all = _plain("all", ops.all, "Whether every element is true")
-any = _plain("any", ops.any, "Whether some element is true")
-count_nonzero = _plain("count_nonzero", ops.count_nonzero, "How many elements are not zero")
-argmax, argmin = _position(ops.argmax, "maximum"), _position(ops.argmin, "minimum")
+amax: Operation = _plain("amax", ops.max, "The largest element")
+amin: Operation = _plain("amin", ops.min, "The smallest element")
+all: Operation = _plain("all", ops.all, "Whether every element is true")
+any: Operation = _plain("any", ops.any, "Whether some element is true")
+count_nonzero: Operation = _plain(
+    "count_nonzero", ops.count_nonzero, "How many elements are not zero"
+)
+argmax: Operation = _position(ops.argmax, "maximum")
+argmin: Operation = _position(ops.argmin, "minimum")
 
 
 def selected(input: Tensor, indices: Tensor, dim: int, keepdim: bool) -> Selected:
@@ -148,6 +153,10 @@ def selected(input: Tensor, indices: Tensor, dim: int, keepdim: bool) -> Selecte
     )
 
 
+@overload
+def max(input: Tensor, dim: Tensor | None = None, keepdim: bool = False) -> Tensor: ...
+@overload
+def max(input: Tensor, dim: int, keepdim: bool = False) -> Selected: ...
 @numpy_names
 def max(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
     """The largest element; along `dim`, the values and indices; with a tensor, `maximum`."""
@@ -158,6 +167,10 @@ def max(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
     return selected(input, argmax(input, dim_of("max", dim, input), True), dim, keepdim)
 
 
+@overload
+def min(input: Tensor, dim: Tensor | None = None, keepdim: bool = False) -> Tensor: ...
+@overload
+def min(input: Tensor, dim: int, keepdim: bool = False) -> Selected: ...
 @numpy_names
 def min(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
     """The smallest element; along `dim`, the values and indices; with a tensor, `minimum`."""
@@ -169,45 +182,47 @@ def min(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
 
 
 @numpy_names
-def cumsum(input: Tensor, dim: int, *, dtype: Any = None) -> Any:
+def cumsum(input: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
     """The running sum along `dim`."""
     result = ops.cumulative_sum(_summand(input, dtype), axis=dim, dtype=dtype)
     return contiguous(result) if input.ndim else result[0]
 
 
 @numpy_names
-def cumprod(input: Tensor, dim: int, *, dtype: Any = None) -> Any:
+def cumprod(input: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
     """The running product along `dim`."""
     result = ops.cumulative_prod(_summand(input, dtype), axis=dim, dtype=dtype)
     return contiguous(result) if input.ndim else result[0]
 
 
 @numpy_names
-def diff(input: Tensor, n: int = 1, dim: int = -1, prepend: Any = None, append: Any = None) -> Any:
+def diff(
+    input: Tensor, n: int = 1, dim: int = -1, prepend: Any = None, append: Any = None
+) -> Tensor:
     """The differences of neighbours along `dim`, taken `n` times."""
     if n == 0:
         return input.clone()
     return ops.diff(input, n=n, axis=dim, prepend=prepend, append=append)
 
 
-def _precise(input: Tensor, dtype: Any) -> Any:
+def _precise(input: Tensor, dtype: Any) -> Tensor:
     return full_precision(inexact(input))[0] if dtype is None else as_tensor(input, dtype)
 
 
 @numpy_names
-def softmax(input: Tensor, dim: int, dtype: Any = None) -> Any:
+def softmax(input: Tensor, dim: int, dtype: Any = None) -> Tensor:
     """`exp(input)`, scaled to a sum of one along `dim`."""
     return _reduced("softmax", ops.special.softmax, _precise(input, dtype), dim)
 
 
 @numpy_names
-def log_softmax(input: Tensor, dim: int, dtype: Any = None) -> Any:
+def log_softmax(input: Tensor, dim: int, dtype: Any = None) -> Tensor:
     """The logarithm of `softmax`, without its underflow."""
     return _reduced("log_softmax", ops.special.log_softmax, _precise(input, dtype), dim)
 
 
 @numpy_names
-def logsumexp(input: Tensor, dim: Any, keepdim: bool = False) -> Any:
+def logsumexp(input: Tensor, dim: Any, keepdim: bool = False) -> Tensor:
     """`log(sum(exp(input)))` over `dim`, without overflow."""
     input = _precise(input, None)
     keepdim = keepdim and input.ndim > 0
@@ -217,7 +232,7 @@ def logsumexp(input: Tensor, dim: Any, keepdim: bool = False) -> Any:
 @numpy_names
 def norm(
     input: Tensor, p: Any = "fro", dim: Any = None, keepdim: bool = False, dtype: Any = None
-) -> Any:
+) -> Tensor:
     """The vector norm of order `p` over these dimensions, or with "nuc" the nuclear norm."""
     input = _precise(input, dtype)
     if p == "nuc":
@@ -230,7 +245,7 @@ def norm(
 
 def matrix_norm(
     A: Tensor, ord: Any = "fro", dim: Any = (-2, -1), keepdim: bool = False, *, dtype: Any = None
-) -> Any:
+) -> Tensor:
     """The norm of the matrices over two dimensions."""
     moved = ops.moveaxis(_precise(A, dtype), tuple(dim), (-2, -1))
     result = ops.linalg.matrix_norm(moved, ord=ord, keepdims=keepdim)

@@ -3,6 +3,11 @@
 A parameter that is out of range raises RuntimeError when the samples are read.
 """
 
+# The differentiable namespace has no types, so results get theirs here.
+# mypy: warn-return-any=False
+
+from __future__ import annotations
+
 import math
 from typing import Any
 
@@ -15,11 +20,6 @@ from grilly_nn._tensor.creation import from_shape, like, placed_like
 from grilly_nn.autograd._conversion import as_tensor, checked, in_float32
 from grilly_nn.autograd._in_place import overwrite
 from grilly_nn.autograd._tensor import Tensor
-
-__all__ = [
-    "bernoulli", "multinomial", "normal", "rand", "rand_like", "randint", "randint_like",
-    "randn", "randn_like", "randperm",
-]  # fmt: skip
 
 
 def _drawn(method: str, shape: Any, dtype: Any, device: Any, generator: Any) -> xp.ndarray:
@@ -93,7 +93,7 @@ def randperm(n: int, *, generator: Any = None, dtype: Any = int64, device: Any =
     )
 
 
-def normal(mean: Any = 0.0, std: Any = 1.0, size: Any = None, **options: Any) -> Any:
+def normal(mean: Any = 0.0, std: Any = 1.0, size: Any = None, **options: Any) -> Tensor:
     """Normal samples, outside the graph. `mean` and `std` may be tensors."""
     if not isinstance(std, Tensor) and not std >= 0:
         raise RuntimeError(f"normal: std must not be negative, but is {std}")

@@ -1,6 +1,11 @@
 """Sorting, searching, and reading and writing by index, with PyTorch's names."""
 
-from typing import Any
+# The differentiable namespace has no types, so results get theirs here.
+# mypy: warn-return-any=False
+
+from __future__ import annotations
+
+from typing import Any, Literal, overload
 
 import grilly.array as xp
 from grilly_nn._tensor.arguments import dim_of, numpy_names
@@ -12,15 +17,9 @@ from grilly_nn.autograd._rules.helpers import along
 from grilly_nn.autograd._rules.indexing import added_at, assigned, key_along, read_key
 from grilly_nn.autograd._tensor import Tensor
 
-__all__ = [
-    "argsort", "bincount", "bucketize", "gather", "index_add", "index_copy", "index_fill",
-    "index_put", "index_select", "isin", "kthvalue", "masked_select", "median", "nonzero",
-    "scatter", "scatter_add", "searchsorted", "sort", "take", "take_along_dim", "topk", "unique",
-]  # fmt: skip
-
 
 @numpy_names
-def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Any:
+def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Tensor:
     """NaN counts as the largest value. The order is stable, asked for or not."""
     if input.ndim == 0:
         return argsort(input[None], dim)[0]
@@ -55,6 +54,10 @@ def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Sel
     return selected(input, argsort(input, dim)[along(dim, slice(k - 1, k))].clone(), dim, keepdim)
 
 
+@overload
+def median(input: Tensor, dim: None = None, keepdim: bool = False) -> Tensor: ...
+@overload
+def median(input: Tensor, dim: int, keepdim: bool = False) -> Selected: ...
 @numpy_names
 def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
     """The lower of the two middle values, or NaN if there is one; along `dim`, with its index."""
@@ -80,7 +83,7 @@ def _corner(x: Tensor, extents: tuple[int, ...]) -> Tensor:
     return x if x.shape == extents else x[tuple(slice(extent) for extent in extents)]
 
 
-def gather(input: Tensor, dim: int, index: Tensor) -> Any:
+def gather(input: Tensor, dim: int, index: Tensor) -> Tensor:
     """The elements that `index` picks along `dim`, in the shape of `index`."""
     dim, index = dim_of("gather", dim, input), as_tensor(index)
     _check_index("gather", input, dim, index)
@@ -122,7 +125,7 @@ def _line_key(name: str, input: Tensor, dim: int, index: Tensor) -> Group:
     return along(dim_of(name, dim, input), index if index.ndim else index[None])
 
 
-def index_select(input: Tensor, dim: int, index: Tensor) -> Any:
+def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
     """A copy of these slices along `dim`."""
     key = _line_key("index_select", input, dim, index)
     return ops.take(input, key[-1], axis=dim) if input.ndim else input[None][key].reshape(())
@@ -146,8 +149,7 @@ def index_fill(input: Tensor, dim: int, index: Tensor, value: Any) -> Tensor:
     mask = assigned(
         ops.zeros(tuple(extents) or (1,), dtype=xp.bool, device=input.device), True, key=key
     )
-    result: Tensor = input.masked_fill(mask.reshape(extents), value)
-    return result
+    return input.masked_fill(mask.reshape(extents), value)
 
 
 def index_put(input: Tensor, indices: Any, values: Tensor, accumulate: bool = False) -> Tensor:
@@ -155,12 +157,12 @@ def index_put(input: Tensor, indices: Any, values: Tensor, accumulate: bool = Fa
     return (added_at if accumulate else assigned)(input, values, key=read_key(tuple(indices)))
 
 
-def take(input: Tensor, index: Tensor) -> Any:
+def take(input: Tensor, index: Tensor) -> Tensor:
     """The elements of the flattened tensor at these indices."""
     return ops.take(input, index)
 
 
-def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Any:
+def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Tensor:
     """The elements at `indices` along `dim`, or in the flattened tensor."""
     if dim is None:
         return take(input, indices.reshape(-1))
@@ -172,10 +174,13 @@ def masked_select(input: Tensor, mask: Tensor) -> Tensor:
     if mask.dtype.kind != "b":
         raise RuntimeError(f"masked_select: the mask must be boolean, not {mask.dtype}")
     values, mask = ops.broadcast_arrays(input, mask)
-    result: Tensor = values[mask]
-    return result
+    return values[mask]
 
 
+@overload
+def nonzero(input: Tensor, *, as_tuple: Literal[False] = False) -> Tensor: ...
+@overload
+def nonzero(input: Tensor, *, as_tuple: Literal[True]) -> tuple[Tensor, ...]: ...
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
     """The indices of the elements that are not zero, a row for each. Waits for the device."""
     found = ops.nonzero(input if input.ndim else input[None])
@@ -194,19 +199,19 @@ def unique(
 
 def searchsorted(
     sorted_sequence: Tensor, values: Any, *, right: bool = False, side: str | None = None
-) -> Any:
+) -> Tensor:
     """Where the values would be inserted into a sorted vector."""
     if right and side == "left":
         raise RuntimeError("searchsorted: right=True contradicts side='left'")
     return ops.searchsorted(sorted_sequence, values, side=side or ("right" if right else "left"))
 
 
-def bucketize(input: Any, boundaries: Tensor, *, right: bool = False) -> Any:
+def bucketize(input: Any, boundaries: Tensor, *, right: bool = False) -> Tensor:
     """The index of the bucket of each element, between sorted `boundaries`."""
     return searchsorted(boundaries, input, right=right)
 
 
-def isin(elements: Any, test_elements: Any, *, invert: bool = False) -> Any:
+def isin(elements: Any, test_elements: Any, *, invert: bool = False) -> Tensor:
     """Whether each of `elements` is among `test_elements`."""
     return ops.isin(elements, test_elements, invert=invert)
 

@@ -1,5 +1,10 @@
 """Rearranging tensors, with PyTorch's names. What is a view there is a view here."""
 
+# The differentiable namespace has no types, so results get theirs here.
+# mypy: warn-return-any=False
+
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -12,15 +17,7 @@ from grilly_nn.autograd._rules import manipulation
 from grilly_nn.autograd._rules.creation import grids
 from grilly_nn.autograd._rules.helpers import along, checked_axis
 from grilly_nn.autograd._rules.indexing import assigned, index, read_key, windows
-from grilly_nn.autograd._tensor import Tensor
-
-__all__ = [
-    "broadcast_tensors", "broadcast_to", "cat", "chunk", "clone", "concat", "concatenate",
-    "diag", "diag_embed", "diagonal", "flatten", "flip", "hstack", "meshgrid", "moveaxis",
-    "movedim", "narrow", "permute", "ravel", "repeat_interleave", "reshape", "roll", "select",
-    "split", "squeeze", "stack", "swapaxes", "t", "tensor_split", "tile", "transpose", "tril",
-    "triu", "unbind", "unflatten", "unsqueeze", "view_as_complex", "view_as_real", "vstack",
-]  # fmt: skip
+from grilly_nn.autograd._tensor import Operation, Tensor
 
 # Each view is a Python object, so more than this would only exhaust the host's memory.
 _MOST_VIEWS = 2**26
@@ -28,8 +25,7 @@ _MOST_VIEWS = 2**26
 
 def clone(input: Tensor) -> Tensor:
     """A copy in the same memory order, through which gradients flow."""
-    result: Tensor = ops.asarray(input, copy=True)
-    return result
+    return ops.asarray(input, copy=True)
 
 
 def reshape(input: Tensor, *extents: Any, shape: Any = None) -> Tensor:
@@ -142,7 +138,7 @@ def repeat(input: Tensor, *sizes: Any) -> Tensor:
     return tile(input, *sizes)
 
 
-def repeat_interleave(input: Tensor, repeats: Any, dim: int | None = None) -> Any:
+def repeat_interleave(input: Tensor, repeats: Any, dim: int | None = None) -> Tensor:
     """Each element repeated. Waits for the device if `repeats` is a tensor."""
     return manipulation.repeat(input, repeats, axis=dim)
 
@@ -251,7 +247,7 @@ def select(input: Tensor, dim: int, index: int) -> Tensor:
     return input[along(checked_axis("select", dim, input.ndim), index)]
 
 
-def unfold(input: Tensor, dimension: int, size: int, step: int) -> Any:
+def unfold(input: Tensor, dimension: int, size: int, step: int) -> Tensor:
     """A view of the windows of a dimension along a new last one, read-only if they overlap."""
     dimension = checked_axis("unfold", dimension, input.ndim)
     if not 0 <= size <= input.shape[dimension] or step <= 0:
@@ -259,17 +255,17 @@ def unfold(input: Tensor, dimension: int, size: int, step: int) -> Any:
     return windows(input, axis=dimension, size=size, step=step)
 
 
-def tril(input: Tensor, diagonal: int = 0) -> Any:
+def tril(input: Tensor, diagonal: int = 0) -> Tensor:
     """A copy with zeros above this diagonal."""
     return contiguous(ops.tril(input, k=diagonal))
 
 
-def triu(input: Tensor, diagonal: int = 0) -> Any:
+def triu(input: Tensor, diagonal: int = 0) -> Tensor:
     """A copy with zeros below this diagonal."""
     return contiguous(ops.triu(input, k=diagonal))
 
 
-def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Any:
+def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
     """A view of the diagonals, along a new last dimension."""
     return ops.linalg.diagonal(movedim(input, (dim1, dim2), (-2, -1)), offset=offset)
 
@@ -290,7 +286,7 @@ def diag(input: Tensor, diagonal: int = 0) -> Tensor:
     return diag_embed(input, diagonal) if input.ndim == 1 else clone(input.diagonal(diagonal))
 
 
-def meshgrid(*tensors: Any, indexing: str = "ij") -> Any:
+def meshgrid(*tensors: Any, indexing: str = "ij") -> tuple[Tensor, ...]:
     """A read-only view of each vector as a grid, with its values along that vector's dimension."""
     given = tensors[0] if len(tensors) == 1 and isinstance(tensors[0], Sequence) else tensors
     return grids(given, indexing)
@@ -315,5 +311,7 @@ def view_as_complex(input: Tensor) -> Tensor:
     return read_only(manipulation.as_pairs(clone(widened(inexact(input)))))
 
 
-concat = concatenate = cat
-moveaxis, swapaxes = movedim, transpose
+concat: Operation = cat
+concatenate: Operation = cat
+moveaxis: Operation = movedim
+swapaxes: Operation = transpose

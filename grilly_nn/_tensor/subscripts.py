@@ -1,5 +1,7 @@
 """`x[key]` and `x[key] = value`, where PyTorch reads a key in another way than NumPy."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

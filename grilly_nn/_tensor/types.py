@@ -1,5 +1,7 @@
 """PyTorch's names for dtypes and constants, and its questions about tensors."""
 
+from __future__ import annotations
+
 import builtins
 import math
 from typing import Any
@@ -9,17 +11,9 @@ import numpy as np
 import grilly.array as xp
 from grilly_nn._runtime._dtypes import DType, as_dtype, common_dtype
 from grilly_nn._tensor.creation import empty
+from grilly_nn._tensor.methods.describing import Describing
 from grilly_nn.autograd._conversion import tensor
 from grilly_nn.autograd._tensor import Size, Tensor, unwrapped
-
-__all__ = [
-    "BoolTensor", "ByteTensor", "DoubleTensor", "FloatTensor", "HalfTensor", "IntTensor",
-    "LongTensor", "bfloat16", "bool",
-    "cdouble", "cfloat", "complex64", "complex128", "double", "dtype", "e", "finfo", "float",
-    "float16", "float32", "float64", "half", "iinfo", "inf", "int", "int8", "int16", "int32",
-    "int64", "is_complex", "is_floating_point", "is_tensor", "long", "nan", "numel", "pi",
-    "result_type", "short", "uint8", "uint16", "uint32", "uint64",
-]  # fmt: skip
 
 bool = as_dtype(xp.bool)
 int8, int16, int32, int64 = map(as_dtype, (xp.int8, xp.int16, xp.int32, xp.int64))
@@ -34,7 +28,11 @@ cfloat, cdouble = complex64, complex128
 dtype = np.dtype
 e, inf, nan, pi = math.e, math.inf, math.nan, math.pi
 finfo, iinfo = xp.finfo, xp.iinfo
-numel, is_complex, is_floating_point = Tensor.numel, Tensor.is_complex, Tensor.is_floating_point
+numel, is_complex, is_floating_point = (
+    Describing.numel,
+    Describing.is_complex,
+    Describing.is_floating_point,
+)
 
 
 def is_tensor(value: Any) -> builtins.bool:

@@ -1,5 +1,8 @@
 """Tensors and automatic differentiation, as in `torch.autograd`."""
 
+import sys as _sys
+import typing as _typing
+
 from grilly_nn._runtime._dtypes import get_default_dtype
 from grilly_nn._runtime._generators import default_generator
 from grilly_nn.autograd import _rules  # noqa: F401
@@ -25,14 +28,12 @@ from grilly_nn.autograd._modes import (
     set_grad_enabled,
 )
 from grilly_nn.autograd._primitive import ops as namespace
-from grilly_nn.autograd._tensor import Parameter, Tensor, Variable, increment_version
+from grilly_nn.autograd._tensor import Variable, increment_version
 
 __all__ = [
     "Function",
     "FunctionCtx",
     "GradcheckError",
-    "Parameter",
-    "Tensor",
     "Variable",
     "as_operand",
     "as_tensor",
@@ -58,3 +59,13 @@ __all__ = [
     "set_grad_enabled",
     "tensor",
 ]
+
+if not _typing.TYPE_CHECKING:
+    # They are built on this package, so it cannot import them.
+    _FROM_ABOVE = ("Parameter", "Tensor")
+    __all__ += _FROM_ABOVE
+
+    def __getattr__(name):
+        if name in _FROM_ABOVE:
+            return getattr(_sys.modules["grilly_nn"], name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -147,7 +147,7 @@ def promoted(*operands: Any) -> list[Any]:
     tensors = [x for x in operands if isinstance(x, Tensor)]
     if not tensors:
         return promoted(as_tensor(operands[0]), *operands[1:])
-    like = max(tensors, key=Tensor.dim)
+    like = max(tensors, key=lambda x: x.array.ndim)
     read = [
         as_operand(x, like)
         if type(x) is Array or not isinstance(x, int | float | complex | np.generic)

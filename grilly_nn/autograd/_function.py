@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import grilly.array as xp
+from grilly_nn._runtime._naming import public
 from grilly_nn.autograd._graph import Edge, Gradients, Group, Node, Saved, attach, edge_of
 from grilly_nn.autograd._in_place import adopt_history, check_writable
 from grilly_nn.autograd._modes import no_grad, state
@@ -16,6 +17,7 @@ _HOLDERS = (Tensor, Array, list, dict)
 _SEQUENCES = (tuple, list)
 
 
+@public("grilly_nn.autograd")
 class FunctionCtx:
     """Carries values from `forward` to `backward`, also as attributes of one's own choice."""
 
@@ -152,6 +154,7 @@ def _save(
     return Group(saved)
 
 
+@public("grilly_nn.autograd")
 class Function:
     """Subclass it with static `forward(ctx, ...)` and `backward(ctx, *grads)`; call `apply(...)`.
 

@@ -8,11 +8,13 @@ from typing import Any
 import grilly.array as xp
 from grilly.array import random
 from grilly_nn._runtime._dtypes import INEXACT, complex128, float64
+from grilly_nn._runtime._naming import public
 from grilly_nn.autograd._backward import grad
 from grilly_nn.autograd._modes import enable_grad
 from grilly_nn.autograd._tensor import Tensor
 
 
+@public("grilly_nn.autograd")
 class GradcheckError(RuntimeError):
     """Backward and finite differences disagree."""
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 from grilly.array import fused
 from grilly_nn._runtime._dtypes import HALVES, DType, as_dtype, bfloat16, float16
+from grilly_nn._runtime._naming import public
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 
@@ -78,6 +79,7 @@ class _BareDecorator(Switch):
         return cls()(first) if callable(first) else super().__new__(cls)
 
 
+@public("grilly_nn")
 class no_grad(_BareDecorator):
     """Within this block or decorated function, operations are not recorded for backward.
 
@@ -91,6 +93,7 @@ class no_grad(_BareDecorator):
         super().__init__(grad_enabled=False)
 
 
+@public("grilly_nn")
 class enable_grad(_BareDecorator):
     """Records operations again, within `no_grad`."""
 
@@ -98,6 +101,7 @@ class enable_grad(_BareDecorator):
         super().__init__(grad_enabled=True)
 
 
+@public("grilly_nn")
 class inference_mode(_BareDecorator):
     """As `no_grad`. The tensors made in it are ordinary ones."""
 
@@ -105,6 +109,7 @@ class inference_mode(_BareDecorator):
         super().__init__(grad_enabled=not mode, inference=bool(mode))
 
 
+@public("grilly_nn")
 class set_grad_enabled(Switch):
     """Turns recording on or off: at once when called, and back at the end of a `with` block."""
 
@@ -125,6 +130,7 @@ class set_grad_enabled(Switch):
         return super().__call__(function)
 
 
+@public("grilly_nn")
 class autocast(Switch):
     """Within this block, products and convolutions run in `dtype`, on every device.
 

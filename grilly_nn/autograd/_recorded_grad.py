@@ -4,16 +4,12 @@ Launches hold addresses, so a recording that starts from an earlier gradient has
 into which the gradient of the moment moves before a replay. Afterwards `grad` is set again.
 """
 
-from __future__ import annotations
-
 import weakref
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from grilly.array import fused
 from grilly_nn._runtime._journal import Journal
-
-if TYPE_CHECKING:
-    from grilly_nn.autograd._tensor import Tensor
+from grilly_nn.autograd._tensor import Tensor
 
 
 def _kind_of_grad(tensor: Tensor) -> Any:

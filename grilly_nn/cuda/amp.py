@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from grilly_nn import amp
+import grilly_nn.amp as amp
 
 __all__ = ["GradScaler", "autocast"]
 

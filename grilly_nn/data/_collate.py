@@ -7,7 +7,8 @@ import numpy as np
 
 import grilly.array as xp
 from grilly_nn._tensor.shapes import stack
-from grilly_nn.autograd import Tensor, as_tensor
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_tensor
 
 
 def _require_same(what: str, values: list[Any]) -> None:

@@ -6,12 +6,15 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.sampling import randperm
-from grilly_nn.autograd import Tensor, as_tensor
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_tensor
 
 Sample = TypeVar("Sample", covariant=True)
 
 
+@public("grilly_nn.data")
 class Dataset(Generic[Sample]):
     """Samples by index. Subclass it, and define `__getitem__` and `__len__`.
 
@@ -25,6 +28,7 @@ class Dataset(Generic[Sample]):
         return ConcatDataset([self, other])
 
 
+@public("grilly_nn.data")
 class IterableDataset(Dataset[Sample]):
     """A stream of samples. Subclass it, and define `__iter__`."""
 
@@ -32,6 +36,7 @@ class IterableDataset(Dataset[Sample]):
         raise NotImplementedError(f"{type(self).__name__} does not define __iter__")
 
 
+@public("grilly_nn.data")
 class TensorDataset(Dataset[tuple[Tensor, ...]]):
     """Sample `i` is the tuple of row `i` of each tensor. Arrays are taken as by `as_tensor`."""
 
@@ -59,6 +64,7 @@ def samples_at(dataset: Any, indices: Iterable[Any]) -> Any:
     return [dataset[index] for index in indices]
 
 
+@public("grilly_nn.data")
 class Subset(Dataset[Any]):
     """The samples of `dataset` at `indices`."""
 
@@ -79,6 +85,7 @@ class Subset(Dataset[Any]):
         return len(self.indices)
 
 
+@public("grilly_nn.data")
 class ConcatDataset(Dataset[Any]):
     """The samples of several data sets, one after another."""
 

@@ -5,11 +5,14 @@ from collections.abc import Sized
 
 import grilly.array as xp
 from grilly_nn._runtime._generators import Generator
+from grilly_nn._runtime._naming import public
+from grilly_nn._runtime._ranks._membership import get_rank, get_world_size
 from grilly_nn._tensor.sampling import randperm
-from grilly_nn.autograd import Tensor
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.data._samplers import DrawingSampler, count_batches, positive
 
 
+@public("grilly_nn.data")
 class DistributedSampler(DrawingSampler):
     """Every `num_replicas`-th index of an order that all ranks share, from position `rank` on.
 
@@ -30,12 +33,10 @@ class DistributedSampler(DrawingSampler):
         seed: int = 0,
         drop_last: bool = False,
     ) -> None:
-        from grilly_nn import distributed  # which imports this module
-
         if num_replicas is None:
-            num_replicas = distributed.get_world_size()
+            num_replicas = get_world_size()
         self.num_replicas = positive("num_replicas", num_replicas)
-        self.rank = distributed.get_rank() if rank is None else operator.index(rank)
+        self.rank = get_rank() if rank is None else operator.index(rank)
         if not 0 <= self.rank < self.num_replicas:
             raise ValueError(f"rank should be between 0 and {self.num_replicas - 1}, not {rank}")
         self.dataset, self.shuffle, self.drop_last = dataset, shuffle, drop_last

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Generic
 
 import grilly.array as xp
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.sampling import randint
-from grilly_nn.autograd import Tensor, as_tensor
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_tensor
 from grilly_nn.data._collate import default_collate, default_convert
 from grilly_nn.data._datasets import (
     IterableDataset,
@@ -51,6 +53,7 @@ def _rows_of(dataset: Any) -> Rows | None:
     return None
 
 
+@public("grilly_nn.data")
 class DataLoader(Generic[Sample]):
     """Batches of a data set, in a new order each epoch with `shuffle`.
 

@@ -7,8 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import Any, Generic, TypeVar
 
 import grilly.array as xp
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.sampling import multinomial, randint, randperm
-from grilly_nn.autograd import Tensor, as_tensor
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_tensor
 
 Item = TypeVar("Item", covariant=True)
 
@@ -29,6 +31,7 @@ def count_batches(items: int, size: int, drop_last: bool) -> int:
     return items // size if drop_last else -(-items // size)
 
 
+@public("grilly_nn.data")
 class Sampler(Generic[Item]):
     """Indices. Subclass it, and define `__iter__` and perhaps `__len__`."""
 
@@ -46,6 +49,7 @@ class DrawingSampler(Sampler[int]):
         yield from self._draw().tolist()
 
 
+@public("grilly_nn.data")
 class SequentialSampler(Sampler[int]):
     """Every index in order."""
 
@@ -59,6 +63,7 @@ class SequentialSampler(Sampler[int]):
         return len(self.data_source)
 
 
+@public("grilly_nn.data")
 class RandomSampler(DrawingSampler):
     """`num_samples` random indices. Without replacement, none returns before all have come."""
 
@@ -92,6 +97,7 @@ class RandomSampler(DrawingSampler):
         return self.num_samples
 
 
+@public("grilly_nn.data")
 class SubsetRandomSampler(DrawingSampler):
     """These indices in a random order."""
 
@@ -106,6 +112,7 @@ class SubsetRandomSampler(DrawingSampler):
         return len(self.indices)
 
 
+@public("grilly_nn.data")
 class WeightedRandomSampler(DrawingSampler):
     """`num_samples` indices, each as likely as its weight. Checking the weights waits."""
 
@@ -128,6 +135,7 @@ class WeightedRandomSampler(DrawingSampler):
         return self.num_samples
 
 
+@public("grilly_nn.data")
 class BatchSampler(Sampler[list[int]]):
     """Lists of `batch_size` indices from another sampler."""
 

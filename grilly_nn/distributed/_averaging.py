@@ -10,11 +10,12 @@ import numpy as np
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn.autograd import Tensor, increment_version
+from grilly_nn._runtime._ranks._group import Group
+from grilly_nn._runtime._ranks._membership import current_group
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import increment_version
 from grilly_nn.autograd._callbacks import after_backward
 from grilly_nn.distributed._buckets import in_buckets, layout_of, parts_of, summing_dtype
-from grilly_nn.distributed._group import Group
-from grilly_nn.distributed._membership import current_group
 
 _NAME = "DistributedDataParallel"
 

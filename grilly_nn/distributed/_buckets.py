@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 import grilly.array as xp
 from grilly_nn._runtime._dtypes import HALVES, DType, float32
-from grilly_nn.autograd import Tensor
+from grilly_nn._tensor.tensor import Tensor
 
 
 def summing_dtype(dtype: DType) -> DType:

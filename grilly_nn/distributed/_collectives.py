@@ -9,12 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 import grilly.array as xp
-from grilly_nn.autograd import Tensor, increment_version
+from grilly_nn._runtime._naming import public
+from grilly_nn._runtime._ranks._group import Group
+from grilly_nn._runtime._ranks._membership import current_group
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import increment_version
 from grilly_nn.distributed._buckets import summing_dtype
-from grilly_nn.distributed._group import Group
-from grilly_nn.distributed._membership import current_group
 
 
+@public("grilly_nn.distributed")
 class ReduceOp(enum.Enum):
     """How `all_reduce` combines the ranks' elements."""
 

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from grilly_nn._runtime import _devices
-from grilly_nn.autograd import Tensor, is_grad_enabled
+from grilly_nn._runtime._naming import public
+from grilly_nn._runtime._ranks._group import refuse_recording
+from grilly_nn._runtime._ranks._membership import current_group
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import is_grad_enabled
 from grilly_nn.distributed._averaging import Averager
-from grilly_nn.distributed._group import refuse_recording
-from grilly_nn.distributed._membership import current_group
 from grilly_nn.distributed._replicas import check_alike, copy_from_first_rank
 from grilly_nn.modules import Module
 
@@ -40,6 +42,7 @@ def _moved(value: Any, device: Any) -> Any:
     return value
 
 
+@public("grilly_nn.distributed")
 class DistributedDataParallel(Module):
     """`module`, with each gradient averaged over the ranks by the time `backward` returns.
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 
 import grilly.array as xp
-from grilly_nn.autograd import Tensor
+from grilly_nn._runtime._ranks._group import Group
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.distributed._buckets import in_buckets, layout_of, parts_of
-from grilly_nn.distributed._group import Group
 from grilly_nn.modules import Module
 
 

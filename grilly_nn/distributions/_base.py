@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-from grilly_nn.autograd import Tensor, as_operand, no_grad
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand, no_grad
 from grilly_nn.autograd._conversion import checked
 from grilly_nn.autograd._tensor import Size
 
 
+@public("grilly_nn.distributions")
 class Distribution:
     """A batch of distributions.
 
@@ -83,6 +86,7 @@ def kl_divergence(p: Distribution, q: Distribution) -> Any:
     return p._divergence(q)
 
 
+@public("grilly_nn.distributions")
 class Independent(Distribution):
     """Takes the last dimensions of another distribution's batch as one event."""
 

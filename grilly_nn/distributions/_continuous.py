@@ -4,9 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import Any, Self
 
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.sampling import rand, randn
 from grilly_nn._tensor.shapes import broadcast_tensors
-from grilly_nn.autograd import Tensor, as_tensor
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_tensor
 from grilly_nn.autograd._conversion import inexact
 from grilly_nn.distributions._base import Distribution
 
@@ -25,6 +27,7 @@ def _noise(draw: Any, sample_shape: Sequence[int], like: Tensor) -> Any:
     return draw((*sample_shape, *like.shape), dtype=like.dtype, device=like.device)
 
 
+@public("grilly_nn.distributions")
 class Normal(Distribution):
     """With the mean `loc` and the standard deviation `scale`."""
 
@@ -63,6 +66,7 @@ class Normal(Distribution):
         return self._checked(other._checked(divergence))
 
 
+@public("grilly_nn.distributions")
 class Uniform(Distribution):
     """From `low` up to but without `high`."""
 

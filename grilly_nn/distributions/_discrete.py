@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import grilly.array as xp
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.sampling import choices, coin_flips
 from grilly_nn._tensor.shapes import broadcast_tensors, stack
-from grilly_nn.autograd import Tensor, as_tensor
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_tensor
 from grilly_nn.autograd._conversion import inexact
 from grilly_nn.distributions._base import Distribution
 from grilly_nn.functional import logsigmoid
@@ -24,6 +26,7 @@ def _off_the_ends(probs: Tensor) -> Any:
     return probs.clamp(eps, 1 - eps)
 
 
+@public("grilly_nn.distributions")
 class Categorical(Distribution):
     """An index along the last dimension of weights `probs`, or of their logarithms `logits`."""
 
@@ -76,6 +79,7 @@ class Categorical(Distribution):
         return self._checked(other._checked(divergence))
 
 
+@public("grilly_nn.distributions")
 class Bernoulli(Distribution):
     """One with the probability `probs`, or `sigmoid(logits)`, and else zero."""
 

@@ -4,7 +4,8 @@ import operator
 from collections.abc import Iterable
 from typing import Any
 
-from grilly_nn.autograd import Tensor, as_operand, as_tensor
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand, as_tensor
 
 
 def strings(name: str, given: str | Iterable[str]) -> list[str]:

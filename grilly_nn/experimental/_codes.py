@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd import Tensor, as_tensor
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_tensor
 from grilly_nn.vsa import HolographicOps, ItemMemory
 from grilly_nn.vsa._operands import widened
 

@@ -1,16 +1,91 @@
 """The stateless forms of the modules, as in `torch.nn.functional`."""
 
-from grilly_nn.functional._activation import *  # noqa: F403
-from grilly_nn.functional._attention import *  # noqa: F403
-from grilly_nn.functional._convolution import *  # noqa: F403
-from grilly_nn.functional._cross_entropy import *  # noqa: F403
-from grilly_nn.functional._dropout import *  # noqa: F403
-from grilly_nn.functional._embedding import *  # noqa: F403
-from grilly_nn.functional._gumbel import *  # noqa: F403
-from grilly_nn.functional._linear import *  # noqa: F403
-from grilly_nn.functional._loss import *  # noqa: F403
-from grilly_nn.functional._normalization import *  # noqa: F403
-from grilly_nn.functional._padding import *  # noqa: F403
-from grilly_nn.functional._pooling import *  # noqa: F403
-from grilly_nn.functional._resampling import *  # noqa: F403
-from grilly_nn.functional._scan import *  # noqa: F403
+from grilly_nn.functional._activation import (
+    celu,
+    elu,
+    elu_,
+    gcu,
+    gelu,
+    glu,
+    hardshrink,
+    hardsigmoid,
+    hardswish,
+    hardtanh,
+    hardtanh_,
+    leaky_relu,
+    leaky_relu_,
+    log_softmax,
+    logsigmoid,
+    mish,
+    prelu,
+    relu,
+    relu6,
+    relu_,
+    roswish,
+    selu,
+    sigmoid,
+    silu,
+    softmax,
+    softmin,
+    softplus,
+    softshrink,
+    softsign,
+    swiglu,
+    tanh,
+    tanhshrink,
+    threshold,
+)
+from grilly_nn.functional._attention import flash_attention2, scaled_dot_product_attention
+from grilly_nn.functional._convolution import conv1d, conv2d, conv_transpose1d, conv_transpose2d
+from grilly_nn.functional._cross_entropy import cross_entropy
+from grilly_nn.functional._dropout import dropout, dropout1d, dropout2d, dropout3d
+from grilly_nn.functional._embedding import embedding, one_hot
+from grilly_nn.functional._gumbel import gumbel_softmax, gumbel_softmax_router
+from grilly_nn.functional._linear import bilinear, linear
+from grilly_nn.functional._loss import (
+    binary_cross_entropy,
+    binary_cross_entropy_with_logits,
+    cosine_similarity,
+    huber_loss,
+    kl_div,
+    l1_loss,
+    mse_loss,
+    nll_loss,
+    smooth_l1_loss,
+)
+from grilly_nn.functional._normalization import (
+    batch_norm,
+    group_norm,
+    instance_norm,
+    layer_norm,
+    normalize,
+    rms_norm,
+)
+from grilly_nn.functional._padding import pad
+from grilly_nn.functional._pooling import (
+    adaptive_avg_pool1d,
+    adaptive_avg_pool2d,
+    adaptive_max_pool1d,
+    adaptive_max_pool2d,
+    avg_pool1d,
+    avg_pool2d,
+    max_pool1d,
+    max_pool2d,
+)
+from grilly_nn.functional._resampling import interpolate
+from grilly_nn.functional._scan import prefix_scan_causal
+
+__all__ = [
+    "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_max_pool1d", "adaptive_max_pool2d",
+    "avg_pool1d", "avg_pool2d", "batch_norm", "bilinear", "binary_cross_entropy",
+    "binary_cross_entropy_with_logits", "celu", "conv1d", "conv2d", "conv_transpose1d",
+    "conv_transpose2d", "cosine_similarity", "cross_entropy", "dropout", "dropout1d", "dropout2d",
+    "dropout3d", "elu", "elu_", "embedding", "flash_attention2", "gcu", "gelu", "glu", "group_norm",
+    "gumbel_softmax", "gumbel_softmax_router", "hardshrink", "hardsigmoid", "hardswish", "hardtanh",
+    "hardtanh_", "huber_loss", "instance_norm", "interpolate", "kl_div", "l1_loss", "layer_norm",
+    "leaky_relu", "leaky_relu_", "linear", "log_softmax", "logsigmoid", "max_pool1d", "max_pool2d",
+    "mish", "mse_loss", "nll_loss", "normalize", "one_hot", "pad", "prefix_scan_causal", "prelu",
+    "relu", "relu6", "relu_", "rms_norm", "roswish", "scaled_dot_product_attention", "selu",
+    "sigmoid", "silu", "smooth_l1_loss", "softmax", "softmin", "softplus", "softshrink", "softsign",
+    "swiglu", "tanh", "tanhshrink", "threshold",
+]  # fmt: skip

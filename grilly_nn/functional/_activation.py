@@ -7,18 +7,12 @@ from typing import Any
 import grilly.array as xp
 from grilly.array import special
 from grilly_nn._tensor import pointwise, reductions
-from grilly_nn.autograd import Tensor, as_operand, as_tensor, full_precision, lower_precision
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand, as_tensor, full_precision, lower_precision
 from grilly_nn.autograd._conversion import in_float32
 from grilly_nn.autograd._primitive import GradientRule, ops, primitive
 from grilly_nn.autograd._tensor import Operation
 from grilly_nn.functional._operands import applied, as_input, floating_input, rounded_once
-
-__all__ = [
-    "celu", "elu", "elu_", "gcu", "gelu", "glu", "hardshrink", "hardsigmoid", "hardswish",
-    "hardtanh", "hardtanh_", "leaky_relu", "leaky_relu_", "log_softmax", "logsigmoid", "mish",
-    "prelu", "relu", "relu6", "relu_", "roswish", "selu", "sigmoid", "silu", "softmax", "softmin",
-    "softplus", "softshrink", "softsign", "swiglu", "tanh", "tanhshrink", "threshold",
-]  # fmt: skip
 
 _SELU_ALPHA = 1.6732632423543772
 _SELU_SCALE = 1.0507009873554805

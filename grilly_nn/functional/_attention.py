@@ -5,13 +5,8 @@ from typing import Any
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn.autograd import (
-    Function,
-    Tensor,
-    default_generator,
-    is_grad_enabled,
-    lower_precision,
-)
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import Function, default_generator, is_grad_enabled, lower_precision
 from grilly_nn.autograd._primitive import widened
 from grilly_nn.functional._fused_rules import (
     arrays,
@@ -20,8 +15,6 @@ from grilly_nn.functional._fused_rules import (
     tensors,
     through_composition,
 )
-
-__all__ = ["flash_attention2", "scaled_dot_product_attention"]
 
 
 def attention_options(query: Tensor, causal: bool, scale: float | None, dropout: float) -> Any:

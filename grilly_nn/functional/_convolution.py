@@ -3,7 +3,8 @@
 from typing import Any, NamedTuple
 
 from grilly.array import fused
-from grilly_nn.autograd import Function, Tensor, is_grad_enabled
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import Function, is_grad_enabled
 from grilly_nn.functional._padding import pad
 from grilly_nn.functional._spatial import (
     Sizes,
@@ -13,8 +14,6 @@ from grilly_nn.functional._spatial import (
     per_axis,
     weighted_operands,
 )
-
-__all__ = ["conv1d", "conv2d", "conv_transpose1d", "conv_transpose2d"]
 
 
 class _Layer(NamedTuple):

@@ -5,7 +5,8 @@ from typing import Any
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn.autograd import Function, Tensor, is_autocast_enabled, is_grad_enabled
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import Function, is_autocast_enabled, is_grad_enabled
 from grilly_nn.autograd._primitive import widened
 from grilly_nn.functional._fused_rules import (
     arrays,
@@ -15,8 +16,6 @@ from grilly_nn.functional._fused_rules import (
     through_composition,
 )
 from grilly_nn.functional._loss import chosen_reduction
-
-__all__ = ["cross_entropy"]
 
 
 def _losses(logits: Tensor, probabilities: Any, weight: Tensor | None, smoothing: float) -> Any:

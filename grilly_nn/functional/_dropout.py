@@ -3,12 +3,11 @@
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd import Tensor, default_generator
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import default_generator
 from grilly_nn.autograd._primitive import primitive
 from grilly_nn.autograd._tensor import Operation
 from grilly_nn.functional._operands import applied, as_input, floating_input, rounded_once
-
-__all__ = ["dropout", "dropout1d", "dropout2d", "dropout3d"]
 
 _masked: Operation = primitive(
     "dropout",

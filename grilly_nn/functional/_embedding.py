@@ -4,12 +4,11 @@ import operator
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd import Tensor, as_operand, as_tensor, increment_version
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand, as_tensor, increment_version
 from grilly_nn.autograd._primitive import primitive
 from grilly_nn.autograd._tensor import Operation
 from grilly_nn.functional._operands import computing_dtype, from_the_start
-
-__all__ = ["embedding", "one_hot"]
 
 
 def _row_sums(values: xp.ndarray, indices: xp.ndarray, rows: int) -> xp.ndarray:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from grilly_nn.autograd import Tensor, as_operand, grad
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand, grad
 from grilly_nn.autograd._primitive import on_one_device
 from grilly_nn.functional._operands import as_input
 

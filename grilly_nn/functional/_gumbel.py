@@ -6,12 +6,11 @@ from typing import Any
 
 import grilly.array as xp
 from grilly_nn._tensor.creation import empty_like, zeros_like
-from grilly_nn.autograd import Tensor, as_tensor, full_precision
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_tensor, full_precision
 from grilly_nn.autograd._conversion import checked
 from grilly_nn.autograd._primitive import widened
 from grilly_nn.functional._operands import floating_input
-
-__all__ = ["gumbel_softmax", "gumbel_softmax_router"]
 
 
 def checked_temperature(name: str, temperature: Any) -> Any:

@@ -4,11 +4,10 @@ import math
 from typing import Any
 
 from grilly.array import fused
-from grilly_nn.autograd import Function, Tensor, autocast, is_grad_enabled
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import Function, autocast, is_grad_enabled
 from grilly_nn.autograd._conversion import in_float32
 from grilly_nn.functional._spatial import apply_checked, array_or_none, weighted_operands
-
-__all__ = ["bilinear", "linear"]
 
 
 def _as_rows(x: Any) -> Any:

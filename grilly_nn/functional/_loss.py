@@ -5,15 +5,11 @@ from typing import Any
 
 import grilly.array as xp
 from grilly_nn._runtime._dtypes import DType
-from grilly_nn.autograd import Tensor, as_operand, is_autocast_enabled
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand, is_autocast_enabled
 from grilly_nn.autograd._conversion import checked, converted, inexact, promoted
 from grilly_nn.autograd._primitive import on_one_device, ops, primitive
 from grilly_nn.functional._operands import as_input, computing_dtype, from_the_start
-
-__all__ = [
-    "binary_cross_entropy", "binary_cross_entropy_with_logits", "cosine_similarity", "huber_loss",
-    "kl_div", "l1_loss", "mse_loss", "nll_loss", "smooth_l1_loss",
-]  # fmt: skip
 
 # PyTorch's limits for binary cross-entropy at probabilities of zero and one.
 _LEAST_LOGARITHM = -100

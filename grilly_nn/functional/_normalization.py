@@ -5,7 +5,8 @@ from typing import Any
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn.autograd import Function, Tensor, full_precision, is_grad_enabled
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import Function, full_precision, is_grad_enabled
 from grilly_nn.autograd._conversion import contiguous, in_float32
 from grilly_nn.autograd._primitive import on_one_device, widened
 from grilly_nn.autograd._tensor import unwrapped
@@ -17,8 +18,6 @@ from grilly_nn.functional._fused_rules import (
     through_composition,
 )
 from grilly_nn.functional._operands import as_input
-
-__all__ = ["batch_norm", "group_norm", "instance_norm", "layer_norm", "normalize", "rms_norm"]
 
 
 def _standardised(x: Tensor, dims: Sequence[int], eps: float, centred: bool = True) -> Any:

@@ -5,7 +5,8 @@ from typing import Any
 
 import grilly.array as xp
 from grilly_nn._runtime._dtypes import HALVES, DType, float32
-from grilly_nn.autograd import Tensor, as_operand, get_default_dtype
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand, get_default_dtype
 from grilly_nn.autograd._in_place import update
 from grilly_nn.autograd._tensor import Operation
 

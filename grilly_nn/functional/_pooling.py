@@ -4,21 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from grilly.array import fused
-from grilly_nn.autograd import Function, Tensor
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import Function
 from grilly_nn.autograd import namespace as ops
 from grilly_nn.functional._operands import as_input
 from grilly_nn.functional._spatial import Sizes, apply_checked, is_batched, per_axis
-
-__all__ = [
-    "adaptive_avg_pool1d",
-    "adaptive_avg_pool2d",
-    "adaptive_max_pool1d",
-    "adaptive_max_pool2d",
-    "avg_pool1d",
-    "avg_pool2d",
-    "max_pool1d",
-    "max_pool2d",
-]
 
 # None keeps an axis's size.
 OutputSize = int | Sequence[int | None] | None

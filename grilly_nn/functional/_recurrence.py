@@ -8,7 +8,8 @@ from typing import Any
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn.autograd import Function, Tensor, grad, is_grad_enabled
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import Function, grad, is_grad_enabled
 from grilly_nn.autograd._conversion import converted
 from grilly_nn.autograd._primitive import ops
 from grilly_nn.functional._gates import Kind, Slopes, cut, widened

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd import Tensor
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd import namespace as ops
 from grilly_nn.functional._operands import as_input
 from grilly_nn.functional._pooling import adaptive_avg_pool1d, adaptive_avg_pool2d
 from grilly_nn.functional._spatial import Sizes
-
-__all__ = ["interpolate"]
 
 # The numbers of spatial axes that each mode takes.
 _MODES = {

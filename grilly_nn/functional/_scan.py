@@ -4,10 +4,9 @@ from typing import Any
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn.autograd import Function, Tensor, is_grad_enabled
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import Function, is_grad_enabled
 from grilly_nn.functional._fused_rules import arrays, needed, operands
-
-__all__ = ["prefix_scan_causal"]
 
 
 class LinearScan(Function):

@@ -5,7 +5,8 @@ from typing import Any
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn.autograd import Function, Tensor, is_grad_enabled
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import Function, is_grad_enabled
 from grilly_nn.functional._attention import attention_weights
 from grilly_nn.functional._fused_rules import arrays, needed, through_composition
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from grilly_nn.autograd import Tensor, as_operand, as_tensor
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand, as_tensor
 from grilly_nn.autograd._conversion import lowered_operand
 from grilly_nn.autograd._modes import state
 from grilly_nn.autograd._primitive import on_one_device

@@ -3,18 +3,12 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from grilly_nn import init
+import grilly_nn.init as init
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.creation import empty, full
-from grilly_nn.autograd import Parameter, Tensor
+from grilly_nn._tensor.tensor import Parameter, Tensor
 from grilly_nn.functional import _activation as functions
 from grilly_nn.modules._module import Module
-
-__all__ = [
-    "CELU", "ELU", "GCU", "GELU", "GLU", "SELU", "Hardshrink", "Hardsigmoid", "Hardswish",
-    "Hardtanh", "LeakyReLU", "LogSigmoid", "LogSoftmax", "Mish", "PReLU", "ReLU", "ReLU6",
-    "RoSwish", "SiLU", "Sigmoid", "Softmax", "Softmin", "Softplus", "Softshrink", "Softsign",
-    "SwiGLU", "Tanh", "Tanhshrink", "Threshold",
-]  # fmt: skip
 
 
 class _Activation(Module):
@@ -72,94 +66,117 @@ class _Gated(_Activation):
         super().__init__(dim=dim)
 
 
+@public("grilly_nn")
 class ReLU(_InPlace, function=functions.relu):
     """`max(x, 0)`."""
 
 
+@public("grilly_nn")
 class ReLU6(_InPlace, function=functions.relu6):
     """`min(max(x, 0), 6)`."""
 
 
+@public("grilly_nn")
 class SELU(_InPlace, function=functions.selu):
     """`1.0507 * elu(x, 1.6733)`, which keeps a mean of zero and a variance of one."""
 
 
+@public("grilly_nn")
 class SiLU(_InPlace, function=functions.silu):
     """`x * sigmoid(x)`."""
 
 
+@public("grilly_nn")
 class Mish(_InPlace, function=functions.mish):
     """`x * tanh(softplus(x))`."""
 
 
+@public("grilly_nn")
 class Hardsigmoid(_InPlace, function=functions.hardsigmoid):
     """`relu6(x + 3) / 6`."""
 
 
+@public("grilly_nn")
 class Hardswish(_InPlace, function=functions.hardswish):
     """`x * hardsigmoid(x)`."""
 
 
+@public("grilly_nn")
 class ELU(_WithAlpha, function=functions.elu):
     """`x` where it is positive, else `alpha * (exp(x) - 1)`."""
 
 
+@public("grilly_nn")
 class CELU(_WithAlpha, function=functions.celu):
     """`x` where it is positive, else `alpha * (exp(x / alpha) - 1)`."""
 
 
+@public("grilly_nn")
 class Sigmoid(_Plain, function=functions.sigmoid):
     """`1 / (1 + exp(-x))`."""
 
 
+@public("grilly_nn")
 class LogSigmoid(_Plain, function=functions.logsigmoid):
     """`log(sigmoid(x))`, without underflow."""
 
 
+@public("grilly_nn")
 class Tanh(_Plain, function=functions.tanh):
     """The hyperbolic tangent."""
 
 
+@public("grilly_nn")
 class Tanhshrink(_Plain, function=functions.tanhshrink):
     """`x - tanh(x)`."""
 
 
+@public("grilly_nn")
 class Softsign(_Plain, function=functions.softsign):
     """`x / (1 + abs(x))`."""
 
 
+@public("grilly_nn")
 class GCU(_Plain, function=functions.gcu):
     """The growing cosine unit, `x * cos(x)`."""
 
 
+@public("grilly_nn")
 class Hardshrink(_Shrinking, function=functions.hardshrink):
     """`x`, or zero where it is within `lambd` of zero."""
 
 
+@public("grilly_nn")
 class Softshrink(_Shrinking, function=functions.softshrink):
     """`x` moved toward zero by `lambd`, and no further than zero."""
 
 
+@public("grilly_nn")
 class Softmax(_Normalizing, function=functions.softmax):
     """`exp(x)` scaled to add up to one along `dim`."""
 
 
+@public("grilly_nn")
 class Softmin(_Normalizing, function=functions.softmin):
     """`softmax(-x)`."""
 
 
+@public("grilly_nn")
 class LogSoftmax(_Normalizing, function=functions.log_softmax):
     """`log(softmax(x))`, without underflow."""
 
 
+@public("grilly_nn")
 class GLU(_Gated, function=functions.glu):
     """`a * sigmoid(b)`, for the halves `a` and `b` of a dimension."""
 
 
+@public("grilly_nn")
 class SwiGLU(_Gated, function=functions.swiglu):
     """`a * silu(b)`, for the halves `a` and `b` of a dimension."""
 
 
+@public("grilly_nn")
 class LeakyReLU(_Activation, function=functions.leaky_relu):
     """`x`, times `negative_slope` where it is negative."""
 
@@ -167,6 +184,7 @@ class LeakyReLU(_Activation, function=functions.leaky_relu):
         super().__init__(negative_slope=negative_slope, inplace=inplace)
 
 
+@public("grilly_nn")
 class GELU(_Activation, function=functions.gelu):
     """`x` times its normal distribution function, or with "tanh" the usual approximation."""
 
@@ -174,6 +192,7 @@ class GELU(_Activation, function=functions.gelu):
         super().__init__(approximate=approximate)
 
 
+@public("grilly_nn")
 class Softplus(_Activation, function=functions.softplus):
     """`log(1 + exp(beta * x)) / beta`, or `x` where `beta * x > threshold`."""
 
@@ -181,6 +200,7 @@ class Softplus(_Activation, function=functions.softplus):
         super().__init__(beta=beta, threshold=threshold)
 
 
+@public("grilly_nn")
 class Hardtanh(_Activation, function=functions.hardtanh):
     """`x` limited to a range."""
 
@@ -188,6 +208,7 @@ class Hardtanh(_Activation, function=functions.hardtanh):
         super().__init__(min_val=min_val, max_val=max_val, inplace=inplace)
 
 
+@public("grilly_nn")
 class Threshold(_Activation, function=functions.threshold):
     """`x` where it is above `threshold`, else `value`."""
 
@@ -195,6 +216,7 @@ class Threshold(_Activation, function=functions.threshold):
         super().__init__(threshold=threshold, value=value, inplace=inplace)
 
 
+@public("grilly_nn")
 class PReLU(Module):
     """`LeakyReLU` with a learned slope: one for all, or one for each channel of axis 1."""
 
@@ -217,6 +239,7 @@ class PReLU(Module):
         return f"num_parameters={self.num_parameters}"
 
 
+@public("grilly_nn")
 class RoSwish(Module):
     """`(x + alpha) * sigmoid(beta * x) - alpha / 2`. Unless `learnable`, the two are buffers."""
 

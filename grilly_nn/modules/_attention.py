@@ -3,10 +3,12 @@
 import math
 from typing import Any
 
-from grilly_nn import init
+import grilly_nn.init as init
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.creation import empty, ones
 from grilly_nn._tensor.shapes import cat
-from grilly_nn.autograd import Parameter, Tensor, as_operand
+from grilly_nn._tensor.tensor import Parameter, Tensor
+from grilly_nn.autograd import as_operand
 from grilly_nn.autograd._primitive import on_one_device
 from grilly_nn.functional._attention import (
     attention_options,
@@ -17,8 +19,6 @@ from grilly_nn.functional._linear import linear
 from grilly_nn.functional._self_attention import SelfAttention
 from grilly_nn.modules._linear import Linear
 from grilly_nn.modules._module import Module
-
-__all__ = ["MultiheadAttention"]
 
 _SEPARATE_WEIGHTS = ("q_proj_weight", "k_proj_weight", "v_proj_weight")
 
@@ -43,6 +43,7 @@ def _joined(first: Any, second: Any) -> Any:
     return added + added.new_zeros(hidden.shape).masked_fill(hidden, -math.inf)
 
 
+@public("grilly_nn")
 class MultiheadAttention(Module):
     """PyTorch's multi-head attention. With `need_weights=False`, memory is linear in the length."""
 

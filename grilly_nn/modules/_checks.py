@@ -4,7 +4,8 @@ import math
 import operator
 from typing import Any
 
-from grilly_nn.autograd import Tensor, as_operand
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand
 from grilly_nn.functional._operands import as_input
 
 # A greater number is a slip, and building so many would go on until memory ran out.

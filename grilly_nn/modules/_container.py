@@ -4,11 +4,11 @@ import operator
 from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
 from typing import Any, Self
 
-from grilly_nn.autograd import Tensor, as_operand
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand
 from grilly_nn.functional._operands import as_input
 from grilly_nn.modules._module import Module
-
-__all__ = ["ModuleDict", "ModuleList", "Residual", "Sequential"]
 
 
 def position_in(container: Any, index: int) -> int:
@@ -88,6 +88,7 @@ class _ModuleSequence(Module):
         return removed
 
 
+@public("grilly_nn")
 class Sequential(_ModuleSequence):
     """Calls modules one after another. Give them one by one, or as a dict with their names."""
 
@@ -115,6 +116,7 @@ class Sequential(_ModuleSequence):
         return input
 
 
+@public("grilly_nn")
 class ModuleList(_ModuleSequence):
     """A list whose modules are registered."""
 
@@ -126,6 +128,7 @@ class ModuleList(_ModuleSequence):
         return ModuleList(list(self)[chosen])
 
 
+@public("grilly_nn")
 class ModuleDict(Module):
     """A dict whose modules are registered."""
 
@@ -177,6 +180,7 @@ class ModuleDict(Module):
             self[name] = module
 
 
+@public("grilly_nn")
 class Residual(Module):
     """`x + module(x)`. Further arguments go to the module."""
 

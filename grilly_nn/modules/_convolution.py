@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from grilly_nn.autograd import Tensor, as_operand
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand
 from grilly_nn.functional._convolution import (
     conv1d,
     conv2d,
@@ -15,8 +17,6 @@ from grilly_nn.functional._convolution import (
 from grilly_nn.functional._padding import pad
 from grilly_nn.functional._spatial import Sizes, is_batched, per_axis
 from grilly_nn.modules._linear import Weighted
-
-__all__ = ["Conv1d", "Conv2d", "ConvTranspose1d", "ConvTranspose2d"]
 
 
 class _Filters(Weighted):
@@ -162,24 +162,28 @@ class _TransposedConvolution(_Filters):
         )
 
 
+@public("grilly_nn")
 class Conv1d(_Convolution):
     """The convolution of signals, `([batch,] channels, length)`."""
 
     _axes = 1
 
 
+@public("grilly_nn")
 class Conv2d(_Convolution):
     """The convolution of images, `([batch,] channels, height, width)`."""
 
     _axes = 2
 
 
+@public("grilly_nn")
 class ConvTranspose1d(_TransposedConvolution):
     """The transposed convolution of signals: the gradient of `Conv1d` for its input."""
 
     _axes = 1
 
 
+@public("grilly_nn")
 class ConvTranspose2d(_TransposedConvolution):
     """The transposed convolution of images: the gradient of `Conv2d` for its input."""
 

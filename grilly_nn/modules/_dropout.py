@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from grilly_nn.autograd import Tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.functional import _dropout
 from grilly_nn.modules._module import Module
-
-__all__ = ["Dropout", "Dropout1d", "Dropout2d", "Dropout3d"]
 
 
 class _Dropping(Module):
@@ -18,6 +17,7 @@ class _Dropping(Module):
         return f"p={self.p}, inplace={self.inplace}"
 
 
+@public("grilly_nn")
 class Dropout(_Dropping):
     """Zeroes each element with probability `p`, and divides the others by `1 - p`."""
 
@@ -25,6 +25,7 @@ class Dropout(_Dropping):
         return _dropout.dropout(input, self.p, self.training, self.inplace)
 
 
+@public("grilly_nn")
 class Dropout1d(_Dropping):
     """`Dropout` of whole channels of `(N, C, L)` or `(C, L)`."""
 
@@ -32,6 +33,7 @@ class Dropout1d(_Dropping):
         return _dropout.dropout1d(input, self.p, self.training, self.inplace)
 
 
+@public("grilly_nn")
 class Dropout2d(_Dropping):
     """`Dropout` of whole channels of `(N, C, H, W)`."""
 
@@ -39,6 +41,7 @@ class Dropout2d(_Dropping):
         return _dropout.dropout2d(input, self.p, self.training, self.inplace)
 
 
+@public("grilly_nn")
 class Dropout3d(_Dropping):
     """`Dropout` of whole channels of `(N, C, D, H, W)` or `(C, D, H, W)`."""
 

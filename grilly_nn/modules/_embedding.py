@@ -2,18 +2,18 @@
 
 from typing import Any, Self
 
-from grilly_nn import init
+import grilly_nn.init as init
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.creation import empty
-from grilly_nn.autograd import Parameter, Tensor
+from grilly_nn._tensor.tensor import Parameter, Tensor
 from grilly_nn.functional._embedding import embedding, padding_row, refuse_sparse
 from grilly_nn.functional._operands import as_input
 from grilly_nn.modules._module import Module
 
-__all__ = ["Embedding"]
-
 _DEFAULTS = {"padding_idx": None, "max_norm": None, "norm_type": 2, "scale_grad_by_freq": False}
 
 
+@public("grilly_nn")
 class Embedding(Module):
     """The rows of `weight` at the input's indices; see `functional.embedding`."""
 

@@ -3,13 +3,12 @@
 import math
 from typing import Any
 
-from grilly_nn import init
+import grilly_nn.init as init
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.creation import empty
-from grilly_nn.autograd import Parameter, Tensor
+from grilly_nn._tensor.tensor import Parameter, Tensor
 from grilly_nn.functional._linear import bilinear, linear
 from grilly_nn.modules._module import Module
-
-__all__ = ["Bilinear", "Identity", "Linear"]
 
 
 class Weighted(Module):
@@ -39,6 +38,7 @@ class Weighted(Module):
             init.uniform_(self.bias, -bound, bound)
 
 
+@public("grilly_nn")
 class Identity(Module):
     """Returns its input. It takes any arguments, so that it can stand in for another layer."""
 
@@ -49,6 +49,7 @@ class Identity(Module):
         return input
 
 
+@public("grilly_nn")
 class Linear(Weighted):
     """`input @ weight.T + bias`, over the last axis."""
 
@@ -71,6 +72,7 @@ class Linear(Weighted):
         return f"{sizes}, bias={self.bias is not None}"
 
 
+@public("grilly_nn")
 class Bilinear(Weighted):
     """`input1 @ weight[k] @ input2 + bias[k]` for each output `k`."""
 

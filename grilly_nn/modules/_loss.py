@@ -2,16 +2,12 @@
 
 from typing import Any
 
-from grilly_nn import functional
-from grilly_nn.autograd import Tensor
+import grilly_nn.functional as functional
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.functional._loss import chosen_reduction
 from grilly_nn.functional._operands import as_input
 from grilly_nn.modules._module import Module
-
-__all__ = [
-    "BCELoss", "BCEWithLogitsLoss", "CosineSimilarity", "CrossEntropyLoss", "HuberLoss",
-    "KLDivLoss", "L1Loss", "MSELoss", "NLLLoss", "SmoothL1Loss",
-]  # fmt: skip
 
 
 class _Loss(Module):
@@ -39,6 +35,7 @@ class _WeightedLoss(_Loss):
         self.register_buffer(name, None if weight is None else as_input(weight))
 
 
+@public("grilly_nn")
 class MSELoss(_Loss):
     """The squared differences."""
 
@@ -46,6 +43,7 @@ class MSELoss(_Loss):
         return functional.mse_loss(input, target, reduction=self.reduction)
 
 
+@public("grilly_nn")
 class L1Loss(_Loss):
     """The absolute differences."""
 
@@ -53,6 +51,7 @@ class L1Loss(_Loss):
         return functional.l1_loss(input, target, reduction=self.reduction)
 
 
+@public("grilly_nn")
 class HuberLoss(_Loss):
     """Half the squared difference up to `delta`, and from there its tangent."""
 
@@ -64,6 +63,7 @@ class HuberLoss(_Loss):
         return functional.huber_loss(input, target, self.reduction, self.delta)
 
 
+@public("grilly_nn")
 class SmoothL1Loss(_Loss):
     """`HuberLoss` with `delta=beta`, divided by `beta`."""
 
@@ -81,6 +81,7 @@ class SmoothL1Loss(_Loss):
         return functional.smooth_l1_loss(input, target, reduction=self.reduction, beta=self.beta)
 
 
+@public("grilly_nn")
 class NLLLoss(_WeightedLoss):
     """Minus the log-probability of each target."""
 
@@ -101,6 +102,7 @@ class NLLLoss(_WeightedLoss):
         )
 
 
+@public("grilly_nn")
 class CrossEntropyLoss(_WeightedLoss):
     """The loss of logits against class indices or class probabilities."""
 
@@ -127,6 +129,7 @@ class CrossEntropyLoss(_WeightedLoss):
         )
 
 
+@public("grilly_nn")
 class BCELoss(_WeightedLoss):
     """The binary cross-entropy of probabilities."""
 
@@ -134,6 +137,7 @@ class BCELoss(_WeightedLoss):
         return functional.binary_cross_entropy(input, target, self.weight, reduction=self.reduction)
 
 
+@public("grilly_nn")
 class BCEWithLogitsLoss(_WeightedLoss):
     """The binary cross-entropy of logits. `pos_weight` scales the term of the positive targets."""
 
@@ -154,6 +158,7 @@ class BCEWithLogitsLoss(_WeightedLoss):
         )
 
 
+@public("grilly_nn")
 class KLDivLoss(_Loss):
     """`target * (log(target) - input)`. The divergence is `reduction="batchmean"`."""
 
@@ -175,6 +180,7 @@ class KLDivLoss(_Loss):
         )
 
 
+@public("grilly_nn")
 class CosineSimilarity(Module):
     """The cosine of the angle between vectors along `dim`."""
 

@@ -2,22 +2,29 @@
 
 import textwrap
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, Self, TypeVar
 
 import grilly.array as xp
 from grilly.array import fused
 from grilly_nn._runtime._dtypes import INEXACT
 from grilly_nn._runtime._hooks import RemovableHandle, checked
-from grilly_nn.autograd import Tensor, no_grad
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import no_grad
 from grilly_nn.autograd._conversion import converted, destination
 from grilly_nn.modules._module_hooks import call_with_hooks
 from grilly_nn.modules._module_state import ModuleState
 
-__all__ = ["Module"]
-
 Hook = Callable[..., Any]
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result", covariant=True)
 
 
+class _Forwarding(Protocol[Arguments, Result]):
+    def forward(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result: ...
+
+
+@public("grilly_nn")
 class Module(ModuleState):
     """A part of a network. Subclass it, assign parameters and children, and define `forward`.
 
@@ -31,20 +38,25 @@ class Module(ModuleState):
 
     if TYPE_CHECKING:
         forward: Callable[..., Any]
+
+        # A call has the signature of the subclass's `forward`.
+        def __call__(
+            self: _Forwarding[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+        ) -> Result: ...
     else:
 
         def forward(self, *args, **kwargs):
             raise NotImplementedError(f"{type(self).__name__} does not define forward")
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if (
-            self._forward_pre_hooks
-            or self._forward_hooks
-            or self._backward_pre_hooks
-            or self._backward_hooks
-        ):
-            return call_with_hooks(self, args, kwargs)
-        return self.forward(*args, **kwargs)
+        def __call__(self, *args, **kwargs):
+            if (
+                self._forward_pre_hooks
+                or self._forward_hooks
+                or self._backward_pre_hooks
+                or self._backward_hooks
+            ):
+                return call_with_hooks(self, args, kwargs)
+            return self.forward(*args, **kwargs)
 
     def register_forward_pre_hook(
         self, hook: Hook, *, prepend: bool = False, with_kwargs: bool = False

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from grilly_nn.autograd import Function, Tensor, is_grad_enabled
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import Function, is_grad_enabled
 
 Gradients = tuple[Tensor | None, ...]
 

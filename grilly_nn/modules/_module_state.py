@@ -10,7 +10,8 @@ import grilly.array as xp
 from grilly.array import fused
 from grilly_nn._runtime._dtypes import as_dtype
 from grilly_nn._runtime._hooks import RemovableHandle, checked
-from grilly_nn.autograd import Tensor, as_tensor
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_tensor
 from grilly_nn.modules._module_tree import ModuleTree
 
 Hook = Callable[..., Any]

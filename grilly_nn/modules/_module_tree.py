@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Any, Self
 
 from grilly_nn._runtime._journal import current_journal
-from grilly_nn.autograd import Parameter, Tensor
+from grilly_nn._tensor.tensor import Parameter, Tensor
 
 _REGISTRIES = ("_parameters", "_buffers", "_modules")
 _SETTINGS = (bool, int, float, str)

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from grilly_nn import init
+import grilly_nn.init as init
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.creation import ones, zeros
-from grilly_nn.autograd import Parameter, Tensor, as_operand
+from grilly_nn._tensor.tensor import Parameter, Tensor
+from grilly_nn.autograd import as_operand
 from grilly_nn.functional._normalization import (
     batch_norm,
     group_norm,
@@ -14,16 +16,6 @@ from grilly_nn.functional._normalization import (
     rms_norm,
 )
 from grilly_nn.modules._module import Module
-
-__all__ = [
-    "BatchNorm1d",
-    "BatchNorm2d",
-    "GroupNorm",
-    "InstanceNorm1d",
-    "InstanceNorm2d",
-    "LayerNorm",
-    "RMSNorm",
-]
 
 
 def _shape_of(given: int | Sequence[int]) -> tuple[int, ...]:
@@ -48,6 +40,7 @@ class _Norm(Module):
             init.zeros_(self.bias)
 
 
+@public("grilly_nn")
 class LayerNorm(_Norm):
     """Zero mean and unit variance over the last dimensions, then a learned scale and shift."""
 
@@ -73,6 +66,7 @@ class LayerNorm(_Norm):
         )
 
 
+@public("grilly_nn")
 class RMSNorm(_Norm):
     """Unit mean square over the last dimensions, then a learned scale."""
 
@@ -94,6 +88,7 @@ class RMSNorm(_Norm):
     extra_repr = LayerNorm.extra_repr
 
 
+@public("grilly_nn")
 class GroupNorm(_Norm):
     """Normalises each group of channels of (batch, channel, ...)."""
 
@@ -195,6 +190,7 @@ class _BatchNorm(_ChannelNorm):
         return batch_norm(x, mean, variance, self.weight, self.bias, training, momentum, self.eps)
 
 
+@public("grilly_nn")
 class BatchNorm1d(_BatchNorm):
     """Normalises each channel of (batch, channel) or (batch, channel, length).
 
@@ -204,6 +200,7 @@ class BatchNorm1d(_BatchNorm):
     _dimensions = (2, 3)
 
 
+@public("grilly_nn")
 class BatchNorm2d(_BatchNorm):
     """Normalises each channel of (batch, channel, height, width), as `BatchNorm1d` does."""
 
@@ -236,12 +233,14 @@ class _InstanceNorm(_ChannelNorm):
         return instance_norm(x, *tensors, own_statistics, self.momentum or 0.0, self.eps)
 
 
+@public("grilly_nn")
 class InstanceNorm1d(_InstanceNorm):
     """Normalises each channel of each sample of ([batch,] channel, length)."""
 
     _dimensions = (2, 3)
 
 
+@public("grilly_nn")
 class InstanceNorm2d(_InstanceNorm):
     """Normalises each channel of each sample of ([batch,] channel, height, width)."""
 

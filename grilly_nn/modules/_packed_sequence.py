@@ -2,9 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from grilly_nn.autograd import Tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 
 
+@public("grilly_nn.utils.rnn")
 class PackedSequence(NamedTuple):
     """The steps that exist, by time and then from the longest sequence to the shortest."""
 

@@ -3,15 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from grilly_nn.autograd import Tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.functional._padding import pad
 from grilly_nn.functional._spatial import Sizes
 from grilly_nn.modules._module import Module
-
-__all__ = [
-    "ConstantPad1d", "ConstantPad2d", "ReflectionPad1d", "ReflectionPad2d", "ReplicationPad1d",
-    "ReplicationPad2d", "ZeroPad1d", "ZeroPad2d",
-]  # fmt: skip
 
 
 class _Pad(Module):
@@ -38,44 +34,52 @@ class _ConstantPad(_Pad):
         return f"padding={self.padding}, value={self.value}"
 
 
+@public("grilly_nn")
 class ConstantPad1d(_ConstantPad):
     """Adds a value at the ends of sequences."""
 
 
+@public("grilly_nn")
 class ConstantPad2d(_ConstantPad):
     """Adds a value round images."""
 
     _sides = 4
 
 
+@public("grilly_nn")
 class ZeroPad1d(_Pad):
     """Adds zeros at the ends of sequences."""
 
 
+@public("grilly_nn")
 class ZeroPad2d(_Pad):
     """Adds zeros round images."""
 
     _sides = 4
 
 
+@public("grilly_nn")
 class ReflectionPad1d(_Pad):
     """Mirrors sequences about their end elements."""
 
     _mode = "reflect"
 
 
+@public("grilly_nn")
 class ReflectionPad2d(_Pad):
     """Mirrors images about their edge pixels."""
 
     _sides, _mode = 4, "reflect"
 
 
+@public("grilly_nn")
 class ReplicationPad1d(_Pad):
     """Repeats the end elements of sequences."""
 
     _mode = "replicate"
 
 
+@public("grilly_nn")
 class ReplicationPad2d(_Pad):
     """Repeats the edge pixels of images."""
 

@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
-from grilly_nn.autograd import Parameter, Tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Parameter, Tensor
 from grilly_nn.modules._container import position_in
 from grilly_nn.modules._module import Module
-
-__all__ = ["ParameterDict", "ParameterList"]
 
 
 class _Parameters(Module):
@@ -26,6 +25,7 @@ class _Parameters(Module):
         )
 
 
+@public("grilly_nn")
 class ParameterList(_Parameters):
     """A list whose parameters are registered."""
 
@@ -61,6 +61,7 @@ class ParameterList(_Parameters):
         return self.extend(values)
 
 
+@public("grilly_nn")
 class ParameterDict(_Parameters):
     """A dict whose parameters are registered."""
 

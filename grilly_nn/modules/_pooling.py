@@ -2,22 +2,12 @@
 
 from typing import Any
 
-from grilly_nn.autograd import Tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.functional import _pooling as pooling
 from grilly_nn.functional._pooling import OutputSize
 from grilly_nn.functional._spatial import Sizes, per_axis
 from grilly_nn.modules._module import Module
-
-__all__ = [
-    "AdaptiveAvgPool1d",
-    "AdaptiveAvgPool2d",
-    "AdaptiveMaxPool1d",
-    "AdaptiveMaxPool2d",
-    "AvgPool1d",
-    "AvgPool2d",
-    "MaxPool1d",
-    "MaxPool2d",
-]
 
 
 class _Windows(Module):
@@ -52,6 +42,7 @@ class _Maxima(_Windows):
         return f"{super().extra_repr()}, dilation={self.dilation}, ceil_mode={self.ceil_mode}"
 
 
+@public("grilly_nn")
 class MaxPool1d(_Maxima):
     """The maximum of each window of a signal."""
 
@@ -61,6 +52,7 @@ class MaxPool1d(_Maxima):
         )
 
 
+@public("grilly_nn")
 class MaxPool2d(_Maxima):
     """The maximum of each window of an image."""
 
@@ -70,6 +62,7 @@ class MaxPool2d(_Maxima):
         )
 
 
+@public("grilly_nn")
 class AvgPool1d(_Windows):
     """The average of each window of a signal."""
 
@@ -94,6 +87,7 @@ class AvgPool1d(_Windows):
         return pooling.avg_pool1d(input, *self._windows(), self.ceil_mode, self.count_include_pad)
 
 
+@public("grilly_nn")
 class AvgPool2d(_Windows):
     """The average of each window of an image."""
 
@@ -130,6 +124,7 @@ class _AdaptiveMaxima(_Adaptive):
         self.return_indices = return_indices
 
 
+@public("grilly_nn")
 class AdaptiveMaxPool1d(_AdaptiveMaxima):
     """The maxima of `output_size` windows that divide a signal as evenly as they can."""
 
@@ -137,6 +132,7 @@ class AdaptiveMaxPool1d(_AdaptiveMaxima):
         return pooling.adaptive_max_pool1d(input, self.output_size, self.return_indices)
 
 
+@public("grilly_nn")
 class AdaptiveAvgPool1d(_Adaptive):
     """The averages of `output_size` windows that divide a signal as evenly as they can."""
 
@@ -144,6 +140,7 @@ class AdaptiveAvgPool1d(_Adaptive):
         return pooling.adaptive_avg_pool1d(input, self.output_size)
 
 
+@public("grilly_nn")
 class AdaptiveMaxPool2d(_AdaptiveMaxima):
     """The maxima of `output_size` windows that divide an image as evenly as they can."""
 
@@ -151,6 +148,7 @@ class AdaptiveMaxPool2d(_AdaptiveMaxima):
         return pooling.adaptive_max_pool2d(input, self.output_size, self.return_indices)
 
 
+@public("grilly_nn")
 class AdaptiveAvgPool2d(_Adaptive):
     """The averages of `output_size` windows that divide an image as evenly as they can."""
 

@@ -6,7 +6,9 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from grilly_nn.autograd import Tensor, lower_precision
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import lower_precision
 from grilly_nn.autograd._primitive import on_one_device, ops
 from grilly_nn.functional._dropout import checked_probability, dropout
 from grilly_nn.functional._gates import KINDS
@@ -15,8 +17,6 @@ from grilly_nn.functional._recurrence import Recurrence
 from grilly_nn.modules._checks import layer_count
 from grilly_nn.modules._packed_sequence import PackedSequence
 from grilly_nn.modules._recurrent_weights import RecurrentWeights, plain_mode
-
-__all__ = ["GRU", "LSTM", "RNN"]
 
 
 def _reordered(states: list[Tensor], order: Tensor | None) -> list[Tensor]:
@@ -128,6 +128,7 @@ class _Layers(RecurrentWeights):
         )
 
 
+@public("grilly_nn")
 class RNN(_Layers):
     """`h = tanh(W_ih x + b_ih + W_hh h + b_hh)` at each step, or with "relu".
 
@@ -154,6 +155,7 @@ class RNN(_Layers):
         self._build(num_layers, batch_first, dropout, bidirectional, 0, device=device, dtype=dtype)
 
 
+@public("grilly_nn")
 class GRU(_Layers):
     """Gated recurrent units, with gates in the order reset, update, candidate. Called as `RNN`."""
 
@@ -173,6 +175,7 @@ class GRU(_Layers):
         self._build(num_layers, batch_first, dropout, bidirectional, 0, device=device, dtype=dtype)
 
 
+@public("grilly_nn")
 class LSTM(_Layers):
     """Long short-term memory, with gates in the order input, forget, candidate, output.
 

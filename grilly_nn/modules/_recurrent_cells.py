@@ -2,13 +2,12 @@
 
 from typing import Any
 
+from grilly_nn._runtime._naming import public
 from grilly_nn.autograd._conversion import converted
 from grilly_nn.functional._gates import KINDS
 from grilly_nn.functional._linear import linear
 from grilly_nn.functional._recurrence import step
 from grilly_nn.modules._recurrent_weights import RecurrentWeights, plain_mode
-
-__all__ = ["GRUCell", "LSTMCell", "RNNCell"]
 
 
 class _Cell(RecurrentWeights):
@@ -33,6 +32,7 @@ class _Cell(RecurrentWeights):
         return self._described(bias=True)
 
 
+@public("grilly_nn")
 class RNNCell(_Cell):
     """One step of `RNN`, from `(N, input_size)` or `(input_size,)` to the next hidden state."""
 
@@ -52,6 +52,7 @@ class RNNCell(_Cell):
         return self._described(bias=True, nonlinearity="tanh")
 
 
+@public("grilly_nn")
 class GRUCell(_Cell):
     """One step of `GRU`, from `(N, input_size)` or `(input_size,)` to the next hidden state."""
 
@@ -66,6 +67,7 @@ class GRUCell(_Cell):
         super().__init__("GRU", input_size, hidden_size, bias, device, dtype)
 
 
+@public("grilly_nn")
 class LSTMCell(_Cell):
     """One step of `LSTM`, from `(N, input_size)` or `(input_size,)` to `(hidden, cell)`."""
 

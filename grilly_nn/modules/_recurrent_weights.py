@@ -5,9 +5,10 @@ import operator
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn import init
+import grilly_nn.init as init
 from grilly_nn._tensor.creation import empty
-from grilly_nn.autograd import Parameter, Tensor, as_operand, lower_precision
+from grilly_nn._tensor.tensor import Parameter, Tensor
+from grilly_nn.autograd import as_operand, lower_precision
 from grilly_nn.functional._gates import KINDS
 from grilly_nn.modules._module import Module
 

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from grilly_nn.autograd import Tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.functional._operands import as_input
 from grilly_nn.functional._resampling import interpolate
 from grilly_nn.functional._spatial import Sizes
 from grilly_nn.modules._module import Module
 
-__all__ = ["PixelShuffle", "Upsample"]
 
-
+@public("grilly_nn")
 class Upsample(Module):
     """Resizes the spatial axes; see `functional.interpolate`."""
 
@@ -46,6 +46,7 @@ class Upsample(Module):
         return f"{name}={getattr(self, name)!r}, mode={self.mode!r}"
 
 
+@public("grilly_nn")
 class PixelShuffle(Module):
     """Turns (..., C r², H, W) into (..., C, H r, W r), for the factor r."""
 

@@ -4,14 +4,14 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.shapes import flatten, unflatten
-from grilly_nn.autograd import Tensor
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.functional._operands import as_input
 from grilly_nn.modules._module import Module
 
-__all__ = ["Flatten", "Unflatten"]
 
-
+@public("grilly_nn")
 class Flatten(Module):
     """Merges the dimensions from `start_dim` to `end_dim`: by default, all but the batch."""
 
@@ -26,6 +26,7 @@ class Flatten(Module):
         return f"start_dim={self.start_dim}, end_dim={self.end_dim}"
 
 
+@public("grilly_nn")
 class Unflatten(Module):
     """Splits a dimension into several, one of whose extents may be -1."""
 

@@ -8,9 +8,10 @@ import copy
 import math
 from typing import Any
 
-from grilly_nn import init
+import grilly_nn.init as init
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.creation import full
-from grilly_nn.autograd import Tensor
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.modules._checks import layer_count
 from grilly_nn.modules._container import ModuleList
 from grilly_nn.modules._module import Module
@@ -20,14 +21,6 @@ from grilly_nn.modules._transformer_layers import (
     TransformerDecoderLayer,
     TransformerEncoderLayer,
 )
-
-__all__ = [
-    "Transformer",
-    "TransformerDecoder",
-    "TransformerDecoderLayer",
-    "TransformerEncoder",
-    "TransformerEncoderLayer",
-]
 
 
 class _Stack(Module):
@@ -44,6 +37,7 @@ class _Stack(Module):
         return result
 
 
+@public("grilly_nn")
 class TransformerEncoder(_Stack):
     """Copies of a layer, then an optional norm.
 
@@ -74,6 +68,7 @@ class TransformerEncoder(_Stack):
         )
 
 
+@public("grilly_nn")
 class TransformerDecoder(_Stack):
     """Copies of a decoder layer, then an optional norm."""
 
@@ -103,6 +98,7 @@ class TransformerDecoder(_Stack):
         )
 
 
+@public("grilly_nn")
 class Transformer(Module):
     """An encoder and a decoder that attends to its output."""
 

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from grilly_nn.autograd import Tensor, as_operand
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand
 from grilly_nn.functional._activation import gelu, relu
 from grilly_nn.modules._attention import MultiheadAttention
 from grilly_nn.modules._dropout import Dropout
@@ -73,6 +75,7 @@ def _attend(x: Tensor, attention: Any, memory: Any, mask: Any, padding: Any, cau
     return attention(x, source, source, need_weights=False, **masks)[0]
 
 
+@public("grilly_nn")
 class TransformerEncoderLayer(_Layer):
     """Self-attention and a feed-forward network, each with a residual connection and a norm."""
 
@@ -90,6 +93,7 @@ class TransformerEncoderLayer(_Layer):
         return self._residual(2, x, self._feed_forward)
 
 
+@public("grilly_nn")
 class TransformerDecoderLayer(_Layer):
     """An encoder layer with attention to `memory` between its two parts."""
 

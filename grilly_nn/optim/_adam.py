@@ -5,7 +5,8 @@ from typing import Any
 
 import grilly.array as xp
 from grilly.array.fused import adam_step
-from grilly_nn.autograd import Tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.optim._device_optimizer import (
     DeviceOptimizer,
     Settings,
@@ -19,6 +20,7 @@ _STATE = ("step", "exp_avg", "exp_avg_sq")
 _AMSGRAD_STATE = (*_STATE, "max_exp_avg_sq")
 
 
+@public("grilly_nn.optim")
 class Adam(DeviceOptimizer):
     """Adam, or AMSGrad. Either value of `foreach`, `fused` and `capturable` gives the one
     implementation, which is fused and can be recorded.
@@ -108,6 +110,7 @@ class Adam(DeviceOptimizer):
         )
 
 
+@public("grilly_nn.optim")
 class AdamW(Adam):
     """Adam whose weight decay shrinks the parameters directly."""
 

@@ -9,7 +9,8 @@ from typing import Any
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn.autograd import Tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.optim._device_optimizer import (
     Batch,
     DeviceOptimizer,
@@ -87,6 +88,7 @@ class _Composed(DeviceOptimizer):
                 assign(target, new[name], skip)
 
 
+@public("grilly_nn.optim")
 class RMSprop(_Composed):
     """Divides the gradient by the root of a moving average of its square."""
 
@@ -129,6 +131,7 @@ class RMSprop(_Composed):
         return settings["lr"] * direction
 
 
+@public("grilly_nn.optim")
 class Adagrad(_Composed):
     """Divides the gradient by the root of the sum of its squares so far."""
 
@@ -170,6 +173,7 @@ class Adagrad(_Composed):
         return rate * grad / (xp.sqrt(state["sum"]) + settings["eps"])
 
 
+@public("grilly_nn.optim")
 class Adadelta(_Composed):
     """Scales the gradient by the ratio of the recent sizes of the steps and of the gradients."""
 
@@ -208,6 +212,7 @@ class Adadelta(_Composed):
         return settings["lr"] * delta
 
 
+@public("grilly_nn.optim")
 class NaturalGradient(_Composed):
     """Divides the gradient by `damping` plus a moving average of its square.
 

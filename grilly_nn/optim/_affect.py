@@ -4,11 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 import grilly.array as xp
+from grilly_nn._runtime._naming import public
 from grilly_nn.optim._adam import Adam
 from grilly_nn.optim._device_optimizer import evaluated, matched, one_number
 from grilly_nn.optim._optimizer import Parameters
 
 
+@public("grilly_nn.optim")
 class AffectAdam(Adam):
     """Adam whose `step` takes a weight for that step's learning rate. At 1 it is Adam, bit for bit.
 

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import grilly.array as xp
 from grilly.array import fused
 from grilly_nn._runtime._journal import Journal, current_journal
-from grilly_nn.autograd import Tensor, enable_grad, increment_version
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import enable_grad, increment_version
 from grilly_nn.optim._gradients import alike
 from grilly_nn.optim._optimizer import Optimizer, Parameters
 

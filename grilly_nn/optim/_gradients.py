@@ -4,7 +4,8 @@ from collections.abc import Hashable, Iterable, Sequence
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn.autograd import Tensor, increment_version
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import increment_version
 
 
 def alike(tensors: Sequence[Tensor]) -> list[list[Tensor]]:

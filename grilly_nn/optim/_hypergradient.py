@@ -5,7 +5,8 @@ from typing import Any
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn.autograd import Tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.optim._adam import AdamW
 from grilly_nn.optim._device_optimizer import (
     Batch,
@@ -138,6 +139,7 @@ class _Hypergradient(SelfTuning, AdamW):
         return batch._replace(settings=xp.stack([settings[name] for name in _KERNEL_SETTINGS]))
 
 
+@public("grilly_nn.optim")
 class HypergradientAdamW(_Hypergradient):
     """AdamW that first adds `beta_hyper * <g, d>` to its rate, or to the rate's logarithm.
 
@@ -187,6 +189,7 @@ def _normalised(signal: Any, length: Any, energy: Any, warm: Any) -> tuple[Any, 
     return xp.where(warm, _quotient(hypergradient, xp.sqrt(energy)), 0), energy
 
 
+@public("grilly_nn.optim")
 class AutoHypergradientAdamW(_Hypergradient):
     """AdamW whose rate follows a normalised hypergradient, by at most a tenth in a step.
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn.autograd import Tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.optim._device_optimizer import (
     Batch,
     Settings,
@@ -24,6 +25,7 @@ def _gradients(parameters: list[Tensor]) -> list[xp.ndarray]:
     return [x._grad.array for x in parameters]  # type: ignore[union-attr]
 
 
+@public("grilly_nn.optim")
 class NLMS(SelfTuning):
     """Subtracts `2 * rate * loss * g / (eps + |g|**2)`, with the norm over all parameters.
 

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd import Tensor
-from grilly_nn.optim import _state_dict
+import grilly_nn.optim._state_dict as _state_dict
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.optim._group import ParameterGroup
 
 Parameters = Iterable[Tensor] | Iterable[dict[str, Any]] | Iterable[tuple[str, Tensor]]
@@ -19,6 +20,7 @@ def _in_order(given: Any) -> list[Any]:
     return list(given)
 
 
+@public("grilly_nn.optim")
 class Optimizer:
     """Subclass it and define `step`.
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn.autograd import Tensor
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.optim._device_optimizer import (
     Batch,
     DeviceOptimizer,

@@ -5,7 +5,8 @@ from typing import Any
 
 import grilly.array as xp
 from grilly.array.fused import sgd_step, unrecorded
-from grilly_nn.autograd import Tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.optim._device_optimizer import (
     Batch,
     DeviceOptimizer,
@@ -18,6 +19,7 @@ from grilly_nn.optim._device_optimizer import (
 from grilly_nn.optim._optimizer import Parameters
 
 
+@public("grilly_nn.optim")
 class SGD(DeviceOptimizer):
     """Gradient descent, with momentum if asked. Either value of `foreach` and `fused` gives the
     one fused implementation.

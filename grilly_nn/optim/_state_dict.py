@@ -1,19 +1,15 @@
 """An optimizer's state in PyTorch's layout."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from grilly.array import fused
-from grilly_nn.autograd import Tensor, tensor
-
-if TYPE_CHECKING:
-    from grilly_nn.optim._optimizer import Optimizer
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import tensor
 
 
-def describe(optimizer: Optimizer) -> dict[str, Any]:
+def describe(optimizer: Any) -> dict[str, Any]:
     numbers: dict[Any, int] = {}
     groups = []
     for group in optimizer.param_groups:
@@ -49,7 +45,7 @@ def _in_memory_of(old: Any, new: Any) -> Any:
     return Tensor(memory)
 
 
-def restore(optimizer: Optimizer, saved: Mapping[str, Any]) -> None:
+def restore(optimizer: Any, saved: Mapping[str, Any]) -> None:
     if not isinstance(saved, Mapping) or not {"state", "param_groups"} <= saved.keys():
         raise ValueError("load_state_dict: expected an optimizer's dict of state and param_groups")
     own_sizes, sizes = (

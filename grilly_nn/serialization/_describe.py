@@ -14,7 +14,7 @@ import numpy as np
 
 import grilly.array as xp
 from grilly_nn._runtime import _devices
-from grilly_nn.autograd import Parameter, Tensor
+from grilly_nn._tensor.tensor import Parameter, Tensor
 from grilly_nn.autograd._tensor import Size
 from grilly_nn.serialization._format import DEEPEST_NESTING, DTYPES, Data
 from grilly_nn.serialization._legacy import DottedDict

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import IO, Any
 
 import grilly.array as xp
+import grilly_nn.serialization._format as _format
 from grilly_nn._runtime import _devices
-from grilly_nn.autograd import Tensor
-from grilly_nn.serialization import _format
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.serialization._legacy import MAGIC, DottedDict, read_legacy
 from grilly_nn.serialization._reader import Damaged, Reader, Unreadable, parse_json
 from grilly_nn.serialization._rebuild import Placer, Rebuilder

@@ -9,7 +9,7 @@ import numpy as np
 
 import grilly.array as xp
 from grilly_nn._runtime._dtypes import INEXACT
-from grilly_nn.autograd import Parameter, Tensor
+from grilly_nn._tensor.tensor import Parameter, Tensor
 from grilly_nn.autograd._tensor import Size
 from grilly_nn.serialization._format import DEEPEST_NESTING, Data
 from grilly_nn.serialization._reader import Damaged

@@ -4,7 +4,7 @@ import json
 import os
 from typing import IO, Any
 
-from grilly_nn.serialization import _format
+import grilly_nn.serialization._format as _format
 from grilly_nn.serialization._describe import Describer
 from grilly_nn.serialization._replace import replace
 

@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from grilly_nn.autograd import Tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.modules._checks import count
 from grilly_nn.modules._linear import Linear
 from grilly_nn.modules._module import Module
 from grilly_nn.modules._normalization import BatchNorm1d
 from grilly_nn.snn._checks import floating
 from grilly_nn.snn._neurons import LIFNode
-
-__all__ = ["QKAttention", "SpikingSelfAttention", "TemporalWiseAttention"]
 
 
 def _neurons(threshold: float) -> LIFNode:
@@ -57,6 +56,7 @@ class _Heads(Module):
         return f"embed_dim={self.embed_dim}, num_heads={self.num_heads}"
 
 
+@public("grilly_nn.snn")
 class SpikingSelfAttention(_Heads):
     """Spikformer's attention on (time, batch, token, width): `0.125 Q K^T V` of spikes, by head.
 
@@ -79,6 +79,7 @@ class SpikingSelfAttention(_Heads):
         return result
 
 
+@public("grilly_nn.snn")
 class QKAttention(_Heads):
     """QKFormer's attention on (time, batch, token, width), whose cost is linear in the tokens.
 
@@ -103,6 +104,7 @@ class QKAttention(_Heads):
         return f"{super().extra_repr()}, qka_type={self.qka_type!r}"
 
 
+@public("grilly_nn.snn")
 class TemporalWiseAttention(Module):
     """Scales each step of (T, batch, ...) by a gate, learned from all steps' means and maxima."""
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn.autograd import Tensor
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd._primitive import widened
 from grilly_nn.modules._activation import ReLU
 from grilly_nn.modules._module import Module

@@ -2,13 +2,12 @@
 
 from typing import Any
 
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.sampling import rand, randn
-from grilly_nn.autograd import Parameter, Tensor
+from grilly_nn._tensor.tensor import Parameter, Tensor
 from grilly_nn.modules._checks import count, number, positive
 from grilly_nn.modules._module import Module
 from grilly_nn.snn._checks import floating
-
-__all__ = ["PlaceCell", "TimeCell"]
 
 
 class _Tuned(Module):
@@ -27,6 +26,7 @@ class _Tuned(Module):
         return f"{self.n_neurons}, max_rate={self.max_rate}, baseline_rate={self.baseline_rate}"
 
 
+@public("grilly_nn.snn")
 class PlaceCell(_Tuned):
     """Positions (..., spatial_dims) to rates (..., n_neurons), which peak at the `centers`."""
 
@@ -50,6 +50,7 @@ class PlaceCell(_Tuned):
         return self._rates((x[..., None, :] - self.centers).square().sum(-1), self.field_width)
 
 
+@public("grilly_nn.snn")
 class TimeCell(_Tuned):
     """Times (...) to rates (..., n_neurons), which peak at the `preferred_times`."""
 

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from grilly_nn.autograd import Tensor, as_operand, as_tensor, get_default_dtype
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand, as_tensor, get_default_dtype
 
 
 def floating(owner: object, data: Any, like: Tensor | None = None) -> Tensor:

@@ -4,20 +4,21 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from grilly.array import fused
-from grilly_nn.autograd import Tensor, as_operand, enable_grad, grad
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand, enable_grad, grad
 from grilly_nn.autograd._primitive import widened
 from grilly_nn.functional._cross_entropy import cross_entropy
 from grilly_nn.modules._checks import number
 from grilly_nn.modules._module import Module
 from grilly_nn.snn._state import reset_net
 
-__all__ = ["EWC"]
-
 
 def _of_label(logits: Tensor, label: Tensor) -> Tensor:
     return -cross_entropy(logits, label, reduction="sum")
 
 
+@public("grilly_nn.snn")
 class EWC:
     """A penalty, `strength / 2 * sum(F (theta - theta*)^2)`, that protects earlier tasks.
 

@@ -2,16 +2,17 @@
 
 from typing import Any
 
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.shapes import stack
-from grilly_nn.autograd import Tensor, as_operand
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand
 from grilly_nn.modules._container import Sequential
 from grilly_nn.modules._module import Module
 from grilly_nn.snn._checks import check_sequence
 from grilly_nn.snn._state import Stateful
 
-__all__ = ["MultiStepContainer", "SeqToANNContainer"]
 
-
+@public("grilly_nn.snn")
 class SeqToANNContainer(Sequential):
     """Applies stateless modules to every step at once, by folding time into the batch."""
 
@@ -35,6 +36,7 @@ class SeqToANNContainer(Sequential):
         return result
 
 
+@public("grilly_nn.snn")
 class MultiStepContainer(Module):
     """Calls a single-step module once for each step of (time, ...), and stacks the results."""
 

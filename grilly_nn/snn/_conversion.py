@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from grilly_nn.autograd import Tensor, as_operand, no_grad
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand, no_grad
 from grilly_nn.autograd._primitive import widened
 from grilly_nn.modules._checks import count
 from grilly_nn.modules._container import ModuleList, Sequential
@@ -17,9 +19,8 @@ from grilly_nn.snn._folding import fold_batch_norms, replace
 from grilly_nn.snn._neurons import IFNode
 from grilly_nn.snn._state import reset_net
 
-__all__ = ["Converter", "VoltageScaler"]
 
-
+@public("grilly_nn.snn")
 class VoltageScaler(Module):
     """Multiplies by a fixed number, or by one for each channel of (batch, channel, ...).
 
@@ -82,6 +83,7 @@ def _spiking_relu(scale: float) -> Module:
     return Sequential(VoltageScaler(1 / scale), IFNode(v_reset=None), VoltageScaler(scale))
 
 
+@public("grilly_nn.snn")
 class Converter:
     """Replaces a network's `ReLU` modules by neurons whose firing rates follow them.
 

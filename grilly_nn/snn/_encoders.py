@@ -3,13 +3,13 @@
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd import Tensor, default_generator
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import default_generator
 from grilly_nn.autograd._primitive import widened
 from grilly_nn.modules._checks import count
 from grilly_nn.modules._module import Module
 from grilly_nn.snn._checks import floating
-
-__all__ = ["LatencyEncoder", "RateEncoder"]
 
 
 class _Encoder(Module):
@@ -28,6 +28,7 @@ class _Encoder(Module):
         return f"T={self.T}"
 
 
+@public("grilly_nn.snn")
 class RateEncoder(_Encoder):
     """(...) to (T, ...): each step spikes with probability `x`, clipped to [0, 1]."""
 
@@ -36,6 +37,7 @@ class RateEncoder(_Encoder):
         return generator.random((self.T, *intensities.shape), intensities.dtype) < intensities
 
 
+@public("grilly_nn.snn")
 class LatencyEncoder(_Encoder):
     """(...) to (T, ...): one spike, at step `round((T - 1) (1 - x))`, for `x` clipped to [0, 1]."""
 

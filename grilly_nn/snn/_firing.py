@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import grilly.array as xp
 from grilly.array import fused
 from grilly_nn._tensor.shapes import stack
-from grilly_nn.autograd import Function, Tensor, grad, is_grad_enabled
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import Function, grad, is_grad_enabled
 from grilly_nn.autograd._primitive import on_one_device, widened
 from grilly_nn.functional._fused_rules import arrays, needed, tensors
 from grilly_nn.snn._surrogates import FUSED_NAMES

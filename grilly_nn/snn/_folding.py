@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from grilly_nn.autograd import Parameter, Tensor
+from grilly_nn._tensor.tensor import Parameter, Tensor
 from grilly_nn.modules._convolution import Conv1d, Conv2d
 from grilly_nn.modules._linear import Identity, Linear
 from grilly_nn.modules._module import Module

@@ -5,13 +5,14 @@ from typing import Any, Self
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn.autograd import Tensor, as_tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_tensor
 from grilly_nn.modules._module import Module
 from grilly_nn.snn._neurons import Neuron
 
-__all__ = ["SpikeMonitor", "raster_plot"]
 
-
+@public("grilly_nn.snn")
 class SpikeMonitor:
     """Records the spikes of every neuron layer in `net`, on the device, until `remove()`.
 

@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from grilly_nn.autograd import Parameter, Tensor, tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Parameter, Tensor
+from grilly_nn.autograd import tensor
 from grilly_nn.autograd._primitive import widened
 from grilly_nn.modules._checks import number
 from grilly_nn.snn._firing import Dynamics, Settings, fire
 from grilly_nn.snn._state import Stateful
 from grilly_nn.snn._surrogates import ATan
-
-__all__ = ["IFNode", "LIFNode", "ParametricLIFNode"]
 
 Surrogate = Callable[[Tensor], Tensor]
 
@@ -66,6 +66,7 @@ class Neuron(Stateful):
         )
 
 
+@public("grilly_nn.snn")
 class IFNode(Neuron):
     """Adds its input to the potential `v`, and spikes where that reaches `v_threshold`.
 
@@ -78,6 +79,7 @@ class IFNode(Neuron):
     """
 
 
+@public("grilly_nn.snn")
 class LIFNode(Neuron):
     """An `IFNode` that leaks: it charges `v - (v - v_reset) / tau + x`.
 
@@ -107,6 +109,7 @@ class LIFNode(Neuron):
         return f"tau={self.tau}, decay_input={self.decay_input}, {super().extra_repr()}"
 
 
+@public("grilly_nn.snn")
 class ParametricLIFNode(Neuron):
     """A `LIFNode` that learns its time constant: `1 / tau = sigmoid(w)`."""
 

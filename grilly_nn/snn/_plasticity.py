@@ -4,14 +4,14 @@ import math
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd import Tensor, as_tensor, autocast, no_grad
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_tensor, autocast, no_grad
 from grilly_nn.autograd._primitive import widened
 from grilly_nn.modules._checks import number, positive
 from grilly_nn.snn._checks import floating
 from grilly_nn.snn._recurrence import accumulate, preceding
 from grilly_nn.snn._state import Stateful
-
-__all__ = ["STDP", "Hebbian", "SangerGHA"]
 
 
 def _matrix(owner: object, weight: Any) -> Tensor:
@@ -56,6 +56,7 @@ def _mean_outer(left: Tensor, right: Tensor) -> Any:
     return rows.T @ right.reshape(-1, right.shape[-1]) / len(rows)
 
 
+@public("grilly_nn.snn")
 class Hebbian:
     """`W += learning_rate * mean(post pre^T) - weight_decay * W`."""
 
@@ -72,6 +73,7 @@ class Hebbian:
         weight += self.learning_rate * _mean_outer(post, pre) - self.weight_decay * weight
 
 
+@public("grilly_nn.snn")
 class SangerGHA:
     """Sanger's rule: the rows of W approach the leading principal components, in order."""
 
@@ -91,6 +93,7 @@ class SangerGHA:
         weight += self.learning_rate * (_mean_outer(y, x) - _mean_outer(y, y).tril() @ rows)
 
 
+@public("grilly_nn.snn")
 class STDP(Stateful):
     """Spike-timing-dependent plasticity, with a `pre_trace` and a `post_trace` that `reset` clears.
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from grilly_nn._tensor.shapes import cat
-from grilly_nn.autograd import Tensor
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.functional._scan import prefix_scan_causal
 
 

@@ -3,11 +3,10 @@
 from typing import Any
 
 from grilly.array import fused
-from grilly_nn.autograd import Tensor, as_operand
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand
 from grilly_nn.modules._module import Module
 from grilly_nn.snn._checks import check_sequence, floating
-
-__all__ = ["reset_net"]
 
 
 class Stateful(Module):

@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from grilly_nn.autograd import Function, Tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import Function
 from grilly_nn.autograd._primitive import widened
 from grilly_nn.modules._checks import positive
 from grilly_nn.modules._module import Module
 from grilly_nn.snn._checks import floating
-
-__all__ = ["ATan", "FastSigmoid", "Sigmoid", "SurrogateFunction"]
 
 
 class Spike(Function):
@@ -26,6 +26,7 @@ class Spike(Function):
         return (gradient * ctx.derivative(widened(x))).to(x.dtype), None
 
 
+@public("grilly_nn.snn")
 class SurrogateFunction(Module):
     """One where `x >= 0` and zero elsewhere. Subclass it and define `derivative`."""
 
@@ -47,6 +48,7 @@ class _WithSharpness(SurrogateFunction):
         return f"alpha={self.alpha}"
 
 
+@public("grilly_nn.snn")
 class ATan(_WithSharpness):
     """A step with the derivative `(alpha / 2) / (1 + (pi alpha x / 2)^2)`."""
 
@@ -54,6 +56,7 @@ class ATan(_WithSharpness):
         return self.alpha / 2 / (1 + (math.pi / 2 * self.alpha * x).square())
 
 
+@public("grilly_nn.snn")
 class Sigmoid(_WithSharpness):
     """A step with the derivative of `sigmoid(alpha x)`."""
 
@@ -64,6 +67,7 @@ class Sigmoid(_WithSharpness):
         return self.alpha * (self.alpha * x).sigmoid() * (-self.alpha * x).sigmoid()
 
 
+@public("grilly_nn.snn")
 class FastSigmoid(_WithSharpness):
     """A step with the derivative `(alpha / 2) / (1 + alpha |x|)^2`."""
 

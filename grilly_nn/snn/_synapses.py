@@ -3,13 +3,13 @@
 import math
 from typing import Any
 
-from grilly_nn.autograd import Parameter, Tensor, tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Parameter, Tensor
+from grilly_nn.autograd import tensor
 from grilly_nn.autograd._primitive import widened
 from grilly_nn.modules._checks import number
 from grilly_nn.snn._recurrence import accumulate, preceding
 from grilly_nn.snn._state import Stateful
-
-__all__ = ["DualTimescaleSynapse", "STPSynapse", "SynapseFilter"]
 
 _LEAST_TAU = 0.1
 
@@ -23,7 +23,7 @@ class _Filters(Stateful):
 
     def _filtered(self, name: str, x: Tensor, tau: Any) -> Tensor:
         if isinstance(tau, Tensor):
-            decay = (-1 / tau.to(x.dtype).clamp_min(_LEAST_TAU)).exp()
+            decay: Any = (-1 / tau.to(x.dtype).clamp_min(_LEAST_TAU)).exp()
         else:
             decay = math.exp(-1 / max(tau, _LEAST_TAU))
         states = accumulate(x, decay, self._carried(name, x))
@@ -36,6 +36,7 @@ class _Filters(Stateful):
         return ", ".join([*fixed, f"learnable={self.learnable}", f"step_mode={self.step_mode!r}"])
 
 
+@public("grilly_nn.snn")
 class SynapseFilter(_Filters):
     """A leaky sum of its input: `y = exp(-1 / tau) * y + x`, with `tau` taken as at least 0.1."""
 
@@ -49,6 +50,7 @@ class SynapseFilter(_Filters):
         return self._as_output(self._filtered("y", widened(x), self.tau).to(x.dtype))
 
 
+@public("grilly_nn.snn")
 class DualTimescaleSynapse(_Filters):
     """The weighted sum of two `SynapseFilter`s. `learnable` covers all four numbers."""
 
@@ -79,6 +81,7 @@ class DualTimescaleSynapse(_Filters):
         return self._as_output((self.w_fast * fast + self.w_slow * slow).to(x.dtype))
 
 
+@public("grilly_nn.snn")
 class STPSynapse(Stateful):
     """Short-term plasticity: scales its input by a release probability `u` and resources `r`.
 

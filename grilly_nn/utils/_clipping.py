@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn.autograd import Tensor, increment_version
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import increment_version
 from grilly_nn.optim._gradients import alike, gradients_of, scale_in_place
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from grilly_nn._tensor.shapes import cat
-from grilly_nn.autograd import Tensor
+from grilly_nn._tensor.tensor import Tensor
 
 
 def parameters_to_vector(parameters: Iterable[Tensor]) -> Tensor:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from grilly_nn._tensor.sampling import randn
-from grilly_nn.autograd import Parameter, Tensor, no_grad
+from grilly_nn._tensor.tensor import Parameter, Tensor
+from grilly_nn.autograd import no_grad
 from grilly_nn.functional import normalize
 from grilly_nn.modules import ConvTranspose1d, ConvTranspose2d, Module
 

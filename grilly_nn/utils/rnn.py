@@ -8,7 +8,8 @@ from typing import Any
 
 from grilly_nn._tensor.creation import arange
 from grilly_nn._tensor.shapes import cat, stack
-from grilly_nn.autograd import Tensor, as_tensor, tensor
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_tensor, tensor
 from grilly_nn.modules._packed_sequence import PackedSequence
 
 __all__ = [

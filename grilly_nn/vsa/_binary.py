@@ -3,8 +3,10 @@
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd import Tensor, as_tensor, get_default_dtype
-from grilly_nn.vsa import _bits
+import grilly_nn.vsa._bits as _bits
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_tensor, get_default_dtype
 from grilly_nn.vsa._algebra import Algebra
 from grilly_nn.vsa._bits import WORD_BITS
 from grilly_nn.vsa._operands import Shape, read
@@ -16,6 +18,7 @@ def signs(x: xp.ndarray) -> xp.ndarray:
     return 1 - 2 * xp.astype(x < 0, x.dtype)
 
 
+@public("grilly_nn.vsa")
 class BinaryOps(Algebra):
     """Vectors of +1 and -1, in a float or signed integer dtype.
 
@@ -40,6 +43,7 @@ class BinaryOps(Algebra):
         return Tensor(signs(total.array))
 
 
+@public("grilly_nn.vsa")
 class PackedOps(Algebra):
     """Vectors of D bits in D / 32 uint32 words. New shapes are given in bits, a multiple of 32.
 

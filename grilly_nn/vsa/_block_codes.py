@@ -3,7 +3,9 @@
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd import Tensor, as_tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_tensor
 from grilly_nn.autograd import namespace as ops
 from grilly_nn.vsa._algebra import Algebra
 from grilly_nn.vsa._holographic import convolution, correlation
@@ -16,6 +18,7 @@ def _one_hot(indices: xp.ndarray, length: int, dtype: Any) -> Tensor:
     return Tensor(xp.astype(indices[..., None] == places, dtype))
 
 
+@public("grilly_nn.vsa")
 class BlockCodeOps(Algebra):
     """Vectors of shape (k, l): k blocks, each one-hot or a probability vector.
 

@@ -4,15 +4,18 @@ import math
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd import Parameter, Tensor, as_operand, as_tensor, namespace
+import grilly_nn.vsa._sources as _sources
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Parameter, Tensor
+from grilly_nn.autograd import as_operand, as_tensor, namespace
 from grilly_nn.modules._module import Module
-from grilly_nn.vsa import _sources
 from grilly_nn.vsa._algebra import Algebra, checked_algebra
 from grilly_nn.vsa._binary import BinaryOps
 from grilly_nn.vsa._holographic import FourierOps, HolographicOps
 from grilly_nn.vsa._operands import phasors, positive, widened
 
 
+@public("grilly_nn.vsa")
 class LevelEncoder(Module):
     """Gives each number the vector of the nearest of `levels` even steps from `low` to `high`.
 
@@ -56,6 +59,7 @@ class LevelEncoder(Module):
         return f"{len(self.weight)}, low={self.low}, high={self.high}, ops={self.ops.__name__}"
 
 
+@public("grilly_nn.vsa")
 class FractionalPowerEncoder(Module):
     """Binds a random unitary vector for each feature, raised to `bandwidth` times its value.
 

@@ -3,9 +3,11 @@
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd import Tensor, as_operand, as_tensor, get_default_dtype
+import grilly_nn.vsa._sources as _sources
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand, as_tensor, get_default_dtype
 from grilly_nn.autograd import namespace as ops
-from grilly_nn.vsa import _sources
 from grilly_nn.vsa._algebra import Algebra
 from grilly_nn.vsa._operands import Shape, phasors, read, unit, widened
 from grilly_nn.vsa._sources import Source
@@ -46,6 +48,7 @@ def correlation(composite: Tensor, key: Tensor) -> Tensor:
     return _from_spectrum(_spectrum(composite) * ops.conj(_spectrum(key)), composite, key)
 
 
+@public("grilly_nn.vsa")
 class HolographicOps(Algebra):
     """Real vectors. Random ones are Gaussian, scaled to length 1.
 
@@ -99,6 +102,7 @@ class HolographicOps(Algebra):
         return unit(total)
 
 
+@public("grilly_nn.vsa")
 class FourierOps(Algebra):
     """Complex vectors (FHRR). Random ones have components of modulus 1 and uniform phase.
 

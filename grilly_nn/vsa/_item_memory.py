@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd import Tensor, as_tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_tensor
 from grilly_nn.vsa._algebra import Algebra, Matches, checked_algebra
 from grilly_nn.vsa._binary import BinaryOps
 
@@ -17,6 +19,7 @@ def _listed(names: str | Sequence[str]) -> list[str]:
     return listed
 
 
+@public("grilly_nn.vsa")
 class ItemMemory:
     """Vectors of one algebra under names. Iterating gives the names in the order of their rows.
 

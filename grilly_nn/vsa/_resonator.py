@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn.autograd import Tensor, as_tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_tensor
 from grilly_nn.modules._module import Module
 from grilly_nn.vsa._binary import BinaryOps, signs
 from grilly_nn.vsa._operands import positive, widened
@@ -63,6 +65,7 @@ def _iterate(
     return final, final_sweeps
 
 
+@public("grilly_nn.vsa")
 class ResonatorNetwork(Module):
     """Factors products of one row from each of F codebooks (M, D) of +1 and -1.
 

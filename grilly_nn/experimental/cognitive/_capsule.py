@@ -2,12 +2,15 @@
 
 from typing import Any
 
-from grilly_nn.autograd import Tensor
+import grilly_nn.experimental._checks as _checks
+import grilly_nn.experimental._codes as _codes
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd import namespace as ops
-from grilly_nn.experimental import _checks, _codes
 from grilly_nn.vsa._operands import positive, unit
 
 
+@public("grilly_nn.experimental.cognitive")
 class CapsuleEncoder:
     """Projects vectors by the fixed random matrix `weight`, which is the same in every process.
 

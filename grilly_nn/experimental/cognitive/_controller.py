@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from grilly_nn.experimental import _checks
+import grilly_nn.experimental._checks as _checks
+from grilly_nn._runtime._naming import public
 from grilly_nn.experimental.cognitive._facts import Fact
 from grilly_nn.experimental.cognitive._memory import WorkingMemory
 from grilly_nn.experimental.cognitive._simulator import InternalSimulator
@@ -30,6 +31,7 @@ def _answers(asked: Fact, retrieved: list[Fact]) -> list[Fact]:
     return fitting or (retrieved if is_open else [])
 
 
+@public("grilly_nn.experimental.cognitive")
 class CognitiveController:
     """Answers a question with a fact that it was told, or with None.
 

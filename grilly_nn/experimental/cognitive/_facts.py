@@ -2,7 +2,8 @@
 
 import dataclasses
 
-from grilly_nn.experimental import _checks
+import grilly_nn.experimental._checks as _checks
+from grilly_nn._runtime._naming import public
 
 ROLES = ("subject", "relation", "object")
 MODALS = ("can", "could", "may", "might", "must", "should", "will", "would")
@@ -23,6 +24,7 @@ def stem(relation: str) -> str:
     return verb + space + rest
 
 
+@public("grilly_nn.experimental.cognitive")
 @dataclasses.dataclass(frozen=True)
 class Fact:
     """A claim, or with `negated` its denial. In a question, the unknown terms are None.

@@ -3,9 +3,12 @@
 import dataclasses
 from typing import Any
 
-from grilly_nn.autograd import Tensor, as_operand
+import grilly_nn.experimental._checks as _checks
+import grilly_nn.experimental._codes as _codes
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand
 from grilly_nn.autograd import namespace as ops
-from grilly_nn.experimental import _checks, _codes
 from grilly_nn.vsa import HolographicOps
 from grilly_nn.vsa._operands import positive
 
@@ -13,6 +16,7 @@ _SLOTS = ("focus", "context", "candidate", "retrieved", "goal")
 _ATTENTION_BOOST = 0.2
 
 
+@public("grilly_nn.experimental.cognitive")
 @dataclasses.dataclass(eq=False)
 class MemoryItem:
     """A `vector` in working memory, with the `content` that it stands for."""
@@ -23,6 +27,7 @@ class MemoryItem:
     activation: float = 1.0
 
 
+@public("grilly_nn.experimental.cognitive")
 class WorkingMemory:
     """Holds up to `capacity` `items`, oldest first. One of them may be `attended`.
 

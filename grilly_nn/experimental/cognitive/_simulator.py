@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
+from grilly_nn._runtime._naming import public
 from grilly_nn.experimental.cognitive._facts import Fact
 from grilly_nn.experimental.cognitive._memory import WorkingMemory
 from grilly_nn.experimental.cognitive._understander import Understander, check_parts
@@ -13,6 +14,7 @@ from grilly_nn.vsa import HolographicOps
 _Candidate = TypeVar("_Candidate", bound=str | Fact)
 
 
+@public("grilly_nn.experimental.cognitive")
 class InternalSimulator:
     """Scores a text or a `Fact` by the mean of its coherence and (1 + cosine to the context) / 2.
 

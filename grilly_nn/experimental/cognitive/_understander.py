@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from grilly_nn.autograd import Tensor
-from grilly_nn.experimental import _checks
-from grilly_nn.experimental.cognitive import _reading
+import grilly_nn.experimental._checks as _checks
+import grilly_nn.experimental.cognitive._reading as _reading
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.experimental.cognitive._facts import Fact
 from grilly_nn.experimental.cognitive._memory import WorkingMemory
 from grilly_nn.experimental.cognitive._world import WorldModel
@@ -15,6 +16,7 @@ _MOST_RETRIEVED = 3
 _WEIGHTS = (5, 3, 2)
 
 
+@public("grilly_nn.experimental.cognitive")
 class Understanding(NamedTuple):
     """A text's `triple` and its `vector`, the `retrieved` facts, the facts that lead on from its
     terms as `consequences`, the `missing` roles, and whether it `is_question`.
@@ -46,6 +48,7 @@ def _relevance(triple: Fact, fact: Fact) -> int:
     return sum(weight for weight, ours, theirs in shared if ours == theirs) + crossed
 
 
+@public("grilly_nn.experimental.cognitive")
 class Understander:
     """Reads one simple clause as a triple, and gathers the facts that bear on it.
 

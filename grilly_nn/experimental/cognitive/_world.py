@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import grilly.array as xp
-from grilly_nn.autograd import Tensor
-from grilly_nn.experimental import _checks, _codes
+import grilly_nn.experimental._checks as _checks
+import grilly_nn.experimental._codes as _codes
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.experimental.cognitive._facts import ROLES, Fact
 from grilly_nn.vsa import HolographicOps, ItemMemory
 from grilly_nn.vsa._operands import positive
@@ -15,6 +17,7 @@ from grilly_nn.vsa._operands import positive
 _KNOWN, _SUPPORTED, _CONTRADICTED = 0.7, 0.3, 0.5
 
 
+@public("grilly_nn.experimental.cognitive")
 class Coherence(NamedTuple):
     """The `score`, from about -1 to 1, and the verdict, if there is one."""
 
@@ -27,6 +30,7 @@ def _names(facts: Sequence[Fact]) -> list[str]:
     return _codes.keys("fact", [[*fact._terms(), fact.negated] for fact in facts])
 
 
+@public("grilly_nn.experimental.cognitive")
 class WorldModel:
     """Stores each fact as its subject, relation and object bound together, beside its negation.
 

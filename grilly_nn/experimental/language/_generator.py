@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from grilly_nn.autograd import Tensor
-from grilly_nn.experimental import _checks
-from grilly_nn.experimental.language import _grammar
+import grilly_nn.experimental._checks as _checks
+import grilly_nn.experimental.language._grammar as _grammar
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.experimental.language._sentences import SentenceEncoder, Words
 
 
+@public("grilly_nn.experimental.language")
 class Sentence(NamedTuple):
     """A `text`, its `words` with their `roles`, and its `vector`."""
 
@@ -19,6 +21,7 @@ class Sentence(NamedTuple):
     vector: Tensor
 
 
+@public("grilly_nn.experimental.language")
 class SentenceGenerator:
     """Puts the words that it is given in the order of a template. It inflects nothing.
 

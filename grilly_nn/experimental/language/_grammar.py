@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from grilly_nn.experimental import _checks
+import grilly_nn.experimental._checks as _checks
 
 
 def _words(text: str) -> frozenset[str]:

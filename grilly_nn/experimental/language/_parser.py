@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import grilly.array as xp
-from grilly_nn.autograd import Tensor
-from grilly_nn.experimental import _checks, _codes
+import grilly_nn.experimental._checks as _checks
+import grilly_nn.experimental._codes as _codes
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.experimental.language._grammar import ROLES
 from grilly_nn.experimental.language._sentences import SentenceEncoder
 from grilly_nn.vsa import HolographicOps
@@ -15,6 +17,7 @@ from grilly_nn.vsa import HolographicOps
 _BLOCK_POSITIONS = 9
 
 
+@public("grilly_nn.experimental.language")
 class ParsedWord(NamedTuple):
     """A `word` with its `role`. In a sentence of n words, `similarity` is about 1 / sqrt(n)."""
 
@@ -23,6 +26,7 @@ class ParsedWord(NamedTuple):
     similarity: float
 
 
+@public("grilly_nn.experimental.language")
 class ResonatorParser:
     """Unbinds each position with every role, and searches the known words. Nothing iterates.
 

@@ -3,15 +3,18 @@
 import functools
 from collections.abc import Sequence
 
-from grilly_nn.autograd import Tensor
-from grilly_nn.experimental import _checks, _codes
-from grilly_nn.experimental.language import _grammar
+import grilly_nn.experimental._checks as _checks
+import grilly_nn.experimental._codes as _codes
+import grilly_nn.experimental.language._grammar as _grammar
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.experimental.language._words import WordEncoder
 from grilly_nn.vsa._operands import unit
 
 Words = str | Sequence[str]
 
 
+@public("grilly_nn.experimental.language")
 class SentenceEncoder:
     """Gives a sentence the vector `unit(sum of word * role * position)`, where `*` binds.
 

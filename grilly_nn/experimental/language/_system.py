@@ -4,9 +4,12 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import grilly.array as xp
-from grilly_nn.autograd import Tensor, as_tensor
-from grilly_nn.experimental import _checks, _codes
-from grilly_nn.experimental.language import _grammar
+import grilly_nn.experimental._checks as _checks
+import grilly_nn.experimental._codes as _codes
+import grilly_nn.experimental.language._grammar as _grammar
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_tensor
 from grilly_nn.experimental.language._generator import SentenceGenerator
 from grilly_nn.experimental.language._parser import ParsedWord, ResonatorParser
 from grilly_nn.experimental.language._sentences import SentenceEncoder, Words
@@ -17,6 +20,7 @@ from grilly_nn.vsa._operands import positive, unit
 Ranking = list[tuple[str, float]]
 
 
+@public("grilly_nn.experimental.language")
 class SVCEntry(NamedTuple):
     """A `text` with its `subject`, `verb` and `complement`, which may be empty, and its `topic`."""
 
@@ -40,6 +44,7 @@ def _roles_of(method: str, entry: SVCEntry) -> list[str]:
     ]
 
 
+@public("grilly_nn.experimental.language")
 class InstantLanguage:
     """Stores sentences, relations and topics as they are given, and searches them.
 

@@ -4,9 +4,11 @@ import functools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from grilly_nn.autograd import Tensor
+import grilly_nn.experimental._checks as _checks
+import grilly_nn.experimental._codes as _codes
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd import namespace as ops
-from grilly_nn.experimental import _checks, _codes
 from grilly_nn.vsa import HolographicOps, ItemMemory
 from grilly_nn.vsa._operands import positive
 
@@ -19,6 +21,7 @@ def _trigrams(word: str) -> list[tuple[str, ...]]:
     return [tuple(padded[start : start + 3]) for start in range(len(word))]
 
 
+@public("grilly_nn.experimental.language")
 class WordEncoder:
     """Gives each word, in lower case, a unitary vector, and keeps them in `vocabulary`.
 

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from grilly_nn.autograd import Tensor
-from grilly_nn.experimental import _checks, _codes
+import grilly_nn.experimental._checks as _checks
+import grilly_nn.experimental._codes as _codes
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.vsa import BinaryOps
 from grilly_nn.vsa._operands import positive
 
 
+@public("grilly_nn.experimental.moe")
 class RelationalEncoder:
     """Hashes concepts to vectors of signs. Different concepts are unrelated, whatever they mean.
 

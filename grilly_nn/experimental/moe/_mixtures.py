@@ -6,10 +6,12 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn import functional
-from grilly_nn.autograd import Tensor, as_operand, as_tensor
+import grilly_nn.experimental._checks as _checks
+import grilly_nn.functional as functional
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand, as_tensor
 from grilly_nn.autograd import namespace as ops
-from grilly_nn.experimental import _checks
 from grilly_nn.experimental.moe._encoder import RelationalEncoder
 from grilly_nn.modules import Module, ModuleList
 from grilly_nn.vsa import BinaryOps
@@ -31,6 +33,7 @@ def _check_names(name: str, experts: Experts, given: Mapping[str, Any] | None) -
             raise ValueError(f"{name}: needs one key for each expert, which {odd} breaks")
 
 
+@public("grilly_nn.experimental.moe")
 class ResonatorMoE(Module):
     """Sends inputs to the experts whose keys are most like a query. No resonator is involved.
 
@@ -138,6 +141,7 @@ class ResonatorMoE(Module):
         return by_row
 
 
+@public("grilly_nn.experimental.moe")
 class RelationalMoE(ResonatorMoE):
     """A `ResonatorMoE` in which each key binds the expert's (source, target) pair of concepts.
 

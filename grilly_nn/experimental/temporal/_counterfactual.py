@@ -4,13 +4,15 @@ import itertools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from grilly_nn.experimental import _checks
-from grilly_nn.experimental.temporal import _states
+import grilly_nn.experimental._checks as _checks
+import grilly_nn.experimental.temporal._states as _states
+from grilly_nn._runtime._naming import public
 from grilly_nn.experimental.temporal._rules import CausalRule
 from grilly_nn.experimental.temporal._states import State
 from grilly_nn.experimental.temporal._world import Moment, TemporalState, TemporalWorldModel
 
 
+@public("grilly_nn.experimental.temporal")
 class Counterfactual(NamedTuple):
     """Both outcomes, and the (time, name) of the rules that fired on the way to each.
 
@@ -28,6 +30,7 @@ def _fired(moments: list[Moment]) -> list[tuple[int, str]]:
     return [(moment.time - 1, name) for moment in moments[1:] for name in moment.fired]
 
 
+@public("grilly_nn.experimental.temporal")
 class CounterfactualReasoner:
     """Sets a variable at one time, and replays the rules. The world's timeline stays as it is.
 

@@ -3,13 +3,16 @@
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd import Tensor, as_operand, as_tensor
+import grilly_nn.experimental._codes as _codes
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand, as_tensor
 from grilly_nn.autograd import namespace as ops
-from grilly_nn.experimental import _codes
 from grilly_nn.vsa import HolographicOps
 from grilly_nn.vsa._operands import phasors, positive, widened
 
 
+@public("grilly_nn.experimental.temporal")
 class TemporalEncoder:
     """Gives the time t the vector `origin` bound t times with `step`. Both are unitary.
 

@@ -5,14 +5,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from grilly_nn.autograd import Tensor, default_generator
-from grilly_nn.experimental import _checks, _codes
-from grilly_nn.experimental.temporal import _states
+import grilly_nn.experimental._checks as _checks
+import grilly_nn.experimental._codes as _codes
+import grilly_nn.experimental.temporal._states as _states
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import default_generator
 from grilly_nn.experimental.temporal._states import State
 from grilly_nn.vsa import HolographicOps
 from grilly_nn.vsa._operands import positive, unit
 
 
+@public("grilly_nn.experimental.temporal")
 @dataclass(frozen=True)
 class CausalRule:
     """Where all `conditions` hold, the next state has the `effects`, with this `probability`."""
@@ -34,6 +38,7 @@ def draw(rule: CausalRule) -> bool:
     return float(default_generator().random()) < rule.probability
 
 
+@public("grilly_nn.experimental.temporal")
 class CausalChain:
     """An ordered list of `rules` over states, which are dicts of strings, numbers, bools or None.
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from grilly_nn.experimental import _checks
+import grilly_nn.experimental._checks as _checks
 
 State = dict[str, Any]
 

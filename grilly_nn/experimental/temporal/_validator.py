@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from grilly_nn.experimental import _checks
-from grilly_nn.experimental.temporal import _states
+import grilly_nn.experimental._checks as _checks
+import grilly_nn.experimental.temporal._states as _states
+from grilly_nn._runtime._naming import public
 from grilly_nn.experimental.temporal._counterfactual import CounterfactualReasoner
 from grilly_nn.experimental.temporal._states import State
 from grilly_nn.experimental.temporal._world import Moment, TemporalWorldModel
 
 
+@public("grilly_nn.experimental.temporal")
 class Validation(NamedTuple):
     """Whether all three checks passed, the fraction that did, and a line for each violation.
 
@@ -24,6 +26,7 @@ class Validation(NamedTuple):
         return self.valid
 
 
+@public("grilly_nn.experimental.temporal")
 class TemporalDecisionValidator:
     """Checks a decision, which is a dict of the variables to set at some time.
 

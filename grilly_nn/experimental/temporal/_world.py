@@ -5,10 +5,12 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from grilly_nn.autograd import Tensor, as_operand
+import grilly_nn.experimental._checks as _checks
+import grilly_nn.experimental.temporal._states as _states
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand
 from grilly_nn.autograd import namespace as ops
-from grilly_nn.experimental import _checks
-from grilly_nn.experimental.temporal import _states
 from grilly_nn.experimental.temporal._encoder import TemporalEncoder
 from grilly_nn.experimental.temporal._rules import CausalChain, CausalRule, draw
 from grilly_nn.experimental.temporal._states import State
@@ -16,6 +18,7 @@ from grilly_nn.experimental.temporal._states import State
 _SUMMARY_DECAY = 0.9
 
 
+@public("grilly_nn.experimental.temporal")
 @dataclasses.dataclass(frozen=True)
 class TemporalState:
     """The `variables` at a `time`, their `vector`, and the rules that `fired` on the way there."""
@@ -34,6 +37,7 @@ class Moment(NamedTuple):
     fired: tuple[str, ...] = ()
 
 
+@public("grilly_nn.experimental.temporal")
 class TemporalWorldModel:
     """States recorded at whole times, the rules of `chain` between them, and constraints.
 

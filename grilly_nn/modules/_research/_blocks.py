@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from grilly_nn import init
+import grilly_nn.init as init
 from grilly_nn._tensor.creation import empty, full
-from grilly_nn.autograd import Parameter, Tensor
+from grilly_nn._tensor.tensor import Parameter, Tensor
 from grilly_nn.modules._activation import GELU
 from grilly_nn.modules._container import Sequential
 from grilly_nn.modules._linear import Linear

@@ -3,17 +3,17 @@
 import math
 from typing import Any
 
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.shapes import cat
-from grilly_nn.autograd import Tensor
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.functional._normalization import normalize
 from grilly_nn.modules._checks import check_counts, number, shaped
 from grilly_nn.modules._linear import Linear
 from grilly_nn.modules._module import Module
 from grilly_nn.modules._normalization import LayerNorm
 
-__all__ = ["CapsuleEmbedding"]
 
-
+@public("grilly_nn")
 class CapsuleEmbedding(Module):
     """Maps (batch, [length,] embedding_dim) to `capsule_dim`. It is unrelated to capsule networks.
 

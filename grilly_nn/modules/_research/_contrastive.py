@@ -2,16 +2,15 @@
 
 from typing import Any
 
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.creation import arange
-from grilly_nn.autograd import Tensor
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.functional._activation import gelu
 from grilly_nn.functional._cross_entropy import cross_entropy
 from grilly_nn.functional._normalization import normalize
 from grilly_nn.modules._checks import check_counts, positive, shaped
 from grilly_nn.modules._linear import Linear
 from grilly_nn.modules._module import Module
-
-__all__ = ["ImageBindFusion"]
 
 
 class _Head(Module):
@@ -26,6 +25,7 @@ class _Head(Module):
         return normalize(self.linear2(gelu(self.linear1(features))), dim=-1)
 
 
+@public("grilly_nn")
 class ImageBindFusion(Module):
     """Aligns text and audio with images by a contrastive loss, on features computed beforehand.
 

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from grilly_nn.autograd import Tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.functional._attention import flash_attention2
 from grilly_nn.modules._checks import number
 from grilly_nn.modules._module import Module
 
-__all__ = ["FlashAttention2", "FlashAttention3"]
 
-
+@public("grilly_nn")
 class FlashAttention2(Module):
     """`functional.flash_attention2` over (..., head, position, width). It has no parameters.
 
@@ -39,6 +39,7 @@ class FlashAttention2(Module):
         return f"dropout={self.dropout}, is_causal={self.is_causal}, scale={self.scale}"
 
 
+@public("grilly_nn")
 class FlashAttention3(FlashAttention2):
     """`FlashAttention2` by another name: the same fused kernel, results and speed.
 

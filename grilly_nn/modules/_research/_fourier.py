@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from grilly_nn.autograd import Tensor, full_precision
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import full_precision
 from grilly_nn.autograd._primitive import widened
 from grilly_nn.fft import fft2
 from grilly_nn.modules._checks import shaped
 from grilly_nn.modules._module import Module
 
-__all__ = ["FNetMixing"]
 
-
+@public("grilly_nn")
 class FNetMixing(Module):
     """The real part of the unnormalised Fourier transform over both axes of (..., length, width).
 

@@ -3,15 +3,16 @@
 import math
 from typing import Any
 
-from grilly_nn.autograd import Tensor, as_operand
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand
 from grilly_nn.functional._dropout import dropout
 from grilly_nn.functional._normalization import rms_norm
 from grilly_nn.modules._checks import check_heads, number, positive, shaped
 from grilly_nn.modules._research._blocks import Projections
 
-__all__ = ["HYLAAttention"]
 
-
+@public("grilly_nn")
 class HYLAAttention(Projections):
     """Attention without softmax, in which each pair's scores configure a small value network.
 

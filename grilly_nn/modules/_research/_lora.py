@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 import grilly.array as xp
+import grilly_nn.init as init
 from grilly.array import fused
-from grilly_nn import init
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.creation import empty, ones, zeros
-from grilly_nn.autograd import Parameter, Tensor, as_operand, increment_version
+from grilly_nn._tensor.tensor import Parameter, Tensor
+from grilly_nn.autograd import as_operand, increment_version
 from grilly_nn.functional._attention import scaled_dot_product_attention
 from grilly_nn.functional._dropout import checked_probability, dropout
 from grilly_nn.functional._linear import linear
@@ -18,8 +20,6 @@ from grilly_nn.modules._linear import Linear
 from grilly_nn.modules._module import Module
 from grilly_nn.modules._module_state import CHECKS_ONLY
 from grilly_nn.modules._research._blocks import join_heads, split_heads
-
-__all__ = ["LoRAAttention", "LoRALinear"]
 
 # In a state dict only while the adapter is part of the weight.
 _MERGED = "lora_merged"
@@ -41,6 +41,7 @@ def _frozen(shape: tuple[int, int], given: Any, device: Any, dtype: Any) -> Para
     return Parameter(weight, requires_grad=False)
 
 
+@public("grilly_nn")
 class LoRALinear(Module):
     """`linear(x, weight, bias) + alpha / rank * dropout(x) @ lora_A.T @ lora_B.T`.
 
@@ -228,6 +229,7 @@ def _thirds(qkv_weights: Any, embed_dim: int) -> list[Any]:
     return list(joined.chunk(3))
 
 
+@public("grilly_nn")
 class LoRAAttention(Adapted):
     """Multi-head attention over `(..., L, embed_dim)` with four frozen projections without bias.
 

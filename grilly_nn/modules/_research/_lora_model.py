@@ -6,16 +6,16 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import grilly_nn
-from grilly_nn.autograd import Parameter, Tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Parameter, Tensor
 from grilly_nn.functional._dropout import checked_probability
 from grilly_nn.modules._linear import Linear
 from grilly_nn.modules._module import Module
 from grilly_nn.modules._research._lora import Adapted, LoRALinear, checked_rank
+from grilly_nn.serialization import load, save
 
-__all__ = ["LoRAConfig", "LoRAModel", "apply_lora"]
 
-
+@public("grilly_nn")
 @dataclasses.dataclass(frozen=True)
 class LoRAConfig:
     """The settings of adapters. A target is the last parts of a dotted name, such as "attn.q"."""
@@ -33,6 +33,7 @@ class LoRAConfig:
         object.__setattr__(self, "target_modules", targets)
 
 
+@public("grilly_nn")
 class LoRAModel(Adapted):
     """A named collection of adapters. `collection[name]` is one of them."""
 
@@ -89,11 +90,11 @@ class LoRAModel(Adapted):
     def save_adapters(self, path: str | os.PathLike[str]) -> None:
         """Writes the settings and the adapters, without base weights. Waits for the device."""
         settings = dataclasses.asdict(self.config)
-        grilly_nn.save({"config": settings, "adapters": self.adapter_state_dict()}, path)
+        save({"config": settings, "adapters": self.adapter_state_dict()}, path)
 
     def load_adapters(self, path: str | os.PathLike[str]) -> None:
         """Reads a file of `save_adapters` whose rank, alpha and names are this collection's."""
-        stored = grilly_nn.load(path)
+        stored = load(path)
         if not isinstance(stored, Mapping) or set(stored) != {"config", "adapters"}:
             raise ValueError(f"{path} was not written by save_adapters")
         theirs, ours = LoRAConfig(**stored["config"]), self.config

@@ -5,15 +5,15 @@ import operator
 from typing import Any, Self
 
 import grilly.array as xp
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.creation import arange, zeros
-from grilly_nn.autograd import Parameter, Tensor, as_operand, is_grad_enabled
+from grilly_nn._tensor.tensor import Parameter, Tensor
+from grilly_nn.autograd import as_operand, is_grad_enabled
 from grilly_nn.functional._embedding import one_hot
 from grilly_nn.functional._linear import linear
 from grilly_nn.modules._checks import count, number, positive, shaped
 from grilly_nn.modules._module import Module
 from grilly_nn.modules._research._blocks import learned_rows
-
-__all__ = ["MemoryContextAggregate", "MemoryRead", "MemoryWrite"]
 
 
 class _Bank(Module):
@@ -54,6 +54,7 @@ class _Bank(Module):
         return f"{self.key_dim}, {self.value_dim}, {self.num_memories}"
 
 
+@public("grilly_nn")
 class MemoryRead(_Bank):
     """`softmax(query @ keys.T / temperature) @ values`, from (..., key_dim) to (..., value_dim).
 
@@ -94,6 +95,7 @@ class MemoryRead(_Bank):
         return f"{super().extra_repr()}, temperature={self.temperature:g}"
 
 
+@public("grilly_nn")
 class MemoryWrite(_Bank):
     """Stores one key and one value in a bank, in training and in evaluation alike.
 
@@ -184,6 +186,7 @@ class MemoryWrite(_Bank):
         return f"{super().extra_repr()}, write_mode={self.write_mode}{blend}"
 
 
+@public("grilly_nn")
 class MemoryContextAggregate(Module):
     """Reduces (batch, memories, dim) to (batch, dim). It has no parameters.
 

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.shapes import cat
-from grilly_nn.autograd import Tensor, is_autocast_enabled
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import is_autocast_enabled
 from grilly_nn.functional._attention import scaled_dot_product_attention
 from grilly_nn.modules._attention import MultiheadAttention
 from grilly_nn.modules._checks import check_counts, check_heads, layer_count, number, shaped
@@ -15,8 +17,6 @@ from grilly_nn.modules._normalization import LayerNorm
 from grilly_nn.modules._research._blocks import Projections, attended, join_heads, learned_rows
 from grilly_nn.modules._research._perceiver_cache import ProjectionCache
 from grilly_nn.modules._transformer_layers import TransformerEncoderLayer
-
-__all__ = ["PerceiverIO", "PerceiverResampler"]
 
 _LATENT_DEVIATION = 0.02
 
@@ -56,6 +56,7 @@ class _Decoder(Projections):
         return self.norm(x + self.dropout(self.o_proj(join_heads(heads))))
 
 
+@public("grilly_nn")
 class PerceiverIO(Module):
     """Reads (batch, length, input_dim) into latents, and answers queries from them.
 
@@ -132,6 +133,7 @@ class PerceiverIO(Module):
         return result
 
 
+@public("grilly_nn")
 class PerceiverResampler(Module):
     """Summarises (batch, length, dim) as (batch, num_latents, dim), whatever its order.
 

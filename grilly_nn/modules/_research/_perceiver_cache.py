@@ -7,7 +7,7 @@ from typing import Any
 
 import grilly.array as xp
 from grilly_nn._runtime._journal import current_journal
-from grilly_nn.autograd import Tensor
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.modules._module import Module
 
 

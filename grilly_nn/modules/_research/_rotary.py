@@ -3,13 +3,14 @@
 from typing import Any
 
 import grilly.array as xp
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.shapes import cat
-from grilly_nn.autograd import Tensor, as_operand, as_tensor
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand, as_tensor
 from grilly_nn.modules._module import Module
 
-__all__ = ["RoPE"]
 
-
+@public("grilly_nn")
 class RoPE(Module):
     """Turns pair i of the first `dim` features by `position * base ** (-2 * i / dim)`.
 

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from grilly_nn import init
+import grilly_nn.init as init
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.creation import empty
-from grilly_nn.autograd import Parameter, Tensor
+from grilly_nn._tensor.tensor import Parameter, Tensor
 from grilly_nn.functional._gumbel import checked_temperature, gumbel_softmax_router
 from grilly_nn.modules._checks import check_counts, shaped
 from grilly_nn.modules._linear import Linear
 from grilly_nn.modules._module import Module
 
-__all__ = ["DomainPredictor", "DomainRouter", "ExpertCombiner", "GumbelSoftmaxRouter"]
 
-
+@public("grilly_nn")
 class DomainPredictor(Module):
     """Probabilities (..., num_domains): the softmax of an affine map of (..., embed_dim).
 
@@ -34,6 +34,7 @@ class DomainPredictor(Module):
         return result
 
 
+@public("grilly_nn")
 class DomainRouter(Module):
     """Scores (..., num_experts): domain probabilities times `weight`, (num_domains, num_experts).
 
@@ -73,6 +74,7 @@ class DomainRouter(Module):
         return f"num_experts={self.num_experts}"
 
 
+@public("grilly_nn")
 class ExpertCombiner(Module):
     """Weighs each expert's output, lays them end to end, and maps that affinely to `output_dim`.
 
@@ -102,6 +104,7 @@ class ExpertCombiner(Module):
         return result
 
 
+@public("grilly_nn")
 class GumbelSoftmaxRouter(Module):
     """Weights for logits (..., experts): a `functional.gumbel_softmax` sample in training mode,
     and one-hot at the largest logit in evaluation.

@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from grilly_nn import init
-from grilly_nn.autograd import Tensor, no_grad
+import grilly_nn.init as init
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import no_grad
 from grilly_nn.functional._scan import prefix_scan_causal
 from grilly_nn.modules._linear import Linear
 from grilly_nn.modules._module import Module
 
-__all__ = ["CausalSequenceMixer", "prefix_scan_causal"]
 
-
+@public("grilly_nn")
 class CausalSequenceMixer(Module):
     """Scans `proj_x(x)` over (batch, time, d) with the decay `0.05 + 0.9 * sigmoid(proj_a(x))`."""
 

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from grilly_nn.autograd import Tensor
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.modules._attention import MultiheadAttention
 from grilly_nn.modules._checks import count, number, positive, shaped
 from grilly_nn.modules._module import Module
 from grilly_nn.modules._normalization import LayerNorm
 from grilly_nn.modules._research._blocks import learned_scalar
 
-__all__ = ["SympFormerBlock"]
 
-
+@public("grilly_nn")
 class SympFormerBlock(Module):
     """Attention that pushes a damped momentum `Y`, which in turn moves the tokens `X`.
 

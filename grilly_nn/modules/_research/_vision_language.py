@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from grilly_nn.autograd import Tensor, as_operand
+from grilly_nn._runtime._naming import public
+from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd import as_operand
 from grilly_nn.functional._attention import scaled_dot_product_attention
 from grilly_nn.modules._attention import MultiheadAttention
 from grilly_nn.modules._checks import check_counts, check_heads, layer_count, shaped
@@ -20,8 +22,6 @@ from grilly_nn.modules._research._blocks import (
 )
 from grilly_nn.modules._research._perceiver import PerceiverResampler
 from grilly_nn.modules._research._rotary import RoPE
-
-__all__ = ["FlamingoFusion", "VisionLanguageModel"]
 
 
 class _Seeing(Module):
@@ -45,6 +45,7 @@ class _Seeing(Module):
         return self.vision_proj(self.resampler(features))
 
 
+@public("grilly_nn")
 class FlamingoFusion(_Seeing):
     """Adds what visual features show to text of shape (batch, length, text_dim).
 
@@ -117,6 +118,7 @@ class _Layer(Module):
         return self.norm3(x + self.ffn(x))
 
 
+@public("grilly_nn")
 class VisionLanguageModel(_Seeing):
     """A causal language model that attends to visual features. It comes untrained.
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from grilly.array import fused
 from grilly_nn._runtime._journal import current_journal
+from grilly_nn._runtime._naming import public
 from grilly_nn.optim._optimizer import Optimizer
 
 
@@ -26,6 +27,7 @@ def checked(optimizer: Optimizer) -> Optimizer:
     return optimizer
 
 
+@public("grilly_nn.optim.lr_scheduler")
 class LRScheduler:
     """Subclass it and define `get_lr` from `last_epoch`, `base_lrs` and the present rates."""
 

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from grilly_nn._runtime._naming import public
 from grilly_nn.optim._optimizer import Optimizer
 from grilly_nn.optim.lr_scheduler._base import LRScheduler, checked
 from grilly_nn.optim.lr_scheduler._plateau import ReduceLROnPlateau
@@ -38,6 +39,7 @@ class _Combined(LRScheduler):
             part.load_state_dict(state)
 
 
+@public("grilly_nn.optim.lr_scheduler")
 class ChainedScheduler(_Combined):
     """Steps each of the schedulers in turn."""
 
@@ -53,6 +55,7 @@ class ChainedScheduler(_Combined):
         self._last_lr = self._rates()
 
 
+@public("grilly_nn.optim.lr_scheduler")
 class SequentialLR(_Combined):
     """Follows one scheduler up to each milestone, where the next starts from the first rates."""
 

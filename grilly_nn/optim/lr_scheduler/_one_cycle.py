@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from grilly_nn._runtime._naming import public
 from grilly_nn.optim._optimizer import Optimizer
 from grilly_nn.optim.lr_scheduler._base import LRScheduler, for_each_group
 
@@ -14,6 +15,7 @@ _FALL = ("max_lr", "min_lr", "base_momentum", "max_momentum")
 _ENDS = ("start_lr", "end_lr", "start_momentum", "end_momentum")
 
 
+@public("grilly_nn.optim.lr_scheduler")
 class OneCycleLR(LRScheduler):
     """Raises the rate to `max_lr` and then lowers it far below its start, while the momentum, or
     Adam's first beta, does the opposite. Step it after every batch.

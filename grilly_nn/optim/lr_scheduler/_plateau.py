@@ -4,10 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import SupportsFloat
 
+from grilly_nn._runtime._naming import public
 from grilly_nn.optim._optimizer import Optimizer
 from grilly_nn.optim.lr_scheduler._base import LRScheduler, checked, for_each_group
 
 
+@public("grilly_nn.optim.lr_scheduler")
 class ReduceLROnPlateau(LRScheduler):
     """Multiplies the rate by `factor` after more than `patience` epochs without improvement."""
 

@@ -8,6 +8,7 @@ import types
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from grilly_nn._runtime._naming import public
 from grilly_nn.optim._optimizer import Optimizer
 from grilly_nn.optim.lr_scheduler._base import LRScheduler, for_each_group
 
@@ -27,6 +28,7 @@ class _Scaling(LRScheduler):
         return [rate * factor for rate in self._rates()]
 
 
+@public("grilly_nn.optim.lr_scheduler")
 class StepLR(_Scaling):
     """Multiplies the rate by `gamma` every `step_size` epochs."""
 
@@ -40,6 +42,7 @@ class StepLR(_Scaling):
         return self.gamma if self.last_epoch and self.last_epoch % self.step_size == 0 else 1
 
 
+@public("grilly_nn.optim.lr_scheduler")
 class MultiStepLR(_Scaling):
     """Multiplies the rate by `gamma` at each of the milestones."""
 
@@ -57,6 +60,7 @@ class MultiStepLR(_Scaling):
         return self.gamma ** self.milestones.get(self.last_epoch, 0)
 
 
+@public("grilly_nn.optim.lr_scheduler")
 class ExponentialLR(_Scaling):
     """Multiplies the rate by `gamma` every epoch."""
 
@@ -68,6 +72,7 @@ class ExponentialLR(_Scaling):
         return 1 if self._step_count == 1 else self.gamma
 
 
+@public("grilly_nn.optim.lr_scheduler")
 class LinearLR(_Scaling):
     """Moves a factor of the rate from `start_factor` to `end_factor` in `total_iters` epochs."""
 
@@ -96,6 +101,7 @@ class LinearLR(_Scaling):
         return 1 + rise / (self.total_iters * self.start_factor + (self.last_epoch - 1) * rise)
 
 
+@public("grilly_nn.optim.lr_scheduler")
 class CosineAnnealingLR(LRScheduler):
     """Lowers the rate to `eta_min` along half a cosine of `T_max` epochs, and then raises it."""
 
@@ -120,6 +126,7 @@ class CosineAnnealingLR(LRScheduler):
         return [floor + (rate - floor) * factor for rate in self._rates()]
 
 
+@public("grilly_nn.optim.lr_scheduler")
 class LambdaLR(LRScheduler):
     """Sets the rate to the first one times `lr_lambda(epoch)`; a list has one for each group."""
 
@@ -153,6 +160,7 @@ class LambdaLR(LRScheduler):
                 vars(function).update(attributes)
 
 
+@public("grilly_nn.optim.lr_scheduler")
 class ConstantLR(_Scaling):
     """Multiplies the rate by `factor` for the first `total_iters` epochs."""
 
@@ -174,6 +182,7 @@ class ConstantLR(_Scaling):
         return 1 / self.factor if self.last_epoch == self.total_iters else 1
 
 
+@public("grilly_nn.optim.lr_scheduler")
 class PolynomialLR(_Scaling):
     """Lowers the rate to zero as `(1 - epoch / total_iters) ** power`."""
 
@@ -188,6 +197,7 @@ class PolynomialLR(_Scaling):
         return 1 if self._step_count == 1 or left < 0 else (left / (left + 1)) ** self.power
 
 
+@public("grilly_nn.optim.lr_scheduler")
 class CosineAnnealingWarmRestarts(LRScheduler):
     """Half cosines down to `eta_min`: one of `T_0` epochs, and each later `T_mult` times longer."""
 

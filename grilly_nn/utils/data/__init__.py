@@ -1,5 +1,28 @@
 """`grilly_nn.data`, under PyTorch's path."""
 
-from grilly_nn.data import *  # noqa: F403
-from grilly_nn.data import __all__ as __all__
+from grilly_nn.data import (
+    BatchSampler,
+    ConcatDataset,
+    DataLoader,
+    Dataset,
+    DistributedSampler,
+    IterableDataset,
+    RandomSampler,
+    Sampler,
+    SequentialSampler,
+    Subset,
+    SubsetRandomSampler,
+    TensorDataset,
+    WeightedRandomSampler,
+    default_collate,
+    get_worker_info,
+    random_split,
+)
 from grilly_nn.utils.data import distributed as distributed
+
+__all__ = [
+    "BatchSampler", "ConcatDataset", "DataLoader", "Dataset", "DistributedSampler",
+    "IterableDataset", "RandomSampler", "Sampler", "SequentialSampler", "Subset",
+    "SubsetRandomSampler", "TensorDataset", "WeightedRandomSampler", "default_collate",
+    "get_worker_info", "random_split",
+]  # fmt: skip

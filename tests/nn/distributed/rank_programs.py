@@ -18,7 +18,7 @@ import grilly.array as xp
 import grilly_nn as nn
 import grilly_nn.distributed as dist
 from documented import programs_in
-from grilly_nn.distributed import _group
+from grilly_nn._runtime._ranks import _group
 from grilly_nn.parallel import DistributedDataParallel
 from grilly_nn.utils.data.distributed import DistributedSampler
 from support import counting, sample

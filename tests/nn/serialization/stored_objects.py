@@ -51,7 +51,7 @@ def module(kind, *arguments, given=((2, 4, 4),), name=None, **options):
         use(made)  # in training mode, which leaves running statistics
         return made.eval()
 
-    package = "snn." if ".snn." in kind.__module__ else ""
+    package = "snn." if kind.__module__.startswith("grilly_nn.snn") else ""
     CASES[name or package + kind.__name__] = make, use
 
 

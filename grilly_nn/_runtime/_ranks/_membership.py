@@ -7,8 +7,8 @@ import importlib.util
 import sys
 from typing import Any
 
-from grilly_nn.distributed._group import Group
-from grilly_nn.distributed._launch import check_launch, load_mpi
+from grilly_nn._runtime._ranks._group import Group
+from grilly_nn._runtime._ranks._launch import check_launch, load_mpi
 
 _BACKENDS = (None, "mpi", "nccl", "gloo")
 _DEFAULT_TIMEOUT = datetime.timedelta(minutes=30)

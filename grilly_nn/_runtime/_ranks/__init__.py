@@ -1,0 +1,1 @@
+"""The process group of a distributed run, which samplers and collectives both ask about."""
