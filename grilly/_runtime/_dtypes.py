@@ -29,7 +29,14 @@ complex128 = np.dtype(np.complex128)
 
 INTEGERS: tuple[DType, ...] = (int8, int16, int32, int64, uint8, uint16, uint32, uint64)
 NUMPYS: tuple[DType, ...] = (bool_, *INTEGERS, float16, float32, float64, complex64, complex128)
-_native.register_dtypes(NUMPYS)
+# C has two names for some integers, such as `long` and `long long`. Their dtypes are equal, and
+# differ in their scalar types, which NumPy keeps apart.
+_SECOND_NAMES = {
+    dtype.type: dtype
+    for dtype in map(np.dtype, "ilqILQ")
+    if all(dtype.type is not usual.type for usual in INTEGERS)
+}
+_native.register_dtypes((*NUMPYS, *_SECOND_NAMES.values()))
 
 _CANONICAL = {dtype: dtype for dtype in NUMPYS}
 _SINGLE: dict[DType, DType] = {float64: float32, complex128: complex64}
@@ -46,7 +53,7 @@ def load_bfloat16() -> DType:
     import ml_dtypes
 
     dtype: DType = np.dtype(ml_dtypes.bfloat16)
-    _native.register_dtypes((*NUMPYS, dtype))
+    _native.register_dtypes((*NUMPYS, *_SECOND_NAMES.values(), dtype))
     _CANONICAL[dtype] = dtype
     return dtype
 
@@ -66,7 +73,7 @@ def as_dtype(given: Any) -> DType:
             f"Unsupported dtype {dtype}: a device holds booleans and numbers of up to double"
             " precision, in the machine's byte order"
         )
-    return found
+    return _SECOND_NAMES.get(dtype.type, found)
 
 
 def is_supported(dtype: DType) -> bool:
@@ -105,7 +112,7 @@ def promote(types: Iterable[OperandType]) -> DType:
     operands = [given() if isinstance(given, type) else given for given in types]
     dtypes = [operand for operand in operands if isinstance(operand, np.dtype)]
     if not any(map(is_bfloat16, dtypes)):
-        return _CANONICAL[np.result_type(*operands)]
+        return as_dtype(np.result_type(*operands))
     stand_in = float32 if float16 in dtypes else float16
     result = np.result_type(*(stand_in if is_bfloat16(it) else it for it in operands))
     return load_bfloat16() if result == float16 else _CANONICAL[result]

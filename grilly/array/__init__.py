@@ -201,8 +201,6 @@ from grilly.array._types._data_types import (
     astype,
     can_cast,
     common_type,
-    finfo,
-    iinfo,
     isdtype,
     issubdtype,
     min_scalar_type,
@@ -210,6 +208,7 @@ from grilly.array._types._data_types import (
     result_type,
 )
 from grilly.array._types._inspection import __array_namespace_info__
+from grilly.array._types._limits import finfo, iinfo
 from grilly.array._types._scalar_types import (
     bool,
     bool_,

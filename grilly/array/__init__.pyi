@@ -264,14 +264,14 @@ from grilly.array._types._constants import pi as pi
 from grilly.array._types._data_types import astype as astype
 from grilly.array._types._data_types import can_cast as can_cast
 from grilly.array._types._data_types import common_type as common_type
-from grilly.array._types._data_types import finfo as finfo
-from grilly.array._types._data_types import iinfo as iinfo
 from grilly.array._types._data_types import isdtype as isdtype
 from grilly.array._types._data_types import issubdtype as issubdtype
 from grilly.array._types._data_types import min_scalar_type as min_scalar_type
 from grilly.array._types._data_types import promote_types as promote_types
 from grilly.array._types._data_types import result_type as result_type
 from grilly.array._types._inspection import __array_namespace_info__ as __array_namespace_info__
+from grilly.array._types._limits import finfo as finfo
+from grilly.array._types._limits import iinfo as iinfo
 from grilly.array._types._scalar_types import bool as bool
 from grilly.array._types._scalar_types import bool_ as bool_
 from grilly.array._types._scalar_types import byte as byte

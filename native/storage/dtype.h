@@ -34,15 +34,18 @@ class DType {
     }
     [[nodiscard]] std::string name() const { return py::str(object()); }
 
-    bool operator==(const DType&) const = default;
+    bool operator==(const DType& other) const { return first_equal_code == other.first_equal_code; }
 
     uint8_t code = 0;
+    // `long` and `long long` have a row each, and are equal where they have one size.
+    uint8_t first_equal_code = 0;
 
   private:
     struct Row {
         PyObject* descriptor;
         int64_t item_bytes;
         char kind;
+        uint8_t first_equal_code;
     };
     static std::vector<Row>& table() {
         static std::vector<Row> rows;

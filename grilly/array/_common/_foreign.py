@@ -16,6 +16,7 @@ import numpy as np
 from grilly import _native
 from grilly._native import Array, traps_errors
 from grilly._runtime import _dtypes
+from grilly._runtime._device import Device
 from grilly._runtime._dtypes import UnsupportedDTypeError, is_supported
 from grilly._runtime._recording import is_recording
 from grilly._runtime._warnings import is_ours
@@ -28,7 +29,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 NUMBERS = frozenset([bool, int, float, complex] + [dtype.type for dtype in _dtypes.NUMPYS])
 # Looking a type up here is all that a call with ordinary arguments pays.
-_ORDINARY = NUMBERS | {Array, str, NoneType}
+_ORDINARY = NUMBERS | {Array, str, NoneType, type, slice, Device, *map(type, _dtypes.NUMPYS)}
 _are_ours = frozenset([Array]).issuperset
 _PLAIN_ARRAYS = (np.ndarray, np.memmap)
 _OTHER_SCALARS = (np.datetime64, np.timedelta64, np.longdouble, np.clongdouble, np.void)
@@ -57,12 +58,8 @@ def _is_from_user() -> bool:
     return not is_ours(sys._getframe(3))
 
 
-def _is_scalar(value: Any) -> bool:
-    return type(value) is Array and value._is_scalar
-
-
 def _read_if_scalar(value: Any) -> Any:
-    return _native.read_host(value)[()] if _is_scalar(value) else value
+    return _native.read_host(value)[()] if type(value) is Array and value._is_scalar else value
 
 
 def routed(
@@ -109,7 +106,7 @@ def routed(
         if arguments and type(arguments[0]) is Array:
             return result
         first = result[0] if isinstance(result, tuple) and result else result
-        if has_host_memory or not (_is_scalar(first) and _is_from_user()):
+        if has_host_memory or not (type(first) is Array and first._is_scalar and _is_from_user()):
             return result
         if first_array_in((*arguments, *options.values())) is not None:
             return result

@@ -21,6 +21,7 @@ from grilly._native import Array
 from grilly.array._common._conversion import as_arrays
 from grilly.array._common._foreign import guarded
 from grilly.array._common._out import deliver
+from grilly.array._common._overrides import call_numpys
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 
@@ -135,11 +136,13 @@ def function_of(module: str) -> Callable[[Body], Body]:
 
         def numpys(*arguments: Any, **options: Any) -> Any:
             # Looked up late, since NumPy imports `fft` on first use.
-            return getattr(importlib.import_module(twin), name)(*arguments, **options)
+            theirs = getattr(importlib.import_module(twin), name)
+            return call_numpys(made, theirs, arguments, options)
 
         made = _published(body, module, numpys)
-        is_builtin = module == _PUBLIC and type(vars(np).get(name)) is BuiltinFunctionType
-        return cast(Body, _Builtin(made) if is_builtin else made)
+        if module == _PUBLIC and type(vars(np).get(name)) is BuiltinFunctionType:
+            made = _Builtin(made)
+        return cast(Body, made)
 
     return publish
 

@@ -17,9 +17,11 @@ import numpy as np
 
 from grilly._runtime import _dtypes
 from grilly.array._common._on_host import run_on_host
+from grilly.array._common._overrides import call_numpys
 
 _PACKAGE = "grilly.array"
 _LOADED_ON_USE = ("fused", "random", "special")
+_DESCRIPTIONS = (*functools.WRAPPER_ASSIGNMENTS, "__signature__", "__text_signature__")
 
 
 def _joined(*parts: str) -> str:
@@ -50,6 +52,9 @@ class _HostUfunc:
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         return run_on_host(self._name, self._ufunc, arguments, options)
 
+    def __repr__(self) -> str:
+        return repr(self._ufunc)
+
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") and name != "__name__":
             raise AttributeError(name)
@@ -69,9 +74,12 @@ class vectorize(np.vectorize):
 
 
 def _hosted(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(function, updated=())
+    def numpys(*arguments: Any, **options: Any) -> Any:
+        return call_numpys(hosted, function, arguments, options)
+
+    @functools.wraps(function, _DESCRIPTIONS, updated=())
     def hosted(*arguments: Any, **options: Any) -> Any:
-        result = run_on_host(name, function, arguments, options)
+        result = run_on_host(name, numpys, arguments, options)
         return _HostUfunc(result.__name__, result) if isinstance(result, np.ufunc) else result
 
     # Pickles find a function by these.

@@ -12,7 +12,7 @@ from grilly.array._common._deprecations import deprecated
 from grilly.array._common._function import Operand, Out, Reduced, function
 from grilly.array._common._inexact import inexact, is_inexact
 from grilly.array._sorting._searching import where
-from grilly.array._types._data_types import finfo
+from grilly.array._types._limits import finfo
 from grilly.array._ufuncs._catalogue import atan2, exp, isnan, sin, sqrt, trunc
 
 # From 709 on, the next term is below the precision of float64.

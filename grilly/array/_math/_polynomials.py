@@ -26,7 +26,7 @@ from grilly.array._math._signals import convolve
 from grilly.array._products._dot import outer
 from grilly.array._sorting._searching import argmax
 from grilly.array._sorting._sorts import sort
-from grilly.array._types._data_types import finfo
+from grilly.array._types._limits import finfo
 from grilly.array._ufuncs._catalogue import add, conj, subtract
 
 

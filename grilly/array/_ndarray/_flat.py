@@ -11,6 +11,7 @@ from grilly._native import Array
 from grilly._runtime import _views
 from grilly.array._common._casting import assigned
 from grilly.array._common._conversion import asarray, asnumpy
+from grilly.array._common._deprecations import deprecated
 from grilly.array._manipulation._repeat import tile
 
 
@@ -22,10 +23,21 @@ def _cycled(values: Array, shape: tuple[int, ...], count: int) -> Array:
 
 
 def _checked(key: Any) -> Any:
-    """As in NumPy, a lone boolean is a mask for the first element."""
+    """The key for one axis. NumPy's iterator differs from its arrays in booleans and floats."""
     if key is None:
         raise IndexError("flat: the iterator has one axis, and None cannot add another")
-    return (0 if key else slice(0)) if type(key) is bool else key
+    if type(key) is bool:
+        deprecated(
+            "2.4", "Indexing flat iterators with a 0-dimensional boolean index is deprecated"
+        )
+        return 0 if key else slice(0)
+    if type(key) is list and key:
+        if all(type(item) is bool for item in key):
+            raise IndexError("flat: a mask must be an array, not a list of booleans")
+        if any(type(item) is float for item in key):
+            deprecated("2.4", "Invalid non-array indices for iterator objects are deprecated")
+            return [int(item) for item in key]
+    return key
 
 
 def _comparison(relation: Any) -> Any:
@@ -38,8 +50,18 @@ class flatiter:
     __module__ = "grilly.array"
 
     def __init__(self, base: Array) -> None:
-        self.base = base
-        self.index = 0
+        self._base = base
+        self._index = 0
+
+    @property
+    def base(self) -> Array:
+        """The array whose elements these are."""
+        return self._base
+
+    @property
+    def index(self) -> int:
+        """The position of the next element."""
+        return self._index
 
     @property
     def coords(self) -> tuple[int, ...]:
@@ -69,8 +91,8 @@ class flatiter:
     def __next__(self) -> Array:
         if self.index >= len(self):
             raise StopIteration
-        self.index += 1
-        return self[self.index - 1]
+        self._index += 1
+        return self[self._index - 1]
 
     def __getitem__(self, key: Any) -> Array:
         key = _checked(key)
@@ -81,6 +103,8 @@ class flatiter:
 
     def __setitem__(self, key: Any, value: Any) -> None:
         """Values that are too few are repeated, as in NumPy."""
+        if type(key) is tuple and not key:
+            raise IndexError("flat: cannot assign with an empty index; use [...] or [:]")
         base, key = self.base, _checked(key)
         value = assigned(value, base.dtype)
         if (element := self._element_key(key)) is not None:
@@ -97,6 +121,9 @@ class flatiter:
             line[key] = _cycled(values, chosen.shape, chosen.size)
         if not _native.shares_storage(line, base):
             base[...] = _views.reshaped(line, base.shape)
+
+    def __delitem__(self, key: Any) -> None:
+        raise TypeError("flat: cannot delete elements")
 
     def copy(self, /) -> Array:
         """The elements as a new 1-d array."""

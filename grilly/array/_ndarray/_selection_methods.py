@@ -77,7 +77,7 @@ class SelectionMethods:
         self[...] = _ordering.partition(self, kth, operator.index(axis), kind, order, descending)
 
     @method
-    def put(self: Any, /, indices: ArrayLike, values: ArrayLike, mode: str = "raise") -> None:
+    def put(self: Any, indices: ArrayLike, values: ArrayLike, /, mode: str = "raise") -> None:
         """As the function `put`."""
         _putting.put(self, indices, values, mode)
 

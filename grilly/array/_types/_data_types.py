@@ -1,8 +1,5 @@
 """Data type functions."""
 
-import functools
-import importlib
-from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -26,54 +23,9 @@ _KINDS = {
 }
 
 
-@dataclass(frozen=True)
-class _FloatInfo:
-    bits: int
-    eps: float
-    max: float
-    min: float
-    smallest_normal: float
-    tiny: float  # NumPy's name for smallest_normal
-    dtype: DType
-    epsneg: float
-    resolution: float
-    smallest_subnormal: float
-    iexp: int
-    machep: int
-    maxexp: int
-    minexp: int
-    negep: int
-    nexp: int
-    nmant: int
-    precision: int
-
-    def __repr__(self) -> str:
-        return repr(_numpys_limits(self.dtype))
-
-    def __str__(self) -> str:
-        return str(_numpys_limits(self.dtype))
-
-
-@dataclass(frozen=True)
-class _IntegerInfo:
-    bits: int
-    max: int
-    min: int
-    dtype: DType
-    kind: str
-
-    def __repr__(self) -> str:
-        return repr(np.iinfo(self.dtype))
-
-    def __str__(self) -> str:
-        return str(np.iinfo(self.dtype))
-
-
-def _numpys_limits(dtype: DType) -> Any:
-    return importlib.import_module("ml_dtypes" if dtype.kind == "V" else "numpy").finfo(dtype)
-
-
 def _dtype_of(given: Any) -> DType:
+    if given is None:
+        raise TypeError("None is no dtype here; write float64 if that is meant")
     if isinstance(given, Array | np.ndarray | np.generic):
         return _dtypes.as_dtype(given.dtype)
     return _dtypes.as_dtype(given)
@@ -106,7 +58,7 @@ def result_type(*arrays_and_dtypes: Array | Scalar | DTypeLike) -> DType:
         if isinstance(given, np.generic):
             return _dtypes.as_dtype(given.dtype)
         python_types = (type_ for type_ in (bool, int, float, complex) if isinstance(given, type_))
-        return next(python_types, None) or _dtype_of(given)
+        return next(python_types, None) or _dtype_of(float if given is None else given)
 
     return _dtypes.promote(map(type_of, arrays_and_dtypes))
 
@@ -114,7 +66,7 @@ def result_type(*arrays_and_dtypes: Array | Scalar | DTypeLike) -> DType:
 @function
 def promote_types(type1: DTypeLike, type2: DTypeLike, /) -> DType:
     """The smallest dtype to which both can be cast safely."""
-    if isinstance(type1, np.dtype) and type1 is type2 and type1.isnative:
+    if isinstance(type1, np.dtype) and type1 is type2 and _dtypes.is_supported(type1):
         return type1  # with its metadata
     return _dtypes.promote([_dtypes.as_dtype(type1), _dtypes.as_dtype(type2)])
 
@@ -122,12 +74,14 @@ def promote_types(type1: DTypeLike, type2: DTypeLike, /) -> DType:
 @function
 def can_cast(from_: Array | DTypeLike, to: DTypeLike, casting: str = "safe") -> bool:
     """Whether NumPy's rule allows the cast. "safe" means that promotion takes `from_` to `to`."""
-    return _dtypes.can_cast(_dtype_of(from_), _dtypes.as_dtype(to), casting)
+    return _dtypes.can_cast(_dtype_of(from_), _dtype_of(to), casting)
 
 
 @function
 def common_type(*arrays: Any) -> Any:
     """The floating scalar type that holds all these arrays. Integers count as float64."""
+    if any(isinstance(x, type | np.dtype) for x in arrays):
+        raise TypeError("common_type: takes arrays; for dtypes use result_type or promote_types")
     dtypes = [_dtype_of(x) for x in arrays]
     if _dtypes.bool_ in dtypes:
         raise TypeError("common_type: booleans have no floating type")
@@ -154,36 +108,6 @@ def issubdtype(arg1: Any, arg2: Any) -> bool:
         return True
     above_every_float = np.issubdtype(np.floating, arg2)
     return above_every_float and getattr(getattr(arg1, "type", arg1), "__name__", "") == "bfloat16"
-
-
-@functools.cache
-def _float_info(dtype: DType) -> _FloatInfo:
-    limits = _numpys_limits(dtype)
-    numbers: dict[str, Any] = {
-        field.name: (int if field.type is int else float)(getattr(limits, field.name))
-        for field in fields(_FloatInfo)
-        if field.name != "dtype"
-    }
-    return _FloatInfo(dtype=dtype, **numbers)
-
-
-@function
-def finfo(dtype: Array | DTypeLike | float) -> _FloatInfo:
-    """The limits of a floating dtype, or of the parts of a complex one, as Python numbers."""
-    real = _dtypes.real_dtype(result_type(dtype))
-    if kind_of(real) != "f":
-        raise ValueError(f"finfo: {real} is not a floating dtype")
-    return _float_info(real)
-
-
-@function
-def iinfo(int_type: Array | DTypeLike | int) -> _IntegerInfo:
-    """The limits of an integer dtype."""
-    dtype = result_type(int_type)
-    if dtype.kind not in "iu":
-        raise ValueError(f"iinfo: {dtype} is not an integer dtype")
-    limits = np.iinfo(dtype)
-    return _IntegerInfo(limits.bits, limits.max, limits.min, dtype, dtype.kind)
 
 
 @function

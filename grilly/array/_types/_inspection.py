@@ -7,7 +7,6 @@ from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
 from grilly.array._common._arguments import DeviceLike
 from grilly.array._common._conversion import MOST_DIMENSIONS
-from grilly.array._common._function import function
 from grilly.array._types._data_types import isdtype
 
 
@@ -18,8 +17,10 @@ class _Devices(tuple[Device, ...]):
         return [*self, *other] if isinstance(other, list) else super().__add__(other)
 
 
-class _Info:
-    """What this namespace and its devices offer."""
+class __array_namespace_info__:
+    """Describes this namespace's capabilities, devices and dtypes."""
+
+    __module__ = "grilly.array"
 
     def capabilities(self) -> dict[str, Any]:
         return {
@@ -55,9 +56,3 @@ class _Info:
             if dtype == _dtypes.computing_dtype(dtype) == _dtypes.within_reach(dtype, has_float64)
             and (kind is None or isdtype(dtype, kind))
         }
-
-
-@function
-def __array_namespace_info__() -> _Info:
-    """The object that describes this namespace's capabilities, devices and dtypes."""
-    return _Info()

@@ -12,7 +12,7 @@ from grilly.array._common._arguments import default_float
 from grilly.array._common._conversion import cast
 from grilly.array._common._function import Operand, function
 from grilly.array._creation._filled import empty
-from grilly.array._types._data_types import finfo
+from grilly.array._types._limits import finfo
 from grilly.array.linalg._operands import floating_dtype, working_dtype
 
 

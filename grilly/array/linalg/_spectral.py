@@ -12,7 +12,7 @@ from grilly.array._common._conversion import as_arrays, cast
 from grilly.array._common._function import Operand, function
 from grilly.array._products._matmul import multiply
 from grilly.array._sorting._searching import count_nonzero, where
-from grilly.array._types._data_types import finfo
+from grilly.array._types._limits import finfo
 from grilly.array.linalg._operands import (
     check_matrices,
     check_square,

@@ -3,6 +3,7 @@
 import copy
 import math
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -80,6 +81,9 @@ def test_statement(mode, statement):
         "x.imag = 1",
         "x.fill([1, 2, 3, 4])",
         "x.flat[24]",
+        "x.flat.index = 3",
+        "del x.flat[0]",
+        "x.resize(24, refcheck='no')",
         "x.sort(None)",
         "x.setflags(write=False); x[0] = 1",
         "x.flags.writeable = False; x += 1",
@@ -192,3 +196,25 @@ def test_assigning_complex_numbers_keeps_the_real_parts_and_warns(mode):
     with pytest.warns(np.exceptions.ComplexWarning):
         x[:] = xp.asarray([1 + 2j, 3j])
     assert x.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "x.shape = 24",
+        "x.dtype = 'i8'",
+        "x.strides = x.strides",
+        "x.flat[True]",
+        "x.flat[[1.0]] = 2",
+    ],
+)
+def test_what_numpy_deprecates_warns_as_there(fused, statement):
+    def categories(x):
+        with warnings.catch_warnings(record=True) as heard:
+            warnings.simplefilter("always")
+            exec(statement, {"x": x})
+        return [(it.category, it.filename) for it in heard]
+
+    ours, theirs = xp.asarray(DATA), DATA.copy()
+    assert categories(ours) == categories(theirs)
+    assert_same(ours, theirs)
