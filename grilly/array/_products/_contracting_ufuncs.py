@@ -22,6 +22,9 @@ from grilly.array._ufuncs._ufunc import ufunc
 
 __all__ = ["matmul", "matvec", "vecdot", "vecmat"]
 
+# NumPy's own default for an argument that is not given.
+_ABSENT = vars(np)["_NoValue"]
+
 
 class _Product(ufunc[Array]):
     """`core_ranks` counts the last axes of each operand that one product uses, at most."""
@@ -64,8 +67,8 @@ class _Product(ufunc[Array]):
         arguments: tuple[Any, ...],
         *,
         out: Any = None,
-        axes: Any = None,
-        axis: int = -1,
+        axes: Any = _ABSENT,
+        axis: Any = _ABSENT,
         keepdims: bool = False,
         casting: str = "same_kind",
         order: str | None = "K",
@@ -74,10 +77,14 @@ class _Product(ufunc[Array]):
         signature: Any = None,
     ) -> Any:
         name = self.__name__
-        if axis != -1 or keepdims:
-            if self._core_ranks != (1, 1) or (axis != -1 and axes is not None):
+        axes = None if axes is _ABSENT else axes
+        if not isinstance(keepdims, bool | np.bool_):
+            raise TypeError(f"{name}: keepdims must be a bool, not {type(keepdims).__name__}")
+        if axis is not _ABSENT or keepdims:
+            if self._core_ranks != (1, 1) or (axis is not _ABSENT and axes is not None):
                 raise TypeError(f"{name}: axis and keepdims are for vecdot, and axis excludes axes")
-            axes = [operator.index(axis)] * (2 + bool(keepdims)) if axes is None else axes
+            if axes is None:
+                axes = [-1 if axis is _ABSENT else operator.index(axis)] * (2 + bool(keepdims))
         (out,) = _calling.outputs_of(name, 1, arguments[2:], out)
         operands = as_arrays(name, *_calling.as_operands(name, arguments[:2], [out]))
         operands = _calling.in_chosen_loop(np.matmul, operands, dtype, signature, casting)

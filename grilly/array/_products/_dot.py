@@ -5,6 +5,7 @@ from grilly._native import Array
 from grilly._runtime import _dtypes, _views
 from grilly.array._common._arguments import axis_of, broadcast_shape, common_dtype
 from grilly.array._common._conversion import cast
+from grilly.array._common._deprecations import deprecated
 from grilly.array._common._function import Operand, Out, Reduced, function
 from grilly.array._common._operands import flat, with_ndim
 from grilly.array._common._out import deliver
@@ -36,6 +37,12 @@ def dot(a: Operand, b: Operand, out: Array | None = None) -> Array:
     """
     if (product := _native.small_product(a, b)) is None:
         product = _native.as_scalar(_contract("dot", a, b, max(b.ndim - 2, 0)))
+    if a.ndim > 1 and b.ndim > 2:
+        deprecated(
+            "2.6",
+            "numpy.dot received arrays with a.ndim >= 2 and b.ndim > 2, which is deprecated; use"
+            " matmul for stacks of matrices, or tensordot(a, b, (-1, -2)) for this result",
+        )
     if out is None:
         return product
     if type(out) is Array and (out.dtype, out.shape) != (product.dtype, product.shape):
@@ -43,6 +50,8 @@ def dot(a: Operand, b: Operand, out: Array | None = None) -> Array:
             f"dot: out must be {product.dtype} of shape {product.shape}, not {out.dtype} of"
             f" shape {out.shape}"
         )
+    if type(out) is Array and a.ndim and b.ndim and not _views.is_contiguous(out):
+        raise ValueError("dot: out must be in C order; matmul takes any")
     return deliver("dot", product, out)
 
 
@@ -105,10 +114,12 @@ def cross(
     if axis is not None:
         axisa = axisb = axisc = axis
     if a.ndim == 0 or b.ndim == 0:
-        raise ValueError("cross: the operands need at least one dimension")
+        raise ValueError("cross: Input arrays must be at least 1-dimensional")
     a, b = (moveaxis(x, axis_of("cross", at, x.ndim), -1) for x, at in ((a, axisa), (b, axisb)))
     if not {a.shape[-1], b.shape[-1]} <= {2, 3}:
         raise ValueError(f"cross: needs vectors of 2 or 3, not of {a.shape[-1]} and {b.shape[-1]}")
+    if 2 in (a.shape[-1], b.shape[-1]):
+        deprecated("2.0", "Arrays of 2-dimensional vectors are deprecated; give cross vectors of 3")
     ndim = len(broadcast_shape("cross", a.shape[:-1], b.shape[:-1])) + 1
     dtype = common_dtype(a, b)
     if dtype == _dtypes.bool_:

@@ -12,10 +12,11 @@ from grilly import _native
 from grilly._native import Array
 from grilly._ops.product.product import sum_of_products
 from grilly._runtime import _dtypes, _views
-from grilly._runtime._dtypes import DType, computing_dtype
+from grilly._runtime._dtypes import DType, as_dtype, can_cast, computing_dtype
 from grilly._runtime._warnings import warn
 from grilly.array._common._arguments import DTypeLike, common_dtype
 from grilly.array._common._conversion import as_arrays, cast
+from grilly.array._common._deprecations import deprecated
 from grilly.array._common._function import function
 from grilly.array._common._operands import check_casting
 from grilly.array._common._out import deliver
@@ -155,8 +156,12 @@ def einsum(
     arrays = as_arrays("einsum", *given)
     equation, steps = plan(subscripts, tuple([x.shape for x in arrays]), read_strategy(optimize))
     outs = [out] if isinstance(out, Array | np.ndarray) else []
+    is_view = len(arrays) == 1 and out is None and set(equation.inputs[0]) == set(equation.output)
+    if dtype is not None and is_view and not can_cast(arrays[0].dtype, as_dtype(dtype), casting):
+        deprecated("2.6", "einsum ignored `dtype`, since its result is a view; call astype on that")
+        dtype = None
     if dtype is not None:
-        result_dtype = _dtypes.as_dtype(dtype)
+        result_dtype = as_dtype(dtype)
     else:
         result_dtype = common_dtype(*arrays, *[x for x in outs if type(x) is Array])
     if dtype is not None or casting != "safe":

@@ -14,6 +14,7 @@ from grilly._runtime._dtypes import DType, kind_of
 from grilly._runtime._warnings import warn
 from grilly.array._common._arguments import axis_of, default_float, integers_of
 from grilly.array._common._conversion import cast
+from grilly.array._common._deprecations import deprecated, numpy_is_at_least
 from grilly.array._common._function import Operand, Out, function
 from grilly.array._common._order import along_in_order
 
@@ -84,8 +85,12 @@ def many_axes(
     chosen = [axis_of(name, axis, x.ndim) for axis in integers_of(axes)]
     if sizes is not None and len(sizes) != len(chosen):
         raise ValueError(f"{name}: s and axes have different lengths, {s} and {axes}")
-    if not chosen and form is not Form.COMPLEX:
-        raise np.exceptions.AxisError(f"{name}: needs at least one axis to transform")
+    if not chosen:
+        if form is Form.HALF_TO_REAL or (
+            form is Form.REAL_TO_HALF and not numpy_is_at_least("2.6")
+        ):
+            raise np.exceptions.AxisError(f"{name}: needs at least one axis to transform")
+        deprecated("2.6", "N-D transforms with no axes to transform are deprecated; name an axis")
 
     steps = []
     for at, axis in enumerate(chosen):

@@ -169,6 +169,7 @@ def test_half_precision_is_transformed_in_single(mode, dtype):
         assert_same(function(xp.asarray(data)), xp.asnumpy(function(data.astype("float32"))))
 
 
+@pytest.mark.filterwarnings("ignore:N-D transforms with no axes:DeprecationWarning")
 def test_empty_and_zero_dimensional_input(mode):
     for name in ONE_AXIS:
         check(lambda xp, x, name=name: getattr(xp.fft, name)(x), input_for(name, (0, 6)))
@@ -177,6 +178,7 @@ def test_empty_and_zero_dimensional_input(mode):
     assert_same(xp.fft.fftn(xp.asarray(2.0)), np.float64(2))
 
 
+@pytest.mark.filterwarnings("ignore:N-D transforms with no axes:DeprecationWarning")
 def test_no_axes_leave_the_array_as_it_is(mode):
     x = xp.asarray([1.0, 2.0])
     assert xp.fft.fftn(x, axes=()) is x
@@ -297,7 +299,7 @@ def test_shifts(mode, name):
         (lambda x: xp.fft.irfft(x[:, :1]), ValueError),
         (lambda x: xp.fft.fftn(x, s=(2,), axes=(0, 1)), ValueError),
         (lambda x: xp.fft.fftn(x, s=(2, -2), axes=(0, 1)), ValueError),
-        (lambda x: xp.fft.rfftn(x, axes=()), IndexError),
+        (lambda x: xp.fft.irfftn(x, axes=()), IndexError),
         (lambda x: xp.fft.fftshift(x, axes=2), AxisError),
         (lambda x: xp.fft.fftfreq(2.5), ValueError),
         (lambda x: xp.fft.fftfreq(-1), ValueError),

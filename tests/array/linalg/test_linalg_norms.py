@@ -34,6 +34,19 @@ def test_vector_norm_stays_in_range(mode, dtype, order):
     assert_same(norms, np.linalg.vector_norm(x, ord=order) * scales, ulps=8)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_euclidean_norm_either_side_of_one_workgroup(mode, dtype):
+    for length in (1, 3, 33, 2048, 2049, 16385, 65536, 65537):
+        check(lambda xp, x: xp.linalg.norm(x, axis=-1), sample((3, length), dtype), ulps=64)
+    check(lambda xp, x: xp.linalg.norm(x, axis=(2, 0)), sample((5, 70, 3), dtype), ulps=4)
+
+
+@pytest.mark.parametrize("exponent", [-42, 42])
+def test_euclidean_norm_joins_terms_of_different_scales(mode, exponent):
+    x = np.float32([0.75, 1.5, 0.5, 2]) * np.float32(2.0**exponent)
+    assert_same(xp.linalg.norm(xp.asarray(x)), np.float32(np.linalg.norm(x.astype("f8"))), ulps=1)
+
+
 def test_vector_norm_of_other_dtypes_and_shapes(mode):
     check(lambda xp, x: xp.linalg.vector_norm(x), np.array([5, -12], "int8"))
     check(lambda xp, x: xp.linalg.vector_norm(x), np.array(-2, "float32"))

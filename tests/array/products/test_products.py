@@ -99,6 +99,7 @@ def test_einsum_of_a_matrix_product_launches_as_matmul_does(fused):
         ("cross", (4, 3), (3,)),
     ],
 )
+@pytest.mark.filterwarnings("ignore:numpy.dot received:DeprecationWarning")
 def test_product(mode, name, a, b):
     check(lambda xp, a, b: getattr(xp, name)(a, b), *operands_of([a, b]), **CLOSE)
 
@@ -112,6 +113,7 @@ def test_product_options(mode):
     check(lambda xp, a, b: xp.cross(a, b, axisa=0, axisc=0), a, b, **CLOSE)
 
 
+@pytest.mark.filterwarnings("ignore:Arrays of 2-dimensional:DeprecationWarning")
 def test_cross_takes_vectors_of_two_as_lying_in_a_plane(mode):
     flat, solid = operands_of([(3, 2), (2, 3)])
     lifted = np.pad(flat, [(0, 0), (0, 1)])
@@ -163,6 +165,10 @@ def test_a_scalar_result_is_rebound_by_an_augmented_assignment(mode):
         lambda xp, x: xp.einsum("ij,ij", x, x, optimize=3),
         lambda xp, x: xp.dot(x, x),
         lambda xp, x: xp.dot(x, x.T, out=xp.zeros((2, 2), dtype="float32")),
+        lambda xp, x: xp.dot(x, x.T, out=xp.zeros((2, 2)).T),
+        lambda xp, x: xp.vecdot(x, x, keepdims="yes"),
+        lambda xp, x: xp.matmul(x, x.T, axis=-1),
+        lambda xp, x: xp.cross(x, 1),
         lambda xp, x: xp.vdot(x, x[0]),
         lambda xp, x: xp.inner(x, x.T),
         lambda xp, x: xp.cross(x, xp.ones(4)),
@@ -187,3 +193,21 @@ def test_einsum_casts_as_it_is_told(mode):
         assert xp.einsum("i,i", z, z, dtype="float64", casting="unsafe") == 1
     with pytest.raises(TypeError, match="by the rule 'safe'"):
         xp.einsum("i->i", z.real, out=np.zeros(2, "float32"))
+
+
+@pytest.mark.parametrize(
+    ("call", "message", "shape"),
+    [
+        (lambda x: xp.dot(x[0], x), "a.ndim >= 2 and b.ndim > 2", (2, 2, 2)),
+        (lambda x: xp.cross(x, x), "2-dimensional vectors", (2, 2)),
+        (lambda x: xp.einsum("ijk->kji", x, dtype="int32"), "ignored `dtype`", (2, 2, 2)),
+        (lambda x: xp.fft.rfftn(x, axes=()), "no axes to transform", (2, 2, 2)),
+    ],
+)
+def test_what_numpy_deprecates_warns_on_every_call(mode, monkeypatch, call, message, shape):
+    monkeypatch.setattr(np, "__version__", "2.6.0")
+    x = xp.ones((2, 2, 2))
+    for _ in range(4):
+        with pytest.warns(DeprecationWarning, match=message):
+            result = call(x)
+        assert (result.shape, result.dtype) == (shape, x.dtype)

@@ -10,6 +10,7 @@ import pytest
 
 import grilly
 import grilly.array as xp
+from grilly import _native
 from grilly.array import random
 from grilly.array.random import default_rng
 from support import assert_same, counting, on_device, running_in
@@ -67,6 +68,18 @@ def test_a_bad_state_is_refused_and_changes_nothing(change, message):
     with pytest.raises(ValueError, match=message):
         bits.state = STORED["state"] | change
     assert bits.state == before
+
+
+def test_a_plan_never_repeats_a_draw(mode):
+    rng, plain, x = default_rng(0), default_rng(0), xp.zeros(3000)
+    noisy = _native.Function(lambda x: x + rng.standard_normal(x.shape))
+    for _ in range(5):
+        assert_same(noisy(x), xp.asnumpy(plain.standard_normal(x.shape)))
+
+
+def test_classes_report_their_public_module():
+    for kind in (random.Generator, random.Philox, random.RandomState):
+        assert kind.__module__ == "grilly.array.random"
 
 
 def story(wrap):
