@@ -6,6 +6,7 @@ import numpy as np
 
 from grilly import _native
 from grilly._native import Array
+from grilly._ops.indexing.offsets import diagonal_numbers
 from grilly._ops.linalg import lu
 from grilly._ops.linalg.stacks import (
     factoring_steps,
@@ -18,6 +19,9 @@ from grilly._ops.linalg.stacks import (
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.product.product import batch_shape_of
 from grilly._runtime import _dtypes, _views
+
+# Programs look for NumPy's words in the message.
+_SINGULAR = "Singular matrix"
 
 
 def _solve_rule(a: Array, b: Array) -> Outline:
@@ -41,9 +45,8 @@ def _launch_solve(a: Array, b: Array) -> tuple[Array, Array]:
     return unflattened(solution, b), is_any(pivots == 0)
 
 
-# Programs look for NumPy's words in the message.
 solve = primitive(
-    "solve", _solve_rule, host=np.linalg.solve, device=raising("Singular matrix", _launch_solve)
+    "solve", _solve_rule, host=np.linalg.solve, device=raising(_SINGULAR, _launch_solve)
 )
 
 
@@ -52,11 +55,22 @@ def _inverse_rule(a: Array) -> Outline:
     return Outline(Result(a.shape, a.dtype), factoring_steps(a))
 
 
+def _launch_inverse(a: Array) -> tuple[Array, Array]:
+    identity = _native.convert(diagonal_numbers(a, a.shape[-2:]) == 0, a.dtype)
+    return _launch_solve(a, identity)
+
+
 def _inverse_composed(a: Array) -> Array:
     return solve(a, identities(a, a.shape))
 
 
-inverse = primitive("inverse", _inverse_rule, host=np.linalg.inv, composed=_inverse_composed)
+inverse = primitive(
+    "inverse",
+    _inverse_rule,
+    host=np.linalg.inv,
+    device=raising(_SINGULAR, _launch_inverse),
+    composed=_inverse_composed,
+)
 
 
 def _det_rule(a: Array) -> Outline:

@@ -86,9 +86,7 @@ def many_axes(
     if sizes is not None and len(sizes) != len(chosen):
         raise ValueError(f"{name}: s and axes have different lengths, {s} and {axes}")
     if not chosen:
-        if form is Form.HALF_TO_REAL or (
-            form is Form.REAL_TO_HALF and not numpy_is_at_least("2.6")
-        ):
+        if form is Form.HALF_TO_REAL or not (form is Form.COMPLEX or numpy_is_at_least("2.6")):
             raise np.exceptions.AxisError(f"{name}: needs at least one axis to transform")
         deprecated("2.6", "N-D transforms with no axes to transform are deprecated; name an axis")
 

@@ -21,7 +21,7 @@ _FORMAT = 1
 
 def shape_of(name: str, size: ShapeLike | None) -> tuple[int, ...]:
     shape = () if size is None else integers_of(size)
-    if any(extent < 0 for extent in shape):
+    if shape and min(shape) < 0:
         raise ValueError(f"{name}: negative dimensions are not allowed")
     return shape
 

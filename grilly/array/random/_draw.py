@@ -19,7 +19,7 @@ from grilly.array.random._bit_generator import Philox, shape_of
 
 Arguments = ParamSpec("Arguments")
 
-_NUMBERS = (int, float)
+_NUMBERS = frozenset([int, float])
 
 
 class Source:
@@ -78,13 +78,18 @@ class Draw:
     ) -> None:
         self.name, self._stream = name, source._bit_generator._stream
         self._checks: list[tuple[Array, Exception]] = []
-        self.given = [it if type(it) in _NUMBERS else self._accept(it) for it in parameters]
-        self.device = self._choose_device(source._device, (*self.given, *beside))
+        self.given: list[Any] = list(parameters)
+        shapes = []
+        if beside or not _NUMBERS.issuperset(map(type, parameters)):
+            self.given = [it if type(it) in _NUMBERS else self._accept(it) for it in parameters]
+            self.device = self._choose_device(source._device, (*self.given, *beside))
+            shapes = [it.shape for it in self.given if type(it) not in _NUMBERS]
+        else:
+            self.device = source._device or _device.default_device()
         self.real = default_float(self.device) if dtype is None else _dtypes.as_dtype(dtype)
-        if self.real not in (_dtypes.float32, _dtypes.float64):
+        if dtype is not None and self.real not in (_dtypes.float32, _dtypes.float64):
             raise TypeError(f"Unsupported dtype {self.real!r} for {name}")
         self.shape = shape_of(name, size)
-        shapes = [it.shape for it in self.given if type(it) not in _NUMBERS]
         if shapes and broadcast:
             joint = broadcast_shape(name, self.shape, *shapes)
             if size is not None and joint != self.shape:
@@ -122,6 +127,8 @@ class Draw:
 
     def refuse(self, condition: Any, message: str, error: type[Exception] = ValueError) -> None:
         """A recording cannot wait for the condition, so there the error goes with the samples."""
+        if condition is False:
+            return
         if type(condition) is Array and _recording.is_recording():
             self._checks.append((~condition, error(f"{self.name}: {message}")))
         elif holds_anywhere(condition):
@@ -135,9 +142,9 @@ class Draw:
 
     def reals(self, **rules: str) -> list[Any]:
         """The parameters as floats or arrays of the computing dtype, each checked by its rule."""
-        for (name, rule), value in zip(rules.items(), self.given, strict=True):
-            self.check(name, rule, value)
-        return [self.as_real(value) for value in self.given]
+        for name, value in zip(rules, self.given, strict=True):
+            self.check(name, rules[name], value)
+        return list(map(self.as_real, self.given))
 
     def as_real(self, value: Any) -> Any:
         return float(value) if type(value) in _NUMBERS else self.placed(value, self.real)

@@ -23,7 +23,7 @@ CALLS = {
     "norm": (lambda x, w: xp.linalg.norm(x), 0),
     "solve": (lambda x, w: xp.linalg.solve(x, w), 1),
     "inv": (lambda x, w: xp.linalg.inv(x), 1),
-    "qr": (lambda x, w: xp.linalg.qr(x)[1], 0),
+    "qr": (lambda x, w: xp.linalg.qr(x)[1], 1),
     "fft": (lambda x, w: xp.fft.fft(x), 0),
     "rfft2": (lambda x, w: xp.fft.rfft2(x), 0),
     "softmax": (lambda x, w: xp.special.softmax(x, axis=1), 0),
@@ -63,8 +63,9 @@ def test_a_small_matrix_takes_one_launch(fused, call):
 
 
 def test_a_small_product_spreads_over_workgroups(fused):
+    device, dtype = grilly.default_device(), np.dtype("float64")
     with forcing(None):
-        split = tiling.choose_split("matmul", grilly.default_device(), xp.float64, 1, 128, 128, 128)
+        split = tiling.choose_split("matmul", device, dtype, 1, 128, 128, 128)
     assert split.workgroups >= 16 and split.splits == 1
 
 
@@ -118,7 +119,7 @@ class Names(list):
         (xp.linalg.norm, "sqrt"),
         (xp.linalg.pinv, "svd"),
         (xp.linalg.eigvals, "eig"),
-        (lambda x: xp.linalg.lstsq(x, x)[0], "svd"),
+        (lambda x: xp.linalg.lstsq(x, x[::-1] + 1)[0], "svd"),
         (lambda x: xp.special.gammainc(2, x), "gammainc"),
     ],
 )
