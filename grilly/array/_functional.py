@@ -9,9 +9,9 @@ import numpy as np
 
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
-from grilly.array._common._arguments import ArrayLike, axis_of, integers_of
-from grilly.array._common._conversion import as_array, as_arrays
-from grilly.array._common._function import function
+from grilly.array._common._arguments import axis_of, integers_of
+from grilly.array._common._conversion import as_arrays
+from grilly.array._common._function import Operand, function
 from grilly.array._manipulation._shapes import expand_dims, moveaxis
 
 
@@ -27,41 +27,39 @@ def _room_for(first: Any, x: Array, others: tuple[int, ...]) -> Any:
 
 @function
 def apply_along_axis(
-    func1d: Callable[..., Any], axis: int, arr: ArrayLike, *args: Any, **kwargs: Any
+    func1d: Callable[..., Any], axis: int, arr: Operand, *args: Any, **kwargs: Any
 ) -> Any:
     """A new array of the results of `func1d` for each line along `axis`, whose place they take.
 
     The first result sets the shape and the dtype. This is a Python loop, with launches for each
     line, so a function's own `axis` argument is far quicker.
     """
-    x = as_array(arr)
-    axis = axis_of("apply_along_axis", axis, x.ndim)
-    lines = moveaxis(x, axis, -1)
+    axis = axis_of("apply_along_axis", axis, arr.ndim)
+    lines = moveaxis(arr, axis, -1)
     others = lines.shape[:-1]
     results = None
     for index in itertools.product(*map(range, others)):
         value = func1d(lines[(*index, ...)], *args, **kwargs)
         if results is None:
-            results = _room_for(value, x, others)
+            results = _room_for(value, arr, others)
         results[(*index, ...)] = value
     if results is None:
-        raise ValueError(f"apply_along_axis: shape {x.shape} has no lines along axis {axis}")
+        raise ValueError(f"apply_along_axis: shape {arr.shape} has no lines along axis {axis}")
     axes = range(results.ndim)
     return results.transpose([*axes[:axis], *axes[len(others) :], *axes[axis : len(others)]])
 
 
 @function
-def apply_over_axes(func: Callable[..., Any], a: ArrayLike, axes: int | Sequence[int]) -> Array:
+def apply_over_axes(func: Callable[..., Any], a: Operand, axes: int | Sequence[int]) -> Array:
     """The result of `func(a, axis)` for each axis in turn. An axis that it drops is put back.
 
     >>> apply_over_axes(sum, ones((2, 3, 4)), [0, 2]).shape
     (1, 3, 1)
     """
-    x = as_array(a)
     for given in integers_of(axes):
-        axis = axis_of("apply_over_axes", given, x.ndim)
-        result = as_arrays("apply_over_axes", x, func(x, axis))[1]
-        if result.ndim not in (x.ndim, x.ndim - 1):
-            raise ValueError(f"apply_over_axes: the function made {result.shape} of {x.shape}")
-        x = result if result.ndim == x.ndim else expand_dims(result, axis)
-    return x
+        axis = axis_of("apply_over_axes", given, a.ndim)
+        result = as_arrays("apply_over_axes", a, func(a, axis))[1]
+        if result.ndim not in (a.ndim, a.ndim - 1):
+            raise ValueError(f"apply_over_axes: the function made {result.shape} of {a.shape}")
+        a = result if result.ndim == a.ndim else expand_dims(result, axis)
+    return a

@@ -23,6 +23,13 @@ from grilly.array._common._arguments import (
 )
 from grilly.array._common._order import copy_in, fits
 
+PYTHON_NUMBERS = frozenset([bool, int, float, complex])
+_SEQUENCES = frozenset([list, tuple])
+# NumPy makes a new, aligned array of these.
+_PLAIN = PYTHON_NUMBERS | _SEQUENCES
+# Deeper lists are not searched for objects with `__array__`, since one may hold itself many times.
+_DEEPEST_WRAPPER = 2
+
 
 def check_keeps_imaginary(x: Array, dtype: DType) -> None:
     if x.dtype.kind == "c" and kind_of(dtype) not in "bc":
@@ -41,7 +48,10 @@ def cast(x: Array, dtype: DType) -> Array:
 
 def _from_array(x: Array, dtype: DType, device: Device, copy: bool | None) -> Array:
     if x.dtype == dtype and x.device is device:
-        return copy_in("asarray", "K", x, dtype) if copy else x
+        if copy:
+            return copy_in("asarray", "K", x, dtype)
+        # Equal dtypes can differ in their scalar type, as `longlong` and `int64` do.
+        return x if x.dtype is dtype else _native.view(x, x.shape, x._strides, dtype=dtype)
     if copy is False:
         raise ValueError(
             f"asarray: copy=False, but going from {x.dtype} on {x.device} to {dtype} on {device}"
@@ -80,7 +90,7 @@ def _from_other(obj: Any, dtype: DType | None, device: Device, copy: bool | None
     dtype_found = _dtypes.as_dtype(data.dtype if data.dtype.isnative else data.dtype.newbyteorder())
     if dtype is None and not device._has_float64 and _holds_python_numbers_only(obj):
         dtype_found = _dtypes.within_reach(dtype_found, False)
-    if data.dtype != dtype_found or not can_share(data):
+    if data.dtype != dtype_found or not (type(obj) in _PLAIN or can_share(data)):
         if copy is False:
             raise ValueError("asarray: copy=False, but the data is unaligned or byte-swapped")
         data = data.astype(dtype_found)
@@ -92,9 +102,11 @@ def first_array_in(nested: Sequence[Any]) -> Array | None:
     level = nested
     for _ in range(MOST_DIMENSIONS):
         types = set(map(type, level))
+        if types <= PYTHON_NUMBERS:
+            return None
         if Array in types:
             return next(item for item in level if type(item) is Array)
-        if not any(issubclass(type_, list | tuple) for type_ in types):
+        if not (types & _SEQUENCES or any(issubclass(type_, list | tuple) for type_ in types)):
             return None
         # By identity, so that a list which holds itself cannot multiply.
         inner = {id(item): item for item in level if isinstance(item, list | tuple)}
@@ -113,6 +125,27 @@ def _stacked(items: Sequence[Any], dtype: DType | None, device: Device) -> Array
         listed = ", ".join(map(str, shapes))
         raise ValueError(f"asarray: the sequence is inhomogeneous, with shapes {listed}")
     return concatenate(tuple([part[None] for part in parts]), 0, common_dtype(*parts))
+
+
+def with_our_arrays(given: Any, depth: int = 0) -> Any:
+    """`given` with each object whose `__array__` gives one of ours replaced by that; else None.
+
+    NumPy refuses such an object, which a ported program can have.
+    """
+    if isinstance(given, list | tuple) and depth < _DEEPEST_WRAPPER:
+        found = [with_our_arrays(item, depth + 1) for item in given]
+        if any(it is not None for it in found):
+            return [item if it is None else it for item, it in zip(given, found, strict=True)]
+    elif type(given) is not Array and hasattr(given, "__array__"):
+        return inner if type(inner := given.__array__()) is Array else None
+    return None
+
+
+def _copy_option(given: Any) -> bool | None:
+    if isinstance(given, str):
+        raise ValueError(f"asarray: copy must be True, False or None, not {given!r}")
+    # NumPy's own enumeration has a member for each of the three.
+    return None if getattr(given, "name", None) == "IF_NEEDED" else bool(given)
 
 
 def _in_order(x: Array, order: str, copy: bool | None) -> Array:
@@ -145,6 +178,8 @@ def asarray(
     """
     if like is not None:
         device = device_like(device, like)
+    if copy is not None and type(copy) is not bool:
+        copy = _copy_option(copy)
     if order is not None and order != "K":
         return _in_order(asarray(a, dtype, device=device, copy=copy and None), order, copy)
     if type(a) is Array:
@@ -162,10 +197,9 @@ def asarray(
     try:
         return _from_other(a, chosen, _device.resolve(device), copy)
     except ValueError:
-        # NumPy refuses an `__array__` that gives one of ours, as it does in a ported program.
-        if not hasattr(a, "__array__") or type(inner := a.__array__()) is not Array:
+        if (ours := with_our_arrays(a)) is None:
             raise
-    return asarray(inner, dtype, device=device, copy=copy)
+    return asarray(ours, dtype, device=device, copy=copy)
 
 
 def as_array(x: Any) -> Array:

@@ -9,12 +9,18 @@ from numpy.typing import NDArray
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType
-from grilly.array._common._conversion import as_arrays, asarray
+from grilly.array._common._arguments import axis_of
+from grilly.array._common._conversion import PYTHON_NUMBERS, as_arrays, asarray
 
 
 def flat(x: Array) -> Array:
     """The elements in C order along one axis: `x` itself, a view, or else a copy."""
     return x if x.ndim == 1 else _views.reshaped(x, (x.size,))
+
+
+def with_axis(name: str, x: Array, axis: int | None) -> tuple[Array, int]:
+    """`x` and a non-negative axis of it. None means the only axis of `x` flattened."""
+    return (flat(x), 0) if axis is None else (x, axis_of(name, axis, x.ndim))
 
 
 def with_ndim(x: Array, ndim: int) -> Array:
@@ -41,7 +47,7 @@ def weakly_cast(number: Any, dtype: DType, casting: Any) -> NDArray[Any]:
 def promoted(name: str, operands: Sequence[Any], *beside: Array) -> list[Array]:
     """The operands as arrays of one dtype, to which Python scalars adapt as in arithmetic."""
     arrays = as_arrays(name, *beside, *operands)[len(beside) :]
-    is_weak = [type(given) in (bool, int, float, complex) for given in operands]
+    is_weak = [type(given) in PYTHON_NUMBERS for given in operands]
     triples = list(zip(operands, arrays, is_weak, strict=True))
     dtype = _dtypes.promote([type(given) if weak else x.dtype for given, x, weak in triples])
     device = arrays[0].device

@@ -20,6 +20,7 @@ from grilly.array._common._arguments import (
 )
 from grilly.array._common._casting import kept_part
 from grilly.array._common._conversion import as_arrays, cast
+from grilly.array._common._deprecations import deprecated
 from grilly.array._common._foreign import has_foreign
 from grilly.array._common._function import function
 from grilly.array._common._masks import mask_for
@@ -75,6 +76,8 @@ def array(
         kept: Any = np.array(object, subok=True, **options)
         return kept  # type: ignore[no-any-return]
     x = _conversion.asarray(object, dtype, order, device=device, copy=copy, like=like)
+    if ndmin == ndmax == 0:
+        return x
     if not 0 <= ndmax <= MOST_DIMENSIONS:
         raise ValueError(f"array: ndmax must be from 0 to {MOST_DIMENSIONS}, not {ndmax}")
     if ndmax and x.ndim > ndmax:
@@ -115,6 +118,8 @@ def require(
     """`a`, or a copy if it lacks the dtype or one of the flags, such as "C" or "W"."""
     if isinstance(requirements, str) and requirements.upper() in _REQUIREMENTS:
         requirements = [requirements]
+    elif isinstance(requirements, str) and requirements:
+        deprecated("2.6", "Passing several requirements as one string is deprecated; list them")
     wanted = {_REQUIREMENTS[flag.upper()] for flag in requirements or ()}
     if {"C", "F"} <= wanted:
         raise ValueError("require: cannot ask for both C and F order")

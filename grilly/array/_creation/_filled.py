@@ -4,10 +4,14 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from grilly import _native
 from grilly._native import Array
 from grilly._ops import creation
 from grilly._runtime import _device, _dtypes
+from grilly._runtime._device import Device
+from grilly._runtime._dtypes import DType
 from grilly.array._common._arguments import (
     ArrayLike,
     DeviceLike,
@@ -23,6 +27,38 @@ from grilly.array._common._function import function
 from grilly.array._common._order import as_fortran, axes_in, order_of, restored
 
 
+def _new(
+    name: str,
+    make: Callable[[tuple[int, ...], DType, Device], Array],
+    shape: ShapeLike,
+    dtype: DTypeLike | None,
+    order: str | None,
+    device: DeviceLike | None,
+    like: Any,
+) -> Array:
+    chosen = _device.resolve(device if like is None else device_like(device, like))
+    extents = (shape,) if type(shape) is int else integers_of(shape)
+    held = default_float(chosen) if dtype is None else _dtypes.as_dtype(dtype)
+    if order != "C" and order_of(name, order, "CF") == "F":
+        return as_fortran(make(extents[::-1], held, chosen))
+    return make(extents, held, chosen)
+
+
+def _unfilled(shape: tuple[int, ...], dtype: DType, device: Device) -> Array:
+    return _native.empty(device._context, shape, dtype)
+
+
+def _filled(value: Any, shape: tuple[int, ...], dtype: DType, device: Device) -> Array:
+    if dtype.kind in "iu" and isinstance(value, float | np.floating | np.integer):
+        # Unlike an assignment, a fill casts these whether or not they fit.
+        with np.errstate(invalid="ignore"):
+            value = np.asarray(value).astype(dtype)[()]
+    return _native.full(device._context, shape, dtype, value)
+
+
+_ones = functools.partial(_filled, 1)
+
+
 @function
 def empty(
     shape: ShapeLike,
@@ -33,12 +69,7 @@ def empty(
     like: Any = None,
 ) -> Array:
     """A new array whose elements are unspecified."""
-    chosen = _device.resolve(device if like is None else device_like(device, like))
-    if order != "C" and order_of("empty", order, "CF") == "F":
-        return as_fortran(empty(integers_of(shape)[::-1], dtype, device=chosen))
-    return _native.empty(
-        chosen._context, integers_of(shape), dtype_or(dtype, default_float(chosen))
-    )
+    return _new("empty", _unfilled, shape, dtype, order, device, like)
 
 
 @function
@@ -63,12 +94,9 @@ def full(
         result = empty(shape, value.dtype, order, device=value.device)
         result[...] = value
         return result
-    chosen = _device.resolve(device)
-    if order != "C" and order_of("full", order, "CF") == "F":
-        return as_fortran(full(integers_of(shape)[::-1], fill_value, dtype, device=chosen))
-    if dtype is None:
-        dtype = asarray(fill_value, device=chosen).dtype
-    return _native.full(chosen._context, integers_of(shape), _dtypes.as_dtype(dtype), fill_value)
+    if dtype is None and type(fill_value) is not float:
+        dtype = asarray(fill_value, device=device).dtype
+    return _new("full", functools.partial(_filled, fill_value), shape, dtype, order, device, None)
 
 
 @function
@@ -81,10 +109,7 @@ def zeros(
     like: Any = None,
 ) -> Array:
     """A new array of zeros."""
-    chosen = _device.resolve(device_like(device, like))
-    if order != "C" and order_of("zeros", order, "CF") == "F":
-        return as_fortran(zeros(integers_of(shape)[::-1], dtype, device=chosen))
-    return creation.zeros(integers_of(shape), dtype_or(dtype, default_float(chosen)), chosen)
+    return _new("zeros", creation.zeros, shape, dtype, order, device, like)
 
 
 @function
@@ -97,7 +122,7 @@ def ones(
     like: Any = None,
 ) -> Array:
     """A new array of ones."""
-    return full(shape, 1.0, dtype, order, device=device, like=like)
+    return _new("ones", _ones, shape, dtype, order, device, like)
 
 
 def _like(

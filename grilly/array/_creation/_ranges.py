@@ -1,5 +1,6 @@
 """Evenly spaced values. They are pending: they take no memory until they must."""
 
+import cmath
 import math
 import operator
 from typing import Any, Literal, overload
@@ -19,10 +20,11 @@ from grilly.array._common._arguments import (
     DTypeLike,
     Scalar,
     axis_of,
+    default_float,
     device_like,
     dtype_or,
 )
-from grilly.array._common._conversion import as_arrays, asarray, cast, is_number
+from grilly.array._common._conversion import PYTHON_NUMBERS, as_arrays, asarray, cast, is_number
 from grilly.array._common._function import function
 from grilly.array._creation._filled import full
 from grilly.array._types._data_types import result_type
@@ -36,12 +38,30 @@ def _as_number(value: Any) -> Any:
 
 def _range_dtype(device: Device, *values: Any) -> DType:
     """As in NumPy, at least int64 or the default float."""
-    if any(isinstance(value, int) and not -(2**63) <= value < 2**64 for value in values):
+    integers = [value for value in values if isinstance(value, int)]
+    if integers and not -(2**63) <= min(integers) <= max(integers) < 2**64:
         raise ValueError(f"arange: the integers in {values} do not fit 64 bits")
+    if {int, float}.issuperset(map(type, values)) and max(integers, default=0) < 2**63:
+        return _dtypes.int64 if len(integers) == len(values) else default_float(device)
     found = _dtypes.promote(
         [_dtypes.int64, *(_dtypes.as_dtype(np.asarray(v).dtype) for v in values)]
     )
     return _dtypes.within_reach(found, device._has_float64)
+
+
+def _count_steps(first: Any, end: Any, stride: Any) -> int:
+    if stride == 0:
+        raise ZeroDivisionError("arange: the step is zero")
+    if isinstance(first, int) and isinstance(end, int) and isinstance(stride, int):
+        return -((first - end) // stride)
+    quotient = (end - first) / stride
+    if not cmath.isfinite(quotient):
+        raise ValueError(f"arange: cannot count the steps from {first} to {end} by {stride}")
+    if isinstance(quotient, complex | np.complexfloating):
+        if type(stride) is int and stride == 1:
+            raise ValueError("arange: a step must be specified for complex bounds, such as 1.0")
+        return min(math.ceil(quotient.real), math.ceil(quotient.imag))
+    return math.ceil(quotient) if quotient else int((end - first) * math.copysign(1, stride) > 0)
 
 
 @function
@@ -63,23 +83,15 @@ def arange(
         start, stop = 0, start
     if stop is None:
         raise TypeError("arange: needs a stop")
-    given = (0 if start is None else start, stop, 1 if step is None else step)
-    first, end, stride = map(_as_number, given)
-    chosen = _device.resolve(device_like(device, like))
-    dtype = _range_dtype(chosen, first, end, stride) if dtype is None else _dtypes.as_dtype(dtype)
+    given: Any = (0 if start is None else start, stop, 1 if step is None else step)
+    is_plain = PYTHON_NUMBERS.issuperset(map(type, given))
+    given = given if is_plain else tuple(map(_as_number, given))
+    chosen = _device.resolve(device if like is None else device_like(device, like))
+    dtype = _range_dtype(chosen, *given) if dtype is None else _dtypes.as_dtype(dtype)
     first, end, stride = (
-        v.item() if isinstance(v, np.integer) else v for v in (first, end, stride)
+        given if is_plain else [v.item() if isinstance(v, np.integer) else v for v in given]
     )
-    if stride == 0:
-        raise ZeroDivisionError("arange: the step is zero")
-    if all(isinstance(value, int) for value in (first, end, stride)):
-        count = -((first - end) // stride)
-    elif math.isfinite(quotient := (end - first) / stride):
-        count = (
-            math.ceil(quotient) if quotient else int((end - first) * math.copysign(1, stride) > 0)
-        )
-    else:
-        raise ValueError(f"arange: cannot count the steps from {first} to {end} by {stride}")
+    count = _count_steps(first, end, stride)
     if count <= 1:
         return full(max(count, 0), first if count == 1 else 0, dtype, device=chosen)
     if dtype == _dtypes.bool_:
@@ -87,9 +99,10 @@ def arange(
             raise TypeError("arange: a boolean range has at most two elements")
         return asarray([first, first + stride], dtype, device=chosen)
 
+    if is_plain and first == 0 and stride == 1 and dtype is _dtypes.int64:
+        return counting(count, chosen)
     # NumPy rounds the first two values to the dtype, and continues by their difference.
-    computing = _dtypes.computing_dtype(dtype)
-    ends = np.array([first, first + stride], dtype).astype(computing)
+    ends = np.array([first, first + stride], dtype).astype(_dtypes.computing_dtype(dtype))
     with np.errstate(all="ignore"):
         difference = ends[1] - ends[0]
     return cast(progression(count, ends[0], difference, None, chosen), dtype)

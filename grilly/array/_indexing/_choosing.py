@@ -10,7 +10,7 @@ from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly.array._common._arguments import ArrayLike, broadcast_shape
 from grilly.array._common._conversion import as_array, as_arrays, cast
-from grilly.array._common._function import function
+from grilly.array._common._function import Operand, function
 from grilly.array._common._operands import promoted, with_ndim
 from grilly.array._common._out import deliver
 from grilly.array._creation._filled import full, zeros_like
@@ -86,13 +86,12 @@ def select(
 
 
 @function
-def piecewise(x: ArrayLike, condlist: Any, funclist: Sequence[Any], *args: Any, **kw: Any) -> Array:
+def piecewise(x: Operand, condlist: Any, funclist: Sequence[Any], *args: Any, **kw: Any) -> Array:
     """An array like `x` with, where each condition holds, its constant or function of `x`.
 
     Later conditions win. One more entry of `funclist` serves where none holds; else that is zero.
     A function gets only its own elements, which waits for the device.
     """
-    x = as_array(x)
     is_single = not isinstance(condlist, list | tuple) and np.ndim(condlist) == 0
     if is_single or (x.ndim and as_array(condlist[0]).ndim == 0):
         condlist = [condlist]

@@ -8,9 +8,9 @@ from typing import Any
 
 from grilly._native import Array
 from grilly._runtime import _dtypes
-from grilly.array._common._arguments import ArrayLike, ShapeLike, integers_of
+from grilly.array._common._arguments import ShapeLike, integers_of
 from grilly.array._common._conversion import as_array, as_arrays, cast
-from grilly.array._common._function import function
+from grilly.array._common._function import Operand, function
 from grilly.array._indexing._bounds import by_mode, outside
 
 
@@ -57,14 +57,14 @@ def ravel_multi_index(
 
 
 @function
-def unravel_index(indices: ArrayLike, shape: ShapeLike, order: str = "C") -> tuple[Array, ...]:
+def unravel_index(indices: Operand, shape: ShapeLike, order: str = "C") -> tuple[Array, ...]:
     """For each axis of `shape`, the indices of the elements with these flat indices.
 
     Waits for the device, to raise ValueError for one out of bounds.
     """
     name, extents = "unravel_index", integers_of(shape)
     strides = _strides(name, extents, order)
-    x = as_indices(name, as_array(indices))
+    x = as_indices(name, indices)
     if x.ndim and not extents:
         raise ValueError(f"{name}: a 0-d array takes only a single index")
     if outside(x, math.prod(extents)).any():

@@ -18,10 +18,10 @@ from grilly.array._common._arguments import (
     integers_of,
     ndim_of,
 )
-from grilly.array._common._conversion import as_array, as_arrays, cast
-from grilly.array._common._function import function
+from grilly.array._common._conversion import as_arrays, cast
+from grilly.array._common._function import Operand, function
 from grilly.array._creation._filled import empty, ones
-from grilly.array._creation._matrices import tril, triu
+from grilly.array._creation._matrices import triangle_mask
 from grilly.array._creation._ranges import arange
 from grilly.array._manipulation._joining import stack
 from grilly.array._sorting._searching import nonzero
@@ -108,11 +108,10 @@ def diag_indices(n: int, ndim: int = 2) -> tuple[Array, ...]:
 
 
 @function
-def diag_indices_from(arr: ArrayLike) -> tuple[Array, ...]:
+def diag_indices_from(arr: Operand) -> tuple[Array, ...]:
     """`diag_indices` for `arr`, on its device."""
-    x = as_array(arr)
-    check_equal_extents("diag_indices_from", x)
-    return (arange(x.shape[0], device=x.device),) * x.ndim
+    check_equal_extents("diag_indices_from", arr)
+    return (arange(arr.shape[0], device=arr.device),) * arr.ndim
 
 
 @function
@@ -121,37 +120,31 @@ def mask_indices(n: int, mask_func: Callable[..., Any], k: Any = 0) -> tuple[Arr
     return nonzero(mask_func(ones((n, n), _dtypes.int64), k))
 
 
-def _everywhere(rows: int, columns: int | None, device: Device | None = None) -> Array:
-    shape = max(rows, 0), max(rows if columns is None else columns, 0)
-    return ones(shape, _dtypes.bool_, device=device)
-
-
-def _everywhere_in(name: str, given: ArrayLike) -> Array:
-    x = as_array(given)
+def _triangle_in(name: str, x: Array, k: int, lower: bool) -> tuple[Array, ...]:
     if x.ndim != 2:
         raise ValueError(f"{name}: needs two dimensions, not shape {x.shape}")
-    return _everywhere(x.shape[0], x.shape[1], x.device)
+    return nonzero(triangle_mask(name, x.shape[0], x.shape[1], k, lower, x.device))
 
 
 @function
 def tril_indices(n: int, k: int = 0, m: int | None = None) -> tuple[Array, ...]:
     """The rows and columns on and below diagonal `k` of an `n` by `m` matrix. Waits."""
-    return nonzero(tril(_everywhere(n, m), k))
+    return nonzero(triangle_mask("tril_indices", n, m, k, True, _device.default_device()))
 
 
 @function
 def triu_indices(n: int, k: int = 0, m: int | None = None) -> tuple[Array, ...]:
     """The rows and columns on and above diagonal `k` of an `n` by `m` matrix. Waits."""
-    return nonzero(triu(_everywhere(n, m), k))
+    return nonzero(triangle_mask("triu_indices", n, m, k, False, _device.default_device()))
 
 
 @function
-def tril_indices_from(arr: ArrayLike, k: int = 0) -> tuple[Array, ...]:
+def tril_indices_from(arr: Operand, k: int = 0) -> tuple[Array, ...]:
     """`tril_indices` for the matrix `arr`, on its device. Waits."""
-    return nonzero(tril(_everywhere_in("tril_indices_from", arr), k))
+    return _triangle_in("tril_indices_from", arr, k, lower=True)
 
 
 @function
-def triu_indices_from(arr: ArrayLike, k: int = 0) -> tuple[Array, ...]:
+def triu_indices_from(arr: Operand, k: int = 0) -> tuple[Array, ...]:
     """`triu_indices` for the matrix `arr`, on its device. Waits."""
-    return nonzero(triu(_everywhere_in("triu_indices_from", arr), k))
+    return _triangle_in("triu_indices_from", arr, k, lower=False)

@@ -10,7 +10,7 @@ from grilly._native import Array
 from grilly._ops.indexing.compact import nonzero
 from grilly._ops.indexing.keys import selected_shape
 from grilly._runtime import _views
-from grilly.array._common._conversion import as_arrays
+from grilly.array._common._conversion import as_arrays, asarray, with_our_arrays
 from grilly.array._indexing._bounds import check_now, check_within
 
 
@@ -49,7 +49,12 @@ def _read_item(item: Any) -> Any:
     if not isinstance(item, Array | np.ndarray):
         if hasattr(item, "__index__") and not isinstance(item, bool | np.bool_):
             return operator.index(item)
-        array = np.asarray(item)
+        try:
+            array = np.asarray(item)
+        except ValueError:
+            if (ours := with_our_arrays(item)) is None:
+                raise
+            return _read_item(asarray(ours))
         if array.size and array.dtype.kind not in "biu":
             raise IndexError(
                 "only integers, slices, ellipsis, None and integer or boolean arrays are valid"

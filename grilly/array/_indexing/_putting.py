@@ -9,6 +9,7 @@ import numpy as np
 from grilly import _native
 from grilly._native import Array
 from grilly._ops.indexing.gather import indices_along
+from grilly._ops.masked_write import assign_where
 from grilly._runtime import _dtypes, _views
 from grilly.array._common._arguments import ArrayLike, axis_of
 from grilly.array._common._conversion import as_arrays, asarray, asnumpy, cast
@@ -21,15 +22,12 @@ from grilly.array._indexing._index_arrays import check_equal_extents
 from grilly.array._indexing._taking import take
 from grilly.array._manipulation._resizing import resize
 from grilly.array._math._cumulative import cumulative_sum
-from grilly.array._sorting._searching import where
 
 
 @contextlib.contextmanager
 def _writing(name: str, target: Any) -> Iterator[Array]:
     if type(target) is Array:
-        # Some of these write back elements that they have only read.
-        with _native.Exclusive():
-            yield target
+        yield target
     elif isinstance(target, np.ndarray):
         yield (x := asarray(target, copy=True))
         target[...] = asnumpy(x)
@@ -38,10 +36,13 @@ def _writing(name: str, target: Any) -> Iterator[Array]:
 
 
 def _assign_flat(x: Array, indices: Array, values: ArrayLike) -> None:
-    view = _views.reshaped_view(x, (x.size,))
-    elements = flat(x) if view is None else view
-    elements[indices] = values
-    if view is None:
+    if (view := _views.reshaped_view(x, (x.size,))) is not None:
+        view[indices] = values
+        return
+    # Elements that are only read are written back too.
+    with _native.Exclusive():
+        elements = flat(x)
+        elements[indices] = values
         x[...] = _views.reshaped(elements, x.shape)
 
 
@@ -73,7 +74,8 @@ def put_along_axis(arr: Array, indices: ArrayLike, values: ArrayLike, axis: int 
         if indices.dtype.kind not in "iu":
             raise IndexError(f"{name}: indices must be integers, not {indices.dtype}")
         if indices.ndim != (1 if axis is None else x.ndim):
-            raise ValueError(f"{name}: indices of shape {indices.shape} do not fit {x.shape}")
+            needed = "a single dimension" if axis is None else f"as many axes as shape {x.shape}"
+            raise ValueError(f"{name}: the indices need {needed}, not shape {indices.shape}")
         if axis is None:
             _assign_flat(x, indices, values)
             return
@@ -95,7 +97,7 @@ def putmask(a: Array, /, mask: ArrayLike, values: ArrayLike) -> None:
     with _writing("putmask", a) as x:
         mask, values = _mask_and_values("putmask", x, mask, values)
         if values.size:
-            x[...] = where(mask, resize(values, x.shape), x)
+            assign_where(x, mask, resize(values, x.shape))
 
 
 @function
@@ -111,7 +113,7 @@ def place(arr: Array, mask: ArrayLike, vals: ArrayLike) -> None:
         mask, values = _mask_and_values("place", x, mask, vals)
         if values.size:
             turns = (cumulative_sum(flat(mask)) - 1) % values.size
-            x[...] = where(mask, _views.reshaped(take(values, turns), x.shape), x)
+            assign_where(x, mask, _views.reshaped(take(values, turns), x.shape))
         elif mask.any():
             raise ValueError("place: cannot insert from an empty array")
 

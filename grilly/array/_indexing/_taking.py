@@ -6,17 +6,31 @@ from grilly import _native
 from grilly._native import Array
 from grilly._ops.indexing.gather import gather, gather_along
 from grilly._runtime import _dtypes, _views
-from grilly.array._common._arguments import ArrayLike, axis_of, broadcast_shape
-from grilly.array._common._conversion import as_arrays, cast
-from grilly.array._common._function import function
+from grilly.array._common._arguments import axis_of, broadcast_shape
+from grilly.array._common._conversion import cast
+from grilly.array._common._deprecations import deprecated, numpy_is_at_least
+from grilly.array._common._function import Operand, function
+from grilly.array._common._operands import flat, with_axis
 from grilly.array._common._out import deliver
 from grilly.array._indexing._bounds import by_mode, check_now
 
 
+def deliver_taken(name: str, taken: Array, out: Array | None) -> Array:
+    """As `deliver`. From 2.5 on, NumPy casts to an `out` of any kind, and warns."""
+    if out is None:
+        return taken
+    held = getattr(out, "dtype", taken.dtype)
+    if not _dtypes.can_cast(taken.dtype, held, "same_kind") and numpy_is_at_least("2.5"):
+        change = f"{name} gives {taken.dtype}, and out holds {held}"
+        deprecated("2.5", f"Implicit casting of output to a different kind is deprecated: {change}")
+        return deliver(name, taken, out, "unsafe")
+    return deliver(name, taken, out)
+
+
 @function
 def take(
-    a: ArrayLike,
-    indices: ArrayLike,
+    a: Operand,
+    indices: Operand,
     axis: int | None = None,
     out: Array | None = None,
     mode: str = "raise",
@@ -29,9 +43,7 @@ def take(
     >>> take(asarray([10, 20, 30]), asarray([2, 0, -1])).tolist()
     [30, 10, 30]
     """
-    x, indices = as_arrays("take", a, indices)
-    if axis is None or x.ndim == 0:
-        x = _views.reshaped(x, (x.size,))
+    x = flat(a) if axis is None or a.ndim == 0 else a
     axis = axis_of("take", 0 if axis is None else axis, x.ndim)
     if indices.dtype.kind not in "biu" and indices.size:
         raise TypeError(f"take: indices must be integers, not {indices.dtype}")
@@ -43,11 +55,11 @@ def take(
     elif x.size == 0:
         check_now(x, (indices,), axis)
     taken = gather(x, (indices,), axis)
-    return deliver("take", _native.as_scalar(taken), out)
+    return deliver_taken("take", _native.as_scalar(taken), out)
 
 
 @function
-def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -> Array:
+def take_along_axis(arr: Operand, indices: Operand, axis: int | None = -1) -> Array:
     """A new array of the elements that `indices` picks from each line of `arr` along `axis`.
 
     The other axes broadcast; with `axis=None`, `arr` is flattened. Indices are treated as in
@@ -57,10 +69,7 @@ def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -
     [[20], [30]]
     """
     name = "take_along_axis"
-    x, indices = as_arrays(name, arr, indices)
-    if axis is None:
-        x, axis = _views.reshaped(x, (x.size,)), 0
-    axis = axis_of(name, axis, x.ndim)
+    x, axis = with_axis(name, arr, axis)
     if indices.dtype.kind not in "iu":
         raise IndexError(f"{name}: indices must be integers, not {indices.dtype}")
     if indices.ndim != x.ndim:

@@ -8,9 +8,9 @@ import numpy as np
 
 from grilly._native import Array
 from grilly._runtime import _dtypes
-from grilly.array._common._arguments import ArrayLike, axis_of, default_float
-from grilly.array._common._conversion import as_array, asnumpy, cast
-from grilly.array._common._function import function
+from grilly.array._common._arguments import axis_of, default_float
+from grilly.array._common._conversion import asnumpy, cast
+from grilly.array._common._function import Operand, function
 from grilly.array._common._order import means_fortran
 from grilly.array._creation._filled import empty, full, zeros
 from grilly.array._creation._ranges import arange
@@ -117,7 +117,7 @@ def _read_option(mode: Any, given: dict[str, Any], x: Array) -> list[list[Any]]:
 
 @function
 def pad(
-    array: ArrayLike, pad_width: Any, mode: str | Callable[..., Any] = "constant", **kwargs: Any
+    array: Operand, pad_width: Any, mode: str | Callable[..., Any] = "constant", **kwargs: Any
 ) -> Array:
     """A new array with margins before and after each axis. Does not wait.
 
@@ -128,34 +128,33 @@ def pad(
     >>> pad(asarray([1, 2, 3]), (2, 1), "reflect").tolist()
     [3, 2, 1, 2, 3, 2]
     """
-    x = as_array(array)
-    widths = _widths(pad_width, x.ndim)
-    shape = [extent + sum(pair) for extent, pair in zip(x.shape, widths, strict=True)]
-    inside = [slice(pair[0], pair[0] + n) for n, pair in zip(x.shape, widths, strict=True)]
-    order = "F" if means_fortran("pad", "A", x) else "C"
+    widths = _widths(pad_width, array.ndim)
+    shape = [extent + sum(pair) for extent, pair in zip(array.shape, widths, strict=True)]
+    inside = [slice(pair[0], pair[0] + n) for n, pair in zip(array.shape, widths, strict=True)]
+    order = "F" if means_fortran("pad", "A", array) else "C"
     if callable(mode):
-        result = zeros(shape, x.dtype, order, device=x.device)
-        result[(*inside, ...)] = x
-        for axis in range(x.ndim):
+        result = zeros(shape, array.dtype, order, device=array.device)
+        result[(*inside, ...)] = array
+        for axis in range(array.ndim):
             lines = moveaxis(result, axis, -1)
             for index in itertools.product(*map(range, lines.shape[:-1])):
                 mode(lines[(*index, ...)], tuple(widths[axis]), axis, kwargs)
         return result
 
-    options = _read_option(mode, kwargs, x)
-    if mode == "constant" and x.dtype.kind == "u":
+    options = _read_option(mode, kwargs, array)
+    if mode == "constant" and array.dtype.kind == "u":
         # As NumPy's scalars, negative constants wrap around rather than raise.
         options = [[np.int64(value) if value < 0 else value for value in pair] for pair in options]
     # Unlike the numbers, their spellings tell 0.0 from -0.0.
     is_uniform = mode == "constant" and len(set(map(repr, itertools.chain(*options)))) == 1
     if is_uniform:
-        result = full(shape, options[0][0], x.dtype, order, device=x.device)
+        result = full(shape, options[0][0], array.dtype, order, device=array.device)
     else:
-        result = empty(shape, x.dtype, order, device=x.device)
-    result[(*inside, ...)] = x
+        result = empty(shape, array.dtype, order, device=array.device)
+    result[(*inside, ...)] = array
     if is_uniform or mode == "empty":
         return result
-    for axis, (extent, (before, after)) in enumerate(zip(x.shape, widths, strict=True)):
+    for axis, (extent, (before, after)) in enumerate(zip(array.shape, widths, strict=True)):
         if extent == 0 and before + after and mode != "constant":
             raise ValueError(f"pad: cannot extend the empty axis {axis} in mode {mode!r}")
         lines = moveaxis(result[(..., *inside[axis + 1 :])], axis, 0)

@@ -7,8 +7,8 @@ from grilly._native import Array
 from grilly._ops.indexing import repeat as ops
 from grilly._runtime import _dtypes, _views
 from grilly.array._common._arguments import ArrayLike, ShapeLike, axis_of, integers_of
-from grilly.array._common._conversion import as_array, as_arrays, cast
-from grilly.array._common._function import function
+from grilly.array._common._conversion import as_arrays, cast
+from grilly.array._common._function import Operand, function
 from grilly.array._common._reduction import reduce
 
 
@@ -36,7 +36,7 @@ def _repeat_unevenly(x: Array, counts: Array, axis: int) -> Array:
 
 
 @function
-def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Array:
+def repeat(a: Operand, repeats: ArrayLike, axis: int | None = None) -> Array:
     """A new array with each slice of `a` along `axis` repeated; by default, of `a` flattened.
 
     `repeats` is one count, or a count for each slice. An array of counts waits for the device.
@@ -44,40 +44,39 @@ def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Array:
     >>> repeat(asarray([5, 6, 7]), asarray([2, 0, 1])).tolist()
     [5, 5, 7]
     """
-    x = as_array(a)
-    if axis is None or x.ndim == 0:
-        x = _views.reshaped(x, (x.size,))
-    axis = axis_of("repeat", 0 if axis is None else axis, x.ndim)
+    if axis is None or a.ndim == 0:
+        a = _views.reshaped(a, (a.size,))
+    axis = axis_of("repeat", 0 if axis is None else axis, a.ndim)
     if isinstance(repeats, int | np.integer):
-        return _repeat_evenly(x, int(repeats), axis)
-    counts = as_arrays("repeat", x, repeats)[1]
+        return _repeat_evenly(a, int(repeats), axis)
+    counts = as_arrays("repeat", a, repeats)[1]
     if counts.dtype.kind not in "biu" and counts.size:
         raise TypeError(f"repeat: the counts must be integers, not {counts.dtype}")
-    if counts.shape not in ((), (1,), (x.shape[axis],)):
+    if counts.shape not in ((), (1,), (a.shape[axis],)):
         raise ValueError(
-            f"repeat: counts of shape {counts.shape} do not fit an axis of {x.shape[axis]}"
+            f"repeat: counts of shape {counts.shape} do not fit an axis of {a.shape[axis]}"
         )
     if counts.size <= 1:
-        return _repeat_evenly(x, int(_native.read_host(counts).item()) if counts.size else 0, axis)
-    return _repeat_unevenly(x, counts, axis)
+        return _repeat_evenly(a, int(_native.read_host(counts).item()) if counts.size else 0, axis)
+    return _repeat_unevenly(a, counts, axis)
 
 
 @function
-def tile(A: ArrayLike, reps: ShapeLike) -> Array:
+def tile(A: Operand, reps: ShapeLike) -> Array:
     """A new array of `A` repeated this many times along each of the last axes."""
-    x, counts = as_array(A), integers_of(reps)
+    counts = integers_of(reps)
     if min(counts, default=0) < 0:
         raise ValueError(f"tile: repetitions {counts} are negative")
-    ndim = max(x.ndim, len(counts))
+    ndim = max(A.ndim, len(counts))
     counts = (1,) * (ndim - len(counts)) + counts
-    x = x[(*(None,) * (ndim - x.ndim), ...)]
+    A = A[(*(None,) * (ndim - A.ndim), ...)]
     # Each axis becomes two, its repetitions and then its elements, less those of extent one.
     axes = [
         pair
-        for count, extent, stride in zip(counts, x.shape, x._strides, strict=True)
+        for count, extent, stride in zip(counts, A.shape, A._strides, strict=True)
         for pair in ((count, 0), (extent, stride))
         if pair[0] != 1
     ]
-    repeated = _native.view(x, [extent for extent, _ in axes], [stride for _, stride in axes])
-    shape = [count * extent for count, extent in zip(counts, x.shape, strict=True)]
-    return _views.reshaped(_native.convert(repeated, x.dtype), shape)
+    repeated = _native.view(A, [extent for extent, _ in axes], [stride for _, stride in axes])
+    shape = [count * extent for count, extent in zip(counts, A.shape, strict=True)]
+    return _views.reshaped(_native.convert(repeated, A.dtype), shape)

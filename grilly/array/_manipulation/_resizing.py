@@ -13,12 +13,11 @@ from grilly.array._common._arguments import (
     Axes,
     ShapeLike,
     axes_of,
-    axis_of,
     integers_of,
 )
 from grilly.array._common._conversion import as_array, as_arrays, asarray, asnumpy, cast
-from grilly.array._common._function import function
-from grilly.array._common._operands import along, flat, with_ndim
+from grilly.array._common._function import Operand, function
+from grilly.array._common._operands import along, flat, with_axis, with_ndim
 from grilly.array._creation._filled import empty_like, ones, zeros
 from grilly.array._creation._ranges import arange
 from grilly.array._indexing._taking import take
@@ -27,11 +26,6 @@ from grilly.array._manipulation._shapes import moveaxis
 from grilly.array._manipulation._turning import flip
 from grilly.array._sorting._searching import argmax, nonzero, searchsorted, where
 from grilly.array._sorting._sorts import argsort
-
-
-def _operand(name: str, given: ArrayLike, axis: int | None) -> tuple[Array, int]:
-    x = as_array(given)
-    return (flat(x), 0) if axis is None else (x, axis_of(name, axis, x.ndim))
 
 
 def _is_integer(value: Any) -> bool:
@@ -57,7 +51,7 @@ def _without(x: Array, axis: int, start: int, count: int) -> Array:
 
 
 @function
-def delete(arr: ArrayLike, obj: ArrayLike | slice, axis: int | None = None) -> Array:
+def delete(arr: Operand, obj: ArrayLike | slice, axis: int | None = None) -> Array:
     """A new array without the slices at `obj` along `axis`; by default, of `arr` flattened.
 
     `obj` is an integer, a slice, indices or a mask. All but an integer or a slice without gaps
@@ -66,7 +60,7 @@ def delete(arr: ArrayLike, obj: ArrayLike | slice, axis: int | None = None) -> A
     >>> delete(asarray([5, 6, 7]), 1).tolist()
     [5, 7]
     """
-    x, axis = _operand("delete", arr, axis)
+    x, axis = with_axis("delete", arr, axis)
     extent = x.shape[axis]
     if _is_integer(obj):
         return _without(x, axis, _place("delete", int(obj), extent, extent - 1), 1)  # type: ignore[arg-type]
@@ -118,7 +112,7 @@ def _insert_apart(x: Array, axis: int, indices: Array, values: Array) -> Array:
 
 @function
 def insert(
-    arr: ArrayLike, obj: ArrayLike | slice, values: ArrayLike, axis: int | None = None
+    arr: Operand, obj: ArrayLike | slice, values: ArrayLike, axis: int | None = None
 ) -> Array:
     """A new array with `values` before the slices at `obj`; by default, of `arr` flattened.
 
@@ -127,7 +121,7 @@ def insert(
     >>> insert(asarray([5, 7]), 1, 6).tolist()
     [5, 6, 7]
     """
-    x, axis = _operand("insert", arr, axis)
+    x, axis = with_axis("insert", arr, axis)
     values = asarray(values, x.dtype, device=x.device)
     if isinstance(obj, slice):
         obj = arange(*obj.indices(x.shape[axis]), device=x.device)

@@ -1,4 +1,4 @@
-"""Manipulation functions. None waits for the device."""
+"""Changing the shape of an array and the order of its axes. None waits for the device."""
 
 import functools
 import math
@@ -18,7 +18,7 @@ from grilly.array._common._arguments import (
     reduced_axes,
 )
 from grilly.array._common._conversion import as_array, as_arrays
-from grilly.array._common._function import function
+from grilly.array._common._function import Operand, function
 from grilly.array._common._order import means_fortran, order_of, reversed_axes
 
 
@@ -29,12 +29,12 @@ def broadcast_shapes(*shapes: ShapeLike) -> tuple[int, ...]:
 
 
 @function
-def broadcast_to(array: ArrayLike, shape: ShapeLike, subok: bool = False) -> Array:
+def broadcast_to(array: Operand, shape: ShapeLike, subok: bool = False) -> Array:
     """A read-only view of `array` repeated to `shape`."""
-    x, shape = as_array(array), integers_of(shape)
-    if broadcast_shape("broadcast_to", x.shape, shape) != shape:
-        raise ValueError(f"broadcast_to: cannot broadcast shape {x.shape} to {shape}")
-    return _views.broadcast(x, shape)
+    shape = integers_of(shape)
+    if broadcast_shape("broadcast_to", array.shape, shape) != shape:
+        raise ValueError(f"broadcast_to: cannot broadcast shape {array.shape} to {shape}")
+    return _views.broadcast(array, shape)
 
 
 @function
@@ -73,7 +73,10 @@ def reshape(
     if (shape is None) == (newshape is None):
         raise TypeError("reshape: needs one shape, as shape or as newshape")
     x = as_array(a)
-    extents = _settled_shape(x.shape, integers_of(newshape if shape is None else shape))
+    given = newshape if shape is None else shape
+    if bool in map(type, given if isinstance(given, tuple | list) else [given]):
+        raise TypeError(f"reshape: a shape needs integers, not the booleans in {given}")
+    extents = _settled_shape(x.shape, integers_of(given))
     if order != "C" and means_fortran("reshape", order, x, "CFA"):
         return reversed_axes(reshape(reversed_axes(x), extents[::-1], copy=copy))
     if copy is None or copy:
@@ -85,77 +88,70 @@ def reshape(
 
 
 @function
-def ravel(a: ArrayLike, order: str | None = "C") -> Array:
+def ravel(a: Operand, order: str | None = "C") -> Array:
     """The elements along one contiguous axis: a view if they lie so already, else a copy.
 
     The order "K" is that of memory.
     """
-    x = as_array(a)
     if order_of("ravel", order or "C") == "K":
-        x = _views.permuted(x, sorted(range(x.ndim), key=lambda at: -abs(x._strides[at])))
-    elif means_fortran("ravel", order, x):
-        x = reversed_axes(x)
-    return _native.view(_views.contiguous(x), (x.size,), (1,))
+        a = _views.permuted(a, sorted(range(a.ndim), key=lambda at: -abs(a._strides[at])))
+    elif means_fortran("ravel", order, a):
+        a = reversed_axes(a)
+    return _native.view(_views.contiguous(a), (a.size,), (1,))
 
 
 @function
-def permute_dims(a: ArrayLike, axes: Sequence[int] | None = None) -> Array:
+def permute_dims(a: Operand, axes: Sequence[int] | None = None) -> Array:
     """A view whose axis `i` is axis `axes[i]` of `a`. By default the axes are reversed."""
-    x = as_array(a)
-    order = range(x.ndim)[::-1] if axes is None else axes_of("permute_dims", axes, x.ndim)
-    if len(order) != x.ndim:
-        raise ValueError(f"permute_dims: axes {axes} do not match an array of shape {x.shape}")
-    return _views.permuted(x, order)
+    order = range(a.ndim)[::-1] if axes is None else axes_of("permute_dims", axes, a.ndim)
+    if len(order) != a.ndim:
+        raise ValueError(f"permute_dims: axes {axes} do not match an array of shape {a.shape}")
+    return _views.permuted(a, order)
 
 
 transpose = permute_dims
 
 
 @function
-def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> Array:
+def swapaxes(a: Operand, axis1: int, axis2: int) -> Array:
     """A view with two axes exchanged."""
-    x = as_array(a)
-    first, second = axis_of("swapaxes", axis1, x.ndim), axis_of("swapaxes", axis2, x.ndim)
-    order = list(range(x.ndim))
+    first, second = axis_of("swapaxes", axis1, a.ndim), axis_of("swapaxes", axis2, a.ndim)
+    order = list(range(a.ndim))
     order[first], order[second] = second, first
-    return _views.permuted(x, order)
+    return _views.permuted(a, order)
 
 
 @function
-def moveaxis(a: ArrayLike, source: int | Sequence[int], destination: int | Sequence[int]) -> Array:
+def moveaxis(a: Operand, source: int | Sequence[int], destination: int | Sequence[int]) -> Array:
     """A view with the axes `source` at `destination` and the others in their order."""
-    x = as_array(a)
-    sources, places = axes_of("moveaxis", source, x.ndim), axes_of("moveaxis", destination, x.ndim)
+    sources, places = axes_of("moveaxis", source, a.ndim), axes_of("moveaxis", destination, a.ndim)
     if len(sources) != len(places):
         raise ValueError(f"moveaxis: {source} and {destination} differ in length")
     moved = dict(zip(places, sources, strict=True))
-    others = (axis for axis in range(x.ndim) if axis not in sources)
-    return _views.permuted(x, [moved[at] if at in moved else next(others) for at in range(x.ndim)])
+    others = (axis for axis in range(a.ndim) if axis not in sources)
+    return _views.permuted(a, [moved[at] if at in moved else next(others) for at in range(a.ndim)])
 
 
 @function
-def expand_dims(a: ArrayLike, axis: int | tuple[int, ...] = 0) -> Array:
+def expand_dims(a: Operand, axis: int | tuple[int, ...] = 0) -> Array:
     """A view with an axis of extent one at each position `axis` of the result."""
-    x = as_array(a)
-    ndim = x.ndim + len(integers_of(axis))
+    ndim = a.ndim + len(integers_of(axis))
     added = axes_of("expand_dims", axis, ndim)
-    return x[(*(None if at in added else slice(None) for at in range(ndim)), ...)]
+    return a[(*(None if at in added else slice(None) for at in range(ndim)), ...)]
 
 
 @function
-def squeeze(a: ArrayLike, axis: Axes = None) -> Array:
+def squeeze(a: Operand, axis: Axes = None) -> Array:
     """A view without these axes of extent one; by default, without all such."""
-    x = as_array(a)
-    axis = reduced_axes(axis, x.ndim)
-    unit_axes = tuple(at for at, extent in enumerate(x.shape) if extent == 1)
-    dropped = unit_axes if axis is None else axes_of("squeeze", axis, x.ndim)
+    axis = reduced_axes(axis, a.ndim)
+    unit_axes = tuple(at for at, extent in enumerate(a.shape) if extent == 1)
+    dropped = unit_axes if axis is None else axes_of("squeeze", axis, a.ndim)
     if not set(dropped) <= set(unit_axes):
-        raise ValueError(f"squeeze: axis {axis} of shape {x.shape} does not have extent one")
-    return x[(*(0 if at in dropped else slice(None) for at in range(x.ndim)), ...)]
+        raise ValueError(f"squeeze: axis {axis} of shape {a.shape} does not have extent one")
+    return a[(*(0 if at in dropped else slice(None) for at in range(a.ndim)), ...)]
 
 
 @function
-def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
+def unstack(x: Operand, /, *, axis: int = 0) -> tuple[Array, ...]:
     """The slices of `x` along `axis`, as indexing gives them."""
-    x = as_array(x)
     return tuple(moveaxis(x, axis_of("unstack", axis, x.ndim), 0))

@@ -7,7 +7,7 @@ from typing import Any
 from grilly._native import Array
 from grilly.array._common._arguments import ArrayLike, axis_of, check_steps
 from grilly.array._common._conversion import as_array
-from grilly.array._common._function import function
+from grilly.array._common._function import Operand, function
 from grilly.array._common._operands import along
 
 
@@ -34,19 +34,19 @@ def _with_at_least(name: str, given: ArrayLike, ndim: int) -> Array:
 
 
 @function
-def split(ary: ArrayLike, indices_or_sections: ArrayLike, axis: int = 0) -> list[Array]:
+def split(ary: Operand, indices_or_sections: ArrayLike, axis: int = 0) -> list[Array]:
     """Views of this many equal sections along `axis`, or of those between these indices.
 
     >>> [part.tolist() for part in split(arange(4), [1])]
     [[0], [1, 2, 3]]
     """
-    return _split("split", as_array(ary), indices_or_sections, axis)
+    return _split("split", ary, indices_or_sections, axis)
 
 
 @function
-def array_split(ary: ArrayLike, indices_or_sections: ArrayLike, axis: int = 0) -> list[Array]:
+def array_split(ary: Operand, indices_or_sections: ArrayLike, axis: int = 0) -> list[Array]:
     """As `split`, but the first sections may be longer than the others by one."""
-    return _split("array_split", as_array(ary), indices_or_sections, axis, evenly=False)
+    return _split("array_split", ary, indices_or_sections, axis, evenly=False)
 
 
 @function

@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from grilly._native import Array
+from grilly._runtime import _dtypes
 from grilly.array._common._arguments import ArrayLike, DTypeLike, common_dtype
-from grilly.array._common._conversion import as_array, as_arrays, cast
+from grilly.array._common._conversion import PYTHON_NUMBERS, as_array, as_arrays, cast
+from grilly.array._common._deprecations import deprecated
 from grilly.array._common._function import function
 from grilly.array._common._operands import with_ndim
 from grilly.array._manipulation._joining import concat
@@ -86,7 +88,25 @@ def column_stack(tup: Sequence[ArrayLike]) -> Array:
 @function
 def append(arr: ArrayLike, values: ArrayLike, axis: int | None = None) -> Array:
     """A new array of `arr` followed by `values` along `axis`; by default, both flattened."""
-    return concat(as_arrays("append", arr, values), axis)
+    arrays = as_arrays("append", arr, values)
+    joined = concat(arrays, axis)
+    if not PYTHON_NUMBERS.intersection(map(type, (arr, values))):
+        return joined
+    kinds = [
+        type(given) if type(given) in PYTHON_NUMBERS else x.dtype
+        for given, x in zip((arr, values), arrays, strict=True)
+    ]
+    adapted = _dtypes.promote(kinds)
+    if _dtypes.within_reach(adapted, _dtypes.needs_float64(joined.dtype)) != joined.dtype:
+        # Warning filters go by the start of NumPy's message.
+        deprecated(
+            "2.6",
+            f"np.append converted Python numeric scalars to arrays, producing dtype {joined.dtype}."
+            f" A later NumPy will use dtype {adapted}, which may round values differently, as"
+            f" np.concatenate does with axis=None; dtype='{joined.dtype}' there keeps this result",
+            FutureWarning,
+        )
+    return joined
 
 
 def _collect_blocks(nested: Any, found: list[Any]) -> int:

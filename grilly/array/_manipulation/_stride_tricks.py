@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _views
+from grilly._runtime._dtypes import UnsupportedDTypeError
 from grilly.array._common._arguments import ArrayLike, Axes, ShapeLike, axis_of, integers_of
 from grilly.array._common._conversion import as_array
-from grilly.array._common._function import function_of
+from grilly.array._common._function import Operand, function_of
 
 
 @function_of("grilly.array.lib.stride_tricks")
 def as_strided(
-    x: ArrayLike,
+    x: Operand,
     shape: ShapeLike | None = None,
     strides: Sequence[int] | None = None,
     subok: bool = False,
@@ -23,16 +24,15 @@ def as_strided(
     """A view from the first element of `x` with this shape and these strides, in bytes.
 
     Whatever `check_bounds` says, raises ValueError if it would reach outside the memory that `x` is
-    a view of, or if a stride is not whole elements. Arrays have no subclasses for `subok` to keep.
+    a view of. Strides that are not whole elements give NumPy's own array, over the same memory.
     """
-    x = as_array(x)
     extents = x.shape if shape is None else integers_of(shape)
     if strides is None:
         steps = _views.contiguous_strides(extents) if _views.is_contiguous(x) else x._strides
     else:
         strides_bytes = integers_of(strides)
         if any(stride % x.itemsize for stride in strides_bytes):
-            raise ValueError(f"as_strided: strides {strides} are not whole elements of {x.dtype}")
+            raise UnsupportedDTypeError(f"as_strided: {strides} are not whole {x.dtype} elements")
         steps = [stride // x.itemsize for stride in strides_bytes]
     if len(steps) != len(extents) or min(extents, default=0) < 0:
         raise ValueError(f"as_strided: {extents} is not a shape for {len(steps)} strides")

@@ -1,4 +1,4 @@
-"""Views that mirror or turn an array."""
+"""Mirroring, turning and rolling an array."""
 
 import operator
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from grilly.array._common._arguments import (
     integers_of,
 )
 from grilly.array._common._conversion import as_array
-from grilly.array._common._function import function
+from grilly.array._common._function import Operand, function
 from grilly.array._common._order import copy_in
 from grilly.array._manipulation._joining import join
 from grilly.array._manipulation._shapes import moveaxis
@@ -30,56 +30,53 @@ def _mirrored(name: str, x: Array, axis: int) -> Array:
 
 
 @function
-def fliplr(m: ArrayLike) -> Array:
+def fliplr(m: Operand) -> Array:
     """A view with the second axis reversed."""
-    return _mirrored("fliplr", as_array(m), 1)
+    return _mirrored("fliplr", m, 1)
 
 
 @function
-def flipud(m: ArrayLike) -> Array:
+def flipud(m: Operand) -> Array:
     """A view with the first axis reversed."""
-    return _mirrored("flipud", as_array(m), 0)
+    return _mirrored("flipud", m, 0)
 
 
 @function
-def rot90(m: ArrayLike, k: int = 1, axes: Sequence[int] = (0, 1)) -> Array:
+def rot90(m: Operand, k: int = 1, axes: Sequence[int] = (0, 1)) -> Array:
     """A view turned by `k` right angles, from the first of `axes` towards the second.
 
     >>> rot90(asarray([[1, 2], [3, 4]])).tolist()
     [[2, 4], [1, 3]]
     """
-    x = as_array(m)
     if len(axes) != 2:
         raise ValueError(f"rot90: needs two axes, not {axes}")
-    first, second = axes_of("rot90", axes, x.ndim)
+    first, second = axes_of("rot90", axes, m.ndim)
     if isinstance(k, float):
         warn(f"rot90: k should be an integer, not {k}", DeprecationWarning)
         k = int(k)
     turns = operator.index(k) % 4
-    x = flip(x, ((), (second,), (first, second), (first,))[turns])
-    order = list(range(x.ndim))
+    m = flip(m, ((), (second,), (first, second), (first,))[turns])
+    order = list(range(m.ndim))
     if turns % 2:
         order[first], order[second] = second, first
-    return _views.permuted(x, order)
+    return _views.permuted(m, order)
 
 
 @function
-def rollaxis(a: ArrayLike, axis: int, start: int = 0) -> Array:
+def rollaxis(a: Operand, axis: int, start: int = 0) -> Array:
     """A view with `axis` moved to just before the axis that was at `start`."""
-    x = as_array(a)
-    axis = axis_of("rollaxis", axis, x.ndim)
-    if not -x.ndim <= start <= x.ndim:
-        raise AxisError(f"rollaxis: start must be from {-x.ndim} to {x.ndim}, not {start}")
-    before = start + x.ndim if start < 0 else start
-    return moveaxis(x, axis, before - (axis < before))
+    axis = axis_of("rollaxis", axis, a.ndim)
+    if not -a.ndim <= start <= a.ndim:
+        raise AxisError(f"rollaxis: start must be from {-a.ndim} to {a.ndim}, not {start}")
+    before = start + a.ndim if start < 0 else start
+    return moveaxis(a, axis, before - (axis < before))
 
 
 @function
-def flip(m: ArrayLike, axis: Axes = None) -> Array:
+def flip(m: Operand, axis: Axes = None) -> Array:
     """A view with these axes reversed; by default, all."""
-    x = as_array(m)
-    axes = axes_of("flip", axis, x.ndim)
-    return x[(*(slice(None, None, -1 if at in axes else 1) for at in range(x.ndim)), ...)]
+    axes = axes_of("flip", axis, m.ndim)
+    return m[(*(slice(None, None, -1 if at in axes else 1) for at in range(m.ndim)), ...)]
 
 
 @function

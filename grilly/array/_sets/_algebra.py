@@ -6,8 +6,8 @@ from typing import Any
 from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly.array._common._arguments import ArrayLike, axis_of, common_dtype
-from grilly.array._common._conversion import as_array, as_arrays, cast
-from grilly.array._common._function import function
+from grilly.array._common._conversion import as_arrays, cast
+from grilly.array._common._function import Operand, function
 from grilly.array._common._inexact import is_inexact
 from grilly.array._creation._filled import empty_like, ones
 from grilly.array._creation._ranges import arange
@@ -36,7 +36,7 @@ def _starts(ordered: Array, equal_nan: bool) -> Array:
 
 @function
 def unique(
-    ar: ArrayLike,
+    ar: Operand,
     return_index: bool = False,
     return_inverse: bool = False,
     return_counts: bool = False,
@@ -52,27 +52,26 @@ def unique(
     >>> [part.tolist() for part in unique(asarray([7, 5, 7]), return_counts=True)]
     [[5, 7], [1, 2]]
     """
-    x = as_array(ar)
-    axis = None if axis is None else axis_of("unique", axis, x.ndim)
-    if axis is None or x.ndim == 1:
-        items = ravel(x)
+    axis = None if axis is None else axis_of("unique", axis, ar.ndim)
+    if axis is None or ar.ndim == 1:
+        items = ravel(ar)
         order = argsort(items) if return_index or return_inverse else None
         ordered = sort(items) if order is None else items[order]
         starts = _starts(ordered, equal_nan)
         values = ordered[starts]
     else:
-        slices = moveaxis(x, axis, 0)
+        slices = moveaxis(ar, axis, 0)
         rows = reshape(slices, (len(slices), math.prod(slices.shape[1:])))
-        order = lexsort(rows.T[::-1]) if rows.size else arange(len(rows), device=x.device)
+        order = lexsort(rows.T[::-1]) if rows.size else arange(len(rows), device=ar.device)
         starts = _starts(rows[order], False)
-        values = take(x, order[starts], axis=axis)
+        values = take(ar, order[starts], axis=axis)
     extras = []
     if order is not None and return_index:
         extras.append(order[starts])
     if order is not None and return_inverse:
         inverse = empty_like(order)
         inverse[order] = cumsum(starts) - 1
-        extras.append(reshape(inverse, x.shape) if axis is None else inverse)
+        extras.append(reshape(inverse, ar.shape) if axis is None else inverse)
     if return_counts:
         extras.append(diff(nonzero(starts)[0], append=len(starts)))
     return (values, *extras) if extras else values

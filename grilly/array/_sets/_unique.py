@@ -10,14 +10,14 @@ from grilly._native import Array
 from grilly._ops.indexing.compact import compact, nonzero
 from grilly._ops.indexing.gather import gather
 from grilly._ops.indexing.scatter import scatter
-from grilly._ops.scan import scan
 from grilly._ops.sorting.search import boundaries, contains
 from grilly._ops.sorting.sort import argsort, sort
 from grilly._runtime import _dtypes, _views
 from grilly.array._common._arguments import ArrayLike, common_dtype
-from grilly.array._common._conversion import as_array, cast
-from grilly.array._common._function import function
+from grilly.array._common._conversion import cast
+from grilly.array._common._function import Operand, function
 from grilly.array._common._operands import flat
+from grilly.array._math._cumulative import cumsum
 from grilly.array._sorting._searching import as_compared
 
 
@@ -59,12 +59,12 @@ def _unique(x: Array, fields: tuple[str, ...]) -> list[Array]:
         found["indices"] = gather(order, (starts,), 0)
     if order is not None:
         inverse = found["inverse_indices"] = _views.allocate(x, x.shape, _dtypes.int64)
-        scatter(flat(inverse), (order,), 0, scan("add", marks[:-1], 0, _dtypes.int64) - 1)
+        scatter(flat(inverse), (order,), 0, cumsum(marks[:-1]) - 1)
     return [found[field] for field in fields]
 
 
 @function
-def unique_all(x: ArrayLike) -> UniqueAllResult:
+def unique_all(x: Operand) -> UniqueAllResult:
     """The distinct `values` of `x`, and where and how often they occur. Waits for the device.
 
     `indices` holds each value's first position in `x` flattened, and `values[inverse_indices]`
@@ -73,29 +73,29 @@ def unique_all(x: ArrayLike) -> UniqueAllResult:
     >>> [part.tolist() for part in unique_all(asarray([7, 5, 7]))]
     [[5, 7], [1, 0], [1, 0, 1], [1, 2]]
     """
-    return UniqueAllResult(*_unique(as_array(x), UniqueAllResult._fields))
+    return UniqueAllResult(*_unique(x, UniqueAllResult._fields))
 
 
 @function
-def unique_counts(x: ArrayLike) -> UniqueCountsResult:
+def unique_counts(x: Operand) -> UniqueCountsResult:
     """The `values` and `counts` of `unique_all`. Waits for the device."""
-    return UniqueCountsResult(*_unique(as_array(x), UniqueCountsResult._fields))
+    return UniqueCountsResult(*_unique(x, UniqueCountsResult._fields))
 
 
 @function
-def unique_inverse(x: ArrayLike) -> UniqueInverseResult:
+def unique_inverse(x: Operand) -> UniqueInverseResult:
     """The `values` and `inverse_indices` of `unique_all`. Waits for the device."""
-    return UniqueInverseResult(*_unique(as_array(x), UniqueInverseResult._fields))
+    return UniqueInverseResult(*_unique(x, UniqueInverseResult._fields))
 
 
 @function
-def unique_values(x: ArrayLike) -> Array:
+def unique_values(x: Operand) -> Array:
     """A new 1-d array of the distinct values of `x`, sorted. Waits for the device.
 
     >>> unique_values(asarray([[7, 5], [7, 7]])).tolist()
     [5, 7]
     """
-    return _unique(as_array(x), ("values",))[0]
+    return _unique(x, ("values",))[0]
 
 
 def _is_member(x: Array, members: Array) -> Array:

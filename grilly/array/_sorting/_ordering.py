@@ -19,7 +19,8 @@ def _checked(name: str, a: ArrayLike, kth: ArrayLike, axis: int | None, kind: st
     extent = x.size if axis is None else x.shape[axis_of(name, axis, x.ndim)]
     places = asnumpy(kth)
     if kind != "introselect":
-        raise ValueError(f"{name}: kind must be 'introselect', not {kind!r}")
+        error = ValueError if isinstance(kind, str) else TypeError
+        raise error(f"{name}: kind must be 'introselect', not {kind!r}")
     if places.dtype.kind not in "iu":
         raise TypeError(f"{name}: kth must hold integers, not {places.dtype}")
     if places.ndim > 1 or (x.size and np.any((places < -extent) | (places >= extent))):
@@ -68,7 +69,7 @@ def lexsort(keys: Any, axis: int = -1) -> Array:
     if len({key.shape for key in columns}) > 1:
         raise ValueError("lexsort: all keys need to be the same shape")
     if columns[0].ndim == 0:
-        return argmax(columns[0])
+        return argmax(columns[0], axis)
     order = argsort(columns[0], axis)
     for key in columns[1:]:
         refinement = argsort(take_along_axis(key, order, axis=axis), axis)

@@ -1,4 +1,4 @@
-"""Searching functions."""
+"""Finding the elements that are largest, smallest, not zero, or next in order."""
 
 import contextlib
 from typing import Any, Literal, overload
@@ -12,10 +12,12 @@ from grilly._ops.indexing import compact
 from grilly._ops.sorting.search import search
 from grilly._runtime import _dtypes
 from grilly.array._common._arguments import ArrayLike, Axes, common_dtype, reduced_axes
+from grilly.array._common._checked import checked
 from grilly.array._common._conversion import as_array, as_arrays, asarray, cast
-from grilly.array._common._function import function
+from grilly.array._common._function import Operand, function
 from grilly.array._common._out import deliver
 from grilly.array._common._reduction import find_extreme, reduce
+from grilly.array._indexing._bounds import outside
 from grilly.array._indexing._taking import take
 
 
@@ -28,28 +30,28 @@ def _position(
 
 @function
 def argmax(
-    a: ArrayLike, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
+    a: Operand, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
 ) -> Array:
     """The position of the first largest element, or of the first NaN, along `axis` or in C order.
 
     >>> int(argmax(asarray([3, 9, 9])))
     1
     """
-    return _position("argmax", "maximum", as_array(a), axis, out, keepdims)
+    return _position("argmax", "maximum", a, axis, out, keepdims)
 
 
 @function
 def argmin(
-    a: ArrayLike, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
+    a: Operand, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
 ) -> Array:
     """The position of the first smallest element, or of the first NaN, as in `argmax`."""
-    return _position("argmin", "minimum", as_array(a), axis, out, keepdims)
+    return _position("argmin", "minimum", a, axis, out, keepdims)
 
 
 @function
-def count_nonzero(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
+def count_nonzero(a: Operand, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """The number of elements that are not zero, over these axes."""
-    mask = cast(as_array(a), _dtypes.bool_)
+    mask = cast(a, _dtypes.bool_)
     if axis is None and not keepdims and mask.size:
         return _native.as_scalar(compact.count(mask))
     axis = reduced_axes(axis, mask.ndim)
@@ -116,7 +118,9 @@ def searchsorted(
             raise TypeError(f"searchsorted: sorter must hold integers, not {order.dtype}")
         if order.shape != ordered.shape:
             raise ValueError(f"searchsorted: sorter has shape {order.shape}, not {ordered.shape}")
-        ordered = take(ordered, order)
+        error = ValueError(f"searchsorted: sorter has an index outside 0 to {ordered.size - 1}")
+        order = checked(order, ~outside(order, ordered.size), error)
+        ordered = take(ordered, order, mode="clip")
     if ordered.size == 0 or x.size == 0:
         return _native.as_scalar(_native.full(x.device._context, x.shape, _dtypes.int64, 0))
     return _native.as_scalar(search(cast(ordered, common_dtype(ordered, x)), x, side == "right"))

@@ -6,18 +6,9 @@ real and then their imaginary parts, all as in NumPy.
 
 from grilly._native import Array
 from grilly._ops.sorting import sort as ops
-from grilly._runtime import _views
-from grilly.array._common._arguments import ArrayLike, axis_of
-from grilly.array._common._conversion import as_array
-from grilly.array._common._function import function
+from grilly.array._common._function import Operand, function
+from grilly.array._common._operands import with_axis
 from grilly.array._common._order import along_in_order
-
-
-def _operand(name: str, x: ArrayLike, axis: int | None) -> tuple[Array, int]:
-    x = as_array(x)
-    if axis is None:
-        return _views.reshaped(x, (x.size,)), 0
-    return x, axis_of(name, axis, x.ndim)
 
 
 def _is_stable(name: str, kind: str | None, order: None, stable: bool | None) -> bool:
@@ -30,7 +21,7 @@ def _is_stable(name: str, kind: str | None, order: None, stable: bool | None) ->
 
 @function
 def sort(
-    a: ArrayLike,
+    a: Operand,
     axis: int | None = -1,
     kind: str | None = None,
     order: None = None,
@@ -47,13 +38,13 @@ def sort(
     [3, 2, 1]
     """
     stable = _is_stable("sort", kind, order, stable)
-    x, axis = _operand("sort", a, axis)
+    x, axis = with_axis("sort", a, axis)
     return along_in_order(lambda x, axis: ops.sort(x, axis, bool(descending), stable), x, axis)
 
 
 @function
 def argsort(
-    a: ArrayLike,
+    a: Operand,
     axis: int | None = -1,
     kind: str | None = None,
     order: None = None,
@@ -67,6 +58,5 @@ def argsort(
     [0, 2, 1]
     """
     stable = _is_stable("argsort", kind, order, stable)
-    x = as_array(a)
-    x, axis = _operand("argsort", x if x.ndim else x[None], axis)
-    return ops.argsort(x, axis, bool(descending), stable)
+    a, axis = with_axis("argsort", a if a.ndim else a[None], axis)
+    return ops.argsort(a, axis, bool(descending), stable)

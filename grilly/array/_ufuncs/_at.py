@@ -13,6 +13,7 @@ from grilly._runtime import _views
 from grilly._runtime._dtypes import DType, kind_of
 from grilly.array._common._arguments import broadcast_shape
 from grilly.array._common._conversion import as_arrays, asarray
+from grilly.array._common._deprecations import numpy_is_at_least
 from grilly.array._common._function import planned
 from grilly.array._indexing._index_keys import is_basic, parse, read_items
 from grilly.array._ufuncs._folding import Method
@@ -21,7 +22,8 @@ from grilly.array._ufuncs._folding import Method
 def _adapts(given: Any, dtype: DType) -> bool:
     """Whether this is a Python scalar that `dtype` can stand for."""
     if type(given) is int and dtype.kind in "iu":
-        return np.iinfo(dtype).min <= given <= np.iinfo(dtype).max
+        # One that does not fit raises OverflowError from NumPy 2.6 on, and wraps around before.
+        return numpy_is_at_least("2.6") or np.iinfo(dtype).min <= given <= np.iinfo(dtype).max
     return type(given) in (bool, int, float) and kind_of(dtype) in "fc"
 
 
