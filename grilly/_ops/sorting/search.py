@@ -38,13 +38,13 @@ def _search_on_host(ordered: NDArray[Any], data: NDArray[Any], right: bool) -> A
     return comparable(ordered).searchsorted(sought, "right" if right else "left")
 
 
-def insertion_points(ordered: Array, x: Array, right: bool) -> Array:
+def _search_on_device(ordered: Array, x: Array, right: bool) -> Array:
     places = _views.allocate(x, x.shape, _dtypes.int64)
     _bisect(ordered, x, right, places=places, found=None)
     return places
 
 
-search = primitive("search", _search_rule, host=_search_on_host, device=insertion_points)
+search = primitive("search", _search_rule, host=_search_on_host, device=_search_on_device)
 
 
 def _contains_rule(members: Array, x: Array) -> Outline:

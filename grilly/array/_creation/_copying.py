@@ -157,4 +157,8 @@ def copyto(dst: Any, src: ArrayLike, casting: Any = "same_kind", where: ArrayLik
     if where is True:
         dst[...] = values
         return
-    assign_where(dst, mask_for("copyto", where, dst), cast(values, dst.dtype))
+    mask = mask_for("copyto", where, dst)
+    if values.dtype != dst.dtype:
+        # What is left out may not fit, and must not warn.
+        values = cast(OPERATIONS["where"](mask, values, values.dtype.type(0)), dst.dtype)
+    assign_where(dst, mask, values)

@@ -97,7 +97,13 @@ def ravel(a: Operand, order: str | None = "C") -> Array:
         a = _views.permuted(a, sorted(range(a.ndim), key=lambda at: -abs(a._strides[at])))
     elif means_fortran("ravel", order, a):
         a = reversed_axes(a)
-    return _native.view(_views.contiguous(a), (a.size,), (1,))
+    elements = _views.contiguous(a)
+    line = _native.view(elements, (a.size,), (1,))
+    if elements is a:
+        return line
+    # A copy owns its memory.
+    _native.rebind(elements, line)
+    return elements
 
 
 @function

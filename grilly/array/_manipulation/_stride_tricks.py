@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from grilly import _native
 from grilly._native import Array
-from grilly._runtime import _views
+from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import UnsupportedDTypeError
 from grilly.array._common._arguments import ArrayLike, Axes, ShapeLike, axis_of, integers_of
 from grilly.array._common._conversion import as_array
@@ -28,18 +28,19 @@ def as_strided(
     """
     extents = x.shape if shape is None else integers_of(shape)
     if strides is None:
-        steps = _views.contiguous_strides(extents) if _views.is_contiguous(x) else x._strides
-    else:
-        strides_bytes = integers_of(strides)
-        if any(stride % x.itemsize for stride in strides_bytes):
-            raise UnsupportedDTypeError(f"as_strided: {strides} are not whole {x.dtype} elements")
-        steps = [stride // x.itemsize for stride in strides_bytes]
-    if len(steps) != len(extents) or min(extents, default=0) < 0:
-        raise ValueError(f"as_strided: {extents} is not a shape for {len(steps)} strides")
+        own = _views.contiguous_strides(extents) if _views.is_contiguous(x) else x._strides
+        strides = [stride * x.itemsize for stride in own]
+    strides_bytes = integers_of(strides)
+    if len(strides_bytes) != len(extents) or min(extents, default=0) < 0:
+        raise ValueError(f"as_strided: {extents} is not a shape for {len(strides_bytes)} strides")
     # The native bounds check works in 64 bits, which must not overflow.
-    reach = sum(extent * abs(step) for extent, step in zip(extents, steps, strict=True))
-    if reach * x.itemsize >= 2**62:
+    if sum(n * abs(stride) for n, stride in zip(extents, strides_bytes, strict=True)) >= 2**62:
         raise ValueError(f"as_strided: shape {extents} with strides {strides} reaches outside")
+    if any(stride % x.itemsize for stride in strides_bytes):
+        # NumPy checks no bounds, so a view of the same bytes does.
+        _native.view(x, (*extents, x.itemsize), (*strides_bytes, 1), dtype=_dtypes.uint8)
+        raise UnsupportedDTypeError(f"as_strided: {strides} are not whole {x.dtype} elements")
+    steps = [stride // x.itemsize for stride in strides_bytes]
     return _native.view(x, extents, steps, writable=bool(writeable))
 
 

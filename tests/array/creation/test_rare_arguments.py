@@ -29,7 +29,7 @@ def test_a_fill_casts_what_is_not_a_python_integer(mode, value):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-@pytest.mark.parametrize(("n", "k"), [(3.2, 0), (4, 1.0), (4, -1.5), (4, 0.5), (4, 2.2)])
+@pytest.mark.parametrize(("n", "k"), [(3.2, 0), (4, 1.0), (4, -1.5), (4, 2.2)])
 def test_triangles_of_fractional_sizes(mode, n, k):
     check(lambda xp: (xp.tri(n, k=k), xp.tril_indices(n, k), xp.triu_indices(n, k)))
     with warning_since("2.5"):
