@@ -16,7 +16,6 @@ from grilly._native import Array
 from grilly._ops.creation import counting
 from grilly._ops.indexing.keys import numpy_key, selected_shape
 from grilly._ops.indexing.offsets import ITEMS, locate, moved_as, read_at
-from grilly._ops.indexing.offsets import diagonal_numbers as diagonal_numbers
 from grilly._ops.on_host import unguarded
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes, _views

@@ -46,7 +46,8 @@ def triangle_mask(name: str, rows: Any, columns: Any, k: Any, lower: bool, devic
         k = int(k) if lower else int(k - 1) + 1
         deprecated("2.5", f"{name}: sizes and diagonals must become integers, not {given}")
     numbers = _diagonal_numbers(max(rows, 0), max(columns, 0), device)
-    return numbers <= k if lower else numbers >= k
+    mask: Array = numbers <= k if lower else numbers >= k
+    return mask
 
 
 @function

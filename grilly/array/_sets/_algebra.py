@@ -73,7 +73,7 @@ def unique(
         inverse[order] = cumsum(starts) - 1
         extras.append(reshape(inverse, ar.shape) if axis is None else inverse)
     if return_counts:
-        extras.append(diff(nonzero(starts)[0], append=len(starts)))
+        extras.append(diff(nonzero(starts)[0], append=as_arrays("unique", starts, len(starts))[1]))
     return (values, *extras) if extras else values
 
 

@@ -7,15 +7,14 @@ import numpy as np
 from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly.array._common._arguments import ArrayLike, axis_of
-from grilly.array._common._conversion import as_array, as_arrays, asnumpy, cast
-from grilly.array._common._function import function
+from grilly.array._common._conversion import as_arrays, asnumpy, cast
+from grilly.array._common._function import Operand, function
 from grilly.array._indexing._taking import take_along_axis
 from grilly.array._sorting._searching import argmax
 from grilly.array._sorting._sorts import argsort, sort
 
 
-def _checked(name: str, a: ArrayLike, kth: ArrayLike, axis: int | None, kind: str) -> Array:
-    x = as_array(a)
+def _check(name: str, x: Array, kth: ArrayLike, axis: int | None, kind: str) -> None:
     extent = x.size if axis is None else x.shape[axis_of(name, axis, x.ndim)]
     places = asnumpy(kth)
     if kind != "introselect":
@@ -25,12 +24,11 @@ def _checked(name: str, a: ArrayLike, kth: ArrayLike, axis: int | None, kind: st
         raise TypeError(f"{name}: kth must hold integers, not {places.dtype}")
     if places.ndim > 1 or (x.size and np.any((places < -extent) | (places >= extent))):
         raise ValueError(f"{name}: kth {kth} is out of bounds for an axis of {extent}")
-    return x
 
 
 @function
 def partition(
-    a: ArrayLike,
+    a: Operand,
     kth: ArrayLike,
     axis: int | None = -1,
     kind: str = "introselect",
@@ -38,13 +36,13 @@ def partition(
     descending: bool | None = False,
 ) -> Array:
     """A copy with the elements `kth` in their sorted places. Here all are: it sorts."""
-    x = _checked("partition", a, kth, axis, kind)
-    return sort(x, axis, order=order, descending=bool(descending), stable=False)
+    _check("partition", a, kth, axis, kind)
+    return sort(a, axis, order=order, descending=bool(descending), stable=False)
 
 
 @function
 def argpartition(
-    a: ArrayLike,
+    a: Operand,
     kth: ArrayLike,
     axis: int | None = -1,
     kind: str = "introselect",
@@ -52,8 +50,8 @@ def argpartition(
     descending: bool | None = False,
 ) -> Array:
     """The positions that give a `partition`."""
-    x = _checked("argpartition", a, kth, axis, kind)
-    return argsort(x, axis, order=order, descending=bool(descending), stable=False)
+    _check("argpartition", a, kth, axis, kind)
+    return argsort(a, axis, order=order, descending=bool(descending), stable=False)
 
 
 @function
@@ -78,7 +76,7 @@ def lexsort(keys: Any, axis: int = -1) -> Array:
 
 
 @function
-def sort_complex(a: ArrayLike) -> Array:
+def sort_complex(a: Operand) -> Array:
     """A sorted complex copy."""
     x = sort(a)
     if x.dtype.kind == "c":

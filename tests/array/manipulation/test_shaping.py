@@ -259,8 +259,8 @@ def test_as_strided_stays_inside_its_memory(mode):
     x = xp.arange(6)
     assert as_strided(x[2:], (2, 3), (-16, 8)).tolist() == [[2, 3, 4], [0, 1, 2]]
     assert as_strided(x, (2, 3)).tolist() == [[0, 1, 2], [3, 4, 5]]
-    for shape, strides in (((7,), (8,)), ((2,), (-8,)), ((2,), (4,)), ((33,), (2**62,))):
-        with pytest.raises(ValueError, match=r"outside|whole"):
+    for shape, strides in (((7,), (8,)), ((2,), (-8,)), ((12,), (4,)), ((33,), (2**62,))):
+        with pytest.raises(ValueError, match="outside"):
             as_strided(x, shape, strides)
 
 
