@@ -39,7 +39,8 @@ def _far_i0(x: Array) -> Array:
     for term in range(_FAR_TERMS, 0, -1):
         series = 1 + series * ((2 * term - 1) ** 2 / (8 * term)) / x
     root = exp(x / 2)
-    return series / sqrt(math.tau * x) * root * root
+    result: Array = series / sqrt(math.tau * x) * root * root
+    return result
 
 
 @function

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 from grilly._native import Array
+from grilly.array._common._conversion import asarray
 from grilly.array._common._function import function
 from grilly.array._creation._filled import ones
 from grilly.array._creation._ranges import arange
@@ -46,4 +47,4 @@ def hanning(M: int) -> Array:
 @function
 def kaiser(M: int, beta: float) -> Array:
     """Kaiser's window of `M` points, which narrows as `beta` grows."""
-    return _window(M, lambda x: i0(beta * sqrt(1 - x * x)) / i0(float(beta)))
+    return _window(M, lambda x: i0(beta * sqrt(1 - x * x)) / i0(asarray(beta, x.dtype)))

@@ -36,6 +36,11 @@ def _as_rows(x: Array, axes: tuple[int, ...]) -> Array:
     return reshape(_views.permuted(x, (*kept, *axes)), shape)
 
 
+def _halfway(low: Array, high: Array) -> Array:
+    low = inexact(low)
+    return cast((cast(low, _dtypes.computing_dtype(low.dtype)) + inexact(high)) / 2, low.dtype)
+
+
 class _Sorted:
     """Rows to be read in order, and how many values of each count. A row with none gives NaN."""
 
@@ -44,25 +49,36 @@ class _Sorted:
             warn_as_numpy("Mean of empty slice")
             rows = full((rows.shape[0], 1), math.nan, inexact(rows).dtype, device=rows.device)
         self._rows, self._skips_nan = rows, skips_nan
+        self._counts = None
         if is_inexact(rows) and skips_nan and not is_empty:
-            self.count = count_nonzero(~isnan(rows), 1, keepdims=True)
-            warn_if(self.count == 0, "All-NaN slice encountered", True)
-        else:
-            self.count = full((1, 1), rows.shape[1], device=rows.device)
+            self._counts = count_nonzero(~isnan(rows), 1, keepdims=True)
+            warn_if(self._counts == 0, "All-NaN slice encountered", True)
+
+    def _for_all_rows(self, number: int) -> Array:
+        return full((1, 1), number, device=self._rows.device)
+
+    def count(self) -> Array:
+        return self._for_all_rows(self._rows.shape[1]) if self._counts is None else self._counts
 
     def at(self, *places: Array) -> tuple[Array, ...]:
-        last = self.count - 1
+        last = self.count() - 1
         inside = tuple([maximum(minimum(cast(x, _dtypes.int64), last), 0) for x in places])
         return order_statistics(self._rows, inside, not self._skips_nan)
+
+    def middle(self) -> Array:
+        """The median. A lone middle value is not added to itself, since that could overflow."""
+        if (counts := self._counts) is not None:
+            low, high = self.at((counts - 1) // 2, counts // 2)
+            return where(counts % 2 == 1, low, _halfway(low, high))
+        length = self._rows.shape[1]
+        places = tuple(map(self._for_all_rows, range((length - 1) // 2, length // 2 + 1)))
+        found = order_statistics(self._rows, places, not self._skips_nan)
+        return inexact(found[0]) if length % 2 else _halfway(*found)
 
 
 def _median(name: str, x: Array, axis: Axes, keepdims: bool, skips_nan: bool) -> Array:
     axes = axes_of(name, axis, x.ndim)
-    ordered = _Sorted(_as_rows(x, axes), skips_nan)
-    low, high = map(inexact, ordered.at((ordered.count - 1) // 2, ordered.count // 2))
-    wide = _dtypes.computing_dtype(low.dtype)
-    between = cast((cast(low, wide) + high) / 2, low.dtype)
-    middle = where(ordered.count % 2 == 1, low, between)
+    middle = _Sorted(_as_rows(x, axes), skips_nan).middle()
     return reshape(middle, reduced_shape(x.shape, axes, keepdims))
 
 
@@ -143,12 +159,12 @@ def _quantile(
         places = _weighted_places(name, rows, _as_rows(spread, axes), flat_levels, skips_nan)
         (found,) = ordered.at(places)
     elif method in AT_ELEMENTS:
-        (found,) = ordered.at(AT_ELEMENTS[method](ordered.count, flat_levels))
+        (found,) = ordered.at(AT_ELEMENTS[method](ordered.count(), flat_levels))
     else:
         dtype = inexact(x).dtype
         if type(q) not in (int, float):
             dtype = _dtypes.promote([dtype, inexact(asarray(q, device=x.device)).dtype])
-        found = _interpolate(ordered, BETWEEN_ELEMENTS[method](ordered.count, flat_levels), dtype)
+        found = _interpolate(ordered, BETWEEN_ELEMENTS[method](ordered.count(), flat_levels), dtype)
     found = reshape(found.T, (*levels.shape, *reduced_shape(x.shape, axes, keepdims)))
     if found.ndim == 0 and hasattr(out, "shape") and method in BETWEEN_ELEMENTS:
         found = broadcast_to(found, out.shape)
