@@ -17,7 +17,6 @@ WARM = {
     "cumsum": lambda x: xp.cumsum(x, 1),
     "add.reduce": lambda x: xp.add.reduce(x),
     "nanmean": lambda x: xp.nanmean(x),
-    "median": lambda x: xp.median(x),
 }
 
 
