@@ -4,8 +4,11 @@ import math
 import operator
 from typing import Any
 
+import numpy as np
+
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._dtypes import DType
 from grilly.array._common._arguments import ArrayLike, Axes, axes_of, axis_of
 from grilly.array._common._conversion import as_arrays, cast, is_number
 from grilly.array._common._function import Operand, function
@@ -148,6 +151,15 @@ def trapezoid(y: Operand, x: Operand | None = None, dx: ArrayLike = 1.0, axis: i
     return (sides * dx / 2.0).sum(axis)
 
 
+def _refuse_to_unwrap(dtype: DType) -> None:
+    """Raises NumPy's error, whose type depends on the release."""
+    try:
+        np.unwrap(np.zeros(2, dtype), period=2)
+    except (TypeError, OverflowError) as error:
+        error.add_note(f"unwrap: {dtype} cannot hold a step down; use a signed, real dtype")
+        raise
+
+
 @function
 def unwrap(
     p: ArrayLike, discont: float | None = None, axis: int = -1, *, period: float = math.tau
@@ -157,8 +169,8 @@ def unwrap(
     place = axis_of("unwrap", axis, phases.ndim)
     jumps = diff(phases, axis=place)
     is_whole = _dtypes.kind_of(result_type(jumps, cycle)) in "iu"
-    if is_whole and result_type(jumps, cycle).kind == "u":
-        raise OverflowError(f"unwrap: {phases.dtype} cannot hold a step down; use a signed dtype")
+    if (dtype := result_type(jumps, cycle)).kind in "uc":
+        _refuse_to_unwrap(dtype)
     half = cycle // 2 if is_whole else cycle / 2
     reduced = (jumps + half) % cycle - half
     if not is_whole or period % 2 == 0:

@@ -64,3 +64,11 @@ def test_rare_options(mode):
         xp.unpackbits(xp.zeros(1, "uint8"), bitorder=10)
     with pytest.raises(ValueError, match="positive"):
         xp.histogramdd(xp.ones((2, 2)), [1, 0.99])
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint64", "complex64"])
+def test_unwrap_refuses_as_numpy_does(mode, dtype):
+    with pytest.raises((TypeError, OverflowError)) as theirs:
+        np.unwrap(np.ones(3, dtype), period=8)
+    with pytest.raises(theirs.type, match="signed, real dtype"):
+        xp.unwrap(xp.ones(3, dtype), period=8)
