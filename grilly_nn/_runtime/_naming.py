@@ -1,4 +1,4 @@
-"""The module that a public class reports."""
+"""The module that a public class reports, or a function that objects hold by default."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar

@@ -23,7 +23,7 @@ def extents_of(given: Sequence[Any]) -> tuple[int, ...]:
 
 def dim_of(name: str, dim: int, x: Tensor) -> int:
     """The dimension counted from the start. A 0-d tensor is taken to have one."""
-    return checked_axis(name, dim, x.ndim or 1)
+    return checked_axis(name, dim, x.array.ndim or 1)
 
 
 def dims_of(name: str, dim: Any, x: Tensor) -> tuple[int, ...] | None:

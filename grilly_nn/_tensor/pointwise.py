@@ -243,8 +243,8 @@ def clamp_max(input: Tensor, max: Any) -> Tensor:
 
 def relu(input: Tensor) -> Tensor:
     """`input` where it is positive, else zero."""
-    input = as_tensor(input)
-    return ops.special.relu(input) if input.is_floating_point() else clamp(input, min=0)
+    x = input if isinstance(input, Tensor) else as_tensor(input)
+    return ops.special.relu(x) if x.array.dtype.kind in FLOATING else clamp(x, min=0)
 
 
 def round(input: Tensor, *, decimals: int = 0) -> Tensor:

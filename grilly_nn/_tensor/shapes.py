@@ -46,8 +46,10 @@ def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
     start, stop = dim_of("flatten", start_dim, input), dim_of("flatten", end_dim, input) + 1
     if start >= stop:
         raise RuntimeError("flatten: start_dim cannot come after end_dim")
-    shape = input.shape
-    return reshape(input, (*shape[:start], math.prod(shape[start:stop]), *shape[stop:]))
+    shape = input.array.shape
+    return manipulation.reshape(
+        input, (*shape[:start], math.prod(shape[start:stop]), *shape[stop:])
+    )
 
 
 def ravel(input: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import grilly.array as xp
+from grilly_nn.autograd._base import wrap
 from grilly_nn.autograd._engine import Key, key_of, run_backward
 from grilly_nn.autograd._graph import Edge, edge_of
 from grilly_nn.autograd._primitive import ops
@@ -30,7 +31,7 @@ def _seed(output: Tensor, given: Any) -> tuple[Edge, Tensor]:
                 "backward: a gradient is implied only for real scalar outputs, not for"
                 f" {array.dtype} of shape {array.shape}"
             )
-        return edge, Tensor(xp.ones(array.shape, dtype=array.dtype, device=array.device))
+        return edge, wrap(xp.ones(array.shape, dtype=array.dtype, device=array.device))
     given = ops.asarray(given, device=array.device)
     if given.shape != array.shape:
         raise RuntimeError(
@@ -54,7 +55,7 @@ def _run(
         raise RuntimeError(f"backward: {len(given)} gradients for {len(roots)} outputs")
     if inputs is not None and not inputs:
         raise RuntimeError("backward: inputs cannot be empty")
-    starts = [_seed(root, seed) for root, seed in zip(roots, given, strict=True)]
+    starts = list(map(_seed, roots, given))
     retain_graph = create_graph if retain_graph is None else retain_graph
     return run_backward(starts, inputs, retain_graph, create_graph, collects)
 

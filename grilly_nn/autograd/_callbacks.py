@@ -1,8 +1,7 @@
 """Lets a hook put work off until backward has ended."""
 
-import contextlib
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 
 class _Thread(threading.local):
@@ -18,15 +17,21 @@ def after_backward(callback: Callable[[], object]) -> None:
     _thread.waiting[callback] = None
 
 
-@contextlib.contextmanager
-def calling_back(collects: bool) -> Iterator[None]:
+class calling_back:
     """Surrounds a run. One that `collects` changes no `grad` attribute, and calls nothing."""
-    outer = _thread.waiting
-    waiting = _thread.waiting = {} if outer is None or collects else outer
-    try:
-        yield
-    finally:
-        _thread.waiting = outer
-    if outer is None and not collects:
-        for callback in waiting:
-            callback()
+
+    __slots__ = ("collects", "outer")
+
+    def __init__(self, collects: bool) -> None:
+        self.collects = collects
+
+    def __enter__(self) -> None:
+        self.outer = _thread.waiting
+        if self.outer is None or self.collects:
+            _thread.waiting = {}
+
+    def __exit__(self, error_type: object, *error: object) -> None:
+        waiting, _thread.waiting = _thread.waiting, self.outer
+        if waiting and error_type is None and self.outer is None and not self.collects:
+            for callback in waiting:
+                callback()

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 import grilly.array as xp
 from grilly.array import fused
 from grilly_nn._runtime._dtypes import DType
-from grilly_nn._runtime._journal import current_journal
+from grilly_nn._runtime._journal import Journal, current_journal
 from grilly_nn.autograd._callbacks import calling_back
 from grilly_nn.autograd._conversion import contiguous
 from grilly_nn.autograd._gradient_hooks import after_hooks
 from grilly_nn.autograd._graph import Edge, Node, edge_of
 from grilly_nn.autograd._in_place import overwrite
-from grilly_nn.autograd._modes import Switch, state
+from grilly_nn.autograd._modes import state
 from grilly_nn.autograd._primitive import ops
 from grilly_nn.autograd._recorded_grad import note_assignment
 from grilly_nn.autograd._tensor import Tensor, increment_version
@@ -51,15 +51,14 @@ def _fitted(grad: Tensor, shape: tuple[int, ...], dtype: DType, source: str) -> 
 
 def _laid_out_as(tensor: Tensor, grad: Tensor, owned: bool) -> Tensor:
     """The gradient in memory of its own, in the tensor's order, so that both view alike."""
-    if tensor.array.flags.c_contiguous:
-        return contiguous(grad if owned else ops.asarray(grad, copy=True))
     if owned and grad.array.strides == tensor.array.strides:
         return grad
+    if tensor.array.flags.c_contiguous:
+        return contiguous(grad if owned else ops.asarray(grad, copy=True))
     return overwrite(Tensor(xp.empty_like(tensor.array)), grad)
 
 
-def _accumulate(tensor: Tensor, grad: Tensor, owned: bool) -> None:
-    journal = current_journal()
+def _accumulate(tensor: Tensor, grad: Tensor, owned: bool, journal: Journal | None) -> None:
     with _accumulation_lock:
         total = earlier = tensor.grad if journal else tensor._grad
         if total is None:
@@ -86,6 +85,7 @@ class _Pass:
         self, roots: Sequence[Edge], inputs: Sequence[Tensor] | None, collects: bool
     ) -> None:
         self.collects = collects
+        self.journal = current_journal()
         self.inputs: dict[Key, Tensor] | None = None
         self.results: dict[Key, Tensor] = {}
         self.node_grads: dict[Node, list[Tensor | None]] = {}
@@ -158,7 +158,7 @@ class _Pass:
             fused.evaluate(grad.array)
             self.results[id(leaf), 0] = grad if owned else ops.asarray(grad, copy=True)
         elif leaf._is_source:
-            _accumulate(leaf, grad, owned)
+            _accumulate(leaf, grad, owned, self.journal)
             if leaf._accumulation_hooks:
                 for hook in tuple(leaf._accumulation_hooks.values()):
                     hook(leaf)
@@ -178,7 +178,7 @@ class _Pass:
             if keeper is None and node.retainers and slot in node.retainers:
                 keeper = node.retainers[slot]()
             if keeper is not None:
-                _accumulate(keeper, grad, False)
+                _accumulate(keeper, grad, False, self.journal)
 
     def step(self, node: Node, retain_graph: bool) -> None:
         edges = node.edges
@@ -216,11 +216,15 @@ def run_backward(
 ) -> dict[Key, Tensor]:
     """Sends each gradient along its edge, then steps every node below. Returns what it collects."""
     run = _Pass([edge for edge, _ in starts], inputs, collects)
-    modes = Switch(grad_enabled=bool(create_graph), autocast_dtype=None, packer=None)
-    with calling_back(collects), modes:
-        for edge, seed in starts:
-            if run.leads_to_input(edge):
-                run.send(edge, seed, False, "the caller")
-        for node in reversed(run.nodes):
-            run.step(node, retain_graph)
+    modes = state.grad_enabled, state.autocast_dtype, state.packer
+    with calling_back(collects):
+        try:
+            state.grad_enabled, state.autocast_dtype, state.packer = bool(create_graph), None, None
+            for edge, seed in starts:
+                if inputs is None or run.leads_to_input(edge):
+                    run.send(edge, seed, False, "the caller")
+            for node in reversed(run.nodes):
+                run.step(node, retain_graph)
+        finally:
+            state.grad_enabled, state.autocast_dtype, state.packer = modes
     return run.results

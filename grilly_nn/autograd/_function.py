@@ -6,6 +6,7 @@ from typing import Any
 
 import grilly.array as xp
 from grilly_nn._runtime._naming import public
+from grilly_nn.autograd._base import wrap
 from grilly_nn.autograd._graph import Edge, Gradients, Group, Node, Saved, attach, edge_of
 from grilly_nn.autograd._in_place import adopt_history, check_writable
 from grilly_nn.autograd._modes import no_grad, state
@@ -91,7 +92,7 @@ def _backward(grads: Gradients, needs: Sequence[bool], values: dict[str, Any]) -
         )
     for position, result in enumerate(results):
         if type(result) is Array:
-            results[position] = Tensor(result)
+            results[position] = wrap(result)
         elif result is not None and not isinstance(result, Tensor):
             raise TypeError(
                 f"{function.__name__}.backward must return tensors or None,"
@@ -102,7 +103,7 @@ def _backward(grads: Gradients, needs: Sequence[bool], values: dict[str, Any]) -
 
 def _output(node: Node, slot: int, made: Tensor, ctx: FunctionCtx, inputs: Sequence[Any]) -> Tensor:
     """A new tensor, so that one that `forward` left on `ctx` does not close a cycle."""
-    output = Tensor(made.array)
+    output = wrap(made.array)
     output._version = made._version
     if not (ctx._constant and _among(made, ctx._constant)):
         attach(node, slot, output)

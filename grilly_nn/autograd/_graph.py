@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from grilly_nn._runtime._dtypes import INEXACT, DType
 from grilly_nn._runtime._hooks import Hooks
+from grilly_nn.autograd._base import wrap
 from grilly_nn.autograd._modes import state
 from grilly_nn.autograd._tensor import Array, Tensor
 
@@ -51,7 +52,7 @@ class Saved:
                 " operation; write to a clone, or use the operation that makes a new tensor"
             )
         array = self.array if type(self.array) is Array else self.array()
-        tensor = Tensor(array)
+        tensor = wrap(array)
         tensor._version = self.counter
         tensor._edge = (
             self.edge if self.slot is None else (node, self.slot, array.shape, array.dtype)
@@ -117,8 +118,8 @@ class Node:
                 " been freed; pass retain_graph=True to the first call"
             )
         if self.holds_data:
-            values = values.copy()
-            for name, value in values.items():
+            stored, values = values, values.copy()
+            for name, value in stored.items():
                 if type(value) is Saved:
                     values[name] = value.restore(self)
                 elif type(value) is Group:
@@ -170,6 +171,18 @@ def record(
                 attach(node, slot, output)
             for name, value in saved.items():
                 node.keep(name, value)
+
+
+def record_result(label: str, rule: Rule, operands: Sequence[Any], output: Tensor) -> Node | None:
+    """As `record`, for one inexact output. Returns the node, which is then told what to `keep`."""
+    if not state.grad_enabled:
+        return None
+    edges = list(map(edge_of, operands))
+    if not any(edges):
+        return None
+    node, array = Node(label, rule, edges, 1, True), output.array
+    output._edge = (node, 0, array.shape, array.dtype)
+    return node
 
 
 def is_recorded(*operands: Any) -> bool:

@@ -19,6 +19,7 @@ import numpy as np
 
 import grilly.array as xp
 from grilly_nn._runtime._dtypes import HALVES, INEXACT, float32
+from grilly_nn.autograd._base import wrap
 from grilly_nn.autograd._graph import Gradients, Node, edge_of
 from grilly_nn.autograd._modes import state
 from grilly_nn.autograd._tensor import Array, Operation, Tensor, unwrapped
@@ -64,7 +65,10 @@ def parameters_of(rule: GradientRule) -> tuple[str, ...]:
 
 def on_one_device(*operands: Any) -> Sequence[Any]:
     """The operands, with the tensors on `cpu` moved to the GPU of another, differentiably."""
-    devices = {x.array.device for x in operands if isinstance(x, Tensor)}
+    devices = set()
+    for x in operands:
+        if isinstance(x, Tensor):
+            devices.add(x.array.device)
     if len(devices) < 2:
         return operands
     gpu = next(device for device in devices if device.kind != "host")
@@ -78,6 +82,15 @@ def _moved(operands: Sequence[Any]) -> Sequence[Any] | None:
     """Other operands for a call that has failed, if any. Calls that succeed pay nothing for it."""
     moved = on_one_device(*operands)
     return None if all(map(operator.is_, moved, operands)) else moved
+
+
+def arrays_in(operands: Sequence[Any]) -> list[Any]:
+    """The operands, with the array of each tensor in its place."""
+    # Before Python 3.12 a comprehension is a call of its own, which every operation would pay for.
+    arrays = []
+    for x in operands:
+        arrays.append(x.array if isinstance(x, Tensor) else x)
+    return arrays
 
 
 def widened(x: Value) -> Value:
@@ -136,13 +149,13 @@ def primitive(
                     node.keep(key, value)
 
     def call(*operands: Any, **options: Any) -> Tensor:
-        arrays = [x.array if isinstance(x, Tensor) else x for x in operands]
         try:
-            out = Tensor(forward(*arrays, **options))
+            array = forward(*arrays_in(operands), **options)
         except ValueError:
             if moved := _moved(operands):
                 return call(*moved, **options)
             raise
+        out = wrap(array) if type(array) is Array else Tensor(array)
         if state.grad_enabled and out.array.dtype.kind in INEXACT:
             edges = list(map(edge_of, operands))
             for position in without_rule:
@@ -159,7 +172,7 @@ def primitive(
 def wrapped(value: Any) -> Any:
     """Tensors in place of the arrays in a result."""
     if type(value) is Array:
-        return Tensor(value)
+        return wrap(value)
     if isinstance(value, tuple | list):
         items = map(wrapped, value)
         return type(value)(*items) if hasattr(value, "_fields") else type(value)(items)
@@ -173,7 +186,7 @@ def without_gradient(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
         options = kwargs and {name: unwrapped(value) for name, value in kwargs.items()}
         try:
-            return wrapped(function(*map(unwrapped, args), **options))
+            return wrapped(function(*arrays_in(args), **options))
         except ValueError:
             if moved := _moved(args):
                 return call(*moved, **kwargs)

@@ -5,10 +5,11 @@ into which the gradient of the moment moves before a replay. Afterwards `grad` i
 """
 
 import weakref
+from collections.abc import Iterable
 from typing import Any
 
 from grilly.array import fused
-from grilly_nn._runtime._journal import Journal
+from grilly_nn._runtime._journal import Journal, current_journal
 from grilly_nn.autograd._tensor import Tensor
 
 
@@ -83,3 +84,15 @@ def note_new_memory(journal: Journal, changed: Tensor) -> None:
     for recorded in tuple(journal.completions.values()):
         if isinstance(recorded, _RecordedGrad) and recorded.reference()._grad is changed:
             note_assignment(journal, recorded.reference())
+
+
+def clear_gradients(tensors: Iterable[Tensor], set_to_none: bool) -> None:
+    """Drops each one's gradient, or fills it with zeros."""
+    journal = current_journal()
+    for tensor in tensors:
+        if set_to_none:
+            tensor._grad = None
+            if journal:
+                note_assignment(journal, tensor)
+        elif tensor.grad is not None:
+            tensor.grad.detach_().zero_()

@@ -1,7 +1,7 @@
 """The small types and functions with which the graph handles tensors."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import grilly.array as xp
@@ -65,8 +65,10 @@ def unwrapped(value: Any) -> Any:
     return value.array if isinstance(value, Tensor) else value
 
 
-def increment_version(tensor: Tensor) -> None:
-    """Tells backward that `tensor.array` has been written to directly."""
-    tensor._version[0] += 1
-    if journal := current_journal():
-        journal.wrote(tensor._version)
+def increment_version(tensor: Tensor | Iterable[Tensor]) -> None:
+    """Tells backward that the `array` of a tensor, or of several, has been written to directly."""
+    journal = current_journal()
+    for written in (tensor,) if isinstance(tensor, Tensor) else tensor:
+        written._version[0] += 1
+        if journal:
+            journal.wrote(written._version)

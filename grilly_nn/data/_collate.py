@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 import grilly.array as xp
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.shapes import stack
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd import as_tensor
@@ -20,6 +21,7 @@ def _require_same(what: str, values: list[Any]) -> None:
             )
 
 
+@public("grilly_nn.data")
 def default_collate(batch: Sequence[Any]) -> Any:
     """Stacks tensors, arrays and numbers along a new first axis, inside any dicts and sequences.
 

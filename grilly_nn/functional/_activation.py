@@ -6,6 +6,7 @@ from typing import Any
 
 import grilly.array as xp
 from grilly.array import special
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor import pointwise, reductions
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd import as_operand, as_tensor, full_precision, lower_precision
@@ -88,6 +89,7 @@ _swiglu = primitive(
 )
 
 
+@public("grilly_nn.functional")
 def relu(input: Any, inplace: bool = False) -> Tensor:
     """`max(input, 0)`."""
     return applied(pointwise.relu, as_input(input), inplace)
@@ -169,6 +171,7 @@ def celu(input: Any, alpha: float = 1.0, inplace: bool = False) -> Tensor:
     return applied(_exponential, x, inplace, alpha=alpha, scale=1, rate=1 / alpha)
 
 
+@public("grilly_nn.functional")
 def gelu(input: Any, approximate: str = "none") -> Tensor:
     """`input` times its normal distribution function, or with "tanh" the usual approximation."""
     if approximate not in ("none", "tanh"):

@@ -1,18 +1,19 @@
 """Softmax cross-entropy."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import grilly.array as xp
 from grilly.array import fused
 from grilly_nn._tensor.tensor import Tensor
-from grilly_nn.autograd import Function, is_autocast_enabled, is_grad_enabled
+from grilly_nn.autograd import is_autocast_enabled, is_grad_enabled
+from grilly_nn.autograd._base import wrap
+from grilly_nn.autograd._graph import Gradients, record_result
+from grilly_nn.autograd._modes import state
 from grilly_nn.autograd._primitive import widened
 from grilly_nn.functional._fused_rules import (
-    arrays,
-    needed,
     operands,
-    tensors,
     through_composition,
 )
 from grilly_nn.functional._loss import chosen_reduction
@@ -25,39 +26,51 @@ def _losses(logits: Tensor, probabilities: Any, weight: Tensor | None, smoothing
     return -(widened(logits).log_softmax(1) * shares).sum(1)
 
 
-class CrossEntropy(Function):
-    _fresh_gradients = True
+def _of_indices(
+    logits: Tensor, targets: Tensor, weight: Tensor | None, reduction: str, options: dict[str, Any]
+) -> Tensor:
+    weights = None if weight is None else weight.array
+    found = fused.cross_entropy(
+        logits.array, targets.array, weights, reduction=reduction, **options
+    )
+    loss = wrap(found[0])
+    if node := record_result("CrossEntropyBackward", _indices_rule, (logits,), loss):
+        node.keep("logits", logits)
+        node.keep("targets", targets)
+        node.keep("weight", weight)
+        node.keep("call", (*found[1:], reduction, options))
+    return loss
 
-    @staticmethod
-    def forward(
-        ctx: Any, logits: Any, targets: Any, weight: Any, reduction: str, options: Any
-    ) -> Any:
-        found = fused.cross_entropy(
-            *arrays(logits, targets, weight), reduction=reduction, **options
+
+def _indices_rule(grads: Gradients, needs: Sequence[bool], values: dict[str, Any]) -> Gradients:
+    gradient: Any = grads[0]
+    logits, targets, weight = values["logits"], values["targets"], values["weight"]
+    statistics, total_weight, reduction, options = values["call"]
+    if not state.grad_enabled:
+        saved = statistics, total_weight, None if weight is None else weight.array
+        found = fused.cross_entropy_backward(
+            gradient.array, logits.array, targets.array, *saved, **options
         )
-        loss, *statistics = tensors(*found)
-        ctx.save_for_backward(logits, targets, *statistics, weight)
-        ctx.options = reduction, options
-        return loss
+        return (wrap(found),)
 
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> Any:
-        needs, (reduction, options) = ctx.needs_input_grad, ctx.options
-        if not is_grad_enabled():
-            found = fused.cross_entropy_backward(*arrays(gradient, *ctx.saved_tensors), **options)
-            return needed([found], needs)
-        logits, targets, _, total_weight, weight = ctx.saved_tensors
+    def composed(logits: Tensor) -> Any:
+        classes = Tensor(xp.arange(logits.shape[1], device=logits.device))
+        chosen = (classes == targets[:, None]).to(gradient.dtype)
+        losses = _losses(logits, chosen, weight, options["label_smoothing"])
+        losses = losses.masked_fill(targets == options["ignore_index"], 0.0)
+        if reduction == "none":
+            return losses
+        return losses.sum() if total_weight is None else losses.sum() / wrap(total_weight)
 
-        def composed(logits: Tensor) -> Any:
-            classes = Tensor(xp.arange(logits.shape[1], device=logits.device))
-            chosen = (classes == targets[:, None]).to(gradient.dtype)
-            losses = _losses(logits, chosen, weight, options["label_smoothing"])
-            losses = losses.masked_fill(targets == options["ignore_index"], 0.0)
-            if reduction == "none":
-                return losses
-            return losses.sum() if total_weight is None else losses.sum() / total_weight
+    return through_composition(composed, [logits], needs, gradient)
 
-        return through_composition(composed, [logits], needs, gradient)
+
+def _as_rows(x: Tensor) -> Tensor:
+    """As (row, class)."""
+    if x.array.ndim == 2:
+        return x
+    moved = x.movedim(min(x.ndim - 1, 1), -1)
+    return moved.reshape(math.prod(moved.shape[:-1]), moved.shape[-1])
 
 
 def cross_entropy(
@@ -94,25 +107,18 @@ def cross_entropy(
     if weight is not None and tuple(weight.shape) != (classes,):
         raise RuntimeError(f"{name}: {classes} classes need as many weights, not {weight.shape}")
 
-    def as_rows(values: Tensor) -> Any:
-        return (
-            values
-            if len(shape) == 1
-            else values.movedim(dim, -1).reshape(math.prod(shape), classes)
-        )
-
     if soft:
         if ignore_index >= 0:
             raise RuntimeError(f"{name}: ignore_index does not apply to probabilities")
-        loss = _losses(as_rows(x), as_rows(target), weight, label_smoothing)
+        loss = _losses(_as_rows(x), _as_rows(target), weight, label_smoothing)
         loss = loss if reduction == "none" else loss.sum() if reduction == "sum" else loss.mean()
     else:
         if weight is not None and weight.requires_grad and is_grad_enabled():
             raise RuntimeError(f"{name}: with class indices, weight cannot require grad")
         options = {"ignore_index": ignore_index, "label_smoothing": label_smoothing}
         labels = target if len(shape) == 1 else target.reshape(-1)
-        loss = CrossEntropy.apply(as_rows(x), labels, weight, reduction, options)
-    if x.array.itemsize == 2 and not is_autocast_enabled():
+        loss = _of_indices(_as_rows(x), labels, weight, reduction, options)
+    if x.array.dtype.itemsize == 2 and not is_autocast_enabled():
         loss = loss.to(x.dtype)
     result: Tensor = loss.reshape(shape) if reduction == "none" else loss
     return result

@@ -5,6 +5,7 @@ from typing import Any
 
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd import as_operand, grad
+from grilly_nn.autograd._base import wrap
 from grilly_nn.autograd._primitive import on_one_device
 from grilly_nn.functional._operands import as_input
 
@@ -22,7 +23,7 @@ def arrays(*tensors: Tensor | None) -> list[Any]:
 
 
 def tensors(*values: Any) -> list[Any]:
-    return [None if x is None else Tensor(x) for x in values]
+    return [None if x is None else wrap(x) for x in values]
 
 
 def needed(gradients: Sequence[Any], needs: Sequence[bool]) -> tuple[Tensor | None, ...]:
@@ -30,7 +31,7 @@ def needed(gradients: Sequence[Any], needs: Sequence[bool]) -> tuple[Tensor | No
     found: list[Tensor | None] = [None] * len(needs)
     for position, x in enumerate(gradients[: len(needs)]):
         if x is not None and needs[position]:
-            found[position] = Tensor(x)
+            found[position] = wrap(x)
     return tuple(found)
 
 

@@ -1,57 +1,65 @@
 """Linear and bilinear maps."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from grilly.array import fused
 from grilly_nn._tensor.tensor import Tensor
-from grilly_nn.autograd import Function, autocast, is_grad_enabled
+from grilly_nn.autograd import autocast
+from grilly_nn.autograd._base import wrap
 from grilly_nn.autograd._conversion import in_float32
-from grilly_nn.functional._spatial import apply_checked, array_or_none, weighted_operands
+from grilly_nn.autograd._graph import Gradients, record_result
+from grilly_nn.autograd._modes import state
+from grilly_nn.autograd._primitive import ops
+from grilly_nn.autograd._tensor import unwrapped
+from grilly_nn.functional._fused_rules import tensors
+from grilly_nn.functional._spatial import weighted_operands
 
 
 def _as_rows(x: Any) -> Any:
     return x if x.ndim == 2 else x.reshape((math.prod(x.shape[:-1]), x.shape[-1]))
 
 
-class _Linear(Function):
-    _fresh_gradients = True
+def _product(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    try:
+        out = wrap(fused.linear(x.array, weight.array, None if bias is None else bias.array))
+    except ValueError as error:
+        raise RuntimeError(str(error)) from None
+    if node := record_result("LinearBackward", _product_rule, (x, weight, bias), out):
+        of_x, of_weight, _ = node.edges
+        if of_weight:
+            node.keep("x", x)
+        # The other gradients need only its shape, so it may be written to.
+        node.keep("weight", weight if of_x else weight.array)
+    return out
 
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        needs = ctx.needs_input_grad
-        ctx.save_for_backward(x if needs[1] else None, weight if needs[0] else None)
-        return Tensor(fused.linear(x.array, weight.array, array_or_none(bias)))
 
-    @staticmethod
-    def backward(ctx: Any, grad: Any) -> tuple[Any, ...]:
-        x, weight = ctx.saved_tensors
-        needs = ctx.needs_input_grad
-        multiply: Any = _Linear.apply
-        if not is_grad_enabled():
-            if x is not None and weight is not None:
-                return fused.linear_backward(grad.array, x.array, weight.array, wanted=needs)
-            multiply = fused.linear
-            grad, x, weight = grad.array, array_or_none(x), array_or_none(weight)
+def _product_rule(grads: Gradients, needs: Sequence[bool], values: dict[str, Any]) -> Gradients:
+    grad: Any = grads[0]
+    x, weight = values.get("x"), values["weight"]
+    if x is None or state.grad_enabled:
         rows = _as_rows(grad)
         return (
-            multiply(grad, weight.mT, None) if needs[0] else None,
-            multiply(rows.mT, _as_rows(x).mT, None) if needs[1] else None,
-            rows.sum(0) if needs[2] else None,
+            _product(grad, weight.mT, None) if needs[0] else None,
+            _product(rows.mT, _as_rows(values["x"]).mT, None) if needs[1] else None,
+            ops.sum(rows, axis=0) if needs[2] else None,
         )
+    wanted = needs[0], needs[1], needs[2]
+    return tensors(*fused.linear_backward(grad.array, x.array, unwrapped(weight), wanted=wanted))
 
 
 def linear(input: Any, weight: Any, bias: Any = None) -> Tensor:
     """`input @ weight.T + bias`, over the last axis of `input`."""
     x, weight, bias = weighted_operands("linear", input, weight, bias)
-    if weight.array.ndim == 1 or weight.array.dtype.kind not in "fV":
-        result = x @ weight.t()
-    elif bias is None or bias.array.shape == weight.array.shape[:1]:
-        result, bias = apply_checked(_Linear.apply, x, weight, bias), None
+    matrix = weight.array
+    if matrix.ndim == 1 or matrix.dtype.kind not in "fV":
+        result: Tensor = x @ weight.t()
+    elif bias is None or bias.array.shape == matrix.shape[:1]:
+        return _product(x, weight, bias)
     else:
-        result = apply_checked(_Linear.apply, x, weight, None)
-    shifted: Tensor = result if bias is None else result + bias
-    return shifted
+        result = _product(x, weight, None)
+    return result if bias is None else result + bias
 
 
 def bilinear(input1: Any, input2: Any, weight: Any, bias: Any = None) -> Tensor:

@@ -12,6 +12,7 @@ from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd import no_grad
 from grilly_nn.autograd._conversion import converted, destination
+from grilly_nn.autograd._recorded_grad import clear_gradients
 from grilly_nn.modules._module_hooks import call_with_hooks
 from grilly_nn.modules._module_state import ModuleState
 
@@ -101,11 +102,7 @@ class Module(ModuleState):
 
     def zero_grad(self, set_to_none: bool = True) -> None:
         """Drops every parameter's gradient, or fills it with zeros."""
-        for parameter in self.parameters():
-            if set_to_none:
-                parameter.grad = None
-            elif parameter.grad is not None:
-                parameter.grad.detach_().zero_()
+        clear_gradients(self.parameters(), set_to_none)
 
     def to(self, *args: Any, **options: Any) -> Self:
         """Moves the parameters and buffers to a device, and the floating ones to a dtype.

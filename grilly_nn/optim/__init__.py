@@ -4,6 +4,7 @@ from grilly_nn.optim import lr_scheduler
 from grilly_nn.optim._adam import Adam, AdamW
 from grilly_nn.optim._adaptive import Adadelta, Adagrad, NaturalGradient, RMSprop
 from grilly_nn.optim._affect import AffectAdam
+from grilly_nn.optim._group import ParameterGroup as ParameterGroup  # for pickles
 from grilly_nn.optim._hypergradient import AutoHypergradientAdamW, HypergradientAdamW
 from grilly_nn.optim._nlms import NLMS
 from grilly_nn.optim._optimizer import Optimizer

@@ -93,17 +93,24 @@ class Adam(DeviceOptimizer):
         settings: xp.ndarray,
         skip: xp.ndarray | None,
     ) -> None:
-        names = _AMSGRAD_STATE if group["amsgrad"] else _STATE
-        states = self._started(group, parameters)
-        counts, averages, squares, *maxima = ([it[name].array for it in states] for name in names)
+        values, gradients, counts, averages, squares, maxima = [], [], [], [], [], []
+        for x, state in zip(parameters, self._started(group, parameters), strict=True):
+            assert x._grad is not None
+            values.append(x.array)
+            gradients.append(x._grad.array)
+            counts.append(state["step"].array)
+            averages.append(state["exp_avg"].array)
+            squares.append(state["exp_avg_sq"].array)
+            if group["amsgrad"]:
+                maxima.append(state["max_exp_avg_sq"].array)
         adam_step(
-            [x.array for x in parameters],
-            [x._grad.array for x in parameters],  # type: ignore[union-attr]
+            values,
+            gradients,
             settings,
             counts=counts,
             averages=averages,
             squares=squares,
-            maxima=maxima[0] if maxima else (),
+            maxima=maxima,
             decoupled=group["decoupled_weight_decay"],
             maximize=group["maximize"],
             skip=skip,

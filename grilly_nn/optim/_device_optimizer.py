@@ -134,6 +134,10 @@ class DeviceOptimizer(Optimizer):
         self._skip: xp.ndarray | None = None
         super().__init__(params, defaults)
 
+    def __getstate__(self) -> dict[str, Any]:
+        # The next step sends the settings to the device again.
+        return {**vars(self), "_arrays": {}}
+
     def _settings(self, group: Mapping[str, Any]) -> Settings:
         """The numbers that the kernel reads."""
         raise NotImplementedError
@@ -165,8 +169,7 @@ class DeviceOptimizer(Optimizer):
             self._update(batch.group, batch.parameters, batch.settings, batch.skip)
             for parameter in batch.repeats:
                 self._repeat(batch, parameter)
-            for parameter in batch.parameters:
-                increment_version(parameter)
+            increment_version(batch.parameters)
 
     def _repeat(self, batch: Batch, parameter: Tensor) -> None:
         self._update(batch.group, [parameter], batch.settings, batch.skip)
@@ -177,8 +180,13 @@ class DeviceOptimizer(Optimizer):
         if journal is not None:
             journal.require(lambda: [self._method(dict(group)) for group in self.param_groups])
         for number, group in enumerate(map(dict, self.param_groups)):
-            settings, members = self._settings(group), self.param_groups[number]["params"]
-            for listed in alike([x for x in members if x.grad is not None]):
+            settings = self._settings(group)
+            if journal is None:
+                members = [x for x in group["params"] if x._grad is not None]
+            else:
+                # Read in the ways that tell the recording.
+                members = [x for x in self.param_groups[number]["params"] if x.grad is not None]
+            for listed in alike(members):
                 parameters, repeats = _split_repeats(listed)
                 first = parameters[0].array
                 if journal is None:

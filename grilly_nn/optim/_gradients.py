@@ -37,5 +37,4 @@ def scale_in_place(
         )
         if flag is not None and nearby is not None and device != flag.device:
             flag[...] = nearby.to_device(flag.device)
-    for grad in grads:
-        increment_version(grad)
+    increment_version(grads)

@@ -4,6 +4,7 @@ import functools
 from typing import Any
 
 from grilly_nn._runtime._journal import current_journal
+from grilly_nn._runtime._naming import public
 
 
 def _list_of_parameters(group: dict[str, Any]) -> int:
@@ -11,6 +12,7 @@ def _list_of_parameters(group: dict[str, Any]) -> int:
     return id(dict.get(group, "params"))
 
 
+@public("grilly_nn.optim")
 class ParameterGroup(dict[str, Any]):
     """The built-in optimizers read it through `dict(group)`, and follow changes on the device."""
 

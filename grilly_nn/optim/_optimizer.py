@@ -9,6 +9,7 @@ import grilly.array as xp
 import grilly_nn.optim._state_dict as _state_dict
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.autograd._recorded_grad import clear_gradients
 from grilly_nn.optim._group import ParameterGroup
 
 Parameters = Iterable[Tensor] | Iterable[dict[str, Any]] | Iterable[tuple[str, Tensor]]
@@ -84,11 +85,7 @@ class Optimizer:
     def zero_grad(self, set_to_none: bool = True) -> None:
         """Drops every parameter's gradient, or fills it with zeros."""
         for group in self.param_groups:
-            for parameter in group["params"]:
-                if set_to_none:
-                    parameter.grad = None
-                elif parameter.grad is not None:
-                    parameter.grad.detach_().zero_()
+            clear_gradients(group["params"], set_to_none)
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         """Updates the parameters that have a gradient. `closure` first computes the loss, which
