@@ -6,7 +6,7 @@ It has the names of both `torch` and `torch.nn`.
 import importlib as _importlib
 import typing as _typing
 
-from grilly.array.fused import get_float32_matmul_precision, set_float32_matmul_precision
+from grilly import get_float32_matmul_precision, set_float32_matmul_precision
 from grilly_nn import (
     amp,
     autograd,

@@ -4,8 +4,8 @@ import operator
 import threading
 from collections.abc import Sequence
 
+import grilly
 import grilly.array as xp
-from grilly.array import fused
 from grilly_nn._runtime._dtypes import DType
 from grilly_nn._runtime._journal import Journal, current_journal
 from grilly_nn.autograd._callbacks import calling_back
@@ -71,7 +71,7 @@ def _accumulate(tensor: Tensor, grad: Tensor, owned: bool, journal: Journal | No
     if total is not earlier and journal:
         note_assignment(journal, tensor, is_new=True)
     # A pending gradient would keep the activations that it reads alive.
-    fused.evaluate(total.array)
+    grilly.evaluate(total.array)
 
 
 class _Pass:
@@ -155,7 +155,7 @@ class _Pass:
         if leaf._gradient_hooks:
             grad, owned = after_hooks(leaf._gradient_hooks, ops.asarray(grad, copy=True)), False
         if self.collects:
-            fused.evaluate(grad.array)
+            grilly.evaluate(grad.array)
             self.results[id(leaf), 0] = grad if owned else ops.asarray(grad, copy=True)
         elif leaf._is_source:
             _accumulate(leaf, grad, owned, self.journal)

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from grilly.array import fused
+import grilly
 from grilly_nn._runtime import _devices
 from grilly_nn._runtime._generators import get_rng_state, manual_seed, set_rng_state
 from grilly_nn.cuda import amp
@@ -44,13 +44,13 @@ def _for_a_gpu(function: Callable[..., _Result]) -> Callable[..., _Result]:
 
 
 manual_seed_all = manual_seed
-empty_cache = fused.empty_cache
-max_memory_allocated = _for_a_gpu(fused.max_memory_allocated)
-mem_get_info = _for_a_gpu(fused.mem_get_info)
-memory_allocated = _for_a_gpu(fused.memory_allocated)
-memory_reserved = _for_a_gpu(fused.memory_reserved)
-reset_peak_memory_stats = _for_a_gpu(fused.reset_peak_memory_stats)
-synchronize = _for_a_gpu(fused.synchronize)
+empty_cache = grilly.empty_cache
+max_memory_allocated = _for_a_gpu(grilly.max_memory_allocated)
+mem_get_info = _for_a_gpu(grilly.mem_get_info)
+memory_allocated = _for_a_gpu(grilly.memory_allocated)
+memory_reserved = _for_a_gpu(grilly.memory_reserved)
+reset_peak_memory_stats = _for_a_gpu(grilly.reset_peak_memory_stats)
+synchronize = _for_a_gpu(grilly.synchronize)
 
 
 def is_available() -> bool:
@@ -73,7 +73,7 @@ def set_device(device: Any) -> None:
     target = _devices.resolve(device)
     if target.kind == "host":
         raise ValueError(f"set_device: expected a GPU, not {device!r}")
-    fused.set_default_device(target)
+    grilly.set_default_device(target)
 
 
 def get_device_name(device: Any = None) -> str:

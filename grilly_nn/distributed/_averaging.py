@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+import grilly
 import grilly.array as xp
-from grilly.array import fused
 from grilly_nn._runtime._ranks._group import Group
 from grilly_nn._runtime._ranks._membership import current_group
 from grilly_nn._tensor.tensor import Tensor
@@ -44,7 +44,7 @@ def _average_bucket(group: Group, parameters: Sequence[Tensor]) -> None:
         else:
             x.grad.array[...] = part
             increment_version(x.grad)
-        fused.evaluate(x.grad.array)
+        grilly.evaluate(x.grad.array)
 
 
 class Averager:

@@ -6,6 +6,7 @@ slopes for all steps at once, and the gradient of each weight in one product.
 
 from typing import Any
 
+import grilly
 import grilly.array as xp
 from grilly.array import fused
 from grilly_nn._tensor.tensor import Tensor
@@ -80,12 +81,12 @@ def _through_time(
             apart[time] = apart[time] * arriving[:, None]
         else:
             of_cell = of_cell + arriving * slopes.through_cell[time]
-            fused.evaluate(of_cell)
+            grilly.evaluate(of_cell)
             apart[time] = apart[time] * xp.where(is_last_gate, arriving[:, None], of_cell[:, None])
             of_cell = of_cell * carried[time]
         of_hidden = fused.linear(of_recurrent[time], weight.T)
         if carried is not None and slopes.through_cell is None:
-            fused.evaluate(arriving)
+            grilly.evaluate(arriving)
             of_hidden = of_hidden + arriving * carried[time]
     return of_gates, of_states, of_hidden, of_cell
 

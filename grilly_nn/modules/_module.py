@@ -4,8 +4,8 @@ import textwrap
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, Self, TypeVar
 
+import grilly
 import grilly.array as xp
-from grilly.array import fused
 from grilly_nn._runtime._dtypes import INEXACT
 from grilly_nn._runtime._hooks import RemovableHandle, checked
 from grilly_nn._runtime._naming import public
@@ -135,7 +135,7 @@ class Module(ModuleState):
             for tensor in (member,) if member.grad is None else (member, member.grad):
                 with no_grad():
                     tensor.data = fn(tensor)
-                fused.evaluate(tensor.array)
+                grilly.evaluate(tensor.array)
         return self
 
     def cpu(self) -> Self:

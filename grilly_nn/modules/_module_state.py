@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+import grilly
 import grilly.array as xp
-from grilly.array import fused
 from grilly_nn._runtime._dtypes import as_dtype
 from grilly_nn._runtime._hooks import RemovableHandle, checked
 from grilly_nn._tensor.tensor import Tensor
@@ -51,7 +51,7 @@ def _store(target: Tensor, source: Any, assign: bool) -> None:
         target.data, target.grad = as_tensor(source).detach(), None
     else:
         target.detach().copy_(as_tensor(source, target.dtype, target.device).detach())
-        fused.evaluate(target.array)
+        grilly.evaluate(target.array)
 
 
 class ModuleState(ModuleTree):

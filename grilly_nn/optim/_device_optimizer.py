@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import grilly
 import grilly.array as xp
 from grilly.array import fused
 from grilly_nn._runtime._journal import Journal, current_journal
@@ -59,7 +60,7 @@ def keep_in_place(batches: list[Batch]) -> None:
     """
     for device in {batch.settings.device for batch in batches}:
         if device.kind != "host" and not fused.is_recording():
-            fused.evaluate(xp.zeros(_LARGE_ELEMENTS, dtype=xp.float32, device=device))
+            grilly.evaluate(xp.zeros(_LARGE_ELEMENTS, dtype=xp.float32, device=device))
 
 
 def assign(target: xp.ndarray, value: Any, skip: xp.ndarray | None) -> None:

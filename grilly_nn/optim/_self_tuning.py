@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import grilly
 import grilly.array as xp
 from grilly.array import fused
 from grilly_nn._tensor.tensor import Tensor
@@ -75,7 +76,7 @@ class SelfTuning(DeviceOptimizer):
 
     def _keep(self, batch: Batch, changed: Numbers) -> None:
         kept = self._kept(batch.group)
-        fused.evaluate(*changed.values())
+        grilly.evaluate(*changed.values())
         for name, value in changed.items():
             target = kept[name]
             assign(target, value, None if batch.skip is None else matched(batch.skip, target))

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
-from grilly.array import fused
+import grilly
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd import tensor
 
@@ -41,7 +41,7 @@ def _in_memory_of(old: Any, new: Any) -> Any:
     if not isinstance(new, Tensor) or (new.shape, new.dtype, new.array.device) != layout:
         return new
     memory[...] = new.array
-    fused.evaluate(memory)
+    grilly.evaluate(memory)
     return Tensor(memory)
 
 

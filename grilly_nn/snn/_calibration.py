@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import grilly
 import grilly.array as xp
-from grilly.array import fused
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd._primitive import widened
 from grilly_nn.modules._activation import ReLU
@@ -50,7 +50,7 @@ def output_scales(model: Module, batches: Sequence[Tensor], quantile: float) -> 
             values = xp.max(values, keepdims=True)
         joined = xp.concat([largest[site], values]) if site in largest else values
         largest[site] = xp.sort(joined)[-math.ceil(rank(site)) - 1 :].copy()
-        fused.evaluate(largest[site])
+        grilly.evaluate(largest[site])
 
     if quantile < 1:
         _watch(model, batches, lambda site, values: sizes.update({site: values.size}))

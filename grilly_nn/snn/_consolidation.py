@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from grilly.array import fused
+import grilly
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd import as_operand, enable_grad, grad
@@ -71,7 +71,7 @@ class EWC:
             raise ValueError("EWC: consolidate needs at least one example")
         fisher = {name: total / examples for name, total in zip(trained, totals, strict=True)}
         anchor = {name: it.detach().clone() for name, it in trained.items()}
-        fused.evaluate(*(it.array for it in (*fisher.values(), *anchor.values())))
+        grilly.evaluate(*(it.array for it in (*fisher.values(), *anchor.values())))
         self.fishers.append(fisher)
         self.anchors.append(anchor)
 

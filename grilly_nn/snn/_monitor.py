@@ -3,6 +3,7 @@
 import functools
 from typing import Any, Self
 
+import grilly
 import grilly.array as xp
 from grilly.array import fused
 from grilly_nn._runtime._naming import public
@@ -34,7 +35,7 @@ class SpikeMonitor:
 
     def _observe(self, name: str, layer: Neuron, inputs: Any, output: Tensor) -> None:
         fired = (output.array[None] if layer.step_mode == "s" else output.array) != 0
-        fused.evaluate(fired)
+        grilly.evaluate(fired)
         if not fused.is_recording():
             self._records[name].append(fired)
             return
@@ -42,7 +43,7 @@ class SpikeMonitor:
         def keep_copy() -> None:
             if self._handles:
                 self._records[name].append(fired.copy())
-                fused.evaluate(self._records[name][-1])
+                grilly.evaluate(self._records[name][-1])
 
         # Every replay writes over the recording's arrays.
         with fused.unrecorded():

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import grilly
 import grilly.array as xp
 from grilly.array import fused
 from grilly_nn._tensor.tensor import Tensor
@@ -110,7 +111,7 @@ def _measured_again(
     for start in range(0, len(found), step):
         rows = slice(start, start + step)
         parts.append(_directly(queries[rows], items[Tensor(found[rows])], metric))
-        fused.evaluate(parts[-1].array)
+        grilly.evaluate(parts[-1].array)
     distances = ops.concat(parts)
     order = first_in_order(distances.array, found.shape[1])
     return xp.take_along_axis(found, order, axis=1), ops.take_along_axis(distances, Tensor(order))

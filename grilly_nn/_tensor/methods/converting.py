@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import inspect
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -24,6 +25,10 @@ def _new(make: Operation) -> Operation:
         return make(*args, **creation.placed_like(self, options))
 
     name = make.__name__
+    # It takes what `make` takes, after the tensor.
+    own, theirs = inspect.signature(method), inspect.signature(make)
+    parameters = own.parameters["self"], *theirs.parameters.values()
+    vars(method)["__signature__"] = theirs.replace(parameters=parameters)
     return named(method, f"new_{name}", f"`{name}`, by default with this dtype and device.")
 
 

@@ -5,9 +5,9 @@ import operator
 from collections.abc import Iterable
 from typing import Any, Self
 
+import grilly
 import grilly.array as xp
 import grilly_nn.init as init
-from grilly.array import fused
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.creation import empty, ones, zeros
 from grilly_nn._tensor.tensor import Parameter, Tensor
@@ -126,7 +126,7 @@ class LoRALinear(Module):
         wide, weight = computing_dtype(self.weight.dtype), self.weight.array
         left, right = (xp.astype(x.array, wide, copy=False) for x in (self.lora_B, self.lora_A))
         weight[...] = weight + factor * (left @ right)
-        fused.evaluate(weight)
+        grilly.evaluate(weight)
         increment_version(self.weight)
 
     def merge_weights(self) -> None:

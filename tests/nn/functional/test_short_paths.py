@@ -1,5 +1,7 @@
 """The paths that spare the usual layers their host time give what the general ones give."""
 
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -77,3 +79,43 @@ def test_layers_without_weights_give_numpy_input_the_default_dtype(layer):
     x = sample((1, 2, 4, 4), "float64")
     assert layer(x).dtype == "float32"
     assert layer(nn.tensor(x, device="cpu")).dtype == "float64"
+
+
+@pytest.mark.parametrize("trained", ["x", "weight", "bias", "weight bias", "x bias"])
+def test_linear_saves_only_what_its_gradients_read(fused, trained):
+    def gradients(nn):
+        shapes = {"x": (2, 3, 4), "weight": (5, 4), "bias": (5,)}
+        given = {it: nn.tensor(sample(shapes[it]), requires_grad=it in trained) for it in shapes}
+        loss = nn.nn.functional.linear(*given.values()).square().sum()
+        for name, reader in (("x", "weight"), ("weight", "x")):
+            if nn is not torch and reader not in trained:
+                with nn.no_grad():
+                    given[name].zero_()
+        return nn.autograd.grad(loss, [given[it] for it in trained.split()])
+
+    for one, other in zip(gradients(nn), gradients(torch), strict=True):
+        assert_close(one, other, rtol=1e-4, atol=1e-4)
+
+
+def test_a_training_step_makes_few_python_calls(fused):
+    model = nn.Sequential(nn.Flatten(), nn.Linear(4, 8), nn.ReLU(), nn.Linear(8, 3))
+    optimizer = nn.optim.AdamW(model.parameters())
+    x, labels = nn.ones(2, 2, 2), nn.tensor([0, 2])
+    calls = []
+
+    def step():
+        optimizer.zero_grad()
+        F.cross_entropy(model(x), labels).backward()
+        optimizer.step()
+
+    def count(frame, event, argument):
+        if event == "call" and frame.f_globals["__name__"].startswith("grilly_nn"):
+            calls.append(frame.f_code.co_qualname)
+
+    step()
+    sys.setprofile(count)
+    try:
+        step()
+    finally:
+        sys.setprofile(None)
+    assert 0 < len(calls) <= 200, calls

@@ -2,6 +2,9 @@
 
 import lzma
 import pickle
+import pickletools
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -39,3 +42,34 @@ def test_a_stored_object_has_all_that_a_new_one_has(relaxed, name):
             new.load_state_dict(old.state_dict())
             assert plain(new.state_dict()) == plain(old.state_dict())
             assert repr(old) == repr(new)
+
+
+@pytest.mark.parametrize("old_path", ["modules._lora", "autograd._devices"])
+def test_a_stored_object_opens_in_a_process_that_has_imported_nothing(old_path):
+    """The first that `pickle` asks of Grilly is a file that has moved; then all the rest opens."""
+    program = f"""
+import lzma, pickle, sys
+stored = pickle.load(lzma.open(sys.argv[1]))
+assert "grilly_nn" not in sys.modules
+__import__("grilly_nn.{old_path}")
+print(len([pickle.loads(pickled) for pickled, _ in stored.values()]))
+"""
+    output = subprocess.check_output([sys.executable, "-c", program, FIXTURE], text=True)
+    assert int(output) == len(STORED)
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [("_torch.pointwise", "tanh"), ("_torch.shapes", "flatten"), ("_tensor", "Size")],
+)
+def test_a_function_that_a_stored_module_held_opens(module, name):
+    assert pickle.loads(f"cgrilly_nn.autograd.{module}\n{name}\n.".encode()) is getattr(nn, name)
+
+
+@pytest.mark.parametrize(
+    "name", ["Linear", "TransformerEncoderLayer", "LoRALinear", "AdamW", "StepLR", "tensors"]
+)
+def test_a_new_pickle_names_only_public_modules(relaxed, name):
+    words = [str(word) for _, word, _ in pickletools.genops(pickle.dumps(made_and_used(name)))]
+    ours = [word for word in words if word.startswith("grilly_nn")]
+    assert ours and [word for word in ours if "._" in word] == []
