@@ -7,8 +7,12 @@ from grilly._native import Array
 from grilly.array._common._arguments import ArrayLike
 from grilly.array._common._arguments import Axes
 from grilly.array._common._arguments import DTypeLike
+from grilly.array._common._arguments import ShapeLike
 from grilly.array._common._function import Out
 from grilly.array._common._function import UnsafeOut
+from grilly.array._sets._unique import UniqueAllResult
+from grilly.array._sets._unique import UniqueCountsResult
+from grilly.array._sets._unique import UniqueInverseResult
 from grilly.array._statistics._edges import Range
 from grilly.array._ufuncs._signatures import Binary
 from grilly.array._ufuncs._signatures import Unary
@@ -35,34 +39,54 @@ from grilly.array._creation._filled import zeros as zeros
 from grilly.array._creation._filled import zeros_like as zeros_like
 from grilly.array._creation._log_ranges import geomspace as geomspace
 from grilly.array._creation._log_ranges import logspace as logspace
-from grilly.array._creation._matrices import diag as diag
-from grilly.array._creation._matrices import diagflat as diagflat
+
+def diag(v: ArrayLike, k: int = 0) -> Array: ...
+def diagflat(v: ArrayLike, k: int = 0) -> Array: ...
+
 from grilly.array._creation._matrices import eye as eye
 from grilly.array._creation._matrices import identity as identity
 from grilly.array._creation._matrices import tri as tri
-from grilly.array._creation._matrices import tril as tril
-from grilly.array._creation._matrices import triu as triu
-from grilly.array._creation._matrices import vander as vander
+
+def tril(m: ArrayLike, k: int = 0) -> Array: ...
+def triu(m: ArrayLike, k: int = 0) -> Array: ...
+def vander(x: ArrayLike, N: int | None = None, increasing: _bool = False) -> Array: ...
+
 from grilly.array._creation._ranges import arange as arange
 from grilly.array._creation._ranges import linspace as linspace
 from grilly.array._creation._ranges import meshgrid as meshgrid
-from grilly.array._functional import apply_along_axis as apply_along_axis
-from grilly.array._functional import apply_over_axes as apply_over_axes
+
+def apply_along_axis(
+    func1d: Callable[..., Any], axis: int, arr: ArrayLike, *args: Any, **kwargs: Any
+) -> Any: ...
+def apply_over_axes(func: Callable[..., Any], a: ArrayLike, axes: int | Sequence[int]) -> Array: ...
+
 from grilly.array._indexing._choosing import choose as choose
-from grilly.array._indexing._choosing import piecewise as piecewise
+
+def piecewise(
+    x: ArrayLike, condlist: Any, funclist: Sequence[Any], *args: Any, **kw: Any
+) -> Array: ...
+
 from grilly.array._indexing._choosing import select as select
 from grilly.array._indexing._flat_indices import ravel_multi_index as ravel_multi_index
-from grilly.array._indexing._flat_indices import unravel_index as unravel_index
+
+def unravel_index(indices: ArrayLike, shape: ShapeLike, order: str = "C") -> tuple[Array, ...]: ...
+
 from grilly.array._indexing._index_arrays import diag_indices as diag_indices
-from grilly.array._indexing._index_arrays import diag_indices_from as diag_indices_from
+
+def diag_indices_from(arr: ArrayLike) -> tuple[Array, ...]: ...
+
 from grilly.array._indexing._index_arrays import fromfunction as fromfunction
 from grilly.array._indexing._index_arrays import indices as indices
 from grilly.array._indexing._index_arrays import ix_ as ix_
 from grilly.array._indexing._index_arrays import mask_indices as mask_indices
 from grilly.array._indexing._index_arrays import tril_indices as tril_indices
-from grilly.array._indexing._index_arrays import tril_indices_from as tril_indices_from
+
+def tril_indices_from(arr: ArrayLike, k: int = 0) -> tuple[Array, ...]: ...
+
 from grilly.array._indexing._index_arrays import triu_indices as triu_indices
-from grilly.array._indexing._index_arrays import triu_indices_from as triu_indices_from
+
+def triu_indices_from(arr: ArrayLike, k: int = 0) -> tuple[Array, ...]: ...
+
 from grilly.array._indexing._index_tricks import c_ as c_
 from grilly.array._indexing._index_tricks import index_exp as index_exp
 from grilly.array._indexing._index_tricks import mgrid as mgrid
@@ -74,8 +98,16 @@ from grilly.array._indexing._putting import place as place
 from grilly.array._indexing._putting import put as put
 from grilly.array._indexing._putting import put_along_axis as put_along_axis
 from grilly.array._indexing._putting import putmask as putmask
-from grilly.array._indexing._taking import take as take
-from grilly.array._indexing._taking import take_along_axis as take_along_axis
+
+def take(
+    a: ArrayLike,
+    indices: ArrayLike,
+    axis: int | None = None,
+    out: Array | None = None,
+    mode: str = "raise",
+) -> Array: ...
+def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -> Array: ...
+
 from grilly.array._interop._dlpack import from_dlpack as from_dlpack
 from grilly.array._logic._closeness import allclose as allclose
 from grilly.array._logic._closeness import array_equal as array_equal
@@ -112,29 +144,43 @@ def any(
 from grilly.array._manipulation._joining import concat as concat
 from grilly.array._manipulation._joining import concatenate as concatenate
 from grilly.array._manipulation._joining import stack as stack
-from grilly.array._manipulation._padding import pad as pad
-from grilly.array._manipulation._repeat import repeat as repeat
-from grilly.array._manipulation._repeat import tile as tile
-from grilly.array._manipulation._resizing import delete as delete
-from grilly.array._manipulation._resizing import insert as insert
+
+def pad(
+    array: ArrayLike, pad_width: Any, mode: str | Callable[..., Any] = "constant", **kwargs: Any
+) -> Array: ...
+def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Array: ...
+def tile(A: ArrayLike, reps: ShapeLike) -> Array: ...
+def delete(arr: ArrayLike, obj: ArrayLike | slice, axis: int | None = None) -> Array: ...
+def insert(
+    arr: ArrayLike, obj: ArrayLike | slice, values: ArrayLike, axis: int | None = None
+) -> Array: ...
+
 from grilly.array._manipulation._resizing import resize as resize
 from grilly.array._manipulation._resizing import trim_zeros as trim_zeros
 from grilly.array._manipulation._shapes import broadcast_arrays as broadcast_arrays
 from grilly.array._manipulation._shapes import broadcast_shapes as broadcast_shapes
-from grilly.array._manipulation._shapes import broadcast_to as broadcast_to
-from grilly.array._manipulation._shapes import expand_dims as expand_dims
-from grilly.array._manipulation._shapes import moveaxis as moveaxis
-from grilly.array._manipulation._shapes import permute_dims as permute_dims
-from grilly.array._manipulation._shapes import ravel as ravel
+
+def broadcast_to(array: ArrayLike, shape: ShapeLike, subok: _bool = False) -> Array: ...
+def expand_dims(a: ArrayLike, axis: int | tuple[int, ...] = 0) -> Array: ...
+def moveaxis(
+    a: ArrayLike, source: int | Sequence[int], destination: int | Sequence[int]
+) -> Array: ...
+def permute_dims(a: ArrayLike, axes: Sequence[int] | None = None) -> Array: ...
+def ravel(a: ArrayLike, order: str | None = "C") -> Array: ...
+
 from grilly.array._manipulation._shapes import reshape as reshape
-from grilly.array._manipulation._shapes import squeeze as squeeze
-from grilly.array._manipulation._shapes import swapaxes as swapaxes
-from grilly.array._manipulation._shapes import transpose as transpose
-from grilly.array._manipulation._shapes import unstack as unstack
-from grilly.array._manipulation._splitting import array_split as array_split
+
+def squeeze(a: ArrayLike, axis: Axes = None) -> Array: ...
+def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> Array: ...
+def transpose(a: ArrayLike, axes: Sequence[int] | None = None) -> Array: ...
+def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]: ...
+def array_split(ary: ArrayLike, indices_or_sections: ArrayLike, axis: int = 0) -> list[Array]: ...
+
 from grilly.array._manipulation._splitting import dsplit as dsplit
 from grilly.array._manipulation._splitting import hsplit as hsplit
-from grilly.array._manipulation._splitting import split as split
+
+def split(ary: ArrayLike, indices_or_sections: ArrayLike, axis: int = 0) -> list[Array]: ...
+
 from grilly.array._manipulation._splitting import vsplit as vsplit
 from grilly.array._manipulation._stacking import append as append
 from grilly.array._manipulation._stacking import atleast_1d as atleast_1d
@@ -147,13 +193,15 @@ from grilly.array._manipulation._stacking import hstack as hstack
 from grilly.array._manipulation._stacking import row_stack as row_stack
 from grilly.array._manipulation._stacking import vstack as vstack
 from grilly.array._manipulation._stride_tricks import sliding_window_view as sliding_window_view
-from grilly.array._manipulation._turning import flip as flip
-from grilly.array._manipulation._turning import fliplr as fliplr
-from grilly.array._manipulation._turning import flipud as flipud
-from grilly.array._manipulation._turning import roll as roll
-from grilly.array._manipulation._turning import rollaxis as rollaxis
-from grilly.array._manipulation._turning import rot90 as rot90
 
+def flip(m: ArrayLike, axis: Axes = None) -> Array: ...
+def fliplr(m: ArrayLike) -> Array: ...
+def flipud(m: ArrayLike) -> Array: ...
+
+from grilly.array._manipulation._turning import roll as roll
+
+def rollaxis(a: ArrayLike, axis: int, start: int = 0) -> Array: ...
+def rot90(m: ArrayLike, k: int = 1, axes: Sequence[int] = (0, 1)) -> Array: ...
 def packbits(a: ArrayLike, /, axis: int | None = None, bitorder: str = "big") -> Array: ...
 def unpackbits(
     a: ArrayLike, /, axis: int | None = None, count: int | None = None, bitorder: str = "big"
@@ -337,29 +385,80 @@ from grilly.array._sets._algebra import intersect1d as intersect1d
 from grilly.array._sets._algebra import setdiff1d as setdiff1d
 from grilly.array._sets._algebra import setxor1d as setxor1d
 from grilly.array._sets._algebra import union1d as union1d
-from grilly.array._sets._algebra import unique as unique
+
+def unique(
+    ar: ArrayLike,
+    return_index: _bool = False,
+    return_inverse: _bool = False,
+    return_counts: _bool = False,
+    axis: int | None = None,
+    *,
+    equal_nan: _bool = True,
+    sorted: _bool = True,
+) -> Any: ...
+
 from grilly.array._sets._unique import isin as isin
-from grilly.array._sets._unique import unique_all as unique_all
-from grilly.array._sets._unique import unique_counts as unique_counts
-from grilly.array._sets._unique import unique_inverse as unique_inverse
-from grilly.array._sets._unique import unique_values as unique_values
-from grilly.array._sorting._extracting import argwhere as argwhere
-from grilly.array._sorting._extracting import compress as compress
-from grilly.array._sorting._extracting import extract as extract
-from grilly.array._sorting._extracting import flatnonzero as flatnonzero
-from grilly.array._sorting._ordering import argpartition as argpartition
+
+def unique_all(x: ArrayLike) -> UniqueAllResult: ...
+def unique_counts(x: ArrayLike) -> UniqueCountsResult: ...
+def unique_inverse(x: ArrayLike) -> UniqueInverseResult: ...
+def unique_values(x: ArrayLike) -> Array: ...
+def argwhere(a: ArrayLike) -> Array: ...
+def compress(
+    condition: ArrayLike, a: ArrayLike, axis: int | None = None, out: Array | None = None
+) -> Array: ...
+def extract(condition: ArrayLike, arr: ArrayLike) -> Array: ...
+def flatnonzero(a: ArrayLike) -> Array: ...
+def argpartition(
+    a: ArrayLike,
+    kth: ArrayLike,
+    axis: int | None = -1,
+    kind: str = "introselect",
+    order: None = None,
+    descending: _bool | None = False,
+) -> Array: ...
+
 from grilly.array._sorting._ordering import lexsort as lexsort
-from grilly.array._sorting._ordering import partition as partition
-from grilly.array._sorting._ordering import sort_complex as sort_complex
-from grilly.array._sorting._searching import argmax as argmax
-from grilly.array._sorting._searching import argmin as argmin
-from grilly.array._sorting._searching import count_nonzero as count_nonzero
+
+def partition(
+    a: ArrayLike,
+    kth: ArrayLike,
+    axis: int | None = -1,
+    kind: str = "introselect",
+    order: None = None,
+    descending: _bool | None = False,
+) -> Array: ...
+def sort_complex(a: ArrayLike) -> Array: ...
+def argmax(
+    a: ArrayLike, axis: int | None = None, out: Array | None = None, *, keepdims: _bool = False
+) -> Array: ...
+def argmin(
+    a: ArrayLike, axis: int | None = None, out: Array | None = None, *, keepdims: _bool = False
+) -> Array: ...
+def count_nonzero(a: ArrayLike, axis: Axes = None, *, keepdims: _bool = False) -> Array: ...
+
 from grilly.array._sorting._searching import nonzero as nonzero
 from grilly.array._sorting._searching import searchsorted as searchsorted
 from grilly.array._sorting._searching import where as where
-from grilly.array._sorting._sorts import argsort as argsort
-from grilly.array._sorting._sorts import sort as sort
 
+def argsort(
+    a: ArrayLike,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    descending: _bool = False,
+    stable: _bool | None = True,
+) -> Array: ...
+def sort(
+    a: ArrayLike,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    descending: _bool = False,
+    stable: _bool | None = True,
+) -> Array: ...
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array: ...
 def digitize(x: ArrayLike, bins: ArrayLike, right: _bool = False) -> Array: ...
 def histogram(
