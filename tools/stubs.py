@@ -197,7 +197,7 @@ def _module_stub(module: ModuleType) -> str | None:
     public = {
         name
         for name in members.keys() & (written | _imports_of(module).keys())
-        if name in module.__all__ or name in ("__array_namespace_info__", "mtrand")
+        if name in module.__all__ or name == "__array_namespace_info__"
     }
     stub = Stub(public)
     stub.lines += _own_lines(stub, module)

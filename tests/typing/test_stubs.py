@@ -4,6 +4,7 @@ import ast
 
 import pytest
 import usage_array
+import usage_nn
 
 from tools import stubs
 
@@ -26,6 +27,6 @@ def test_no_stub_outlives_its_need():
     assert {it for it in paths if stubs.HEADER in it.read_text(encoding="utf-8")} == set(STUBS)
 
 
-@pytest.mark.parametrize("usage", [usage_array])
+@pytest.mark.parametrize("usage", [usage_array, usage_nn])
 def test_accepted_usage_runs(relaxed, usage):
     usage.accepted()
