@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
-from grilly.array._common._arguments import ArrayLike, DTypeLike, ShapeLike
+from grilly.array._common._arguments import ArrayLike, DeviceLike, DTypeLike, ShapeLike
 from grilly.array._ndarray._flags import Flags
 from grilly.array._ndarray._flat import flatiter
 from grilly.array._ndarray._methods import ArrayMethods
@@ -17,11 +17,11 @@ class Array(ArrayMethods):
     def __new__(
         cls,
         shape: ShapeLike,
-        dtype: DTypeLike | None = ...,
+        dtype: DTypeLike | None = None,
         buffer: Any = None,
         offset: int = 0,
         strides: Any = None,
-        order: str | None = ...,
+        order: str | None = None,
         *,
         device: DeviceLike | None = None,
     ) -> Self: ...
@@ -128,7 +128,7 @@ class Array(ArrayMethods):
     def __imod__(self, other: ArrayLike, /) -> Self: ...
     def __pow__(self, other: ArrayLike, mod: None = None, /) -> Array: ...
     def __rpow__(self, other: ArrayLike, mod: None = None, /) -> Array: ...
-    def __ipow__(self, other: ArrayLike, mod: None = None, /) -> Self: ...
+    def __ipow__(self, other: ArrayLike, /) -> Self: ...  # type: ignore[misc]
     def __and__(self, other: ArrayLike, /) -> Array: ...
     def __rand__(self, other: ArrayLike, /) -> Array: ...
     def __iand__(self, other: ArrayLike, /) -> Self: ...

@@ -23,7 +23,7 @@ def accepted() -> None:
     assert_type(xp.zeros((2, 3), dtype=xp.float32), xp.ndarray)
 
     assert_type(xp.sin(x), xp.ndarray)
-    assert_type(xp.add(x, 1, out=x, where=x > 0), xp.ndarray)
+    assert_type(xp.add(x, 1, out=x.copy(), where=x > 0), xp.ndarray)
     assert_type(xp.divmod(x, 2), tuple[xp.ndarray, xp.ndarray])
     assert_type(xp.maximum.reduce(x, axis=1), xp.ndarray)
 

@@ -4,7 +4,6 @@ Primitives give C order, so these give their results with the axes as they are t
 """
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 from grilly._native import Array
@@ -70,19 +69,23 @@ def _backward_rule(
     return Outline(results, _count_steps(problem))
 
 
-def _backward_composed(problem: Problem, *others: Any) -> tuple[Any, ...]:
-    found = composed.backward(problem, *others)
+def _backward_composed(
+    problem: Problem, gradient: Array, output: Array, statistics: Array, for_scores: bool
+) -> tuple[Any, ...]:
+    found = composed.backward(problem, gradient, output, statistics, for_scores)
     return *map(_as_stored, found[:3], problem[:3]), found[3]
 
 
-def _backward_on_device(problem: Problem, *others: Any) -> tuple[Any, ...]:
+def _backward_on_device(
+    problem: Problem, gradient: Array, output: Array, statistics: Array, for_scores: bool
+) -> tuple[Any, ...]:
     if not steps.have_shaders(*problem[:3]):
-        return _backward_composed(problem, *others)
-    found = kernels.backward(problem, *others)
+        return _backward_composed(problem, gradient, output, statistics, for_scores)
+    found = kernels.backward(problem, gradient, output, statistics, for_scores)
     return *map(_as_stored, found[:3], problem[:3]), found[3]
 
 
-_backward: Callable[..., tuple[Any, ...]] = primitive(
+_backward = primitive(
     "attention_backward", _backward_rule, device=_backward_on_device, composed=_backward_composed
 )
 
