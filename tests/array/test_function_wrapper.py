@@ -83,6 +83,9 @@ def test_a_missing_operand_is_named(mode):
         "x.view('i4')",
         "x.sum(0)",
         "x.std()",
+        "x @ x",
+        "x.dot(x)",
+        "x.cumsum(1)",
     ],
 )
 def test_a_warm_method_runs_no_python(fused, expression):

@@ -93,6 +93,12 @@ def _prepared(body: Callable[..., Any], declared: Signature) -> Callable[..., An
     return prepared
 
 
+def for_callers(declared: Signature) -> Signature:
+    """Without the annotations, which say what the body gets and would mislead in `help`."""
+    parameters = declared.parameters.values()
+    return Signature([Parameter(it.name, it.kind, default=it.default) for it in parameters])
+
+
 def _published(body: Any, module: str, numpys: Callable[..., Any] | None) -> Any:
     declared = signature(body)
     call = _prepared(body, declared)
@@ -101,10 +107,7 @@ def _published(body: Any, module: str, numpys: Callable[..., Any] | None) -> Any
     made._unplanned = call
     # Pickles find a function by this.
     made.__module__ = module
-    # The annotations say what the body gets, and so would mislead a reader of `help`.
-    made.__signature__ = Signature(
-        [Parameter(it.name, it.kind, default=it.default) for it in declared.parameters.values()]
-    )
+    made.__signature__ = for_callers(declared)
     return made
 
 

@@ -60,6 +60,8 @@ def array(self: Array, /, dtype: Any = None, copy: bool | None = None) -> NDArra
 
 def array_wrap(self: Array, data: Any, context: Any = None, return_scalar: bool = False, /) -> Any:
     """`data` as an array on the same device, unless its dtype is one that only NumPy holds."""
+    if type(self) is not Array:  # a subclass has called its base by name
+        return np.ndarray.__array_wrap__(self, np.asanyarray(data), context, return_scalar)
     if return_scalar and type(data) is not Array and np.ndim(data) == 0:
         return np.asarray(data)[()]
     wrapped = data if is_numpys_own(data) else asarray(data, device=self.device)

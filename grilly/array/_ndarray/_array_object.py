@@ -5,13 +5,17 @@ The other methods and attributes stand in plain classes, whose members `install`
 
 import functools
 import importlib
+import inspect
 from collections.abc import Iterator
 from types import FunctionType, GenericAlias, ModuleType
 from typing import Any
 
+import numpy as np
+
 from grilly import _native
 from grilly._native import Array
 from grilly.array import _pickling
+from grilly.array._common._function import for_callers
 from grilly.array._interop import _dlpack, _numpy_protocols
 from grilly.array._ndarray import _construction, _printing
 from grilly.array._ndarray._calculation_methods import CalculationMethods
@@ -54,8 +58,15 @@ class Protocols:
             raise ValueError(f"Array API version {api_version!r} is not one of {API_VERSIONS}")
         return _namespace()
 
-    def __reduce__(self: Any, /) -> tuple[Any, ...]:
-        return _pickling.reduce(self)
+    # A program's subclass of `ndarray` is NumPy's array, and may call these by the base's name.
+    def __array_finalize__(self: Any, obj: Any, /) -> None:
+        """Does nothing, as NumPy's."""
+
+    def __setstate__(self: Any, state: Any, /) -> None:
+        np.ndarray.__setstate__(self, state)
+
+    def __reduce__(self: Any, /) -> Any:
+        return _pickling.reduce(self) if type(self) is Array else np.ndarray.__reduce__(self)
 
     def __reduce_ex__(self: Any, protocol: Any, /) -> tuple[Any, ...]:
         return _pickling.reduce(self, protocol)
@@ -95,6 +106,7 @@ def install() -> None:
             if type(member) in (FunctionType, _native.Function):
                 # Errors show these, and pickles find a method by them.
                 member.__module__, member.__qualname__ = Array.__module__, f"ndarray.{name}"
+                member.__signature__ = for_callers(inspect.signature(member))
     array_type: Any = Array
     metatype: Any = type(array_type)
     array_type.__new__ = staticmethod(_construction.construct)

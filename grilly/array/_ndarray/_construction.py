@@ -21,6 +21,10 @@ class _OnHost(np.ndarray):
 
         return super().view(*map(plain, arguments), **{k: plain(v) for k, v in options.items()})
 
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: Any = False, /) -> Any:
+        data = np.asarray(array) if type(array) is Array else array
+        return super().__array_wrap__(data, context, return_scalar)
+
 
 def derive(_: type, name: str, bases: tuple[type, ...], members: Any, **options: Any) -> type:
     bases = tuple([_OnHost if base is Array else base for base in bases])

@@ -130,9 +130,15 @@ class flatiter:
         return self[:]
 
     def __array__(self, /, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        """Shares an array that is in C order, as `numpy.asarray` does. Another gives a copy."""
+        if _views.is_contiguous(self.base):
+            return np.array(self.base, dtype, copy=copy).reshape(-1)
         if copy is False:
-            raise ValueError("flat: copy=False, but the elements must be copied to the host")
-        return np.asarray(asnumpy(self.base).reshape(-1), dtype)
+            raise ValueError("flat: copy=False, but the array is not in C order")
+        data: NDArray[Any] = np.asarray(asnumpy(self.base).reshape(-1), dtype)
+        # A write to a copy that was not asked for would be lost.
+        data.flags.writeable = bool(copy)
+        return data
 
     __eq__ = _comparison(operator.eq)
     __ne__ = _comparison(operator.ne)

@@ -37,12 +37,25 @@ class SelectionMethods:
     flat = property(flatiter, _set_flat, doc="The elements in C order, to read or assign.")
 
     argpartition = as_method(_ordering.argpartition, positional_only=1)
-    argsort = as_method(_sorts.argsort)
     diagonal = as_method(_trace.diagonal)
     nonzero = as_method(_searching.nonzero)
     repeat = as_method(_repeat.repeat, positional_only=1)
     searchsorted = as_method(_searching.searchsorted, positional_only=1)
     take = as_method(_taking.take, positional_only=1)
+
+    @method
+    def argsort(
+        self: Any,
+        /,
+        axis: int | None = -1,
+        kind: str | None = None,
+        order: None = None,
+        *,
+        stable: bool | None = None,
+        descending: bool | None = None,
+    ) -> Array:
+        """As the function `argsort`."""
+        return _sorts.argsort(self, axis, kind, order, stable=stable, descending=bool(descending))
 
     @method
     def choose(self: Any, /, *choices: Any, out: Array | None = None, mode: str = "raise") -> Array:

@@ -130,5 +130,5 @@ def test_a_scalar_pickled_in_format_1_opens_as_one(mode):
 def test_wrapping_gives_an_array_beside_the_wrapper(mode):
     x = xp.ones(2)
     assert_same(x.__array_wrap__(np.arange(3)), np.arange(3))
-    assert x.__array_wrap__(np.array(2.0), None, True)._is_scalar
+    assert type(x.__array_wrap__(np.array(2.0), None, True)) is np.float64
     assert type(x.__array_wrap__(np.array(["text"]))) is np.ndarray

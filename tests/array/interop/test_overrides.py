@@ -1,5 +1,6 @@
 """A program's own array classes are handed the functions that the program knows as NumPy's."""
 
+import pickle
 import textwrap
 
 import numpy as np
@@ -27,3 +28,30 @@ def test_a_class_finds_the_functions_that_its_module_imported(fused, its_numpy):
     assert xp.fromiter([1], int, like=duck) == ("iterated", [])
     with pytest.raises(TypeError, match="no implementation found"):
         xp.mean(duck)
+
+
+class Labelled(xp.ndarray):
+    """Calls its base by name, as older programs do."""
+
+    def __array_finalize__(self, obj):
+        xp.ndarray.__array_finalize__(self, obj)
+        self.label = getattr(obj, "label", None)
+
+    def __array_wrap__(self, array, context=None, return_scalar=False):
+        return xp.ndarray.__array_wrap__(self, array, context, return_scalar)
+
+    def __reduce__(self):
+        rebuild, arguments, state = xp.ndarray.__reduce__(self)
+        return rebuild, arguments, (state, self.label)
+
+    def __setstate__(self, state):
+        xp.ndarray.__setstate__(self, state[0])
+        self.label = state[1]
+
+
+def test_a_subclass_may_call_its_base_by_name(fused):
+    x = xp.arange(3).view(Labelled)
+    x.label = "metres"
+    restored = pickle.loads(pickle.dumps(x * 2))
+    assert (type(restored), restored.label, restored.tolist()) == (Labelled, "metres", [0, 2, 4])
+    assert xp.ndarray.sum(x) == 3

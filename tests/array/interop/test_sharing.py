@@ -115,6 +115,7 @@ def test_resize_in_place(order, shape, mode):
     assert (ours.tolist(), ours.base) == (numpys.tolist(), None)
 
 
+@pytest.mark.filterwarnings("ignore:Setting the .* on a NumPy array")
 def test_setting_dtype_and_strides(mode):
     x = xp.array([1, 2], "<i2")
     x.dtype = "u1"

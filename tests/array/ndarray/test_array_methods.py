@@ -218,3 +218,11 @@ def test_what_numpy_deprecates_warns_as_there(fused, statement):
     ours, theirs = xp.asarray(DATA), DATA.copy()
     assert categories(ours) == categories(theirs)
     assert_same(ours, theirs)
+
+
+def test_a_write_through_numpys_view_of_flat_arrives_or_is_refused(mode):
+    x = xp.zeros((2, 2))
+    np.asarray(x.flat)[1] = 5
+    assert x.tolist() == [[0, 5], [0, 0]]
+    with pytest.raises(ValueError, match="read-only"):
+        np.asarray(x.T.flat)[1] = 5
