@@ -32,9 +32,10 @@ def selected_shape(x: Array, indices: Sequence[Array], axis: int) -> tuple[int, 
 
 
 def misfit(given: tuple[int, ...], selected: tuple[int, ...]) -> ValueError:
+    own, wanted = (str(shape).replace(" ", "") for shape in (given, selected))
     return ValueError(
-        f"shape mismatch: value array of shape {given} could not be broadcast to indexing result"
-        f" of shape {selected}"
+        f"shape mismatch: value array of shape {own} could not be broadcast to indexing result"
+        f" of shape {wanted}"
     )
 
 

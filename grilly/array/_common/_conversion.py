@@ -20,6 +20,7 @@ from grilly.array._common._arguments import (
     common_dtype,
     device_like,
     dtype_or,
+    ndim_of,
 )
 from grilly.array._common._order import copy_in, fits
 
@@ -124,6 +125,7 @@ def _stacked(items: Sequence[Any], dtype: DType | None, device: Device) -> Array
     if len(shapes := dict.fromkeys(part.shape for part in parts)) > 1:
         listed = ", ".join(map(str, shapes))
         raise ValueError(f"asarray: the sequence is inhomogeneous, with shapes {listed}")
+    ndim_of("asarray", parts[0].ndim + 1)
     return concatenate(tuple([part[None] for part in parts]), 0, common_dtype(*parts))
 
 

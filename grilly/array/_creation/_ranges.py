@@ -14,6 +14,7 @@ from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._runtime import _device, _dtypes, _views
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType, kind_of
+from grilly._runtime._warnings import warn_as_numpy
 from grilly.array._common._arguments import (
     ArrayLike,
     DeviceLike,
@@ -130,6 +131,8 @@ def _spaced(first: Any, last: Any, count: int, endpoint: bool, device: Device) -
     with np.errstate(all="ignore"):
         width = choose(first == last, 0, last - first)  # also between equal infinities
         step = width / intervals
+    if not has_arrays and count and np.isinf(width):
+        warn_as_numpy("linspace: invalid value, since the bounds are infinitely far apart")
     if not has_arrays and step != 0 and step.dtype == first.dtype:
         return progression(count, first, step, last if reaches_last else None, device), step
     counts = counting(count, device)[(..., *(None,) * width.ndim)]

@@ -12,9 +12,11 @@ from grilly._ops.indexing.compact import compact, scatter_masked
 from grilly._ops.indexing.gather import gather
 from grilly._ops.indexing.keys import fitted
 from grilly._ops.indexing.scatter import scatter
+from grilly._runtime import _views
 from grilly.array._common._casting import assigned
 from grilly.array._common._conversion import as_arrays, asarray, cast, is_number
 from grilly.array._common._function import planned
+from grilly.array._common._order import restored
 from grilly.array._indexing._index_keys import is_basic, parse, read_items
 
 
@@ -27,6 +29,9 @@ def get_item(x: Array, given: Any) -> Array:
     if (mask := key.only_mask) is not None:
         return compact(key.view, mask, key.axis)
     indices, _ = key.resolved()
+    if key.view.ndim == 1 and (axes := _native.memory_order(*indices)) is not None:
+        # As in NumPy, the result lies in memory as the indices do.
+        return restored(gather(key.view, (_views.permuted(indices[0], axes),), 0), axes)
     return _native.as_scalar(gather(key.view, indices, key.axis))
 
 

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.exceptions import ComplexWarning, DTypePromotionError
 
 from grilly._native import Array
 from grilly._runtime import _dtypes
+from grilly._runtime._warnings import warn
 from grilly.array._common._arguments import axis_of, default_float
 from grilly.array._common._conversion import asnumpy, cast
 from grilly.array._common._function import Operand, function
@@ -99,6 +101,16 @@ def _fill_margin(lines: Array, extent: int, mode: str, option: Any) -> None:
         lines[extent:] = _statistic(lines[:extent], mode, option)
 
 
+def _end_values(given: Any, x: Array) -> Any:
+    ends = asnumpy(given)
+    if _dtypes.kind_of(ends.dtype) not in "biufcO":
+        raise DTypePromotionError(f"pad: end_values must be numbers, not {given!r}")
+    if ends.dtype.kind == "c" and x.dtype.kind != "c":
+        warn(f"pad: {x.dtype} discards the imaginary parts of end_values", ComplexWarning)
+        return ends.real
+    return ends
+
+
 def _read_option(mode: Any, given: dict[str, Any], x: Array) -> list[list[Any]]:
     if not isinstance(mode, str) or mode not in _OPTIONS:
         raise ValueError(f"pad: mode {mode!r} is not supported; use one of {', '.join(_OPTIONS)}")
@@ -107,6 +119,7 @@ def _read_option(mode: Any, given: dict[str, Any], x: Array) -> list[list[Any]]:
     if given.get("reflect_type", "even") not in ("even", "odd"):
         raise ValueError(f"pad: reflect_type is 'even' or 'odd', not {given['reflect_type']!r}")
     name, value = next(iter((_OPTIONS[mode] | given).items()), ("", None))
+    value = _end_values(value, x) if name == "end_values" else value
     pairs = _pairs(name, value if x.size or mode == "constant" else None, x.ndim)
     least = int(mode in ("maximum", "minimum"))
     for length in itertools.chain(*pairs) if name == "stat_length" else ():

@@ -71,6 +71,20 @@ def test_a_python_integer_that_does_not_fit_in_at(mode):
     assert x.tolist() == [0 if numpy_is_at_least("2.6") else 44]
 
 
+def test_values_that_numpy_warns_of(mode):
+    with pytest.warns(RuntimeWarning, match="invalid value"):
+        assert_same(xp.linspace(np.inf, -np.inf, 3), np.array([np.nan, np.nan, -np.inf]))
+    with pytest.warns(np.exceptions.ComplexWarning):
+        assert xp.pad(xp.ones(1), 1, "linear_ramp", end_values=3 + 2j).tolist() == [3, 1, 3]
+
+
+def test_new_arrays_lie_and_own_as_numpys(mode):
+    turned = xp.arange(6).reshape(2, 3).T
+    picked = (xp.arange(6) * 2)[turned]
+    assert picked.flags.f_contiguous and picked.tolist() == (turned * 2).tolist()
+    assert all(xp.ravel(turned).flags.owndata for _ in range(3))
+
+
 def test_strides_between_elements_give_numpys_view(mode):
     x = xp.asarray([0x0201, 0x0403], "<i2")
     assert xp.lib.stride_tricks.as_strided(x, (3,), (1,)).tolist() == [0x0201, 0x0302, 0x0403]
@@ -80,6 +94,8 @@ def test_strides_between_elements_give_numpys_view(mode):
     ("call", "error"),
     [
         (lambda x: xp.reshape(x, (True, -1)), TypeError),
+        (lambda x: xp.array([x.reshape(3, *[1] * 63)]), ValueError),
+        (lambda x: xp.pad(x, 0, "linear_ramp", end_values="a"), TypeError),
         (lambda x: xp.partition(x, 1, kind=1), TypeError),
         (lambda x: xp.lexsort([x[0]], axis=3), np.exceptions.AxisError),
         (lambda x: xp.searchsorted(x, 1, sorter=[0, 1, 3]).tolist(), ValueError),
