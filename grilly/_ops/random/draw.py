@@ -1,5 +1,6 @@
 """The primitive that makes samples from consecutive positions of a key's stream."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -32,6 +33,11 @@ class Batches(dict[tuple[Any, ...], tuple[int, NDArray[Any]]]):
     """Samples that the host has made ahead, and the position of the first, for small draws."""
 
 
+@functools.lru_cache(maxsize=256)
+def _outline(sampler: Sampler, real: DType, shape: tuple[int, ...], device: Device) -> Outline:
+    return Outline(Result(shape, sampler.output(real)), math.prod(shape), device=device)
+
+
 def _rule(
     sampler: Sampler,
     real: DType,
@@ -47,7 +53,7 @@ def _rule(
     `key` and `start` are integers, or in a recording 0-d arrays. No two calls are alike, so none
     is planned.
     """
-    return Outline(Result(shape, sampler.output(real)), math.prod(shape), device=device)
+    return _outline(sampler, real, shape, device)
 
 
 def _compute(

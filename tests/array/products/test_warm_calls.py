@@ -119,7 +119,7 @@ class Names(list):
         (xp.linalg.norm, "sqrt"),
         (xp.linalg.pinv, "svd"),
         (xp.linalg.eigvals, "eig"),
-        (lambda x: xp.linalg.lstsq(x, x[::-1] + 1)[0], "svd"),
+        (lambda x: xp.linalg.lstsq(x, x * x)[0], "svd"),
         (lambda x: xp.special.gammainc(2, x), "gammainc"),
     ],
 )
