@@ -5,7 +5,17 @@ import pytest
 
 import grilly.array as xp
 from spectral_support import KINDS, adjoint, check_eigh, check_svd, hard_matrices
-from support import COMPLEX, FLOATS, HALVES, assert_same, check, counting, on_device, sample
+from support import (
+    COMPLEX,
+    FLOATS,
+    HALVES,
+    assert_same,
+    check,
+    counting,
+    in_shaders_only,
+    on_device,
+    sample,
+)
 
 DTYPES = FLOATS + COMPLEX
 # One launch solves the first; the second is reduced, then divided and conquered.
@@ -174,7 +184,7 @@ def test_eig_is_complex_and_counted_apart(mode, dtype):
     x = on_device(a)
     with counting() as counts:
         result, values, real_values = xp.linalg.eig(x), xp.linalg.eigvals(x), xp.linalg.eig(x[1])[0]
-    assert (counts["host_eigenproblems"], counts["host_ops"]) == (3, 3 if mode == "cpu" else 0)
+    assert (counts["host_eigenproblems"], counts["host_ops"]) == (3, 0 if in_shaders_only() else 3)
     assert result.eigenvectors.device == x.device
     assert_same(result, [it.astype(complex_dtype) for it in np.linalg.eig(a)])
     assert_same(values, np.linalg.eigvals(a).astype(complex_dtype))
