@@ -12,7 +12,7 @@ import importlib
 from collections.abc import Callable
 from inspect import Parameter, Signature, signature
 from types import BuiltinFunctionType
-from typing import Annotated, Any, TypeAlias, TypeVar, cast
+from typing import Annotated, Any, TypeAlias, TypeVar, cast, get_args
 
 import numpy as np
 
@@ -68,7 +68,7 @@ def _prepared(body: Callable[..., Any], declared: Signature) -> Callable[..., An
         if note is Operand or note == _OPTIONAL_OPERAND:
             operands.append((at, parameter.name, note is not Operand))
         elif note is Out or note is UnsafeOut:
-            outs.append((at, parameter.name, note.__metadata__[0]))
+            outs.append((at, parameter.name, get_args(note)[1]))
     gives_scalars = declared.return_annotation is Reduced
     if not (operands or outs or gives_scalars):
         return body
@@ -100,7 +100,7 @@ def for_callers(declared: Signature) -> Signature:
 
 
 def _published(body: Any, module: str, numpys: Callable[..., Any] | None) -> Any:
-    declared = signature(body)
+    declared = signature(body, eval_str=True)
     call = _prepared(body, declared)
     call = call if numpys is None else guarded(call, numpys)
     made: Any = functools.update_wrapper(_native.Function(call), body)

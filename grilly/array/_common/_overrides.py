@@ -29,7 +29,7 @@ def _is_ported(duck: Any) -> bool:
 def call_numpys(ours: Any, numpys: Callable[..., Any], arguments: Any, options: Any) -> Any:
     """Calls `numpys`, unless only such classes override it. They are handed `ours`."""
     candidates = leaves_of(arguments, options) if type(numpys) is _Dispatcher else []
-    ducks = {
+    ducks: dict[Any, Any] = {
         type(value): value
         for value in (*candidates, options.get("like"))
         if hasattr(type(value), "__array_function__")

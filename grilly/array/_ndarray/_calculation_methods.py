@@ -1,6 +1,6 @@
 """The array's methods that reduce or compute."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -48,17 +48,17 @@ class CalculationMethods:
     def __matmul__(self: Any, other: ArrayLike, /) -> Array:
         if not isinstance(other, _MATRIX_OPERANDS):
             return NotImplemented
-        return _matmul.matmul(self, other)
+        return _matmul.matmul(self, cast(Array, other))
 
     @method
     def __rmatmul__(self: Any, other: ArrayLike, /) -> Array:
         if not isinstance(other, _MATRIX_OPERANDS):
             return NotImplemented
-        return _matmul.matmul(other, self)
+        return _matmul.matmul(cast(Array, other), self)
 
     @method
     def __imatmul__(self: Any, other: ArrayLike, /) -> Any:
-        product = _matmul.matmul(self, other)
+        product = _matmul.matmul(self, cast(Array, other))
         if product.shape != self.shape:
             raise ValueError(f"matmul: cannot store shape {product.shape} in place in {self.shape}")
         if not np.can_cast(product.dtype, self.dtype, "same_kind"):

@@ -1,7 +1,7 @@
 """The array's methods that select, order or assign elements."""
 
 import operator
-from typing import Any
+from typing import Any, cast
 
 from grilly._native import Array
 from grilly.array._common._arguments import ArrayLike
@@ -67,7 +67,7 @@ class SelectionMethods:
         self: Any, /, condition: ArrayLike, axis: int | None = None, out: Array | None = None
     ) -> Array:
         """As the function `compress`, which takes the condition first."""
-        return _extracting.compress(condition, self, axis, out)
+        return _extracting.compress(cast(Array, condition), self, axis, out)
 
     # The value is often new at each call, so that a plan would never be repeated.
     def fill(self: Any, /, value: ArrayLike) -> None:

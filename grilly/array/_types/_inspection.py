@@ -5,8 +5,7 @@ from typing import Any
 from grilly._runtime import _device, _dtypes
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
-from grilly.array._common._arguments import DeviceLike
-from grilly.array._common._conversion import MOST_DIMENSIONS
+from grilly.array._common._arguments import MOST_DIMENSIONS, DeviceLike
 from grilly.array._types._data_types import isdtype
 
 

@@ -4,7 +4,7 @@ import functools
 import importlib
 from dataclasses import dataclass, fields
 from types import GenericAlias
-from typing import Any, Self
+from typing import Any, cast
 
 import numpy as np
 
@@ -87,19 +87,15 @@ class finfo(_Limits):
     nmant: int
     precision: int
 
-    def __new__(cls, dtype: Array | DTypeLike | float) -> Self:
+    def __new__(cls: Any, dtype: Array | DTypeLike | float) -> "finfo":
         given = _dtype_of("finfo", dtype)
         given = given if given.isnative else given.newbyteorder()
-        limits: Any
         if not _dtypes.is_supported(given):
             # A long double's limits do not fit Python's floats.
-            limits = np.finfo(given)
-        elif kind_of(given) in "fc":
-            limits = _made(cls, _dtypes.real_dtype(_dtypes.as_dtype(given)))
-        else:
+            return cast("finfo", np.finfo(given))
+        if kind_of(given) not in "fc":
             raise ValueError(f"finfo: {given} is not a floating dtype")
-        found: Self = limits
-        return found
+        return cast("finfo", _made(cls, _dtypes.real_dtype(_dtypes.as_dtype(given))))
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -118,9 +114,8 @@ class iinfo(_Limits):
     dtype: DType
     kind: str
 
-    def __new__(cls, int_type: Array | DTypeLike | int) -> Self:
+    def __new__(cls: Any, int_type: Array | DTypeLike | int) -> "iinfo":
         given = _dtype_of("iinfo", int_type)
         if given.kind not in "iu":
             raise ValueError(f"iinfo: {given} is not an integer dtype")
-        found: Self = _made(cls, given)
-        return found
+        return cast("iinfo", _made(cls, given))
