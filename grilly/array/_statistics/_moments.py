@@ -46,11 +46,12 @@ def _freedom(
     return OPERATIONS["maximum"](cast(counts, _dtypes.real_dtype(dtype)) - float(lost), 0)
 
 
-def _warn_if_zero(divisor: Array | float, message: str) -> None:
-    if isinstance(divisor, Array):
-        warn_if(divisor == 0, message)
-    elif divisor == 0:
+def _warn_if_zero(divisor: Array | float, most: float, message: str) -> None:
+    """`most` is the divisor if nothing is left out, which is known without reading anything."""
+    if most <= 0:
         warn_as_numpy(message)
+    elif isinstance(divisor, Array):
+        warn_if(divisor == 0, message)
 
 
 def mean_over(
@@ -59,7 +60,7 @@ def mean_over(
     axes, dtype = axes_of(name, axis, x.ndim), _mean_dtype(x, dtype)
     computing = _dtypes.computing_dtype(dtype)
     count = _freedom(name, x, axes, keepdims, computing, 0, where)
-    _warn_if_zero(count, "Mean of empty slice")
+    _warn_if_zero(count, count_reduced(x, axes), "Mean of empty slice")
     total = reduce(name, "add", masked(name, x, where, 0), axes, keepdims, computing)
     return cast(total / count, dtype)
 
@@ -106,7 +107,7 @@ def spread_over(
     computing = _dtypes.computing_dtype(_mean_dtype(x, dtype))
     dtype = dtype_or(dtype, _dtypes.real_dtype(_mean_dtype(x, None)))
     freedom = _freedom(name, x, axes, keepdims, computing, lost, where)
-    _warn_if_zero(freedom, "Degrees of freedom <= 0 for slice")
+    _warn_if_zero(freedom, count_reduced(x, axes) - lost, "Degrees of freedom <= 0 for slice")
     is_real = computing.kind == "f" and _dtypes.promote([x.dtype, computing]) == computing
     is_whole = type(freedom) is float and freedom.is_integer() and freedom <= x.size
     if x.size and is_real and is_whole and mean is None:
