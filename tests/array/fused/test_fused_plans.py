@@ -118,3 +118,30 @@ def test_a_planned_layer_can_be_recorded(fused, step):
         found = jitted(*operands_of(step, seed))
     assert_same(found, expected)
     assert len(runs) < 3
+
+
+class Escapes:
+    """An observer that notes writes which are no assignments, and reads on the host."""
+
+    def __init__(self):
+        self.names = set()
+
+    def computed(self, name, arguments, result):
+        pass
+
+    def writing(self, name, arguments, targets):
+        self.names |= {name} - {"assign"}
+
+    def reading(self, array, exposed):
+        self.names.add("read")
+
+
+@pytest.mark.parametrize("step", [it for it in CASES if it is not adam])
+def test_an_observer_hears_only_primitives(relaxed, step):
+    expected = [xp.asnumpy(x) for x in step(*operands_of(step, 0))]
+    operands, observer = operands_of(step, 0), Escapes()
+    with grilly.observe(observer):
+        found = step(*operands)
+    assert observer.names == set()
+    # An observed layer takes its composed form, which adds in another order than its kernel.
+    assert_same(found, expected, rtol=1e-5)
