@@ -20,6 +20,7 @@ from typing import type_check_only
 @type_check_only
 class ArrayMethods:
     def __array__(self, /, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]: ...
+    def __array_finalize__(self, obj: Any, /) -> None: ...
     def __array_function__(
         self,
         /,
@@ -58,6 +59,7 @@ class ArrayMethods:
     def __reversed__(self, /) -> Iterator[Array]: ...
     def __rmatmul__(self, other: ArrayLike, /) -> Array: ...
     def __round__(self, digits: int | None = None, /) -> Any: ...
+    def __setstate__(self, state: Any, /) -> None: ...
     def __trunc__(self, /) -> int: ...
     def all(
         self,
@@ -99,8 +101,8 @@ class ArrayMethods:
         kind: str | None = None,
         order: None = None,
         *,
-        descending: bool = False,
-        stable: bool | None = True,
+        stable: bool | None = None,
+        descending: bool | None = None,
     ) -> Array: ...
     def astype(
         self,
