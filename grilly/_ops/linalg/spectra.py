@@ -20,7 +20,7 @@ from grilly._ops.linalg.stacks import (
     unflattened,
 )
 from grilly._ops.primitive import Outline, Result, primitive
-from grilly._ops.product.product import product
+from grilly._ops.product.product import batch_shape_of, product
 from grilly._ops.reduce import reduce
 from grilly._runtime import _dtypes, _statistics, _views
 from grilly._runtime._dtypes import real_dtype
@@ -102,6 +102,38 @@ def _launch_svd(
 
 
 svd = primitive("svd", _svd_rule, host=_svd_on_host, device=raising(_NOT_FINITE, _launch_svd))
+
+
+def _pseudoinverse_rule(a: Array, tolerance: Array | float) -> Outline:
+    """Singular values up to `tolerance` times the largest count as zero. Waits, as `svd` does.
+
+    An array of tolerances ends with an axis of one, and its others broadcast with the batch.
+    """
+    batch_shape = batch_shape_of(a, tolerance[..., None] if type(tolerance) is Array else a)
+    return Outline(Result((*batch_shape, a.shape[-1], a.shape[-2]), a.dtype), _steps(a))
+
+
+def _pseudoinverse_on_host(a: NDArray[Any], tolerance: Any) -> Any:
+    u, values, vh = _svd_on_host(a, True, False)
+    inverses = np.where(values > values[..., :1] * tolerance, 1 / values, 0)
+    return (vh * inverses[..., None]).conj().mT @ u.conj().mT
+
+
+def _pseudoinverse_composed(a: Array, tolerance: Array | float) -> Array:
+    where = OPERATIONS["where"]
+    u, values, vh = svd(a, True, False)
+    kept = values > values[..., :1] * tolerance
+    # A value that is dropped must not be divided by, or its gradient would be NaN.
+    inverses = where(kept, 1.0 / where(kept, values, 1.0), 0.0)
+    return product(adjoint(vh * inverses[..., None]), adjoint(u))
+
+
+pseudoinverse = primitive(
+    "pseudoinverse",
+    _pseudoinverse_rule,
+    host=_pseudoinverse_on_host,
+    composed=_pseudoinverse_composed,
+)
 
 
 def _least_squares_rule(a: Array, b: Array, cutoff: float) -> Outline:

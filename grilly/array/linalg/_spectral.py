@@ -1,6 +1,6 @@
 """Eigenvalues, singular values, and what derives from them."""
 
-from typing import Any, Literal, overload
+from typing import Literal, overload
 
 from grilly._native import Array
 from grilly._ops.linalg import spectra
@@ -10,8 +10,7 @@ from grilly._runtime._dtypes import real_dtype
 from grilly.array._common._arguments import ArrayLike, broadcast_shape
 from grilly.array._common._conversion import as_arrays, cast
 from grilly.array._common._function import Operand, function
-from grilly.array._products._matmul import multiply
-from grilly.array._sorting._searching import count_nonzero, where
+from grilly.array._sorting._searching import count_nonzero
 from grilly.array._types._limits import finfo
 from grilly.array.linalg._operands import (
     check_matrices,
@@ -51,13 +50,10 @@ def eigvalsh(a: Operand, UPLO: str = "L") -> Array:
     return _eigh("eigvalsh", a, UPLO, with_vectors=False)[0]
 
 
-def _svd(
-    name: str, x: Array, *, with_vectors: bool, full: bool = False, hermitian: bool = False
-) -> tuple[Any, Array, Any]:
-    """U, S and Vh in the working precision."""
+def _operand(name: str, x: Array, hermitian: bool) -> Array:
+    """The matrices whose singular values are wanted, in the working precision."""
     (check_square if hermitian else check_matrices)(name, x)
-    a = from_lower_triangles(working(x)) if hermitian else working(x)
-    return spectra.svd(a, bool(with_vectors), bool(full))
+    return from_lower_triangles(working(x)) if hermitian else working(x)
 
 
 @overload
@@ -83,7 +79,9 @@ def svd(
     >>> svd(asarray([[0.0, 2.0], [1.0, 0.0]])).S.tolist()
     [2.0, 1.0]
     """
-    u, values, vh = _svd("svd", a, with_vectors=compute_uv, full=full_matrices, hermitian=hermitian)
+    u, values, vh = spectra.svd(
+        _operand("svd", a, hermitian), bool(compute_uv), bool(full_matrices)
+    )
     if not compute_uv:
         return finished(values, a)
     return SVDResult(finished(u, a), finished(values, a), finished(vh, a))
@@ -92,7 +90,7 @@ def svd(
 @function
 def svdvals(x: Operand, /) -> Array:
     """The singular values in descending order. Waits for the device, as `svd` does."""
-    return finished(_svd("svdvals", x, with_vectors=False)[1], x)
+    return finished(spectra.svd(_operand("svdvals", x, False), False, False)[1], x)
 
 
 def _tolerance(name: str, x: Array, given: ArrayLike | None) -> Array | float:
@@ -125,11 +123,7 @@ def pinv(
     if rcond is not None and rtol is not None:
         raise ValueError("pinv: give either rcond or rtol, not both")
     tolerance = _tolerance("pinv", a, rcond if rtol is None else rtol)
-    u, values, vh = _svd("pinv", a, with_vectors=True, hermitian=hermitian)
-    kept = values > values[..., :1] * tolerance
-    # A value that is dropped must not be divided by, or its gradient would be NaN.
-    inverses = where(kept, 1.0 / where(kept, values, 1.0), 0.0)
-    return finished(multiply("pinv", adjoint(vh * inverses[..., None]), adjoint(u)), a)
+    return finished(spectra.pseudoinverse(_operand("pinv", a, hermitian), tolerance), a)
 
 
 @function
@@ -150,7 +144,7 @@ def matrix_rank(
     if A.ndim < 2:
         return cast(A.any(), _dtypes.int64)
     tolerance = _tolerance("matrix_rank", A, rtol if tol is None else tol)
-    values = _svd("matrix_rank", A, with_vectors=False, hermitian=hermitian)[1]
+    values = spectra.svd(_operand("matrix_rank", A, hermitian), False, False)[1]
     threshold = values[..., :1] * tolerance if tol is None else tolerance
     return count_nonzero(values > threshold, axis=-1)
 
