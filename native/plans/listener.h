@@ -40,7 +40,7 @@ class Listener {
     Listener& operator=(const Listener&) = delete;
 
     // Whether a primitive that has a composed form should take that, so that its steps are heard.
-    [[nodiscard]] virtual bool looks_inside() const = 0;
+    [[nodiscard]] virtual bool looks_inside(const std::string& primitive) const = 0;
 
     // The operands have the shape of the result or the target. A plain assignment has no loop.
     virtual void mapped(const Loop& loop, std::span<const Operand> operands,

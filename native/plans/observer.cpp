@@ -15,7 +15,33 @@ py::object to_python(const Operand& operand) {
     return operand.view.storage ? new_array(operand.view) : py::none();
 }
 
+// A user's kernel may have the name of any operation.
+py::str kernel_name(const std::string& name) { return "kernel " + name; }
+
 }  // namespace
+
+bool is_observed() { return dynamic_cast<Observer*>(Listener::current()) != nullptr; }
+
+py::tuple locate(py::handle array) {
+    note_escape();
+    const View& view = expect_array(array).view;
+    Storage& storage = *view.storage;
+    const std::byte* shared = storage.is_reached_by_numpy() ? storage.host : nullptr;
+    return py::make_tuple(storage.serial, storage.size_bytes, view.first_byte(),
+                          to_tuple(view.layout.shape), to_tuple(view.layout.strides),
+                          view.dtype.object(), reinterpret_cast<uintptr_t>(shared));
+}
+
+Observer::Observer(py::object receiver, const py::iterable& whole)
+    : receiver_(std::move(receiver)) {
+    for (const py::handle name : whole) {
+        whole_.insert(name.cast<std::string>());
+    }
+}
+
+bool Observer::looks_inside(const std::string& primitive) const {
+    return !whole_.contains(primitive) || (outer_ != nullptr && outer_->looks_inside(primitive));
+}
 
 void Observer::start() {
     if (scope_) {
@@ -23,7 +49,7 @@ void Observer::start() {
     }
     note_escape();
     outer_ = dynamic_cast<Observer*>(current());
-    scope_.emplace(this);
+    scope_.emplace(receiver_.is_none() ? nullptr : this);
 }
 
 // Outer observers hear of a result before it is used, and of a write after its target was saved.
@@ -50,7 +76,9 @@ void Observer::mapped(const Loop& loop, std::span<const Operand> operands, const
     for (size_t at = 0; at < operands.size(); ++at) {
         arguments[at] = to_python(operands[at]);
     }
-    tell_computed(py::str(loop.name), arguments, new_array(result));
+    const bool is_users = py::len(loop.definition.attr("definitions")) > 0;
+    tell_computed(is_users ? kernel_name(loop.name) : py::str(loop.name), arguments,
+                  new_array(result));
 }
 
 // `x += y` is told as a sum and an assignment. The sum stays pending unless it is wanted.
@@ -83,7 +111,7 @@ void Observer::launching(const KernelCall& call) {
     if (call.source != nullptr) {
         reads.append(new_array(*call.source));
     }
-    tell_writing(py::str(call.kernel->name), py::tuple(reads), py::tuple(targets));
+    tell_writing(kernel_name(call.kernel->name), py::tuple(reads), py::tuple(targets));
 }
 
 void Observer::calling(const PrimitiveCall& call) {

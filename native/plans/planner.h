@@ -16,7 +16,9 @@ class Planner final : public Listener {
     // Null if the call did something that its steps would not repeat.
     std::shared_ptr<const Plan> finish(py::handle result);
 
-    [[nodiscard]] bool looks_inside() const override { return false; }
+    [[nodiscard]] bool looks_inside(const std::string& /*primitive*/) const override {
+        return false;
+    }
     void mapped(const Loop& loop, std::span<const Operand> operands, const View& result) override;
     void storing(const View& target, const Loop* loop, std::span<const Operand> operands) override;
     void launching(const KernelCall& call) override;

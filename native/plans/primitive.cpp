@@ -235,7 +235,7 @@ py::object Primitive::call(py::handle self, std::span<PyObject* const> arguments
     if (listener == nullptr) {
         return run(*entry, key, arguments);
     }
-    if (listener->looks_inside() && !composed_.is_none() && !entry->has_only_empty_results) {
+    if (!composed_.is_none() && listener->looks_inside(name_) && !entry->has_only_empty_results) {
         return as_outlined(*entry, key, call_with(composed_, arguments));
     }
     if (!entry->has_fixed_shapes) {

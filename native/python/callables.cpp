@@ -140,8 +140,10 @@ void bind_callables(py::module_& module) {
     module.attr("Primitive") = make_callable_type<Primitive>("grilly._native.Primitive");
     module.def("forget_plans", [] { ++engine().plan_generation; });
     module.def("note_escape", note_escape);
+    module.def("is_observed", is_observed);
+    module.def("locate", locate);
     py::class_<Observer>(module, "Observer")
-        .def(py::init<py::object>())
+        .def(py::init<py::object, py::iterable>())
         .def("__enter__", &Observer::start)
         .def("__exit__", [](Observer& self, const py::args& /*failure*/) { self.stop(); });
 }

@@ -1,9 +1,16 @@
 // bool(x), int(x), float(x), operator.index(x) and hash(x), which loops over elements call often.
 #include "host/host.h"
+#include "plans/listener.h"
 #include "python/bindings.h"
 
 namespace grilly {
 namespace {
+
+// For a read that gives Python no number with a fraction, which observers do not hear of.
+Listener::Scope unobserved() {
+    note_escape();
+    return Listener::Scope(nullptr);
+}
 
 py::object only_element(PyObject* self, const std::string& wanted) {
     const View& view = self_of(self).view;
@@ -18,6 +25,7 @@ py::object only_element(PyObject* self, const std::string& wanted) {
 }
 
 PyObject* to_int(PyObject* self) {
+    const Listener::Scope muted = unobserved();
     return guarded([&] { return owned(PyNumber_Long(only_element(self, "int").ptr())); });
 }
 
@@ -37,6 +45,7 @@ PyObject* to_index(PyObject* self) {
 }
 
 int to_bool(PyObject* self) {
+    const Listener::Scope muted = unobserved();
     const auto element = py::reinterpret_steal<py::object>(guarded([&] {
         const View& view = self_of(self).view;
         if (view.layout.size() != 1) {
@@ -49,6 +58,7 @@ int to_bool(PyObject* self) {
 }
 
 Py_hash_t to_hash(PyObject* self) {
+    const Listener::Scope muted = unobserved();
     if (!self_of(self).scalar) {
         return PyObject_HashNotImplemented(self);
     }

@@ -42,6 +42,12 @@ struct Storage : std::enable_shared_from_this<Storage> {
     // `Loan` of it.
     [[nodiscard]] bool is_shared() { return exports > 0 || (borrowed && is_still_lent()); }
 
+    // As `is_shared`, but also on `cpu`, where sharing needs no loans.
+    [[nodiscard]] bool is_reached_by_numpy() {
+        return is_shared() ||
+               (context.is_cpu() && host_owner && !made_host_owner_ && is_still_lent());
+    }
+
     // These bring a stale side up to date. The storage must not be pending.
     void refresh_device();
     void refresh_host(const Span& bytes);  // raises the error that belongs to the contents

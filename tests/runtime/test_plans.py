@@ -229,7 +229,9 @@ def test_an_outer_observer_hears_what_an_inner_one_does(mode):
     assert outer.events == ["add", "read", ("assign", [1])]
 
 
-def test_views_are_located_in_their_owner(mode):
-    x = xp.zeros((4, 4), "float32")
-    owner, size_bytes, first_byte = grilly.locate(x.T[1:][2])
-    assert owner is x and (size_bytes, first_byte) == (64, 12)
+def test_views_are_located_in_their_memory(mode):
+    x, other = xp.zeros((4, 4), "float32"), xp.arange(16, dtype="float32")
+    column = grilly.locate(x.T[1:][2])
+    assert column.memory == grilly.locate(x).memory != grilly.locate(other).memory
+    assert (column.memory_bytes, column.first_byte) == (64, 12)
+    assert column.view_of(other).tolist() == [3, 7, 11, 15]

@@ -59,7 +59,7 @@ class _Jitted:
         self._warned = False
 
     def call(self, positional: tuple[Any, ...], named: dict[str, Any]) -> Any:
-        if not is_recording() and not _native.traps_errors():
+        if not (is_recording() or _native.traps_errors() or _native.is_observed()):
             with self._lock:
                 call = Call(self._function, positional, named)
                 device = self._device_for(call)

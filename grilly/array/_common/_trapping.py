@@ -16,6 +16,7 @@ from grilly import _native
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS, ROWS
 from grilly._runtime import _dtypes
+from grilly._runtime._observing import observe
 from grilly._runtime._warnings import is_ours
 from grilly.array._common._on_host import leaves_of, mapped
 from grilly.array._common._reduction import reduce
@@ -82,7 +83,8 @@ def trapped(
         results = leaves_of(arguments[0] if result is None and arguments else result)
         is_suspect = any(_may_hide_error(name, it, underflow_counts) for it in results)
     if is_suspect:
-        arguments, options = mapped(_on_host, before)
+        with observe(None):
+            arguments, options = mapped(_on_host, before)
         numpys(*arguments, **options)
     return result
 
