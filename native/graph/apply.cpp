@@ -1,7 +1,7 @@
 #include "graph/apply.h"
 
 #include "graph/elementwise.h"
-#include "host/tiny.h"
+#include "host/direct.h"
 #include "storage/placement.h"
 
 namespace grilly {
@@ -143,7 +143,7 @@ bool is_operand(py::handle object) {
 }
 
 py::object apply_operation(Operation& operation, std::span<const py::handle> objects) {
-    if (py::object result = apply_to_scalars(operation, objects)) {
+    if (py::object result = apply_directly(operation, objects, false)) {
         return result;
     }
     const Call call(operation, objects);
@@ -162,6 +162,10 @@ py::object apply_operation(Operation& operation, std::span<const py::handle> obj
 
 void apply_into(Operation& operation, ArrayObject& target, std::span<const py::handle> objects) {
     check_writable(target);
+    if (!objects.empty() && as_array(objects[0]) == &target &&
+        apply_directly(operation, objects, true)) {
+        return;
+    }
     Call call(operation, objects);
     join_context(call.context, target.view, operation.name);
     if (!can_hold(target.view.dtype, call.loop->output)) {

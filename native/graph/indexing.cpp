@@ -5,6 +5,7 @@
 #include "graph/apply.h"
 #include "graph/elementwise.h"
 #include "graph/fusion.h"
+#include "host/direct.h"
 #include "host/host.h"
 #include "host/tiny.h"
 #include "launch/recording.h"
@@ -195,10 +196,14 @@ Operand read_value(const View& target, py::handle value) {
 }  // namespace
 
 py::object get_item(ArrayObject& array, py::handle key) {
+    if (py::object element = get_element(array.view, key)) {
+        return element;
+    }
     std::optional<Selection> selection = select(array.view, key, false);
     if (!selection) {
         if (const ArrayObject* indices = as_array(key)) {
-            if (py::object taken = take_small(array.view, indices->view)) {
+            const auto pick = indices->view.dtype.kind() == 'b' ? select_small : take_small;
+            if (py::object taken = pick(array.view, indices->view)) {
                 return taken;
             }
         }
@@ -216,13 +221,13 @@ py::object get_item(ArrayObject& array, py::handle key) {
 
 void set_item(ArrayObject& array, py::handle key, py::handle value) {
     check_writable(array);
-    const std::optional<Selection> selection = select(array.view, key, true);
-    if (!selection) {
-        engine().hooks.advanced_setitem(py::handle(&array.base), key, value);
+    if (set_element(array.view, key, value)) {
         return;
     }
-    if (!selection->single_element || !store_element(selection->view, value)) {
+    if (const std::optional<Selection> selection = select(array.view, key, true)) {
         copy_into(selection->view, read_value(selection->view, value));
+    } else if (as_array(key) == nullptr || !assign_small(array.view, as_array(key)->view, value)) {
+        engine().hooks.advanced_setitem(py::handle(&array.base), key, value);
     }
 }
 

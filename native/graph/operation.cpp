@@ -53,6 +53,8 @@ Loop read_loop(const std::string& name, const py::object& definition) {
     }
     loop.needs_float64 =
         loop.output.needs_float64() || std::ranges::any_of(loop.inputs, &DType::needs_float64);
+    const char kind = loop.output.kind();
+    loop.sets_flags = kind == 'f' || kind == 'c' || loop.cost > 1;
     find_inner_loop(loop);
     return loop;
 }
@@ -64,7 +66,11 @@ const Loop& Operation::loop_for(std::span<const OperandType> types, bool float64
     for (const OperandType& type : types) {
         key = key << 8U | code_of(type);
     }
+    if (latest_.first == key && latest_.second != nullptr) {
+        return *latest_.second;
+    }
     if (const auto known = loops_.find(key); known != loops_.end()) {
+        latest_ = *known;
         return *known->second;
     }
     py::list arguments;

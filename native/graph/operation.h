@@ -27,6 +27,7 @@ struct Loop {
     PyUFuncGenericFunction inner = nullptr;
     void* inner_data = nullptr;
     bool amended = false;  // `inner` is right only for real numbers that are finite and not zero
+    bool sets_flags = false;  // the processor's, for floating-point errors and division by zero
 };
 
 // A dtype, or the type of a Python scalar, which adapts to the other operands.
@@ -54,6 +55,7 @@ class Operation {
   private:
     py::object resolve_;
     std::unordered_map<uint64_t, const Loop*> loops_;
+    std::pair<uint64_t, const Loop*> latest_{0, nullptr};
 };
 
 // Looks an operation up in Python's table.

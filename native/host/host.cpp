@@ -95,7 +95,11 @@ void prepare_host_read(const View& view) {
 }
 
 py::object read_element(const View& view) {
+    const bool waits = !view.storage->host_valid(view.bytes());
     prepare_host_read(view);
+    if (waits) {
+        engine().habits.note_waiting_read();
+    }
     return owned(PyArray_Scalar(first_element(view), view.dtype.descriptor(), nullptr));
 }
 

@@ -1,9 +1,10 @@
 #include "host/tiny.h"
 
-#include <cmath>
 #include <cstring>
 
 #include "graph/fusion.h"
+#include "host/direct.h"
+#include "host/errors.h"
 #include "host/host.h"
 #include "plans/listener.h"
 #include "storage/placement.h"
@@ -38,18 +39,13 @@ void copy_elements(char** data, const npy_intp* count, const npy_intp* steps, vo
     }
 }
 
-// An operation only ever widens its operands, and that is exact by way of a Python number.
-void widen(DType from, char* element, DType to, Scalar& result) {
-    const py::object boxed = owned(PyArray_Scalar(element, from.descriptor(), nullptr));
-    result = Scalar::pack(to, boxed);
+// Arrays on `cpu` can share memory without sharing a storage, so this compares addresses.
+Span addresses(const View& view) {
+    const auto base = reinterpret_cast<intptr_t>(view.storage->host_side());
+    return {.begin = base + view.bytes().begin, .end = base + view.bytes().end};
 }
 
-// Arrays on `cpu` can share memory without sharing a storage, so this compares addresses.
 bool overlaps_unevenly(const View& view, const View& target) {
-    const auto addresses = [](const View& of) {
-        const auto base = reinterpret_cast<intptr_t>(of.storage->host_side());
-        return Span{.begin = base + of.bytes().begin, .end = base + of.bytes().end};
-    };
     const bool same_mapping = view.storage == target.storage && view.dtype == target.dtype &&
                               target.layout.broadcast_to(target.layout.shape) == view.layout;
     return addresses(view).overlaps(addresses(target)) && !same_mapping;
@@ -122,22 +118,11 @@ struct Walk {
     std::array<int64_t, most_inputs + 1> sizes{};
 };
 
-bool is_python_number(PyObject* object) {
-    return PyFloat_CheckExact(object) || PyLong_CheckExact(object);
-}
-
-// Whether it is a real number, and neither zero nor infinite.
-bool is_ordinary(DType dtype, const void* element) {
-    if (dtype.kind() == 'i' || dtype.kind() == 'u') {
-        return std::memcmp(element, Scalar{}.bytes.data(), dtype.item_bytes()) != 0;
-    }
-    return dtype.kind() == 'f' &&
-           ((dtype.item_bytes() == 8 && std::isnormal(*static_cast<const double*>(element))) ||
-            (dtype.item_bytes() == 4 && std::isnormal(*static_cast<const float*>(element))));
-}
-
-bool is_host_scalar(const ArrayObject& array) {
-    return array.view.layout.shape.empty() && array.view.storage->host_valid(array.view.bytes());
+// Whether the mask has the view's shape, which NumPy indexes by in one pass.
+bool is_mask_of(const View& view, const View& mask) {
+    return mask.dtype.kind() == 'b' && !mask.layout.shape.empty() &&
+           mask.layout.shape == view.layout.shape &&
+           &mask.storage->context == &view.storage->context && Listener::current() == nullptr;
 }
 
 bool runs_here(const std::string& name, int64_t elements, const View& left, const View& right) {
@@ -165,7 +150,7 @@ bool run_inner_loop(const View& target, const Loop& loop, std::span<const Operan
             if (copies || view.layout.span().size() != 1) {
                 return false;
             }
-            widen(view.dtype, first, loop.inputs[index], lone[index]);
+            lone[index] = widened(view.dtype, first, loop.inputs[index]);
             first = as_chars(lone[index].bytes.data());
         } else if (view.storage && overlaps_unevenly(view, target)) {
             return false;
@@ -174,97 +159,13 @@ bool run_inner_loop(const View& target, const Loop& loop, std::span<const Operan
     }
     int64_t item_bytes = target.dtype.item_bytes();
     walk.add(as_chars(prepare_host_write(target)), target.layout.strides, item_bytes);
-    walk.run(target.layout.shape, copies ? copy_elements : loop.inner,
-             copies ? &item_bytes : loop.inner_data);
-    return true;
-}
-
-py::object apply_to_scalars(Operation& operation, std::span<const py::handle> objects) {
-    if (objects.size() > most_inputs || objects.size() != operation.arity) {
-        return {};
-    }
-    Context* context = nullptr;
-    std::array<OperandType, most_inputs> types;
-    for (size_t index = 0; index < objects.size(); ++index) {
-        if (const ArrayObject* array = as_array(objects[index])) {
-            Context* own = &array->view.storage->context;
-            if (!is_host_scalar(*array) || (context != nullptr && context != own)) {
-                return {};
-            }
-            context = own;
-            types[index].dtype = array->view.dtype;
-        } else if (is_python_number(objects[index].ptr())) {
-            types[index].python_type = Py_TYPE(objects[index].ptr());
-        } else {
-            return {};
-        }
-    }
-    if (context == nullptr || !allows_tiny_host_work(*context) || Listener::current() != nullptr) {
-        return {};
-    }
-    const Loop& loop = operation.loop_for(std::span(types).first(objects.size()), context->float64);
-    if (loop.inner == nullptr || !loop.check.is_none()) {
-        return {};
-    }
-    std::array<Scalar, most_inputs> values;
-    std::array<char*, most_inputs + 1> data{};
-    std::array<npy_intp, most_inputs + 1> steps{};
-    for (size_t index = 0; index < objects.size(); ++index) {
-        const DType dtype = loop.inputs[index];
-        data[index] = as_chars(values[index].bytes.data());
-        steps[index] = dtype.item_bytes();
-        if (const ArrayObject* array = as_array(objects[index])) {
-            if (array->view.dtype == dtype) {
-                data[index] = readable(array->view);
-            } else {
-                widen(array->view.dtype, readable(array->view), dtype, values[index]);
-            }
-        } else if (PyArray_Pack(dtype.descriptor(), data[index], objects[index].ptr()) < 0) {
-            PyErr_Clear();  // the general path knows what an overflow means for this operation
-            return {};
-        }
-        if (loop.amended && !is_ordinary(dtype, data[index])) {
-            return {};
-        }
-    }
-    View result = View::allocate(*context, {}, loop.output);
-    data[objects.size()] = as_chars(result.storage->host_side());
-    steps[objects.size()] = loop.output.item_bytes();
-    const npy_intp one = 1;
-    loop.inner(data.data(), &one, steps.data(), loop.inner_data);
-    if (PyErr_Occurred() != nullptr) {
-        throw py::error_already_set();
-    }
-    result.storage->wrote_host();
-    ++engine().counters.host_ops;
-    return new_result(std::move(result));
-}
-
-bool store_element(const View& element, py::handle value) {
-    static const std::string name = "copy";
-    const ArrayObject* array = as_array(value);
-    Context& context = element.storage->context;
-    const bool plain = array != nullptr
-                           ? is_host_scalar(*array) && array->view.dtype == element.dtype &&
-                                 &array->view.storage->context == &context
-                           : is_python_number(value.ptr());
-    if (!plain || !element.storage->host_valid(element.storage->all_bytes()) ||
-        Listener::current() != nullptr) {
-        return false;
-    }
-    Scalar scalar;
-    if (array != nullptr) {
-        if (!allows_tiny_host_work(context)) {
-            return false;
-        }
-        std::memcpy(scalar.bytes.data(), readable(array->view), element.dtype.item_bytes());
+    if (copies) {
+        walk.run(target.layout.shape, copy_elements, &item_bytes);
+    } else if (loop.sets_flags) {
+        ErrorScope::watch([&] { walk.run(target.layout.shape, loop.inner, loop.inner_data); });
     } else {
-        scalar = Scalar::pack(element.dtype, value);
+        walk.run(target.layout.shape, loop.inner, loop.inner_data);
     }
-    if (!runs_tiny_on_host(context, {.name = name, .elements = 1, .write = &element})) {
-        return false;
-    }
-    std::memcpy(prepare_host_write(element), scalar.bytes.data(), element.dtype.item_bytes());
     return true;
 }
 
@@ -335,6 +236,54 @@ py::object take_small(const View& vector, const View& indices) {
                     source + (index * vector.layout.strides[0] * item_bytes), item_bytes);
     }
     return new_array(std::move(result));
+}
+
+py::object select_small(const View& view, const View& mask) {
+    static const std::string name = "indexing";
+    if (!is_mask_of(view, mask)) {
+        return {};
+    }
+    note_data_dependent_shape(view.storage->context);
+    if (!runs_here(name, view.layout.size(), view, mask)) {
+        return {};
+    }
+    const py::object chosen = owned(PyObject_GetItem(read_host(view).ptr(), read_host(mask).ptr()));
+    return adopt_result(view.storage->context, chosen, view.dtype);
+}
+
+bool assign_small(const View& view, const View& mask, py::handle value) {
+    static const std::string name = "assignment";
+    Context& context = view.storage->context;
+    const View* source = as_array(value) != nullptr ? &as_array(value)->view : nullptr;
+    const bool is_plain = source != nullptr
+                              ? source->dtype == view.dtype && source->layout.shape.size() <= 1 &&
+                                    &source->storage->context == &context
+                              : PyFloat_CheckExact(value.ptr()) || PyLong_CheckExact(value.ptr());
+    if (!is_plain || !is_mask_of(view, mask)) {
+        return false;
+    }
+    if (source != nullptr && !source->layout.shape.empty()) {
+        note_data_dependent_shape(context);
+    }
+    const std::array reads{&mask, source};
+    const auto given = std::span(reads).first(source != nullptr ? 2 : 1);
+    if (!runs_tiny_on_host(
+            context,
+            {.name = name, .elements = view.layout.size(), .reads = given, .write = &view})) {
+        return false;
+    }
+    const auto apart = [&](const View& read) {
+        const py::object data = read_host(read);
+        return addresses(read).overlaps(addresses(view)) ? data.attr("copy")() : data;
+    };
+    const py::object chosen = apart(mask);
+    const py::object values = source != nullptr
+                                  ? apart(*source)
+                                  : scalar_to_host(view.dtype, Scalar::pack(view.dtype, value));
+    if (PyObject_SetItem(write_host(view).ptr(), chosen.ptr(), values.ptr()) < 0) {
+        throw py::error_already_set();
+    }
+    return true;
 }
 
 }  // namespace grilly

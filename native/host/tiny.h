@@ -14,9 +14,9 @@ bool run_inner_loop(const View& target, const Loop& loop, std::span<const Operan
 
 // These place the work themselves, and give a null object or false if they decline, as they do
 // while a listener should hear of it.
-py::object apply_to_scalars(Operation& operation, std::span<const py::handle> objects);
-bool store_element(const View& element, py::handle value);
 py::object multiply_small(const View& left, const View& right);
 py::object take_small(const View& vector, const View& indices);
+py::object select_small(const View& view, const View& mask);
+bool assign_small(const View& view, const View& mask, py::handle value);
 
 }  // namespace grilly

@@ -158,7 +158,9 @@ void Dispatch::record(const PipelinePointer& pipeline, int64_t workgroups) {
                   .push_constants = std::move(bytes_),
                   .accesses = std::move(accesses)};
     // An invocation takes four elements in most kernels.
-    context_.large_launches += workgroups * pipeline->workgroup_size * 4 > tiny_elements ? 1 : 0;
+    if (workgroups * pipeline->workgroup_size * 4 > tiny_elements) {
+        context_.note_large_launch();
+    }
     launch.add_to(gpu.stream);
     if (recording != nullptr) {
         recording->add_launch(std::move(launch));

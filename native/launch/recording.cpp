@@ -166,7 +166,7 @@ void Recording::replay() {
         }
     }
     point_cells_at_new_slots();
-    ++context_.large_launches;
+    context_.note_large_launch();
     submit_commands();
 
     Grounds grounds;

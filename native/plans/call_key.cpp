@@ -16,6 +16,7 @@ constexpr int64_t alignment_elements = 16;
 
 CallKey::CallKey(std::span<PyObject* const> arguments, py::handle names) {
     bytes.reserve(192);
+    arrays.reserve(4);
     // Python tells a recording what it depends on.
     is_complete = Recording::current() == nullptr;
     for (PyObject* argument : arguments) {
@@ -32,6 +33,9 @@ void CallKey::add(PyObject* object, int depth) {
     append(Py_TYPE(object));
     if (ArrayObject* array = as_array(object)) {
         add_array(*array);
+        if (depth > 0) {
+            listed_.push_back(py::reinterpret_borrow<py::object>(object));
+        }
     } else if (is_container(object) && depth < deepest_nesting) {
         const std::span items = items_of(object);
         // A long list is searched only if it starts as a list of arrays does.
@@ -50,7 +54,11 @@ void CallKey::add(PyObject* object, int depth) {
                 add(item, depth + 1);
             }
         }
-    } else if (PySlice_Check(object) || PyRange_Check(object)) {
+    } else if (PySlice_Check(object)) {
+        const auto& slice = *reinterpret_cast<PySliceObject*>(object);
+        is_complete =
+            is_complete && add_value(slice.start) && add_value(slice.stop) && add_value(slice.step);
+    } else if (PyRange_Check(object)) {
         for (const char* part : {"start", "stop", "step"}) {
             is_complete = is_complete && add_value(py::handle(object).attr(part).ptr());
         }
@@ -111,12 +119,10 @@ bool CallKey::add_value(PyObject* object) {
                py::type::handle_of(object).is(engine().hooks.device_type)) {
         append('a');
         add_address(object);
-    } else if (PyArray_IsScalar(object, Generic) &&
-               DType::is_listed(py::handle(object).attr("dtype"))) {
-        const DType dtype = DType::from(py::handle(object).attr("dtype"));
+    } else if (const std::optional<DType> dtype = DType::of_scalar(object)) {
         append('n');
-        append(dtype.code);
-        append(Scalar::pack(dtype, object));
+        append(dtype->code);
+        append(Scalar::pack(*dtype, object));
     } else {
         return false;
     }

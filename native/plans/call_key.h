@@ -39,6 +39,8 @@ class CallKey {
     void add_array(ArrayObject& array);
     void add_address(PyObject* object);
     bool add_value(PyObject* object);
+
+    std::vector<py::object> listed_;  // another thread may take an array out of its list
 };
 
 }  // namespace grilly

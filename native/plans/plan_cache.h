@@ -14,7 +14,10 @@ class Planned {
     // `compute` calls the function, and `rebuild_key` gives the call's key as it is afterwards.
     template <typename Compute, typename RebuildKey>
     py::object call(const CallKey& key, Compute compute, RebuildKey rebuild_key) {
-        if (const std::shared_ptr<const Plan> plan = plan_; plan && !plan->is_stale()) {
+        if (plan_ && plan_->is_stale()) {
+            const Planned dropped = std::exchange(*this, {});
+        }
+        if (const std::shared_ptr<const Plan> plan = plan_) {
             ++engine().counters.planned_calls;
             return plan->run(key.arrays);
         }
@@ -39,40 +42,39 @@ class Planned {
 };
 
 // Needs only the GIL. An entry is shared, since a call may outlast it.
-template <typename Entry>
 class PlanCache {
   public:
+    // Empties every cache.
+    static void forget_all();
+
+    PlanCache() = default;
+    ~PlanCache();
+    PlanCache(const PlanCache&) = delete;
+    PlanCache& operator=(const PlanCache&) = delete;
+
+    // A cache has entries of one type.
+    template <typename Entry>
     std::shared_ptr<Entry> entry_for(const CallKey& key) {
-        const uint64_t generation = engine().plan_generation;
-        if (std::exchange(generation_, generation) != generation) {
-            clear();
-        }
         if (const auto found = entries_.find(key.bytes); found != entries_.end()) {
-            return found->second.entry;
+            return std::static_pointer_cast<Entry>(found->second.entry);
         }
-        if (entries_.size() == most_entries) {
-            clear();
-        }
-        const Kept kept{.entry = std::make_shared<Entry>(), .named = key.named_by_address};
-        entries_.emplace(key.bytes, kept);
-        return kept.entry;
+        auto entry = std::make_shared<Entry>();
+        add(key, entry);
+        return entry;
     }
 
     [[nodiscard]] size_t size() const { return entries_.size(); }
 
   private:
-    static constexpr size_t most_entries = 512;
-
     struct Kept {
-        std::shared_ptr<Entry> entry;
+        std::shared_ptr<void> entry;
         std::vector<py::object> named;
     };
+    using Entries = std::unordered_map<std::string, Kept>;
 
-    // Dropping an entry can run Python code, which must find the map whole.
-    void clear() { const auto dropped = std::exchange(entries_, {}); }
+    void add(const CallKey& key, std::shared_ptr<void> entry);
 
-    std::unordered_map<std::string, Kept> entries_;
-    uint64_t generation_ = 0;
+    Entries entries_;
 };
 
 }  // namespace grilly

@@ -32,7 +32,7 @@ Planner::Planner(const CallKey& key) : key_(key) {
 Planner::Known& Planner::add_slot(const StoragePointer& storage) {
     last_steps_.push_back(plan_.steps.size());
     return known_[storage.get()] = {
-               .storage = storage, .slot = plan_.slot_count++, .reach = storage->all_bytes()};
+               .storage = storage->watch(), .slot = plan_.slot_count++, .reach = storage->all_bytes()};
 }
 
 size_t Planner::use(const View& view, bool is_written) {
@@ -155,6 +155,9 @@ Pattern Planner::describe(py::handle value, bool is_result) {
     PyObject* const object = value.ptr();
     const CallKey alone({&object, 1}, nullptr);
     if (is_container(value) && (!alone.arrays.empty() || !PyTuple_Check(object) || is_result)) {
+        if (!PyTuple_CheckExact(object) && PyTuple_Check(object) && !py::hasattr(value, "_make")) {
+            escaped();
+        }
         Pattern pattern{.kind = Pattern::Kind::container, .object = py::type::of(value)};
         for (PyObject* item : items_of(value)) {
             pattern.items.push_back(describe(item, is_result));
@@ -162,7 +165,10 @@ Pattern Planner::describe(py::handle value, bool is_result) {
         return pattern;
     }
     // Whoever gets a result may change it, and any other object may hide an array.
-    if (!alone.is_complete && (is_result || !PyArray_CheckExact(object))) {
+    const bool is_small_table =
+        PyArray_CheckExact(object) &&
+        PyArray_NBYTES(reinterpret_cast<PyArrayObject*>(object)) <= most_host_data_bytes;
+    if (!alone.is_complete && (is_result || !is_small_table)) {
         escaped();
     }
     return {.object = py::reinterpret_borrow<py::object>(value)};

@@ -7,10 +7,6 @@
 namespace grilly {
 namespace {
 
-py::object call_with(const py::object& function, std::span<PyObject* const> arguments) {
-    return owned(PyObject_Vectorcall(function.ptr(), arguments.data(), arguments.size(), nullptr));
-}
-
 template <typename Convert>
 py::tuple convert_each(std::span<PyObject* const> items, Convert convert) {
     py::tuple result(items.size());
@@ -67,7 +63,7 @@ void Primitive::apply_rule(Entry& entry, const CallKey& key,
     for (const ArrayObject* array : key.arrays) {
         join_context(ruled.context, array->view, name_);
     }
-    const py::object outline = call_with(rule_, arguments);
+    const py::object outline = call_python(rule_, arguments);
     if (ruled.context == nullptr) {
         ruled.context = &outline.attr("device").attr("_context").cast<Context&>();
     }
@@ -121,6 +117,9 @@ bool Primitive::belongs_on_host(const Entry& entry, const CallKey& key) const {
         }
     }
     const EngineLock lock;
+    if (!entry.has_fixed_shapes) {
+        note_data_dependent_shape(*entry.context);
+    }
     return runs_on_host(*entry.context, {.name = name_,
                                          .elements = entry.steps,
                                          .reads = reads,
@@ -171,6 +170,7 @@ py::object Primitive::as_outlined(const Entry& entry, const CallKey& key, py::ha
                                  {Operand::of(view)});
         }
         view.layout = plain;
+        view.storage->first_array = nullptr;  // or the form's own object would be its base
         taken.push_back(view.storage.get());
         return new_array(std::move(view));
     });
@@ -190,8 +190,9 @@ py::object Primitive::run_on_host(const Entry& entry, const CallKey& key,
         return lower(value, written);
     });
     const IgnoringErrors quiet;
-    return conform(entry, call_with(host_, items_of(lowered)),
+    return conform(entry, call_python(host_, items_of(lowered)),
                    [&](PyObject* value, const Result& result) {
+                       const EngineLock lock;
                        return adopt_result(*entry.context, value, result.dtype);
                    });
 }
@@ -211,7 +212,7 @@ py::object Primitive::run(Entry& entry, const CallKey& key,
     }
     const bool is_composed = on_host || device_.is_none();
     const auto compute = [&] {
-        return as_outlined(entry, key, call_with(is_composed ? composed_ : device_, arguments));
+        return as_outlined(entry, key, call_python(is_composed ? composed_ : device_, arguments));
     };
     if (!key.is_complete) {
         return compute();
@@ -227,7 +228,7 @@ py::object Primitive::call(py::handle self, std::span<PyObject* const> arguments
         throw py::type_error(name_ + ": a primitive takes its arguments by position");
     }
     const CallKey key(arguments, nullptr);
-    const auto entry = key.is_complete ? cache_.entry_for(key) : std::make_shared<Entry>();
+    const auto entry = key.is_complete ? cache_.entry_for<Entry>(key) : std::make_shared<Entry>();
     if (entry->context == nullptr) {
         apply_rule(*entry, key, arguments);
     }
@@ -236,7 +237,7 @@ py::object Primitive::call(py::handle self, std::span<PyObject* const> arguments
         return run(*entry, key, arguments);
     }
     if (!composed_.is_none() && listener->looks_inside(name_) && !entry->has_only_empty_results) {
-        return as_outlined(*entry, key, call_with(composed_, arguments));
+        return as_outlined(*entry, key, call_python(composed_, arguments));
     }
     if (!entry->has_fixed_shapes) {
         listener->escaped();

@@ -7,11 +7,14 @@ namespace grilly {
 
 class Primitive {
   public:
-    // `definition` has `__name__`, `rule` and the forms, of which one may be None.
+    // `definition` has `name`, `rule` and the forms, of which one may be None.
     explicit Primitive(const py::object& definition);
 
     py::object call(py::handle self, std::span<PyObject* const> arguments, py::handle names);
     [[nodiscard]] size_t count_keys() const { return cache_.size(); }
+    [[nodiscard]] std::array<py::handle, 4> references() const {
+        return {rule_, host_, device_, composed_};
+    }
 
   private:
     struct Result {
@@ -47,7 +50,7 @@ class Primitive {
     py::object host_;
     py::object device_;
     py::object composed_;
-    PlanCache<Entry> cache_;
+    PlanCache cache_;
 };
 
 }  // namespace grilly

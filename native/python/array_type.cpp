@@ -5,6 +5,7 @@
 #include "graph/apply.h"
 #include "graph/elementwise.h"
 #include "graph/indexing.h"
+#include "host/errors.h"
 #include "plans/listener.h"
 #include "python/bindings.h"
 
@@ -38,14 +39,25 @@ py::object operate(Operation& operation, std::span<const py::handle> operands) {
     return engine().hooks.trap_operator(operation.name, *arguments);
 }
 
+// As `guarded`, for a slot whose floating-point errors are signalled under this name.
+template <typename Body>
+PyObject* signalling(const char* name, Body body) {
+    return guarded([&] {
+        ErrorScope errors;
+        py::object result = body();
+        errors.signal(name);
+        return result;
+    });
+}
+
 template <Name name>
 PyObject* unary(PyObject* self) {
-    return guarded([&] { return operate(operation<name>(), std::array{py::handle(self)}); });
+    return signalling(name.text, [&] { return operate(operation<name>(), std::array{py::handle(self)}); });
 }
 
 template <Name name>
 PyObject* binary(PyObject* left, PyObject* right) {
-    return guarded([&] {
+    return signalling(name.text, [&] {
         const std::array operands{py::handle(left), py::handle(right)};
         if (!is_operand(left) || !is_operand(right)) {
             return engine().hooks.other_operator(name.text, operands[0], operands[1], false);
@@ -60,7 +72,7 @@ PyObject* in_place(PyObject* self, PyObject* other) {
     if (self_of(self).scalar) {
         Py_RETURN_NOTIMPLEMENTED;
     }
-    return guarded([&] {
+    return signalling(name.text, [&] {
         const std::array both{py::handle(self), py::handle(other)};
         if (!is_operand(other)) {
             return engine().hooks.other_operator(name.text, both[0], both[1], true);
@@ -128,7 +140,7 @@ PyObject* item(PyObject* self, Py_ssize_t index) {
 }
 
 int assign_subscript(PyObject* self, PyObject* key, PyObject* value) {
-    PyObject* outcome = guarded([&] {
+    PyObject* outcome = signalling("cast", [&] {
         if (value == nullptr) {
             throw py::value_error("cannot delete array elements");
         }

@@ -3,7 +3,6 @@
 #include "graph/elementwise.h"
 #include "graph/fusion.h"
 #include "host/host.h"
-#include "host/tiny.h"
 #include "plans/listener.h"
 #include "python/bindings.h"
 #include "storage/placement.h"
@@ -100,7 +99,10 @@ py::object transposed(Objects arguments) {
 }
 
 void become(py::handle array, py::handle other) {
-    note_escape();
+    // A plan notes no views. If the array is an argument, its key shows the change.
+    if (expect_array(array).view.storage != expect_array(other).view.storage) {
+        note_escape();
+    }
     rebind(expect_array(array), expect_array(other).view);
 }
 
@@ -109,14 +111,6 @@ py::object as_scalar(Objects arguments) {
     ArrayObject& array = expect_array(arguments[0]);
     array.scalar = array.view.layout.shape.empty();
     return py::reinterpret_borrow<py::object>(arguments[0]);
-}
-
-py::object small_product(py::handle left, py::handle right) {
-    if (as_array(left) == nullptr || as_array(right) == nullptr) {
-        return py::none();
-    }
-    const py::object product = multiply_small(as_array(left)->view, as_array(right)->view);
-    return product ? product : py::none();
 }
 
 // The arguments are those of `grilly._host.takes`.
@@ -222,7 +216,6 @@ void bind_arrays(py::module_& module) {
     bind_hot<as_scalar>(module, "as_scalar");
     module.def("set_writable",
                [](py::handle array, bool writable) { expect_array(array).writable = writable; });
-    module.def("small_product", small_product, Locked());
     bind_hot<place>(module, "runs_on_host");
     bind_hot<evaluate>(module, "evaluate",
                        "evaluate(*arrays)\n--\n\n"

@@ -77,6 +77,7 @@ void bind_devices(py::module_& module);
 void bind_guards(py::module_& module);
 void bind_kernels(py::module_& module);
 void bind_recordings(py::module_& module);
+void bind_shortcuts(py::module_& module);
 
 // The slots that turn an array of one element into a Python object.
 std::vector<PyType_Slot> conversion_slots();

@@ -1,4 +1,5 @@
 // The types Function and Primitive, whose warm calls run no Python, and Observer.
+#include "plans/function.h"
 #include "plans/observer.h"
 #include "plans/primitive.h"
 #include "python/bindings.h"
@@ -8,32 +9,6 @@
 
 namespace grilly {
 namespace {
-
-// A Python function whose steps depend only on the key of its call.
-class Function {
-  public:
-    explicit Function(py::object body) : body_(std::move(body)) {}
-
-    py::object call(py::handle /*self*/, Objects arguments, py::handle names) {
-        const auto compute = [&] {
-            const size_t positional = arguments.size() - (names ? items_of(names).size() : 0);
-            return owned(
-                PyObject_Vectorcall(body_.ptr(), arguments.data(), positional, names.ptr()));
-        };
-        const CallKey key(arguments, names);
-        // Without an array, what comes back depends on who asks.
-        if (!key.is_complete || key.arrays.empty() || traps_errors()) {
-            return compute();
-        }
-        return cache_.entry_for(key)->call(key, compute, [&] { return CallKey(arguments, names); });
-    }
-
-    [[nodiscard]] size_t count_keys() const { return cache_.size(); }
-
-  private:
-    py::object body_;
-    PlanCache<Planned> cache_;
-};
 
 // Like a Python function, it has attributes, binds as a method, and is pickled by its name.
 struct CallableObject {
@@ -73,8 +48,22 @@ PyObject* make_callable(PyTypeObject* type, PyObject* arguments, PyObject* /*nam
     });
 }
 
+// Each cycle passes through a dict or a function, which the collector can clear.
+template <typename Callee>
+int traverse(PyObject* self, visitproc visit, void* arg) {
+    Py_VISIT(Py_TYPE(self));
+    Py_VISIT(callable_of(self).attributes);
+    if (callable_of(self).callee != nullptr) {
+        for (const py::handle reference : callee_of<Callee>(self).references()) {
+            Py_VISIT(reference.ptr());
+        }
+    }
+    return 0;
+}
+
 template <typename Callee>
 void free_callable(PyObject* self) {
+    PyObject_GC_UnTrack(self);
     PyObject_ClearWeakRefs(self);
     Py_XDECREF(callable_of(self).attributes);
     delete static_cast<Callee*>(callable_of(self).callee);
@@ -96,8 +85,30 @@ PyObject* describe(PyObject* self) {
         [&] { return py::str("<function {}>").format(py::handle(self).attr("__qualname__")); });
 }
 
-template <typename Callee>
-py::object make_callable_type(const char* name) {
+template <auto member>
+PyGetSetDef setting(const char* name) {
+    return {.name = name,
+            .get =
+                [](PyObject* self, void* /*closure*/) {
+                    return translated([&]() -> py::object {
+                        return py::make_tuple(callee_of<Function>(self).*member)[0];
+                    });
+                },
+            .set =
+                [](PyObject* self, PyObject* value, void* /*closure*/) {
+                    auto& field = callee_of<Function>(self).*member;
+                    PyObject* outcome = translated([&] {
+                        field = py::handle(value != nullptr ? value : Py_None)
+                                    .cast<std::remove_reference_t<decltype(field)>>();
+                        return py::none();
+                    });
+                    Py_XDECREF(outcome);
+                    return outcome == nullptr ? -1 : 0;
+                }};
+}
+
+template <typename Callee, typename... Settings>
+py::object make_callable_type(const char* name, Settings... settings) {
     const auto offset = [](const char* of, Py_ssize_t bytes) {
         return PyMemberDef{.name = of, .type = T_PYSSIZET, .offset = bytes, .flags = READONLY};
     };
@@ -112,13 +123,14 @@ py::object make_callable_type(const char* name) {
                         [](PyObject* self, void* /*closure*/) {
                             return PyLong_FromSize_t(callee_of<Callee>(self).count_keys());
                         }},
-        PyGetSetDef{}};
+        settings..., PyGetSetDef{}};
     static std::array methods{
         PyMethodDef{.ml_name = "__reduce__", .ml_meth = name_of, .ml_flags = METH_NOARGS},
         PyMethodDef{}};
     std::array slots{slot(Py_tp_new, make_callable<Callee>),
                      slot(Py_tp_dealloc, free_callable<Callee>),
-                     slot(Py_tp_call, PyVectorcall_Call),
+                     slot(Py_tp_traverse, traverse<Callee>),
+slot(Py_tp_call, PyVectorcall_Call),
                      slot(Py_tp_descr_get, bind),
                      slot(Py_tp_repr, describe),
                      slot(Py_tp_members, members.data()),
@@ -127,7 +139,7 @@ py::object make_callable_type(const char* name) {
                      PyType_Slot{}};
     PyType_Spec specification{.name = name,
                               .basicsize = sizeof(CallableObject),
-                              .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE |
+                              .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_HAVE_GC |
                                        Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR,
                               .slots = slots.data()};
     return owned(PyType_FromSpec(&specification));
@@ -136,9 +148,12 @@ py::object make_callable_type(const char* name) {
 }  // namespace
 
 void bind_callables(py::module_& module) {
-    module.attr("Function") = make_callable_type<Function>("grilly._native.Function");
+    module.attr("Function") = make_callable_type<Function>("grilly._native.Function", setting<&Function::shortcut>("_shortcut"), setting<&Function::plans_without_arrays>("_plans_without_arrays"));
     module.attr("Primitive") = make_callable_type<Primitive>("grilly._native.Primitive");
-    module.def("forget_plans", [] { ++engine().plan_generation; });
+    module.def("forget_plans", [] {
+engine().habits = {};
+PlanCache::forget_all();
+});
     module.def("note_escape", note_escape);
     module.def("is_observed", is_observed);
     module.def("locate", locate);

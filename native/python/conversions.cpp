@@ -1,4 +1,5 @@
 // bool(x), int(x), float(x), operator.index(x) and hash(x), which loops over elements call often.
+#include "host/direct.h"
 #include "host/host.h"
 #include "plans/listener.h"
 #include "python/bindings.h"
@@ -34,6 +35,10 @@ PyObject* to_float(PyObject* self) {
 }
 
 PyObject* to_index(PyObject* self) {
+    if (const std::optional<int64_t> number = peek_integer(self_of(self).view);
+        number && self_of(self).view.dtype.kind() != 'b') {
+        return PyLong_FromLongLong(*number);
+    }
     return guarded([&] {
         const DType dtype = self_of(self).view.dtype;
         if (dtype.kind() != 'i' && dtype.kind() != 'u') {
@@ -45,6 +50,9 @@ PyObject* to_index(PyObject* self) {
 }
 
 int to_bool(PyObject* self) {
+    if (const std::optional<int64_t> number = peek_integer(self_of(self).view)) {
+        return static_cast<int>(*number != 0);
+    }
     const Listener::Scope muted = unobserved();
     const auto element = py::reinterpret_steal<py::object>(guarded([&] {
         const View& view = self_of(self).view;

@@ -1,6 +1,7 @@
 // The extension module grilly._native.
 #include <cstdlib>
 
+#include "host/errors.h"
 #include "python/bindings.h"
 #include "vulkan/error.h"
 
@@ -42,13 +43,16 @@ void bind_engine(py::module_& module) {
                           .quiet_error_state = given["quiet_error_state"],
                           .asks_for_traps = given["asks_for_traps"],
                           .trap_operator = given["trap_operator"],
-                          .other_operator = given["other_operator"],
+                          .signal_errors = given["signal_errors"],
+.other_operator = given["other_operator"],
                           .assigned = given["assigned"],
                           .device_type = given["device_type"],
                           .elementwise_kernel = given["elementwise_kernel"],
-                          .operations = given["operations"]};
+                          .operations = given["operations"],
+.ufuncs = given["ufuncs"]};
     });
     bind_hot<ask_traps_errors>(module, "traps_errors");
+    module.def("note_errors", [](py::handle /*kind*/, int flags) { ErrorScope::note(flags); });
     // Python's exit handlers cannot set the status. This runs once it has flushed and closed all.
     module.def("exit_with_failure", [] { Py_AtExit([] { std::exit(EXIT_FAILURE); }); });
     module.def("after_fork_in_child", [] { engine().after_fork_in_child(); });
@@ -75,6 +79,7 @@ PYBIND11_MODULE(_native, module) {
     grilly::bind_arrays(module);
     grilly::bind_kernels(module);
     grilly::bind_callables(module);
+    grilly::bind_shortcuts(module);
     grilly::bind_recordings(module);
     grilly::bind_guards(module);
 }

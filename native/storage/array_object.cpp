@@ -1,9 +1,12 @@
 #include "storage/array_object.h"
 
+#include <bit>
 #include <cstdlib>
 
 namespace grilly {
 namespace {
+
+constexpr size_t most_spare_scalars = 32;
 
 void attach(ArrayObject& array) {
     Storage& storage = *array.view.storage;
@@ -23,6 +26,26 @@ py::object detach(ArrayObject& array) {
     }
     storage.update_orphan_state();
     return py::reinterpret_steal<py::object>(array.owner);
+}
+
+std::vector<ArrayObject*>& spare_scalars(Context& context, DType dtype) {
+    return context.spare_scalars[std::countr_zero(static_cast<uint64_t>(dtype.item_bytes()))];
+}
+
+// Takes a dropped scalar as it is, with its storage, if nothing else knows of either.
+bool keep_as_spare(ArrayObject& array) {
+    const View& view = array.view;
+    if (!view.storage->can_be_renewed() || view.storage.use_count() != 1 ||
+        view.storage->first_array != &array.base || array.weak_references != nullptr ||
+        !view.layout.shape.empty() || view.dtype.item_bytes() != view.storage->size_bytes) {
+        return false;
+    }
+    std::vector<ArrayObject*>& spares = spare_scalars(view.storage->context, view.dtype);
+    if (spares.size() == most_spare_scalars) {
+        return false;
+    }
+    spares.push_back(&array);
+    return true;
 }
 
 }  // namespace
@@ -60,8 +83,29 @@ py::object new_result(View view) {
     return result;
 }
 
+py::object new_scalar(Context& context, DType dtype) {
+    std::vector<ArrayObject*>& spares = spare_scalars(context, dtype);
+    if (spares.empty()) {
+        View view = View::allocate(context, {}, dtype);
+        view.storage->host_side();
+        view.storage->wrote_host();
+        view.storage->is_renewable = !view.storage->workspace;
+        return new_result(std::move(view));
+    }
+    ArrayObject& array = *spares.back();
+    spares.pop_back();
+    array.view.storage->renew();
+    array.view.dtype = dtype;
+    array.writable = array.scalar = true;
+    return owned(PyObject_Init(&array.base, array_type));
+}
+
 void free_array(PyObject* object) {
     auto* array = reinterpret_cast<ArrayObject*>(object);
+    if (keep_as_spare(*array)) {
+        Py_DECREF(array_type);
+        return;
+    }
     // First, since a weak reference's callback might make another view of the storage.
     const py::object owner = detach(*array);
     if (array->weak_references != nullptr) {

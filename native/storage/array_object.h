@@ -30,6 +30,8 @@ void check_writable(const ArrayObject& array);
 py::object new_array(View view, bool writable = true);
 // As `new_array`, and a scalar if it has no axes.
 py::object new_result(View view);
+// An uninitialised scalar on the host. Loops over elements make and drop one at every step.
+py::object new_scalar(Context& context, DType dtype);
 void free_array(PyObject* object);
 // Makes the same object a view of something else, as NumPy's `resize` does.
 void rebind(ArrayObject& array, View view);

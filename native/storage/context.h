@@ -15,6 +15,7 @@
 
 namespace grilly {
 
+struct ArrayObject;
 struct Storage;
 
 struct Gpu {
@@ -48,6 +49,11 @@ class Context {
     [[nodiscard]] const vulkan::Stream& stream() const { return gpu_->stream; }
     [[nodiscard]] bool is_lost() const { return gpu_ && gpu_->stream.is_lost(); }
 
+    void note_large_launch() {
+        ++large_launches;
+        engine().habits.note_large_launch();
+    }
+
     py::object device;  // the grilly.Device
     bool float64 = true;
     bool narrow_index = true;
@@ -62,6 +68,8 @@ class Context {
     std::vector<std::weak_ptr<Storage>> kept_for_an_element;  // orphans that a scalar reads
     std::list<Storage*> resident;  // those with a device side, the one used longest ago first
     SpareHostSides spare_host_sides;
+    // Scalars that were dropped, for `new_scalar` to use again; by the logarithm of their size.
+    std::array<std::vector<ArrayObject*>, 5> spare_scalars;
 
   private:
     std::unique_ptr<Gpu> gpu_;

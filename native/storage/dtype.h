@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -19,6 +21,8 @@ class DType {
     static bool is_listed(py::handle descriptor) {
         return std::ranges::find(table(), descriptor.ptr(), &Row::descriptor) != table().end();
     }
+    // Nothing unless the object is NumPy's scalar of a listed dtype.
+    static std::optional<DType> of_scalar(py::handle object);
     static DType of_type(int type_number);
     static DType int64();
 
@@ -47,10 +51,10 @@ class DType {
         char kind;
         uint8_t first_equal_code;
     };
-    static std::vector<Row>& table() {
-        static std::vector<Row> rows;
-        return rows;
-    }
+    static std::span<const Row> table() { return {rows_.data(), row_count_}; }
+
+    static inline std::array<Row, 32> rows_{};
+    static inline size_t row_count_ = 0;
 };
 
 // One element's bytes.

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include "storage/habits.h"
 #include "storage/python_api.h"
 
 namespace grilly {
@@ -34,7 +35,7 @@ struct Hooks {
     py::object advanced_getitem;       // (array, key) -> array
     py::object advanced_setitem;       // (array, key, value)
     py::object run_on_host;            // (loop, out, *operands)
-    py::object report_fallback;        // (operation name, device)
+    py::object report_fallback;        // (operation name, device, called function or None)
     py::object report_export_traffic;  // (bytes per transfer)
     py::object refuse_read;            // (); raises
     py::object origin;                 // () -> where the user's code is
@@ -43,18 +44,20 @@ struct Hooks {
     py::object quiet_error_state;      // its value that ignores every error
     py::object asks_for_traps;         // () -> whether that state wants to hear of errors
     py::object trap_operator;          // (operation name, *operands) -> array
+    py::object signal_errors;  // (flags, what was called, keywords) -> whether to pass them on
     py::object other_operator;         // (operation name, left, right, in place) -> result
     py::object assigned;               // (array, dtype) -> what an assignment of it writes
     py::object device_type;            // grilly.Device
     py::object elementwise_kernel;     // Kernel
     py::object operations;             // dict of name -> Operation
+    py::object ufuncs;  // dict of NumPy's ufunc -> ours
 };
 
 struct Engine {
     Options options;
     Counters counters;
     Hooks hooks;
-    uint64_t plan_generation = 0;  // grows when a setting that plans may depend on has changed
+    Habits habits;
     bool vulkan_started = false;
     bool inherited_vulkan = false;  // this process is a fork of one that had started Vulkan
     std::recursive_timed_mutex* mutex = new std::recursive_timed_mutex;
@@ -73,6 +76,9 @@ inline Engine& engine() {
     static auto* const instance = new Engine;
     return *instance;
 }
+
+// The outermost public function that this thread is in, which is what its user has called.
+inline thread_local PyObject* called_function = nullptr;
 
 // Held by every call into the array layer. The GIL alone is not enough, as waits and calls back
 // into Python let other threads run. Freeing an array needs only the GIL, so code that holds this

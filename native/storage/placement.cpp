@@ -8,69 +8,94 @@ namespace {
 
 // Up to this size the host beats even a launch that several operations share.
 constexpr int64_t small_elements = 512;
-// About what can be transferred in the time of one small access.
-constexpr int64_t access_bytes = int64_t{4} << 10;
+// While a program is bound by waits, the host takes work and storages up to these sizes.
+constexpr int64_t modest_elements = int64_t{1} << 17;
+constexpr int64_t modest_bytes = int64_t{1} << 20;
 // The boundary conditions of a stencil make a few dozen small accesses between its sweeps.
 constexpr int64_t small_accesses_of_a_loop = 64;
 // An element is often wanted on the host, which takes a round trip.
 constexpr int64_t accesses_per_element = 4;
-// NumPy does a step in about the time that it takes to upload this much.
+// NumPy does a step in about the time that it takes to transfer this much.
 constexpr int64_t uploaded_bytes_per_step = 32;
+constexpr int64_t downloaded_bytes_per_step = 8;
 
-void count_accesses(Storage& storage, int64_t count) {
+void count_accesses(Storage& storage, int64_t count, int64_t each_bytes) {
     const uint64_t now = storage.context.large_launches;
     if (std::exchange(storage.counted_since, now) != now) {
-        storage.small_accesses = 0;
+        storage.small_accesses = storage.forgone_bytes = 0;
     }
     storage.small_accesses += count;
+    storage.forgone_bytes += count * each_bytes;
 }
 
+// Moving is a read, and would raise an error that a write may be about to replace.
+bool may_move(const Storage& storage) { return !(storage.verdict && storage.verdict->failure); }
+
 bool is_looped_over(const Storage& storage) {
-    // Moving is a read, and would raise an error that a write may be about to replace.
-    return storage.small_accesses >
-               small_accesses_of_a_loop + (storage.size_bytes / access_bytes) &&
-           !(storage.verdict && storage.verdict->failure);
+    return storage.small_accesses > small_accesses_of_a_loop &&
+           storage.forgone_bytes >= storage.size_bytes;
+}
+
+bool is_worth_one_wait(const Storage& storage) {
+    return storage.size_bytes <= std::max(round_trip_bytes, storage.forgone_bytes);
 }
 
 void move_to_host(const StoragePointer& storage) {
+    if (storage->host_valid(storage->all_bytes())) {
+        return;
+    }
+    const bool starts_loop = is_looped_over(*storage);
     materialize(storage);
     storage->refresh_host(storage->all_bytes());
-}
-
-// A write on the host makes the whole device side stale, which is dear for a large storage.
-bool is_cheap_to_write_on_host(const Storage& storage) {
-    return storage.host_valid(storage.all_bytes()) &&
-           (!storage.device_valid || storage.size_bytes <= round_trip_bytes);
+    engine().habits.note_steps(storage->size_bytes / downloaded_bytes_per_step);
+    // What the loop has computed so far is on the device, and would draw the rest back there.
+    if (starts_loop) {
+        engine().habits.note_moved_loop();
+    }
 }
 
 bool is_tiny_host_work(const Work& work) {
+    Habits& habits = engine().habits;
     if (work.elements > tiny_elements) {
+        habits.note_steps(std::min<int64_t>(work.elements - tiny_elements, INT32_MAX) * work.cost);
+    }
+    const bool is_modest = habits.is_bound_by_waits() && work.elements <= modest_elements;
+    if (work.elements > tiny_elements && !is_modest) {
         return false;
     }
+    const bool is_small = work.elements <= small_elements;
     // Nothing moves for the sake of work that another operand keeps on the device.
     bool possible = true;
-    bool ready = true;
-    const auto consider = [&](Storage& storage, bool is_there) {
-        if (!is_there) {
-            count_accesses(storage, work.elements <= small_elements ? 1 : 0);
-            possible = possible && is_looped_over(storage);
-            ready = false;
+    int64_t waits = 0;
+    const auto consider = [&](Storage& storage) {
+        count_accesses(storage, is_small ? 1 : 0, work.launch_bytes);
+        possible = possible && may_move(storage);
+        if (!is_looped_over(storage) && !(is_modest && storage.size_bytes <= modest_bytes)) {
+            possible = possible && is_small && is_worth_one_wait(storage);
+            ++waits;
         }
     };
+    const auto is_away = [](const View* view) { return !view->storage->host_valid(view->bytes()); };
     for (const View* view : work.reads) {
-        consider(*view->storage, view->storage->host_valid(view->bytes()));
-    }
-    if (work.write != nullptr) {
-        consider(*work.write->storage, is_cheap_to_write_on_host(*work.write->storage));
-    }
-    if (possible && !ready) {
-        for (const View* view : work.reads) {
-            if (!view->storage->host_valid(view->bytes())) {
-                move_to_host(view->storage);
-            }
+        if (is_away(view)) {
+            consider(*view->storage);
         }
     }
-    return possible;
+    if (work.write != nullptr && !is_cheap_to_write_on_host(*work.write->storage)) {
+        consider(*work.write->storage);
+    }
+    if (!possible || !habits.spend_waits(waits)) {
+        return false;
+    }
+    for (const View* view : work.reads) {
+        if (is_away(view)) {
+            move_to_host(view->storage);
+        }
+    }
+    if (work.write != nullptr) {
+        move_to_host(work.write->storage);
+    }
+    return true;
 }
 
 bool has_shared_memory(const Work& work) {
@@ -122,7 +147,8 @@ bool runs_on_host(Context& context, const Work& work) {
             return true;
         }
         if (!context.float64 && needs_float64(work)) {
-            state.hooks.report_fallback(work.name, context.device);
+            state.hooks.report_fallback(work.name, context.device,
+ py::handle(called_function != nullptr ? called_function : Py_None));
             ++state.counters.fallbacks;
         } else if (!has_shared_memory(work) || !allows_tiny_host_work(context) ||
                    !is_dwarfed_by_transfers(work)) {
@@ -153,8 +179,11 @@ int64_t count_steps(const std::string& name, py::handle given, std::span<const V
 }
 
 void note_element_access(const StoragePointer& storage) {
-    count_accesses(*storage, accesses_per_element);
-    if (is_looped_over(*storage) && allows_tiny_host_work(storage->context)) {
+    count_accesses(*storage, accesses_per_element, plain_launch_bytes);
+    if (!storage->host_valid(storage->all_bytes()) && may_move(*storage) &&
+        allows_tiny_host_work(storage->context) &&
+        (is_looped_over(*storage) ||
+         (is_worth_one_wait(*storage) && engine().habits.spend_waits(1)))) {
         move_to_host(storage);
     }
 }

@@ -3,6 +3,8 @@
 
 #include <pybind11/pybind11.h>
 
+#include <span>
+
 #define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
 #define NPY_TARGET_VERSION NPY_2_0_API_VERSION
 #define PY_ARRAY_UNIQUE_SYMBOL grilly_numpy_api
@@ -11,6 +13,7 @@
 #endif
 #define NO_IMPORT_UFUNC
 #include <numpy/arrayobject.h>
+#include <numpy/npy_math.h>
 #include <numpy/ufuncobject.h>
 
 namespace grilly {
@@ -27,5 +30,9 @@ inline py::object owned(PyObject* object) {
     }
     return py::reinterpret_steal<py::object>(object);
 }
+
+// For callers that do not hold the engine's lock. `names` are those of the last arguments.
+py::object call_python(py::handle function, std::span<PyObject* const> arguments,
+                       py::handle names = {});
 
 }  // namespace grilly

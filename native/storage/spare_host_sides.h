@@ -1,4 +1,4 @@
-// The memory of the last few large host sides that were dropped on `cpu`, or went stale.
+// The memory of the last few large host sides that were dropped, or went stale.
 //
 // NumPy writes a result over a dying temporary, and fresh pages cost as much as an addition.
 // Reusing them keeps a chain of operations as fast as NumPy's.

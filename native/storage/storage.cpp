@@ -27,9 +27,7 @@ Storage::~Storage() {
     drop_expression(*this);
     set_orphan(false);
     free_device_side();
-    if (context.is_cpu()) {
-        free_host_side();
-    }
+    free_host_side();
 }
 
 void Storage::free_host_side() {
@@ -58,6 +56,7 @@ bool Storage::is_still_lent() {
 
 const vulkan::Region& Storage::device_side() {
     if (allocation_ == nullptr) {
+        is_renewable = false;
         allocation_ =
             workspace ? workspace->allocate(size_bytes) : allocate_on_device(context, size_bytes);
         place_ = context.resident.insert(context.resident.end(), this);
@@ -111,7 +110,7 @@ void Storage::upload(std::span<const std::byte> bytes, int64_t first_byte) {
     }
     ++engine().counters.uploads;
     engine().counters.uploaded_bytes += bytes.size();
-    small_accesses = 0;
+    small_accesses = forgone_bytes = 0;
 }
 
 bool Storage::reads_in_part(int64_t count_bytes) {
@@ -135,6 +134,10 @@ void Storage::refresh_host(const Span& bytes) {
 }
 
 void Storage::wrote_device() {
+    // Otherwise a loop that reads on the host and writes on the device would download each time.
+    if (host_window.size() == size_bytes) {
+        small_accesses = forgone_bytes = 0;
+    }
     mirror_turn = 0;
     device_valid = true;
     host_window = {};

@@ -32,6 +32,22 @@ struct Storage : std::enable_shared_from_this<Storage> {
         return !pending && !verdict && host_window.contains(bytes);
     }
 
+    // Whether all its contents are in host memory now, so that a read needs no preparation.
+    [[nodiscard]] bool is_on_host() const {
+        return host != nullptr && !pending && !verdict && host_window.size() == size_bytes;
+    }
+
+    // A scalar's storage can start a new life, if it has never been on a device or been watched.
+    [[nodiscard]] bool can_be_renewed() const {
+        return is_renewable && host == lone_element_.bytes.data() && is_on_host();
+    }
+    void renew() { serial = count_made_++; }
+    // For a weak pointer that is kept.
+    std::weak_ptr<Storage> watch() {
+        is_renewable = false;
+        return weak_from_this();
+    }
+
     // These allocate a side if need be and leave its contents alone.
     const vulkan::Region& device_side();
     std::byte* host_side();
@@ -78,7 +94,8 @@ struct Storage : std::enable_shared_from_this<Storage> {
 
     Context& context;
     const int64_t size_bytes;
-    const uint64_t serial = count_made_++;
+    uint64_t serial = count_made_++;
+    bool is_renewable = false;
 
     bool device_valid = true;
     Span host_window;  // the valid bytes of the host side: all, none, or those of one small view
@@ -94,8 +111,10 @@ struct Storage : std::enable_shared_from_this<Storage> {
     int64_t exports = 0;              // NumPy arrays and capsules over the host side
     int64_t recordings = 0;           // that hold its device address
     int64_t pins = 0;                 // launches that are about to use its device address
-    // Uses of a few elements since the device last did large work, or the storage was uploaded.
+    // Uses of a few elements since the device last did large work or took the storage back, and
+    // the bytes that could have been transferred in their time.
     int64_t small_accesses = 0;
+    int64_t forgone_bytes = 0;
     uint64_t counted_since = 0;
     // If a recording made this storage, where its device side comes from.
     const std::shared_ptr<Workspace> workspace;

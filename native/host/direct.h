@@ -1,0 +1,26 @@
+// The shortest ways to data that is on the host already, for loops over elements and rows.
+//
+// Nothing here moves data or makes a view. Each gives a null object or false for all but the usual
+// case, and while a listener or a recording should hear of the work; the general path then runs.
+#pragma once
+
+#include "graph/operation.h"
+#include "storage/array_object.h"
+
+namespace grilly {
+
+// For numbers, and for tiny arrays of one shape whose elements are evenly spaced. The result is
+// the first operand if `in_place`.
+py::object apply_directly(Operation& operation, std::span<const py::handle> objects, bool in_place);
+
+// For a key of one integer for each axis.
+py::object get_element(const View& view, py::handle key);
+bool set_element(const View& view, py::handle key, py::handle value);
+
+// Of an integer or a boolean without axes.
+std::optional<int64_t> peek_integer(const View& view);
+
+// An operation only ever widens its operands, and that is exact by way of a Python number.
+Scalar widened(DType from, char* element, DType to);
+
+}  // namespace grilly

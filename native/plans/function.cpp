@@ -1,0 +1,49 @@
+#include "plans/function.h"
+
+#include "host/errors.h"
+
+namespace grilly {
+namespace {
+
+class CalledFunction {
+  public:
+    explicit CalledFunction(py::handle function) : outer_(called_function) {
+        called_function = outer_ != nullptr ? outer_ : function.ptr();
+    }
+    ~CalledFunction() { called_function = outer_; }
+    CalledFunction(const CalledFunction&) = delete;
+    CalledFunction& operator=(const CalledFunction&) = delete;
+
+  private:
+    PyObject* outer_;
+};
+
+}  // namespace
+
+py::object Function::run(std::span<PyObject* const> arguments, py::handle names) {
+    const auto compute = [&] { return call_python(body_, arguments, names); };
+    if (traps_errors()) {
+        return compute();
+    }
+    if (const py::object first = shortcut; !first.is_none() && !names) {
+        if (py::object result = call_python(first, arguments); !result.is_none()) {
+            return result;
+        }
+    }
+    const CallKey key(arguments, names);
+    if (!key.is_complete || (key.arrays.empty() && !plans_without_arrays)) {
+        return compute();
+    }
+    return cache_.entry_for<Planned>(key)->call(key, compute,
+                                                [&] { return CallKey(arguments, names); });
+}
+
+py::object Function::call(py::handle self, std::span<PyObject* const> arguments, py::handle names) {
+    const CalledFunction called(self);
+    ErrorScope errors;
+    py::object result = run(arguments, names);
+    errors.signal(self, names);
+    return result;
+}
+
+}  // namespace grilly
