@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType, TracebackType
 
-from grilly import _host
 from grilly._cli import _redirect
 from grilly._runtime import _fallbacks
 from grilly._runtime._statistics import stats
@@ -26,7 +25,7 @@ def _report() -> None:
     lines += [
         f"  fell back: {name}, calls: {calls:,}" for name, calls in _fallbacks.calls.most_common()
     ]
-    lines += [f"  fell back: {name}, for float64" for name in sorted(_host._reported_fallbacks)]
+    lines += [f"  fell back: {name}, for float64" for name in sorted(_fallbacks.without_float64)]
     if counts["host_eigenproblems"]:
         lines.append(f"  always on the host: linalg.eig, calls: {counts['host_eigenproblems']:,}")
     for way in ("upload", "download"):

@@ -70,6 +70,8 @@ class Row:
     `cost` is the work in additions, roughly; it decides where chains are cut. `checks` maps kinds
     to a function that sees the operands before anything is deferred. `on_overflow` gives the
     result when a Python integer does not fit the other operand's dtype.
+
+    A row with a `summary` is a ufunc of the namespace, under its name and its `aliases`.
     """
 
     name: str
@@ -80,6 +82,8 @@ class Row:
     arity: int = 0  # needed unless `numpy` is a ufunc
     checks: Mapping[str, Callable[..., None]] | None = None
     on_overflow: Callable[..., Any] | None = None
+    summary: str = ""
+    aliases: Sequence[str] = ()
 
     def count_operands(self) -> int:
         return self.numpy.nin if isinstance(self.numpy, np.ufunc) else self.arity

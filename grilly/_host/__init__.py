@@ -13,11 +13,6 @@ from grilly._native import Array
 from grilly._ops.elementwise import on_host
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
-from grilly._runtime._warnings import FallbackWarning, warn
-
-run_loop = on_host.run_loop
-
-_reported_fallbacks: set[str] = set()
 
 
 def takes(
@@ -72,12 +67,3 @@ def call(
 
     results = function(*lower(arguments), **{name: lower(value) for name, value in named.items()})
     return tuple(map(lift, results)) if isinstance(results, tuple) else lift(results)
-
-
-def report_fallback(name: str, device: Device) -> None:
-    reason = f"{name}: {device} ({device.name}) has no float64"
-    if _native.options.strict:
-        raise RuntimeError(f"{reason}, and GRILLY_STRICT forbids running on the host")
-    if name not in _reported_fallbacks:
-        warn(f"{reason}, so this runs on the host; float32 stays on the device", FallbackWarning)
-        _reported_fallbacks.add(name)

@@ -62,6 +62,12 @@ class Device:
             raise ValueError(f"there is no device {name}: {'; '.join([*known, *found.obstacles])}")
         return found.usable[index]
 
+    def __eq__(self, other: object) -> bool:
+        """It equals its label, as a dtype does: NumPy programs write `x.device == "cpu"`."""
+        return other is self or (other == self._label if isinstance(other, str) else NotImplemented)
+
+    __hash__ = object.__hash__
+
     @property
     def name(self) -> str:
         """The product name."""

@@ -7,14 +7,8 @@ import traceback
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _device
-from grilly._runtime._warnings import user_frame
 
 _Origin = tuple[str, int] | None
-
-
-def origin() -> _Origin:
-    frame, _ = user_frame()
-    return None if frame is None else (frame.f_code.co_filename, frame.f_lineno)
 
 
 def late_error(given: Exception | None, origin: _Origin, index: int, extent: int) -> Exception:

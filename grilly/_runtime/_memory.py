@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from grilly import _native
 from grilly._runtime import _device
 from grilly._runtime._device import Device
 
@@ -47,6 +48,7 @@ def mem_get_info(device: Device | str | None = None) -> tuple[int, int]:
 
 def empty_cache() -> None:
     """Waits for queued work, then gives unused cached memory back to the drivers."""
+    _native.forget_plans()
     for clear in cache_clearers:
         clear()
     for device in (*_device.opened, Device("cpu")):

@@ -10,7 +10,7 @@ from types import FrameType
 from grilly import _native
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
-_PACKAGE_FOLDERS = (_PACKAGE + os.sep, f"{_PACKAGE}_nn{os.sep}")
+PACKAGE_FOLDERS = (_PACKAGE + os.sep, f"{_PACKAGE}_nn{os.sep}")
 
 
 class FallbackWarning(RuntimeWarning):
@@ -20,14 +20,18 @@ class FallbackWarning(RuntimeWarning):
 
 
 def is_ours(frame: FrameType) -> bool:
-    return frame.f_code.co_filename.startswith(_PACKAGE_FOLDERS)
+    return frame.f_code.co_filename.startswith(PACKAGE_FOLDERS)
+
+
+def is_for_tensors(frame: FrameType) -> bool:
+    return frame.f_code.co_filename.startswith(PACKAGE_FOLDERS[1])
 
 
 def user_frame() -> tuple[FrameType | None, int]:
     """The nearest frame outside the packages, and its stack level as the caller counts it."""
     frame: FrameType | None = sys._getframe(1)
     level = 1
-    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE_FOLDERS):
+    while frame is not None and frame.f_code.co_filename.startswith(PACKAGE_FOLDERS):
         frame = frame.f_back
         level += 1
     return frame, level
@@ -44,5 +48,5 @@ def warn_as_numpy(message: str) -> None:
     callers = itertools.takewhile(
         is_ours, (frame for frame, _ in traceback.walk_stack(sys._getframe()))
     )
-    if not any(frame.f_code.co_filename.startswith(_PACKAGE_FOLDERS[1]) for frame in callers):
+    if not any(map(is_for_tensors, callers)):
         warn(message, RuntimeWarning)

@@ -28,8 +28,8 @@ bool belongs_on_host(Context& context, const Loop& loop, const Dims& shape,
                                   .reads = reads,
                                   .write = target,
                                   .needs_float64 = needs_float64,
-.cost = std::max(loop.cost, 1),
-.launch_bytes = plain_launch_bytes});
+                                  .cost = std::max(loop.cost, 1),
+                                  .launch_bytes = plain_launch_bytes});
 }
 
 void run_on_host(const View& target, const Loop& loop, std::span<const Operand> operands) {

@@ -26,7 +26,7 @@ struct Loop {
     // What NumPy's ufunc calls for these dtypes, if the host's function is one or amends one.
     PyUFuncGenericFunction inner = nullptr;
     void* inner_data = nullptr;
-    bool amended = false;  // `inner` is right only for real numbers that are finite and not zero
+    bool amended = false;     // `inner` is right only for real numbers that are finite and not zero
     bool sets_flags = false;  // the processor's, for floating-point errors and division by zero
 };
 

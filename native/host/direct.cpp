@@ -132,7 +132,8 @@ class DirectCall {
         const int64_t step = std::abs(steps_[0]);
         const bool interleaves =
             distance % step >= item_bytes && step - (distance % step) >= item_bytes;
-        return !target.overlaps(other) || (steps_[0] == steps_[1] && (distance == 0 || interleaves));
+        return !target.overlaps(other) ||
+               (steps_[0] == steps_[1] && (distance == 0 || interleaves));
     }
 
     void run_in_place(const Loop& loop) { run(loop, data_[0], steps_[0]); }
@@ -140,7 +141,9 @@ class DirectCall {
     void run(const Loop& loop, char* target, npy_intp step) {
         data_[count_] = target;
         steps_[count_] = step;
-        const auto work = [&] { loop.inner(data_.data(), &length_, steps_.data(), loop.inner_data); };
+        const auto work = [&] {
+            loop.inner(data_.data(), &length_, steps_.data(), loop.inner_data);
+        };
         if (loop.sets_flags) {
             ErrorScope::watch(work);
         } else {

@@ -47,7 +47,7 @@ Sources Dispatch::bind(const View& view, Use use, Sources sources) {
 void Dispatch::push_fault(py::object error) {
     push(uint64_t{0});
     fault_offset_bytes_ = size_bytes_ - sizeof(uint64_t);
-    check_ = {.error = std::move(error), .origin = engine().hooks.origin()};
+    check_ = {.error = std::move(error), .origin = find_users_line()};
 }
 
 void Dispatch::push_mirror(const View& output) {

@@ -51,7 +51,7 @@ void Recording::check_device(const Context& context) const {
 void Recording::note(const StoragePointer& storage, Use use) {
     Touch& touch = touched_[storage.get()];
     if (touch.storage.expired()) {
-        touch = {.storage = storage, .captured = made(*storage) ? nullptr : storage};
+        touch = {.storage = storage->watch(), .captured = made(*storage) ? nullptr : storage};
         touch.lineage.captured = touch.captured.get();
         storage->recordings += touch.captured ? 1 : 0;
     }

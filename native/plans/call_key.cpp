@@ -6,8 +6,10 @@ namespace grilly {
 namespace {
 
 // Anything longer is data, which costs as much to compare as to convert.
-constexpr size_t longest_key_bytes = 4096;
+constexpr size_t longest_options_bytes = 4096;
 constexpr size_t most_items = 256;
+// An optimizer's step takes several for each of a model's parameters.
+constexpr size_t most_arrays = 4096;
 constexpr int deepest_nesting = 8;
 // Kernels are chosen by how their operands are aligned, up to this many elements.
 constexpr int64_t alignment_elements = 16;
@@ -28,20 +30,25 @@ CallKey::CallKey(std::span<PyObject* const> arguments, py::handle names) {
     }
 }
 
+bool CallKey::has_room() const {
+    return bytes.size() - array_bytes_ <= longest_options_bytes && arrays.size() <= most_arrays;
+}
+
 void CallKey::add(PyObject* object, int depth) {
-    is_complete = is_complete && bytes.size() <= longest_key_bytes;
+    is_complete = is_complete && has_room();
+    const size_t start = bytes.size();
     append(Py_TYPE(object));
     if (ArrayObject* array = as_array(object)) {
         add_array(*array);
+        array_bytes_ += bytes.size() - start;
         if (depth > 0) {
             listed_.push_back(py::reinterpret_borrow<py::object>(object));
         }
     } else if (is_container(object) && depth < deepest_nesting) {
         const std::span items = items_of(object);
         // A long list is searched only if it starts as a list of arrays does.
-        const bool is_long = items.size() > most_items;
-        is_complete = is_complete && !is_long;
-        if (is_long && as_array(items.front()) == nullptr) {
+        if (items.size() > most_items && as_array(items.front()) == nullptr) {
+            is_complete = false;
             return;
         }
         if (!PyTuple_CheckExact(object) && !PyList_CheckExact(object)) {
@@ -50,7 +57,7 @@ void CallKey::add(PyObject* object, int depth) {
         append(items.size());
         for (PyObject* item : items) {
             // Lists that hold themselves would multiply.
-            if (bytes.size() <= longest_key_bytes || !is_container(item)) {
+            if (has_room() || !is_container(item)) {
                 add(item, depth + 1);
             }
         }
@@ -80,11 +87,14 @@ void CallKey::add_array(ArrayObject& array) {
                          dims->size() * sizeof(int64_t));
         }
         // Arrays over one storage are at a fixed distance, and may be one object.
-        for (size_t earlier = 0; earlier < arrays.size(); ++earlier) {
+        const bool is_met_again = std::exchange(view.storage->latest_key, serial_) == serial_;
+        for (size_t earlier = 0; is_met_again && earlier < arrays.size(); ++earlier) {
             if (const View& other = arrays[earlier]->view; other.storage == view.storage) {
-                append(arrays[earlier] == &array ? 's' : 'v');
+                append('v');
+                append(std::ranges::find(arrays, &array) - arrays.begin());
                 append(earlier);
                 append(view.first_byte() - other.first_byte());
+                break;
             }
         }
         append('.');
@@ -113,8 +123,8 @@ bool CallKey::add_value(PyObject* object) {
         append('u');
         append(PyUnicode_GET_LENGTH(object));
         bytes.append(static_cast<const char*>(PyUnicode_DATA(object)),
-                     std::min<size_t>(PyUnicode_GET_LENGTH(object), longest_key_bytes));
-        return bytes.size() <= longest_key_bytes;
+                     std::min<size_t>(PyUnicode_GET_LENGTH(object), longest_options_bytes));
+        return has_room();
     } else if (PyType_Check(object) || DType::is_listed(object) ||
                py::type::handle_of(object).is(engine().hooks.device_type)) {
         append('a');

@@ -35,11 +35,16 @@ class CallKey {
     void append(const Plain& value) {
         bytes.append(reinterpret_cast<const char*>(&value), sizeof(value));
     }
+    [[nodiscard]] bool has_room() const;
     void add(PyObject* object, int depth);
     void add_array(ArrayObject& array);
     void add_address(PyObject* object);
     bool add_value(PyObject* object);
 
+    static inline uint64_t count_made_ = 0;
+
+    uint64_t serial_ = ++count_made_;
+    size_t array_bytes_ = 0;
     std::vector<py::object> listed_;  // another thread may take an array out of its list
 };
 

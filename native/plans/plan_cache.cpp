@@ -6,6 +6,7 @@ namespace grilly {
 namespace {
 
 constexpr size_t most_entries = 512;
+constexpr size_t most_key_bytes = size_t{2} << 20;
 
 std::unordered_set<PlanCache*>& filled_caches() {
     static auto* const caches = new std::unordered_set<PlanCache*>;
@@ -25,10 +26,13 @@ void PlanCache::forget_all() {
 PlanCache::~PlanCache() { filled_caches().erase(this); }
 
 void PlanCache::add(const CallKey& key, std::shared_ptr<void> entry) {
-    const Entries dropped = size() == most_entries ? std::exchange(entries_, {}) : Entries();
+    const bool is_full = size() == most_entries || key_bytes_ > most_key_bytes;
+    const Entries dropped = is_full ? std::exchange(entries_, {}) : Entries();
     if (entries_.empty()) {
         filled_caches().insert(this);
+        key_bytes_ = 0;
     }
+    key_bytes_ += key.bytes.size();
     entries_.emplace(key.bytes, Kept{.entry = std::move(entry), .named = key.named_by_address});
 }
 

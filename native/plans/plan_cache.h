@@ -75,6 +75,7 @@ class PlanCache {
     void add(const CallKey& key, std::shared_ptr<void> entry);
 
     Entries entries_;
+    size_t key_bytes_ = 0;
 };
 
 }  // namespace grilly

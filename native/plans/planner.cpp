@@ -31,8 +31,9 @@ Planner::Planner(const CallKey& key) : key_(key) {
 
 Planner::Known& Planner::add_slot(const StoragePointer& storage) {
     last_steps_.push_back(plan_.steps.size());
-    return known_[storage.get()] = {
-               .storage = storage->watch(), .slot = plan_.slot_count++, .reach = storage->all_bytes()};
+    return known_[storage.get()] = {.storage = storage->watch(),
+                                    .slot = plan_.slot_count++,
+                                    .reach = storage->all_bytes()};
 }
 
 size_t Planner::use(const View& view, bool is_written) {

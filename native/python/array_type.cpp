@@ -52,7 +52,8 @@ PyObject* signalling(const char* name, Body body) {
 
 template <Name name>
 PyObject* unary(PyObject* self) {
-    return signalling(name.text, [&] { return operate(operation<name>(), std::array{py::handle(self)}); });
+    return signalling(name.text,
+                      [&] { return operate(operation<name>(), std::array{py::handle(self)}); });
 }
 
 template <Name name>

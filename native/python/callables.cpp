@@ -130,7 +130,7 @@ py::object make_callable_type(const char* name, Settings... settings) {
     std::array slots{slot(Py_tp_new, make_callable<Callee>),
                      slot(Py_tp_dealloc, free_callable<Callee>),
                      slot(Py_tp_traverse, traverse<Callee>),
-slot(Py_tp_call, PyVectorcall_Call),
+                     slot(Py_tp_call, PyVectorcall_Call),
                      slot(Py_tp_descr_get, bind),
                      slot(Py_tp_repr, describe),
                      slot(Py_tp_members, members.data()),
@@ -139,8 +139,9 @@ slot(Py_tp_call, PyVectorcall_Call),
                      PyType_Slot{}};
     PyType_Spec specification{.name = name,
                               .basicsize = sizeof(CallableObject),
-                              .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_HAVE_GC |
-                                       Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR,
+                              .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE |
+                                       Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL |
+                                       Py_TPFLAGS_METHOD_DESCRIPTOR,
                               .slots = slots.data()};
     return owned(PyType_FromSpec(&specification));
 }
@@ -148,12 +149,14 @@ slot(Py_tp_call, PyVectorcall_Call),
 }  // namespace
 
 void bind_callables(py::module_& module) {
-    module.attr("Function") = make_callable_type<Function>("grilly._native.Function", setting<&Function::shortcut>("_shortcut"), setting<&Function::plans_without_arrays>("_plans_without_arrays"));
+    module.attr("Function") = make_callable_type<Function>(
+        "grilly._native.Function", setting<&Function::shortcut>("_shortcut"),
+        setting<&Function::plans_without_arrays>("_plans_without_arrays"));
     module.attr("Primitive") = make_callable_type<Primitive>("grilly._native.Primitive");
     module.def("forget_plans", [] {
-engine().habits = {};
-PlanCache::forget_all();
-});
+        engine().habits = {};
+        PlanCache::forget_all();
+    });
     module.def("note_escape", note_escape);
     module.def("is_observed", is_observed);
     module.def("locate", locate);

@@ -37,19 +37,19 @@ void bind_engine(py::module_& module) {
                           .report_fallback = given["report_fallback"],
                           .report_export_traffic = given["report_export_traffic"],
                           .refuse_read = given["refuse_read"],
-                          .origin = given["origin"],
+                          .package_folders = given["package_folders"],
                           .late_error = given["late_error"],
                           .error_state = given["error_state"],
                           .quiet_error_state = given["quiet_error_state"],
                           .asks_for_traps = given["asks_for_traps"],
                           .trap_operator = given["trap_operator"],
                           .signal_errors = given["signal_errors"],
-.other_operator = given["other_operator"],
+                          .other_operator = given["other_operator"],
                           .assigned = given["assigned"],
                           .device_type = given["device_type"],
                           .elementwise_kernel = given["elementwise_kernel"],
                           .operations = given["operations"],
-.ufuncs = given["ufuncs"]};
+                          .ufuncs = given["ufuncs"]};
     });
     bind_hot<ask_traps_errors>(module, "traps_errors");
     module.def("note_errors", [](py::handle /*kind*/, int flags) { ErrorScope::note(flags); });

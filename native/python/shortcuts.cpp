@@ -71,7 +71,7 @@ void bind_shortcuts(py::module_& module) {
                                   .ml_meth = as_method(apply_plainly),
                                   .ml_flags = METH_FASTCALL};
         // The reference is never given back: the table's operations last as long as the process.
-const py::capsule operation(&given.inc_ref().cast<Operation&>());
+        const py::capsule operation(&given.inc_ref().cast<Operation&>());
         return owned(PyCFunction_New(&method, operation.ptr()));
     });
 }

@@ -11,7 +11,8 @@ static_assert(std::endian::native == std::endian::little);
 template <typename Number>
 bool put(Scalar& scalar, Number number, size_t size_bytes = sizeof(Number)) {
     std::memcpy(scalar.bytes.data(), &number, sizeof(number));
-    std::fill(scalar.bytes.begin() + size_bytes, scalar.bytes.begin() + sizeof(number), std::byte{});
+    std::fill(scalar.bytes.begin() + size_bytes, scalar.bytes.begin() + sizeof(number),
+              std::byte{});
     return true;
 }
 
@@ -67,9 +68,9 @@ DType DType::from(py::handle descriptor) {
 }
 
 std::optional<DType> DType::of_scalar(py::handle object) {
-    for (DType dtype; dtype.code < table().size(); ++dtype.code) {
-        if (dtype.descriptor()->typeobj == Py_TYPE(object.ptr())) {
-            return dtype;
+    for (const Row& row : table()) {
+        if (reinterpret_cast<PyArray_Descr*>(row.descriptor)->typeobj == Py_TYPE(object.ptr())) {
+            return from(row.descriptor);
         }
     }
     return std::nullopt;
@@ -87,7 +88,7 @@ DType DType::int64() {
 Scalar Scalar::pack(DType dtype, py::handle value) {
     Scalar scalar;
     if (!pack_plainly(dtype, value.ptr(), scalar) &&
- PyArray_Pack(dtype.descriptor(), scalar.bytes.data(), value.ptr()) < 0) {
+        PyArray_Pack(dtype.descriptor(), scalar.bytes.data(), value.ptr()) < 0) {
         throw py::error_already_set();
     }
     return scalar;

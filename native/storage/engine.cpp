@@ -70,6 +70,27 @@ bool traps_errors() {
     return latest->second;
 }
 
+py::object find_users_line() {
+    const auto folders = py::reinterpret_borrow<py::tuple>(engine().hooks.package_folders);
+    auto held = py::reinterpret_borrow<py::object>(reinterpret_cast<PyObject*>(PyEval_GetFrame()));
+    while (held) {
+        auto* frame = reinterpret_cast<PyFrameObject*>(held.ptr());
+        const py::object code = owned(reinterpret_cast<PyObject*>(PyFrame_GetCode(frame)));
+        const py::handle file = reinterpret_cast<PyCodeObject*>(code.ptr())->co_filename;
+        bool is_ours = false;
+        for (const py::handle folder : folders) {
+            is_ours = is_ours ||
+                      PyUnicode_Tailmatch(file.ptr(), folder.ptr(), 0, PY_SSIZE_T_MAX, -1) == 1;
+        }
+        if (!is_ours) {
+            return py::make_tuple(file, PyFrame_GetLineNumber(frame));
+        }
+        held =
+            py::reinterpret_steal<py::object>(reinterpret_cast<PyObject*>(PyFrame_GetBack(frame)));
+    }
+    return py::none();
+}
+
 void run_blocking(const std::function<void()>& call) {
     without_gil(call);
     if (PyErr_CheckSignals() < 0) {

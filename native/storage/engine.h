@@ -38,19 +38,19 @@ struct Hooks {
     py::object report_fallback;        // (operation name, device, called function or None)
     py::object report_export_traffic;  // (bytes per transfer)
     py::object refuse_read;            // (); raises
-    py::object origin;                 // () -> where the user's code is
+    py::object package_folders;        // a tuple of the prefixes of our own files
     py::object late_error;             // (error or None, origin, index, extent) -> exception
     py::object error_state;            // the context variable behind numpy.errstate
     py::object quiet_error_state;      // its value that ignores every error
     py::object asks_for_traps;         // () -> whether that state wants to hear of errors
     py::object trap_operator;          // (operation name, *operands) -> array
-    py::object signal_errors;  // (flags, what was called, keywords) -> whether to pass them on
-    py::object other_operator;         // (operation name, left, right, in place) -> result
-    py::object assigned;               // (array, dtype) -> what an assignment of it writes
-    py::object device_type;            // grilly.Device
-    py::object elementwise_kernel;     // Kernel
-    py::object operations;             // dict of name -> Operation
-    py::object ufuncs;  // dict of NumPy's ufunc -> ours
+    py::object signal_errors;       // (flags, what was called, keywords) -> whether to pass them on
+    py::object other_operator;      // (operation name, left, right, in place) -> result
+    py::object assigned;            // (array, dtype) -> what an assignment of it writes
+    py::object device_type;         // grilly.Device
+    py::object elementwise_kernel;  // Kernel
+    py::object operations;          // dict of name -> Operation
+    py::object ufuncs;              // dict of NumPy's ufunc -> ours
 };
 
 struct Engine {
@@ -96,6 +96,9 @@ class EngineLock {
 
 // Whether `numpy.errstate` asks for more than a warning of some floating-point error.
 bool traps_errors();
+
+// The file and line of the nearest frame outside the packages, or None.
+py::object find_users_line();
 
 // Runs `call` without the GIL, then raises any pending KeyboardInterrupt.
 void run_blocking(const std::function<void()>& call);

@@ -1,4 +1,5 @@
-// What the program has lately been doing with its devices, which placement takes for what it will do.
+// What the program has lately been doing with its devices, which placement takes for what it will
+// do.
 #pragma once
 
 #include <algorithm>

@@ -147,8 +147,9 @@ bool runs_on_host(Context& context, const Work& work) {
             return true;
         }
         if (!context.float64 && needs_float64(work)) {
-            state.hooks.report_fallback(work.name, context.device,
- py::handle(called_function != nullptr ? called_function : Py_None));
+            state.hooks.report_fallback(
+                work.name, context.device,
+                py::handle(called_function != nullptr ? called_function : Py_None));
             ++state.counters.fallbacks;
         } else if (!has_shared_memory(work) || !allows_tiny_host_work(context) ||
                    !is_dwarfed_by_transfers(work)) {

@@ -116,6 +116,7 @@ struct Storage : std::enable_shared_from_this<Storage> {
     int64_t small_accesses = 0;
     int64_t forgone_bytes = 0;
     uint64_t counted_since = 0;
+    uint64_t latest_key = 0;  // the last call's key that has an array over this storage
     // If a recording made this storage, where its device side comes from.
     const std::shared_ptr<Workspace> workspace;
 

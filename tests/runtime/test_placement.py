@@ -58,8 +58,66 @@ def test_an_element_by_element_loop_moves_to_the_host():
     assert_same(x + 0, data)
 
 
-def test_the_host_raises_no_floating_point_warnings():
-    assert (xp.ones(1) / 0).tolist() == [np.inf]
+def test_a_loop_that_branches_on_elements_stops_waiting():
+    x = on_device(np.arange(200))
+    with counting() as counts:
+        total = x[0]
+        for element in x:
+            for bit in range(4):
+                if (total + element) >> bit & 1:
+                    total = total + 1
+    assert counts["downloads"] < 12
+
+
+def test_arrays_that_feed_each_other_move_together():
+    def sweep(p, q, u):
+        for j in range(1, 400):
+            p[:, j] = 0.5 * p[:, j - 1] + u[:, j]
+            q[:, j] = 0.25 * q[:, j - 1] - p[:, j] + u[:, j - 1]
+        return q
+
+    data = [sample((100, 400), "float64", seed) for seed in range(3)]
+    arrays = [on_device(it) for it in data]
+    with counting() as counts:
+        result = sweep(*arrays)
+    assert counts["downloads"] < 30 and counts["dispatches"] < 150
+    assert_same(result, sweep(*data))
+
+
+def test_scalars_that_large_work_gave_are_summed_without_waiting():
+    x = on_device(sample(100_000))
+    norms = [xp.sum(x * scale) for scale in range(100)]
+    with counting() as counts:
+        grilly.evaluate(sum(norms))
+    assert counts["downloads"] == 0
+
+
+def test_a_loop_over_masks_moves_to_the_host_and_back():
+    def shrink(x):
+        for _ in range(30):
+            is_large = x > 1
+            x[is_large] = x[is_large] - 0.25
+        return x
+
+    data = sample(10_000, "float64") * 4
+    x = on_device(data)
+    with counting() as counts:
+        shrink(x)
+    assert counts["downloads"] < 20
+    assert_same(x, shrink(data))
+    for _ in range(200):
+        x += 1
+    with counting() as counts:
+        x += 1
+    assert (counts["dispatches"], counts["host_ops"]) == (1, 0)
+
+
+def test_a_loop_over_masks_of_large_arrays_stays_on_the_device():
+    x = on_device(sample(200_000))
+    with counting() as counts:
+        for _ in range(12):
+            assert x[x > 3].size > 0
+    assert counts["host_ops"] == 0
 
 
 def test_without_float64_the_default_is_float32():

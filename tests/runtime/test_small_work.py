@@ -3,12 +3,23 @@
 import collections
 import itertools
 import operator
+import weakref
 
 import numpy as np
 import pytest
 
 import grilly.array as xp
-from support import ALL, STANDARD, assert_same, check, counting, on_device, running_in, sample
+from support import (
+    ALL,
+    INTEGERS,
+    STANDARD,
+    assert_same,
+    check,
+    counting,
+    on_device,
+    running_in,
+    sample,
+)
 
 
 @pytest.fixture(params=["cpu", "relaxed"])
@@ -111,3 +122,49 @@ def test_boundary_conditions_stay_on_the_device(relaxed):
             for _ in range(5):
                 u[:, 0] = u[:, 1] + u[:, 2] - u[0, 0]
     assert counts["downloads"] == counts["uploads"] == 0
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_python_integers_at_the_limits_of_a_dtype(host, dtype):
+    limits, x = np.iinfo(dtype), xp.zeros(2, dtype)
+    x[0], x[-1] = limits.min, limits.max
+    assert [operator.index(x[0] | 0), operator.index(x[1] & limits.max)] == [limits.min, limits.max]
+    for beyond in (limits.min - 1, limits.max + 1):
+        with pytest.raises(OverflowError):
+            x[0] = beyond
+        with pytest.raises(OverflowError):
+            x[0] + beyond
+
+
+def test_a_scalar_that_is_still_reached_is_not_used_again(host):
+    x = xp.asarray([1.0, 2.0])
+    view, exported, dead = x[0][...], np.asarray(x[0] + 2), weakref.ref(x[0] + 1)
+    pending = on_device(np.ones(10_000)) * (x[0] + 4)
+    others = [x[1] * number for number in range(50)]
+    assert [float(view), float(exported), float(pending[0]), dead()] == [1, 3, 5, None]
+    assert list(map(float, others)) == list(range(0, 100, 2))
+
+
+def test_rows_in_place_that_overlap(host):
+    def program(xp, x):
+        x[:, 1] += x[:, 0]
+        x[1:, 2] -= x[:-1, 2]
+        x[0] *= x[0, 1, ...]
+        x[1] += x[1]
+        x[2, ::2] += x[2, :3]
+        x[3, ::-1] **= 2
+
+    check(program, sample((4, 6), "float64"))
+
+
+def test_small_masks(host):
+    def program(xp, x, flags):
+        x[x > 1] = 0
+        x[x < 0] = x[x < 0][::-1]
+        x[0][flags] = x[0][:3]
+        flags[flags] = ~flags[:3]
+        return x.T[x.T > 0], x[x > 9]
+
+    check(program, sample((4, 5)), np.array([False, True, True, False, True]))
+    with pytest.raises(ValueError, match="3"):
+        xp.zeros(3)[xp.ones(3, "bool")] = xp.ones(2)

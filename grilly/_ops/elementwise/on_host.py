@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from grilly import _native
 from grilly._runtime._dtypes import DType
 
 # The temporaries of a block stay in the processor's cache.
@@ -93,8 +94,8 @@ def _run_large(loop: Loop, out: NDArray[Any], operands: Sequence[NDArray[Any]]) 
             _run_whole(loop, part, parts)
 
 
-# Shaders raise no floating-point warnings, and what a program sees must not depend on its size.
-@np.errstate(all="ignore")
+# Only the call that this step belongs to knows whether its errors are the user's.
+@np.errstate(all="call", under="ignore", call=_native.note_errors)
 def run_loop(loop: Loop, out: NDArray[Any], *operands: NDArray[Any]) -> None:
     """Runs one elementwise operation into `out`, which the operands may overlap."""
     if out.size <= BLOCK_ELEMENTS or any(_is_disturbed(operand, out) for operand in operands):

@@ -1,8 +1,7 @@
-"""The table of elementwise operations. One row defines one; see `loops.Row`."""
+"""The table of elementwise operations. One row defines one; see `loops.Row` and `rows.ufunc`."""
 
 import operator
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,21 +10,16 @@ from grilly import _native
 from grilly._compiler.loops import Row, logical, promoted, selecting, ufunc_rule
 from grilly._native import Array
 from grilly._ops.elementwise import special_cases
+from grilly._ops.elementwise.rows import (
+    DIVISION,
+    POWER,
+    TRANSCENDENTAL,
+    comparison,
+    output_of,
+    ufunc,
+)
 from grilly._runtime import _dtypes
 from grilly._runtime._dtypes import DType, OperandType
-
-_DIVISION = 4
-_TRANSCENDENTAL = 16
-_POWER = 32
-
-_FLOAT_ORDER = {
-    "==": "math_equal(x, y)",
-    "!=": "!math_equal(x, y)",
-    "<": "math_less(x, y)",
-    "<=": "math_less_equal(x, y)",
-    ">": "math_less(y, x)",
-    ">=": "math_less_equal(y, x)",
-}
 
 
 def _refuse_negative_exponent(base: Any, exponent: Any) -> None:
@@ -34,53 +28,6 @@ def _refuse_negative_exponent(base: Any, exponent: Any) -> None:
         return
     if np.any(_native.read_host(exponent) < 0 if type(exponent) is Array else exponent < 0):
         raise ValueError("pow: integers to negative integer powers are not allowed")
-
-
-def _comparison(name: str, symbol: str, compare: Callable[[Any, Any], Any]) -> Row:
-    def beyond_range(left: Any, right: Any) -> Array:
-        """Every element compares with such an integer as zero does."""
-        array, other = (right, left) if isinstance(left, int) else (left, right)
-        if type(array) is not Array or array.dtype.kind not in "biu":
-            raise OverflowError(f"{name}: the Python integer {other} is too large")
-        outcome = compare(left, 0) if array is right else compare(0, right)
-        return _native.full(array.device._context, array.shape, _dtypes.bool_, outcome)
-
-    glsl = {
-        "b": f"uint(x) {symbol} uint(y)",
-        "iu": f"x {symbol} y",
-        "fc": _FLOAT_ORDER[symbol],
-        "int64 uint64": f"x < 0 ? {str(compare(-1, 0)).lower()} : uint64_t(x) {symbol} y",
-        "uint64 int64": f"y < 0 ? {str(compare(0, -1)).lower()} : x {symbol} uint64_t(y)",
-    }
-    return Row(name, getattr(np, name), glsl, on_overflow=beyond_range)
-
-
-def _library(name: str, numpy: Callable[..., Any], kinds: str, cost: int, **more: Any) -> Row:
-    """A row for the math library's function of the same name."""
-    operands = "x, y" if more.get("arity", getattr(numpy, "nin", 0)) == 2 else "x"
-    return Row(name, numpy, {kinds: f"math_{name}({operands})"}, cost, **more)
-
-
-def _amended(row: Row, on_host: Callable[..., Any]) -> Row:
-    """`row` with its ufunc's dtypes, but with another function for the host."""
-    ufunc = row.numpy
-    assert isinstance(ufunc, np.ufunc)
-
-    def rule(_: Row, types: Sequence[OperandType]) -> Sequence[DType]:
-        return ufunc_rule(ufunc, types)
-
-    vars(on_host)["amends"] = ufunc  # which the native layer calls for ordinary scalars
-    return replace(row, numpy=on_host, rule=rule, arity=ufunc.nin)
-
-
-def _output_of(ufunc: np.ufunc, index: int, name: str, glsl: str) -> Row:
-    """A row for one output of a ufunc that takes a float apart."""
-
-    def rule(_: Row, types: Sequence[OperandType]) -> Sequence[DType]:
-        operand, *outputs = ufunc_rule(ufunc, types)
-        return operand, outputs[index]
-
-    return Row(name, lambda x: ufunc(x)[index], {"f": glsl}, _DIVISION, rule, arity=1)
 
 
 def _scaled_by_integer(_: Row, types: Sequence[OperandType]) -> Sequence[DType]:
@@ -115,101 +62,155 @@ _SPACING = {
     "bfloat16": "math_spacing_bfloat16(x)",
     "f": "math_spacing(x)",
 }
+_ABSOLUTE = {"bu": "x", "i": "x < 0 ? -x : x", "fc": "math_abs(x)"}
+_PRODUCT = {"b": "x && y", "iuf": "x * y", "c": "math_multiply(x, y)"}
+_FMAX = {"b": "x || y", "iu": "max(x, y)", "fc": "math_fmax(x, y)"}
+_FMIN = {"b": "x && y", "iu": "min(x, y)", "fc": "math_fmin(x, y)"}
 
 _ROWS = [
     Row("copy", lambda x: x, {"biufc": "x"}, cost=0, rule=promoted, arity=1),
     Row("where", np.where, {"b": "x ? y : z"}, rule=selecting, arity=3),
-    Row("positive", np.positive, {"iufc": "x"}, cost=0),
-    Row("negative", np.negative, {"iu": "-x", "fc": "math_negative(x)"}),
-    Row("abs", np.absolute, {"bu": "x", "i": "x < 0 ? -x : x", "fc": "math_abs(x)"}),
-    _amended(_library("sign", np.sign, "iufc", 1), special_cases.sign),
-    _library("signbit", np.signbit, "f", 1),
-    _library("copysign", np.copysign, "f", 1),
-    _amended(Row("nextafter", np.nextafter, _NEXTAFTER, _DIVISION), special_cases.nextafter),
-    Row("ceil", np.ceil, {"biu": "x", "f": "math_ceil(x)"}),
-    Row("floor", np.floor, {"biu": "x", "f": "math_floor(x)"}),
-    Row("trunc", np.trunc, {"biu": "x", "f": "math_trunc(x)"}),
     Row("round", _round, {"biu": "x", "fc": "math_round(x)"}, rule=promoted, arity=1),
-    Row("isfinite", np.isfinite, {"biu": "true", "fc": "math_isfinite(x)"}),
-    Row("isinf", np.isinf, {"biu": "false", "fc": "math_isinf(x)"}),
-    Row("isnan", np.isnan, {"biu": "false", "fc": "math_isnan(x)"}),
-    Row("add", np.add, {"b": "x || y", "iufc": "x + y"}),
-    Row("subtract", np.subtract, {"iufc": "x - y"}),
-    Row("multiply", np.multiply, {"b": "x && y", "iuf": "x * y", "c": "math_multiply(x, y)"}),
-    Row("square", np.square, {"iuf": "x * x", "c": "math_multiply(x, x)"}),
-    _library("divide", np.divide, "fc", _DIVISION),
-    _amended(Row("reciprocal", np.reciprocal, _RECIPROCAL, _DIVISION), special_cases.reciprocal),
-    _amended(
-        _library("floor_divide", np.floor_divide, "iuf", _TRANSCENDENTAL),
+    output_of(np.frexp, 0, "frexp", "math_frexp_significand(x)"),
+    output_of(np.frexp, 1, "frexp_exponent", "math_frexp_exponent(x)"),
+    output_of(np.modf, 0, "modf", "math_fractional_part(x)"),
+    output_of(np.modf, 1, "modf_integer", "math_trunc(x)"),
+    # Arithmetic
+    ufunc("positive", "`+x`", {"biufc": "x"}, cost=0),
+    ufunc("negative", "`-x`", {"iu": "-x", "fc": "math_negative(x)"}),
+    ufunc("add", "`x1 + x2`", {"b": "x || y", "iufc": "x + y"}),
+    ufunc("subtract", "`x1 - x2`", {"iufc": "x - y"}),
+    ufunc("multiply", "`x1 * x2`", _PRODUCT),
+    ufunc("square", "`x * x`", {"iuf": "x * x", "c": "math_multiply(x, x)"}),
+    ufunc("divide true_divide", "`x1 / x2`", "fc", DIVISION),
+    ufunc(
+        "reciprocal",
+        "`1 / x`, truncated for integers as in NumPy",
+        _RECIPROCAL,
+        DIVISION,
+        special_cases.reciprocal,
+    ),
+    ufunc(
+        "floor_divide",
+        "`x1 // x2` (unlike in NumPy, `x1 / x2` if either is infinite)",
+        "iuf",
+        TRANSCENDENTAL,
         special_cases.floor_divide,
     ),
-    _library("remainder", np.remainder, "iuf", _TRANSCENDENTAL),
-    _amended(
-        _library("pow", np.power, "iufc", _POWER, checks={"i": _refuse_negative_exponent}),
+    ufunc("remainder mod", "`x1 % x2`, with the sign of `x2`", "iuf", TRANSCENDENTAL),
+    ufunc("fmod", "The remainder with the sign of `x1`", "iuf", TRANSCENDENTAL),
+    ufunc(
+        "pow power",
+        "`x1 ** x2`",
+        "iufc",
+        POWER,
         special_cases.power,
+        checks={"i": _refuse_negative_exponent},
     ),
-    Row("maximum", np.maximum, {"b": "x || y", "iufc": "math_maximum(x, y)"}),
-    Row("minimum", np.minimum, {"b": "x && y", "iufc": "math_minimum(x, y)"}),
-    Row("fmax", np.fmax, {"b": "x || y", "iu": "max(x, y)", "fc": "math_fmax(x, y)"}),
-    Row("fmin", np.fmin, {"b": "x && y", "iu": "min(x, y)", "fc": "math_fmin(x, y)"}),
-    _library("sqrt", np.sqrt, "fc", _DIVISION),
-    _library("hypot", np.hypot, "f", _TRANSCENDENTAL),
-    _library("exp", np.exp, "fc", _TRANSCENDENTAL),
-    _amended(_library("expm1", np.expm1, "fc", _TRANSCENDENTAL), special_cases.expm1),
-    _library("log", np.log, "fc", _TRANSCENDENTAL),
-    _library("log1p", np.log1p, "fc", _TRANSCENDENTAL),
-    _library("log2", np.log2, "fc", _TRANSCENDENTAL),
-    _library("log10", np.log10, "fc", _TRANSCENDENTAL),
-    _library("logaddexp", np.logaddexp, "f", _POWER),
-    _library("sin", np.sin, "fc", _TRANSCENDENTAL),
-    _library("cos", np.cos, "fc", _TRANSCENDENTAL),
-    _amended(_library("tan", np.tan, "fc", _TRANSCENDENTAL), special_cases.tan),
-    _library("asin", np.arcsin, "fc", _TRANSCENDENTAL),
-    _library("acos", np.arccos, "fc", _TRANSCENDENTAL),
-    _library("atan", np.arctan, "fc", _TRANSCENDENTAL),
-    _library("atan2", np.arctan2, "f", _TRANSCENDENTAL),
-    _library("sinh", np.sinh, "fc", _TRANSCENDENTAL),
-    _library("cosh", np.cosh, "fc", _TRANSCENDENTAL),
-    _amended(_library("tanh", np.tanh, "fc", _TRANSCENDENTAL), special_cases.tanh),
-    _library("asinh", np.arcsinh, "fc", _TRANSCENDENTAL),
-    _library("acosh", np.arccosh, "fc", _TRANSCENDENTAL),
-    _library("atanh", np.arctanh, "fc", _TRANSCENDENTAL),
-    Row("conj", np.conjugate, {"iuf": "x", "c": "math_conj(x)"}),
-    _comparison("equal", "==", operator.eq),
-    _comparison("not_equal", "!=", operator.ne),
-    _comparison("less", "<", operator.lt),
-    _comparison("less_equal", "<=", operator.le),
-    _comparison("greater", ">", operator.gt),
-    _comparison("greater_equal", ">=", operator.ge),
-    Row("logical_and", np.logical_and, {"b": "x && y"}, rule=logical),
-    Row("logical_or", np.logical_or, {"b": "x || y"}, rule=logical),
-    Row("logical_xor", np.logical_xor, {"b": "x != y"}, rule=logical),
-    Row("logical_not", np.logical_not, {"b": "!x"}, rule=logical),
-    Row("bitwise_and", np.bitwise_and, {"b": "x && y", "iu": "x & y"}),
-    Row("bitwise_or", np.bitwise_or, {"b": "x || y", "iu": "x | y"}),
-    Row("bitwise_xor", np.bitwise_xor, {"b": "x != y", "iu": "x ^ y"}),
-    Row("bitwise_invert", np.invert, {"b": "!x", "iu": "~x"}),
-    _library("bitwise_left_shift", np.left_shift, "iu", 1),
-    _library("bitwise_right_shift", np.right_shift, "iu", 1),
-    _library("bitwise_count", np.bitwise_count, "iu", 1),
-    _library("gcd", np.gcd, "iu", _POWER),
-    _library("lcm", np.lcm, "iu", _POWER),
-    Row("fabs", np.fabs, {"f": "math_abs(x)"}),
-    Row("rint", np.rint, {"fc": "math_round(x)"}),
-    _library("heaviside", np.heaviside, "f", 1),
-    _library("fmod", np.fmod, "iuf", _TRANSCENDENTAL),
-    Row("float_power", np.float_power, {"fc": "math_pow(x, y)"}, _POWER),
-    _library("cbrt", np.cbrt, "f", _TRANSCENDENTAL),
-    _library("exp2", np.exp2, "fc", _TRANSCENDENTAL),
-    _library("logaddexp2", np.logaddexp2, "f", _POWER),
-    Row("degrees", np.degrees, _scaling(180, np.pi)),
-    Row("radians", np.radians, _scaling(np.pi, 180)),
-    Row("spacing", np.spacing, _SPACING, _DIVISION),
-    _library("ldexp", np.ldexp, "f", _DIVISION, rule=_scaled_by_integer),
-    _output_of(np.frexp, 0, "frexp", "math_frexp_significand(x)"),
-    _output_of(np.frexp, 1, "frexp_exponent", "math_frexp_exponent(x)"),
-    _output_of(np.modf, 0, "modf", "math_fractional_part(x)"),
-    _output_of(np.modf, 1, "modf_integer", "math_trunc(x)"),
+    ufunc(
+        "float_power",
+        "`x1 ** x2` in the default float, or its complex dtype",
+        {"fc": "math_pow(x, y)"},
+        POWER,
+    ),
+    ufunc("sqrt", "The square root", "fc", DIVISION),
+    ufunc("cbrt", "The cube root", "f", TRANSCENDENTAL),
+    ufunc("hypot", "`sqrt(x1**2 + x2**2)`, without overflow on the way", "f", TRANSCENDENTAL),
+    ufunc("gcd", "The greatest common divisor", "iu", POWER),
+    ufunc("lcm", "The least common multiple", "iu", POWER),
+    ufunc("conj conjugate", "The complex conjugate", {"iuf": "x", "c": "math_conj(x)"}),
+    # Signs and extrema
+    ufunc("abs absolute", "The absolute value", _ABSOLUTE),
+    ufunc("fabs", "The absolute value as a float", {"f": "math_abs(x)"}),
+    ufunc("sign", "`x / abs(x)`, or zero for zero", "iufc", host=special_cases.sign),
+    ufunc("signbit", "Whether the sign bit is set", "f"),
+    ufunc("copysign", "`x1` with the sign of `x2`", "f"),
+    ufunc("heaviside", "0 where `x1` is negative, `x2` where it is zero, else 1", "f"),
+    ufunc(
+        "maximum", "The larger, or NaN if either is", {"b": "x || y", "iufc": "math_maximum(x, y)"}
+    ),
+    ufunc(
+        "minimum", "The smaller, or NaN if either is", {"b": "x && y", "iufc": "math_minimum(x, y)"}
+    ),
+    ufunc("fmax", "The larger, or the one that is not NaN", _FMAX),
+    ufunc("fmin", "The smaller, or the one that is not NaN", _FMIN),
+    # Rounding, and the parts of a float
+    ufunc("ceil", "The least integer that is not below `x`", {"biu": "x", "f": "math_ceil(x)"}),
+    ufunc(
+        "floor", "The greatest integer that is not above `x`", {"biu": "x", "f": "math_floor(x)"}
+    ),
+    ufunc("trunc", "The integer part", {"biu": "x", "f": "math_trunc(x)"}),
+    ufunc("rint", "The nearest integer as a float, with ties to even", {"fc": "math_round(x)"}),
+    ufunc(
+        "nextafter",
+        "The neighbour of `x1` in the direction of `x2`",
+        _NEXTAFTER,
+        DIVISION,
+        special_cases.nextafter,
+    ),
+    ufunc("spacing", "The step from `x` to its neighbour away from zero", _SPACING, DIVISION),
+    ufunc("ldexp", "`x1 * 2 ** x2` for integers `x2`", "f", DIVISION, rule=_scaled_by_integer),
+    # Exponents and logarithms
+    ufunc("exp", "`e ** x`", "fc", TRANSCENDENTAL),
+    ufunc("exp2", "`2 ** x`", "fc", TRANSCENDENTAL),
+    ufunc("expm1", "`exp(x) - 1`, accurate near zero", "fc", TRANSCENDENTAL, special_cases.expm1),
+    ufunc("log", "The natural logarithm", "fc", TRANSCENDENTAL),
+    ufunc("log1p", "`log(1 + x)`, accurate near zero", "fc", TRANSCENDENTAL),
+    ufunc("log2", "The logarithm to base 2", "fc", TRANSCENDENTAL),
+    ufunc("log10", "The logarithm to base 10", "fc", TRANSCENDENTAL),
+    ufunc("logaddexp", "`log(exp(x1) + exp(x2))`, without overflow on the way", "f", POWER),
+    ufunc("logaddexp2", "`log2(2 ** x1 + 2 ** x2)`, without overflow on the way", "f", POWER),
+    # Trigonometry
+    ufunc("sin", "The sine", "fc", TRANSCENDENTAL),
+    ufunc("cos", "The cosine", "fc", TRANSCENDENTAL),
+    ufunc("tan", "The tangent", "fc", TRANSCENDENTAL, special_cases.tan),
+    ufunc("asin arcsin", "The inverse sine", "fc", TRANSCENDENTAL),
+    ufunc("acos arccos", "The inverse cosine", "fc", TRANSCENDENTAL),
+    ufunc("atan arctan", "The inverse tangent", "fc", TRANSCENDENTAL),
+    ufunc(
+        "atan2 arctan2",
+        "The angle of the point with ordinate `x1` and abscissa `x2`",
+        "f",
+        TRANSCENDENTAL,
+    ),
+    ufunc("sinh", "The hyperbolic sine", "fc", TRANSCENDENTAL),
+    ufunc("cosh", "The hyperbolic cosine", "fc", TRANSCENDENTAL),
+    ufunc("tanh", "The hyperbolic tangent", "fc", TRANSCENDENTAL, special_cases.tanh),
+    ufunc("asinh arcsinh", "The inverse hyperbolic sine", "fc", TRANSCENDENTAL),
+    ufunc("acosh arccosh", "The inverse hyperbolic cosine", "fc", TRANSCENDENTAL),
+    ufunc("atanh arctanh", "The inverse hyperbolic tangent", "fc", TRANSCENDENTAL),
+    ufunc("degrees rad2deg", "An angle in radians as degrees", _scaling(180, np.pi)),
+    ufunc("radians deg2rad", "An angle in degrees as radians", _scaling(np.pi, 180)),
+    # Logic
+    comparison("equal", "==", operator.eq),
+    comparison("not_equal", "!=", operator.ne),
+    comparison("less", "<", operator.lt),
+    comparison("less_equal", "<=", operator.le),
+    comparison("greater", ">", operator.gt),
+    comparison("greater_equal", ">=", operator.ge),
+    ufunc(
+        "isfinite",
+        "Whether `x` is neither infinite nor NaN",
+        {"biu": "true", "fc": "math_isfinite(x)"},
+    ),
+    ufunc(
+        "isinf",
+        "Whether `x`, or a part of it, is infinite",
+        {"biu": "false", "fc": "math_isinf(x)"},
+    ),
+    ufunc("isnan", "Whether `x`, or a part of it, is NaN", {"biu": "false", "fc": "math_isnan(x)"}),
+    ufunc("logical_and", "`x1 and x2`", {"b": "x && y"}, rule=logical),
+    ufunc("logical_or", "`x1 or x2`", {"b": "x || y"}, rule=logical),
+    ufunc("logical_xor", "Whether exactly one is true", {"b": "x != y"}, rule=logical),
+    ufunc("logical_not", "`not x`", {"b": "!x"}, rule=logical),
+    # Bits
+    ufunc("bitwise_and", "`x1 & x2`", {"b": "x && y", "iu": "x & y"}),
+    ufunc("bitwise_or", "`x1 | x2`", {"b": "x || y", "iu": "x | y"}),
+    ufunc("bitwise_xor", "`x1 ^ x2`", {"b": "x != y", "iu": "x ^ y"}),
+    ufunc("bitwise_invert bitwise_not invert", "`~x`", {"b": "!x", "iu": "~x"}),
+    ufunc("bitwise_left_shift left_shift", "`x1 << x2`", "iu"),
+    ufunc("bitwise_right_shift right_shift", "`x1 >> x2`", "iu"),
+    ufunc("bitwise_count", "The number of set bits in the absolute value", "iu"),
 ]
 
 ROWS = {row.name: row for row in _ROWS}

@@ -8,7 +8,7 @@ from grilly.array._common._function import function
 from grilly.array._common._operands import promoted
 from grilly.array._creation._ranges import linspace
 from grilly.array._manipulation._shapes import broadcast_arrays, moveaxis
-from grilly.array._math._elementwise import log10, pow, sign
+from grilly.array._ufuncs._catalogue import log10, pow, sign
 
 
 def _finished(name: str, values: Array, dtype: DTypeLike | None, axis: int) -> Array:

@@ -16,7 +16,7 @@ from grilly._runtime import _dtypes
 from grilly._runtime._dtypes import UnsupportedDTypeError
 from grilly.array._common._conversion import asarray
 from grilly.array._common._on_host import is_numpys_own, leave_to_numpy, leaves_of, run_on_host
-from grilly.array._ufuncs import BY_NUMPY
+from grilly.array._ufuncs._counterparts import BY_NUMPY
 
 # The submodules that have functions of their own; "" is the top level.
 _IMPLEMENTED = ("", "fft", "lib.stride_tricks", "linalg")

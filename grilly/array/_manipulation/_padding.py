@@ -17,9 +17,10 @@ from grilly.array._common._order import means_fortran
 from grilly.array._creation._filled import empty, full, zeros
 from grilly.array._creation._ranges import arange
 from grilly.array._manipulation._shapes import moveaxis
-from grilly.array._math._elementwise import floor, round
+from grilly.array._math._elementwise import round
 from grilly.array._sorting._searching import where
 from grilly.array._statistics._quantiles import median
+from grilly.array._ufuncs._catalogue import floor
 
 # Each mode's one option, and its default.
 _OPTIONS: dict[str, dict[str, Any]] = {

@@ -1,17 +1,21 @@
 """Gives the native layer the Python functions that it calls."""
 
-from grilly import _host, _native
+from grilly import _native
 from grilly._compiler.shader import shader
+from grilly._ops.elementwise.on_host import run_loop
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._runtime import _late_errors
 from grilly._runtime._device import Device
+from grilly._runtime._fallbacks import report_float64
 from grilly._runtime._recording import refuse_read
-from grilly._runtime._warnings import warn
+from grilly._runtime._warnings import PACKAGE_FOLDERS, warn
 from grilly.array._common import _trapping
 from grilly.array._common._casting import assigned
 from grilly.array._common._conversion import asarray
+from grilly.array._common._signalling import signal_errors
 from grilly.array._indexing import _advanced_indexing
 from grilly.array._ndarray import _operators
+from grilly.array._ufuncs._counterparts import BY_NUMPY
 
 _reported_export_traffic = False
 
@@ -33,19 +37,21 @@ def install() -> None:
         asarray=asarray,
         advanced_getitem=_advanced_indexing.get_item,
         advanced_setitem=_advanced_indexing.set_item,
-        run_on_host=_host.run_loop,
-        report_fallback=_host.report_fallback,
+        run_on_host=run_loop,
+        report_fallback=report_float64,
         report_export_traffic=_report_export_traffic,
         refuse_read=refuse_read,
-        origin=_late_errors.origin,
+        package_folders=PACKAGE_FOLDERS,
         late_error=_late_errors.late_error,
         error_state=_trapping.ERROR_STATE,
         quiet_error_state=_trapping.quiet_state(),
         asks_for_traps=_trapping.asks_for_traps,
         trap_operator=_trapping.trap_operator,
+        signal_errors=signal_errors,
         other_operator=_operators.other_operator,
         assigned=assigned,
         device_type=Device,
         elementwise_kernel=shader("elementwise/elementwise.comp"),
         operations=OPERATIONS,
+        ufuncs=BY_NUMPY,
     )

@@ -11,8 +11,8 @@ from grilly.array._common._operands import flat, with_ndim
 from grilly.array._common._out import deliver
 from grilly.array._manipulation._joining import stack
 from grilly.array._manipulation._shapes import moveaxis
-from grilly.array._math._elementwise import conj
 from grilly.array._products._matmul import multiply, tensordot
+from grilly.array._ufuncs._catalogue import conj
 
 
 def _contract(name: str, a: Array, b: Array, b_axis: int) -> Array:

@@ -15,7 +15,7 @@ from grilly.array._common._arguments import axes_of, axis_of, broadcast_shape, c
 from grilly.array._common._conversion import cast
 from grilly.array._common._function import Operand, Reduced, function, function_of
 from grilly.array._manipulation._shapes import moveaxis
-from grilly.array._math._elementwise import conj
+from grilly.array._ufuncs._catalogue import conj
 
 
 def multiply(name: str, a: Array, b: Array) -> Array:

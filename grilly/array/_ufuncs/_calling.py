@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from grilly import _host, _native
+from grilly import _native
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS, ROWS
 from grilly._ops.masked_write import assign_where
@@ -80,6 +80,10 @@ def outputs_of(name: str, count: int, positional: Sequence[Any], out: Any) -> tu
     """An array or None for each of the `count` outputs."""
     if positional and out is not None:
         raise TypeError(f"{name}: out is given both by position and by name")
+    if any(it is ... for it in positional):
+        raise TypeError(f"{name}: out=... is only allowed as a keyword argument.")
+    if isinstance(out, tuple) and any(it is ... for it in out):
+        raise TypeError(f"{name}: must use `...` as `out=...` and not per-operand/in a tuple")
     if out is None or out is ...:
         outputs = (*positional, *[None] * (count - len(positional)))
     elif isinstance(out, tuple):
@@ -106,25 +110,17 @@ def mask_of(name: str, where: Any, beside: Array) -> Array | None:
 
 
 def computes_into(operation: str, operands: Sequence[Any], out: Any) -> bool:
-    """Runs large, plain work for `cpu` straight into `out`. Returns whether this was such work."""
-    if type(out) is not Array or not _host.is_large(out.device, out.size) or not out._writable:
+    """Computes straight into `out` if that has the result's dtype and shape. Returns whether."""
+    if type(out) is not Array or not out._writable:
         return False
-    loop = ROWS[operation].resolve([type_of(operand) for operand in operands])
-    is_floating = all(dtype.kind in "fc" for dtype in loop.inputs)
-    if (
-        loop.check
-        or loop.output != out.dtype
-        or not all(
-            x.shape in (out.shape, ()) if type(x) is Array else is_floating for x in operands
-        )
-    ):
+    row = ROWS[operation]
+    if row.on_overflow and int in map(type, operands):
         return False
-    arrays = [
-        x if type(x) is Array else asarray(x, dtype, device=out.device)
-        for x, dtype in zip(operands, loop.inputs, strict=True)
-    ]
-    _host.takes(operation, *arrays, target=out)
-    _host.run_loop(loop, _native.write_host(out), *map(_native.read_host, arrays))
+    loop = row.resolve([type_of(operand) for operand in operands], out.device._has_float64)
+    shapes = {x.shape for x in operands if type(x) is Array}
+    if loop.output != out.dtype or not shapes <= {out.shape, ()}:
+        return False
+    OPERATIONS[operation].into(out, *operands)
     return True
 
 

@@ -1,54 +1,34 @@
 """The type of `add`, `sin` and the other elementwise functions."""
 
-import functools
-import inspect
+import operator
 import sys
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import numpy as np
 
-from grilly._native import Array, traps_errors
+from grilly import _native
+from grilly._native import Array
 from grilly.array._common._arguments import ArrayLike, Axes, DTypeLike
-from grilly.array._common._conversion import as_arrays
-from grilly.array._common._foreign import NUMBERS, Function, routed
+from grilly.array._common._conversion import MOST_DIMENSIONS, as_arrays
+from grilly.array._common._foreign import NUMBERS, routed
+from grilly.array._common._on_host import run_for_foreign
 from grilly.array._common._trapping import is_users
 from grilly.array._ufuncs import _at, _calling, _reducing
 from grilly.array._ufuncs._folding import Method
+from grilly.array._ufuncs._members import planned_method, python_signature
 
 Result = TypeVar("Result", Array, tuple[Array, Array])
 
-_DIRECT = NUMBERS | {Array}
 # Older versions of NumPy make an array of a Python number here.
 _OUTER_ADAPTS_SCALARS = np.add.outer(1.0, np.ones(1, np.float32)).dtype == np.float32
 
 
-@functools.cache
-def _python_signature(call: Callable[..., Any], nin: int, nout: int) -> inspect.Signature:
-    """The operands and `out` as NumPy lists them, and then the keywords of `call`."""
-    Parameter = inspect.Parameter
-    names = ["x"] if nin == 1 else ["x1", "x2"]
-    operands = [Parameter(name, Parameter.POSITIONAL_ONLY) for name in names]
-    if nout > 1:
-        operands += [
-            Parameter(name, Parameter.POSITIONAL_ONLY, default=None) for name in ("out1", "out2")
-        ]
-    keywords = [
-        Parameter(name, Parameter.KEYWORD_ONLY, default=default)
-        for name, default in (call.__kwdefaults__ or {}).items()
-        if name != "out"
-    ]
-    out = Parameter("out", Parameter.POSITIONAL_OR_KEYWORD, default=None)
-    return inspect.Signature([*operands, out, *keywords])
-
-
-def _guarded_method(method: Function) -> Function:
-    @functools.wraps(method)
-    def checked(self: Any, /, *arguments: Any, **options: Any) -> Any:
-        name, numpys = f"{self.__name__}.{method.__name__}", getattr(self._numpy, method.__name__)
-        return routed(name, method.__get__(self), numpys, arguments, options)
-
-    return cast(Function, checked)
+def _wraps_results(value: Any) -> bool:
+    """Whether NumPy would hand it the result. Our arrays and other libraries' are converted."""
+    return hasattr(type(value), "__array_wrap__") and not (
+        isinstance(value, np.generic) or hasattr(value, "__dlpack__")
+    )
 
 
 class _UfuncType(type):
@@ -86,7 +66,22 @@ class ufunc(Generic[Result], metaclass=_UfuncType):
         self.nout: int = numpy.nout
         self.nargs: int = numpy.nargs
         self.identity, self.signature = numpy.identity, numpy.signature
-        self.__signature__ = _python_signature(type(self)._call, self.nin, self.nout)
+        self.__signature__ = python_signature(type(self)._call, self.nin, self.nout)
+        self._function = _native.Function(self._routed_call)
+        self._function.__qualname__ = self.__name__
+        self._function._shortcut = (
+            _native.operation_shortcut(compute)
+            if isinstance(compute, _native.Operation)
+            else getattr(compute, "_shortcut", None)
+        )
+
+    if TYPE_CHECKING:
+
+        def __call__(self, *arguments: Any, **options: Any) -> Result: ...
+
+    else:
+        # Python finds the native function without running a frame.
+        __call__ = property(operator.attrgetter("_function"))
 
     def __repr__(self) -> str:
         return f"<ufunc {self.__name__!r}>"
@@ -123,17 +118,15 @@ class ufunc(Generic[Result], metaclass=_UfuncType):
         options = {name: value for name, value in given.items() if value is not None}
         return self._numpy.resolve_dtypes(dtypes, reduction=reduction, **options)
 
-    def __call__(self, *arguments: Any, **options: Any) -> Result:
-        if not options and len(arguments) == self.nin:
-            first, last = type(arguments[0]), type(arguments[-1])
-            if first in _DIRECT and last in _DIRECT:
-                if first is Array or last is Array:
-                    if not traps_errors():
-                        return self._compute(*arguments)
-                elif is_users(sys._getframe(1)):
-                    return cast(Result, self._numpy(*arguments))
+    def _routed_call(self, *arguments: Any, **options: Any) -> Any:
+        """A call that neither the shortcut nor a plan has taken."""
+        are_numbers = not options and NUMBERS.issuperset(map(type, arguments))
+        if are_numbers and len(arguments) == self.nin and is_users(sys._getframe(1)):
+            return self._numpy(*arguments)
         numpys = getattr(np, self.__name__, self._numpy)
-        return cast(Result, routed(self.__name__, self._checked_call, numpys, arguments, options))
+        if any(map(_wraps_results, arguments)):
+            return run_for_foreign(numpys, arguments, options)
+        return routed(self.__name__, self._checked_call, numpys, arguments, options)
 
     def _checked_call(self, *arguments: Any, **options: Any) -> Result:
         if not options and len(arguments) == self.nin:
@@ -166,7 +159,7 @@ class ufunc(Generic[Result], metaclass=_UfuncType):
         outputs: tuple[Any, ...] = _calling.outputs_of(name, self.nout, arguments[self.nin :], out)
         operands = _calling.as_operands(name, arguments[: self.nin], (*outputs, where))
         operands = _calling.in_chosen_loop(self._numpy, operands, dtype, signature, casting)
-        is_direct = self._operation and self.nout == 1 and where is True and order == "K"
+        is_direct = self._operation and where is True and order == "K"
         if is_direct and _calling.computes_into(self._operation, operands, outputs[0]):
             return outputs[0]
         computed = self._compute(*operands)
@@ -176,6 +169,8 @@ class ufunc(Generic[Result], metaclass=_UfuncType):
             _calling.finish(name, result, output, mask, casting, order)
             for result, output in zip(results, outputs, strict=True)
         ]
+        if out is ...:
+            finished = [result[...] for result in finished]
         return finished[0] if self.nout == 1 else tuple(finished)
 
     def _method(self, method: str, operands: tuple[int, ...] = (2,)) -> Method:
@@ -188,7 +183,7 @@ class ufunc(Generic[Result], metaclass=_UfuncType):
             raise ValueError(f"{name}: this method is for functions of two operands and one result")
         return Method(name, self._numpy, self._operation)
 
-    @_guarded_method
+    @planned_method
     def reduce(
         self,
         array: ArrayLike,
@@ -210,7 +205,7 @@ class ufunc(Generic[Result], metaclass=_UfuncType):
         method = self._method("reduce")
         return _reducing.reduce(method, array, axis, dtype, out, keepdims, initial, where)
 
-    @_guarded_method
+    @planned_method
     def accumulate(
         self, array: ArrayLike, axis: int = 0, dtype: DTypeLike | None = None, out: Any = None
     ) -> Array:
@@ -221,7 +216,7 @@ class ufunc(Generic[Result], metaclass=_UfuncType):
         """
         return _reducing.accumulate(self._method("accumulate"), array, axis, dtype, out)
 
-    @_guarded_method
+    @planned_method
     def reduceat(
         self,
         array: ArrayLike,
@@ -239,7 +234,7 @@ class ufunc(Generic[Result], metaclass=_UfuncType):
         """
         return _reducing.reduceat(self._method("reduceat"), array, indices, axis, dtype, out)
 
-    @_guarded_method
+    @planned_method
     def outer(self, A: ArrayLike, B: ArrayLike, /, **options: Any) -> Result:
         """The function of every pair of elements, with the axes of `A` first. Does not wait.
 
@@ -254,10 +249,12 @@ class ufunc(Generic[Result], metaclass=_UfuncType):
         if _OUTER_ADAPTS_SCALARS and {type(A), type(B)} & {int, float, complex}:
             return self(A, B, **options)
         left, right = as_arrays(name, A, B)
+        if left.ndim + right.ndim > MOST_DIMENSIONS:
+            raise ValueError(f"{name}: the result would have more than {MOST_DIMENSIONS} axes")
         column = left[(...,) + (None,) * right.ndim]
         return self(column, right, **options)
 
-    @_guarded_method
+    @planned_method
     def at(self, a: Any, indices: Any, b: ArrayLike | None = None, /) -> None:
         """Like `a[indices] = f(a[indices], b)`, but a repeated index takes effect every time.
 

@@ -7,8 +7,8 @@ from numpy.linalg import LinAlgError
 
 from grilly.array._common._function import Operand, Reduced, function
 from grilly.array._creation._matrices import eye
-from grilly.array._math._elementwise import isfinite, isnan
 from grilly.array._sorting._searching import where
+from grilly.array._ufuncs._catalogue import isfinite, isnan
 from grilly.array.linalg._norms import norm
 from grilly.array.linalg._operands import check_matrices, check_square, finished, working
 from grilly.array.linalg._spectral import svdvals

@@ -9,7 +9,7 @@ import pytest
 
 import grilly
 import grilly.array as xp
-from grilly.array._ufuncs import BY_NUMPY
+from grilly.array._ufuncs._counterparts import BY_NUMPY
 from support import assert_same, check, counting, on_device, run_python, sample
 
 NUMPYS = {name: it for name, it in vars(np).items() if isinstance(it, np.ufunc) and name != "isnat"}
