@@ -180,8 +180,9 @@ class DirectCall {
     npy_intp length_ = 0;
     std::array<OperandType, most_direct_inputs> types_;
     std::array<Scalar, most_direct_inputs> values_;
-    std::array<char*, most_direct_inputs + 1> data_{};
-    std::array<npy_intp, most_direct_inputs + 1> steps_{};
+    // Left uninitialised, since clearing them takes as long as an addition.
+    std::array<char*, most_direct_inputs + 1> data_;
+    std::array<npy_intp, most_direct_inputs + 1> steps_;
 };
 
 py::object new_on_host(Context& context, const Dims& shape, DType dtype) {

@@ -1,42 +1,34 @@
 #include "storage/dtype.h"
 
 #include <bit>
-#include <cstring>
 
 namespace grilly {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-template <typename Number>
-bool put(Scalar& scalar, Number number, size_t size_bytes = sizeof(Number)) {
-    std::memcpy(scalar.bytes.data(), &number, sizeof(number));
-    std::fill(scalar.bytes.begin() + size_bytes, scalar.bytes.begin() + sizeof(number),
-              std::byte{});
-    return true;
-}
-
 // The usual numbers, for which NumPy's conversion costs more than the arithmetic.
-bool pack_plainly(DType dtype, PyObject* value, Scalar& scalar) {
+std::optional<uint64_t> plain_bits(DType dtype, PyObject* value) {
     const char kind = dtype.kind();
     const int64_t bits = dtype.item_bytes() * 8;
     const bool is_double = kind == 'f' && bits == 64;
+    if (is_double && (PyFloat_CheckExact(value) || Py_TYPE(value) == dtype.descriptor()->typeobj)) {
+        return std::bit_cast<uint64_t>(PyFloat_AS_DOUBLE(value));
+    }
     if (!PyLong_CheckExact(value)) {
-        return is_double &&
-               (PyFloat_CheckExact(value) || Py_TYPE(value) == dtype.descriptor()->typeobj) &&
-               put(scalar, PyFloat_AS_DOUBLE(value));
+        return std::nullopt;
     }
     int overflow = 0;
     const int64_t number = PyLong_AsLongLongAndOverflow(value, &overflow);
-    if (overflow != 0) {
-        return false;
-    }
-    if (is_double) {
-        return put(scalar, static_cast<double>(number));
+    if (overflow == 0 && is_double) {
+        return std::bit_cast<uint64_t>(static_cast<double>(number));
     }
     const bool fits = kind == 'i' ? (number < 0 ? ~number : number) >> (bits - 1) == 0
                                   : kind == 'u' && number >= 0 && number >> (bits - 1) <= 1;
-    return fits && put(scalar, number, dtype.item_bytes());
+    if (overflow != 0 || !fits) {
+        return std::nullopt;
+    }
+    return static_cast<uint64_t>(number) & (UINT64_MAX >> (64 - bits));
 }
 
 }  // namespace
@@ -47,11 +39,11 @@ void DType::register_all(const std::vector<py::object>& descriptors) {
         const char kind = descriptor.attr("kind").cast<char>();
         const auto first_equal = std::ranges::find_if(
             descriptors, [&](const py::object& other) { return other.equal(descriptor); });
-        rows_.at(row_count_++) =
-            {.descriptor = descriptor.inc_ref().ptr(),
-             .item_bytes = descriptor.attr("itemsize").cast<int64_t>(),
-             .kind = kind == 'V' ? 'f' : kind,  // NumPy calls bfloat16 void
-             .first_equal_code = static_cast<uint8_t>(first_equal - descriptors.begin())};
+        rows_.at(row_count_++) = {
+            .descriptor = descriptor.inc_ref().ptr(),
+            .item_bytes = descriptor.attr("itemsize").cast<int64_t>(),
+            .kind = kind == 'V' ? 'f' : kind,  // NumPy calls bfloat16 void
+            .first_equal_code = static_cast<uint8_t>(first_equal - descriptors.begin())};
     }
 }
 
@@ -86,9 +78,11 @@ DType DType::int64() {
 }
 
 Scalar Scalar::pack(DType dtype, py::handle value) {
+    if (const std::optional<uint64_t> bits = plain_bits(dtype, value.ptr())) {
+        return std::bit_cast<Scalar>(std::array<uint64_t, 2>{*bits, 0});
+    }
     Scalar scalar;
-    if (!pack_plainly(dtype, value.ptr(), scalar) &&
-        PyArray_Pack(dtype.descriptor(), scalar.bytes.data(), value.ptr()) < 0) {
+    if (PyArray_Pack(dtype.descriptor(), scalar.bytes.data(), value.ptr()) < 0) {
         throw py::error_already_set();
     }
     return scalar;

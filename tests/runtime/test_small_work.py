@@ -41,7 +41,8 @@ def test_scalars_of_any_two_dtypes(host, left):
 
 def test_scalars_keep_the_standards_special_cases(host):
     x = xp.asarray([-np.inf, -0.0, 4.0, 1.0])
-    assert_same([x[0] ** 0.5, x[1] ** 0.5, x[2] ** 0.5, x[3] // x[0]], [np.inf, 0.0, 2.0, -0.0])
+    with np.errstate(invalid="ignore"):
+        assert_same([x[0] ** 0.5, x[1] ** 0.5, x[2] ** 0.5, x[3] // x[0]], [np.inf, 0.0, 2.0, -0.0])
     small = xp.asarray([7], dtype="uint8")[0]
     assert bool(small < 1000)
     with pytest.raises(OverflowError):
@@ -161,7 +162,7 @@ def test_small_masks(host):
     def program(xp, x, flags):
         x[x > 1] = 0
         x[x < 0] = x[x < 0][::-1]
-        x[0][flags] = x[0][:3]
+        x[0][flags] = x[0][:3] if xp is not np else x[0][:3].copy()  # NumPy ignores the overlap
         flags[flags] = ~flags[:3]
         return x.T[x.T > 0], x[x > 9]
 

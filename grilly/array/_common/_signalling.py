@@ -19,7 +19,7 @@ _KINDS = {1: ("divide", "divide by zero"), 2: ("over", "overflow"), 8: ("invalid
 # overflow on purpose.
 _NAMES = {
     **dict.fromkeys(
-        ["cast", "array", "asarray", "astype", "copyto", "fill", "__setitem__"], "cast"
+        ["cast", "array", "asarray", "astype", "copyto", "fill", "set_item", "__setitem__"], "cast"
     ),
     **dict.fromkeys(["__divmod__", "__rdivmod__"], "divmod"),
 }

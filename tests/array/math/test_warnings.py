@@ -80,7 +80,7 @@ def test_inner_steps_masked_elements_and_tensors_are_silent(host):
     for _ in range(3):
         assert not heard(xp.isclose, x, x)
         assert not heard(lambda: xp.divide(1, x, out=xp.zeros(2), where=x != 0))
-        assert not heard(lambda: (1 / grilly_nn.Tensor(x), xp.log(grilly_nn.Tensor(x))))
+        assert not heard(lambda: (1 / grilly_nn.Tensor(x), grilly_nn.Tensor(x).log()))
 
 
 def test_a_trapped_error_is_signalled_once(host):
