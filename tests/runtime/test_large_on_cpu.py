@@ -67,6 +67,7 @@ OPERATIONS = {
 
 
 @pytest.mark.parametrize("name", OPERATIONS)
+@pytest.mark.filterwarnings("ignore:.* encountered in:RuntimeWarning")
 def test_short_ways_give_the_same_bits(name, monkeypatch):
     def answer(dtype, threshold):
         monkeypatch.setattr(on_host, "BLOCK_ELEMENTS", threshold)
@@ -84,6 +85,7 @@ def test_short_ways_give_the_same_bits(name, monkeypatch):
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
 @pytest.mark.parametrize("repeats", [1, LARGE // 8])
+@pytest.mark.filterwarnings("ignore:.* encountered in:RuntimeWarning")
 def test_uniform_exponents_keep_the_special_cases(dtype, repeats):
     def tiled(*values):
         return np.tile(np.array(values, dtype), repeats)

@@ -164,6 +164,16 @@ def method(body: Body) -> Body:
     return cast(Body, _published(body, _PUBLIC, numpys))
 
 
+def with_shortcut(shortcut: Callable[..., Any]) -> Callable[[Body], Body]:
+    """Has a planned function try this native one first, before even a key is made."""
+
+    def attach(planned_function: Body) -> Body:
+        getattr(planned_function, "__func__", cast(Any, planned_function))._shortcut = shortcut
+        return planned_function
+
+    return attach
+
+
 def as_method(public: Body, positional_only: int = 0) -> Body:
     """A method that is the function `public`, with no Python between them.
 
@@ -171,6 +181,7 @@ def as_method(public: Body, positional_only: int = 0) -> Body:
     """
     original: Any = public
     made: Any = functools.update_wrapper(_native.Function(original._unplanned), original)
+    made._shortcut = getattr(original, "__func__", original)._shortcut
     first, *others = original.__signature__.parameters.values()
     leading = [first.replace(name="self"), *others[:positional_only]]
     made.__signature__ = Signature(

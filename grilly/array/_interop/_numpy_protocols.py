@@ -15,6 +15,7 @@ from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly._runtime._dtypes import UnsupportedDTypeError
 from grilly.array._common._conversion import asarray
+from grilly.array._common._function import planned, with_shortcut
 from grilly.array._common._on_host import is_numpys_own, leave_to_numpy, leaves_of, run_on_host
 from grilly.array._ufuncs._counterparts import BY_NUMPY
 
@@ -106,13 +107,15 @@ def _overrides_ufuncs(value: Any) -> bool:
     return handler not in (None, array_ufunc, np.ndarray.__array_ufunc__)
 
 
+@with_shortcut(_native.forward_ufunc)
+@planned
 def array_ufunc(self: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
     """Runs NumPy's and SciPy's ufuncs as ours, and so `ndarray + x` too.
 
     What writes into a NumPy array, such as `ndarray += x`, is NumPy's to compute.
     """
     ours = _our_ufunc(ufunc)
-    # Every `scalar * x` with a NumPy scalar comes this way, so it skips the searches below.
+    # Every `ndarray * x` comes this way, so it skips the searches below.
     if (
         ours
         and method == "__call__"

@@ -4,10 +4,11 @@ from typing import Any, cast
 
 import numpy as np
 
+from grilly import _native
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly.array._common._arguments import ArrayLike
-from grilly.array._common._function import Out, as_method, method
+from grilly.array._common._function import Out, as_method, method, with_shortcut
 from grilly.array._logic import _truth
 from grilly.array._math import _cumulative, _elementwise, _extrema, _sums
 from grilly.array._products import _dot, _matmul, _trace
@@ -44,6 +45,7 @@ class CalculationMethods:
 
     conj = conjugate
 
+    @with_shortcut(_native.small_product)
     @method
     def __matmul__(self: Any, other: ArrayLike, /) -> Array:
         if not isinstance(other, _MATRIX_OPERANDS):

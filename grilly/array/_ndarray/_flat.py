@@ -12,6 +12,7 @@ from grilly._runtime import _views
 from grilly.array._common._casting import assigned
 from grilly.array._common._conversion import asarray, asnumpy
 from grilly.array._common._deprecations import deprecated
+from grilly.array._common._function import planned
 from grilly.array._manipulation._repeat import tile
 
 
@@ -101,6 +102,7 @@ class flatiter:
         picked = _views.reshaped(self.base, (len(self),))[key]
         return picked.copy() if _native.shares_storage(picked, self.base) else picked
 
+    @planned
     def __setitem__(self, key: Any, value: Any) -> None:
         """Values that are too few are repeated, as in NumPy."""
         if type(key) is tuple and not key:

@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from grilly._native import Array
 from grilly.array._common._arguments import ArrayLike
-from grilly.array._common._function import as_method, method
+from grilly.array._common._function import as_method, method, planned
 from grilly.array._indexing import _choosing, _putting, _taking
 from grilly.array._logic._queries import ndim
 from grilly.array._manipulation import _repeat
@@ -69,7 +69,7 @@ class SelectionMethods:
         """As the function `compress`, which takes the condition first."""
         return _extracting.compress(cast(Array, condition), self, axis, out)
 
-    # The value is often new at each call, so that a plan would never be repeated.
+    @planned
     def fill(self: Any, /, value: ArrayLike) -> None:
         """Sets every element to one value."""
         if type(value) not in (int, float) and ndim(value):

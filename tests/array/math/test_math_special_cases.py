@@ -8,7 +8,11 @@ import pytest
 import grilly.array as xp
 from support import COMPLEX, FLOATS, HALVES, INTEGERS, assert_same, check
 
-pytestmark = pytest.mark.usefixtures("mode")
+# The host warns of these values, as NumPy does.
+pytestmark = [
+    pytest.mark.usefixtures("mode"),
+    pytest.mark.filterwarnings("ignore:.* encountered in:RuntimeWarning"),
+]
 
 inf, nan, pi = np.inf, np.nan, np.pi
 MAGNITUDES = [0.0, 0.5, 1.0, 2.0, 2.5, 3.0, inf]

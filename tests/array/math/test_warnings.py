@@ -41,6 +41,8 @@ CALLS = {
     "divmod": lambda xp, x: divmod(x.astype(int), 0),
     "astype": lambda xp, x: (x * np.inf).astype("int32"),
     "assignment": lambda xp, x: xp.zeros(3, "float16").__setitem__(..., x * 1e9),
+    "fill": lambda xp, x: xp.zeros(3, "float16").fill(x[0] * 1e9),
+    "flat": lambda xp, x: xp.zeros(3, "float16").flat.__setitem__(slice(None), x * 1e9),
     "scatter": lambda xp, x: xp.zeros(3, "float16").__setitem__([2, 1, 0], x * 1e9),
 }
 
