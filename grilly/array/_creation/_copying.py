@@ -26,6 +26,7 @@ from grilly.array._common._function import function
 from grilly.array._common._masks import mask_for
 from grilly.array._common._operands import check_casting, weakly_cast
 from grilly.array._common._reduction import reduce
+from grilly.array._creation._planning import creating
 
 asarray = function(_conversion.asarray)
 
@@ -53,7 +54,7 @@ def asanyarray(
     return _conversion.asarray(a, dtype, order, device=device, copy=copy, like=like)
 
 
-@function
+@creating
 def array(
     object: Any,
     dtype: DTypeLike | None = None,

@@ -25,6 +25,7 @@ from grilly.array._common._arguments import (
 from grilly.array._common._conversion import as_array, asarray, is_number
 from grilly.array._common._function import function
 from grilly.array._common._order import as_fortran, axes_in, order_of, restored
+from grilly.array._creation._planning import creating
 
 
 def _new(
@@ -59,7 +60,7 @@ def _filled(value: Any, shape: tuple[int, ...], dtype: DType, device: Device) ->
 _ones = functools.partial(_filled, 1)
 
 
-@function
+@creating
 def empty(
     shape: ShapeLike,
     dtype: DTypeLike | None = None,
@@ -72,7 +73,7 @@ def empty(
     return _new("empty", _unfilled, shape, dtype, order, device, like)
 
 
-@function
+@creating
 def full(
     shape: ShapeLike,
     fill_value: ArrayLike,
@@ -99,7 +100,7 @@ def full(
     return _new("full", functools.partial(_filled, fill_value), shape, dtype, order, device, None)
 
 
-@function
+@creating
 def zeros(
     shape: ShapeLike,
     dtype: DTypeLike | None = None,
@@ -112,7 +113,7 @@ def zeros(
     return _new("zeros", creation.zeros, shape, dtype, order, device, like)
 
 
-@function
+@creating
 def ones(
     shape: ShapeLike,
     dtype: DTypeLike | None = None,

@@ -24,6 +24,7 @@ from grilly.array._common._function import Operand, function
 from grilly.array._common._operands import flat
 from grilly.array._common._order import as_fortran, order_of
 from grilly.array._creation._filled import ones, zeros
+from grilly.array._creation._planning import creating
 from grilly.array._math._cumulative import cumulative_prod
 from grilly.array._products._trace import diagonal_view
 
@@ -50,7 +51,7 @@ def triangle_mask(name: str, rows: Any, columns: Any, k: Any, lower: bool, devic
     return mask
 
 
-@function
+@creating
 def identity(n: int, dtype: DTypeLike | None = None, *, like: ArrayLike | None = None) -> Array:
     """The identity matrix of side `n`, on the device of `like`."""
     return eye(n, dtype=dtype, device=device_like(None, like))
@@ -108,7 +109,7 @@ def vander(x: Operand, N: int | None = None, increasing: bool = False) -> Array:
     return powers if increasing else powers[:, ::-1].copy()
 
 
-@function
+@creating
 def eye(
     N: int,
     M: int | None = None,

@@ -28,6 +28,7 @@ from grilly.array._common._arguments import (
 from grilly.array._common._conversion import PYTHON_NUMBERS, as_arrays, asarray, cast, is_number
 from grilly.array._common._function import function
 from grilly.array._creation._filled import full
+from grilly.array._creation._planning import creating
 from grilly.array._types._data_types import result_type
 
 _where = OPERATIONS["where"]
@@ -65,7 +66,7 @@ def _count_steps(first: Any, end: Any, stride: Any) -> int:
     return math.ceil(quotient) if quotient else int((end - first) * math.copysign(1, stride) > 0)
 
 
-@function
+@creating
 def arange(
     start: Scalar | Array | None = None,
     stop: Scalar | Array | None = None,
@@ -166,7 +167,7 @@ def linspace(
     *,
     device: DeviceLike | None = None,
 ) -> Any: ...
-@function
+@creating
 def linspace(
     start: ArrayLike,
     stop: ArrayLike,

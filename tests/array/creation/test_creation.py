@@ -3,7 +3,7 @@ import pytest
 
 import grilly
 import grilly.array as xp
-from support import ALL, STANDARD, assert_same, check, sample
+from support import ALL, STANDARD, assert_same, check, counting, sample
 
 
 @pytest.mark.parametrize("dtype", ALL)
@@ -111,3 +111,27 @@ def test_asarray_copy_flag(mode):
 def test_bad_input_is_named(mode, call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+MADE = {
+    "zeros": lambda xp: xp.zeros((2, 3), "int8", "F"),
+    "ones": lambda xp: xp.ones(700),
+    "full": lambda xp: xp.full(3, -0.0),
+    "arange": lambda xp: xp.arange(1, 9, 2),
+    "linspace": lambda xp: xp.linspace(0, 1, 5),
+    "eye": lambda xp: xp.eye(3),
+    "array": lambda xp: xp.array([[1.5, 2], [3, 4]]),
+}
+
+
+@pytest.mark.parametrize("make", MADE.values(), ids=MADE)
+def test_planned_creation_gives_new_arrays_on_the_default_device(mode, make):
+    for _ in range(4):
+        with counting() as counts:
+            x = make(xp)
+        assert_same(x, make(np))
+        assert x.base is None and x.device is grilly.default_device()
+        x += 1
+    assert counts["planned_calls"] > 0
+    grilly.set_default_device("cpu")
+    assert str(make(xp).device) == "cpu"
