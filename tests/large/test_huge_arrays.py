@@ -123,6 +123,7 @@ def test_a_few_elements_far_apart(size):
     assert [int(x[at * step]) for at in range(9)] == list(range(1, 10))
     assert_same(x[::step] + 1, np.arange(2, 11, dtype="int8"))
     assert int(xp.count_nonzero(x)) == 9
+    assert xp.concat([x[::step], x[step::step]]).tolist() == [*range(1, 10), *range(2, 10)]
 
 
 def test_reductions(size):
@@ -178,6 +179,7 @@ def test_a_few_indices(size):
     places = np.array(landmarks(x))
     indices = xp.asarray(places)
     assert_same(x[indices], data[places % PERIOD])
+    assert_same(x[:, None][indices, indices * 0], data[places % PERIOD])
     x[indices] = 100
     xp.add.at(x, indices, np.int8(7))
     xp.floor_divide.at(x, indices, np.int8(-1))

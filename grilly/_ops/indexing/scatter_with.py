@@ -36,7 +36,9 @@ def _on_host(
     axis: int,
     values: NDArray[Any] | None,
 ) -> None:
+    # A row that amends NumPy's results has a plain function in place of the ufunc.
     ufunc: Any = ROWS[operation].numpy
+    ufunc = ufunc if isinstance(ufunc, np.ufunc) else getattr(np, operation)
     key = numpy_key([np.array(index, order="C") for index in indices], axis)
     ufunc.at(target, key, *(() if values is None else (values,)))
 

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 from numpy.exceptions import ComplexWarning, DTypePromotionError
+from numpy.typing import NDArray
 
 from grilly._native import Array
-from grilly._runtime import _dtypes
+from grilly._runtime import _dtypes, _views
 from grilly._runtime._warnings import warn
 from grilly.array._common._arguments import axis_of, default_float
-from grilly.array._common._conversion import asnumpy, cast
+from grilly.array._common._conversion import asarray, asnumpy, cast, first_array_in
 from grilly.array._common._function import Operand, function
 from grilly.array._common._order import means_fortran
 from grilly.array._creation._filled import empty, full, zeros
@@ -32,21 +33,24 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def _pairs(name: str, given: Any, ndim: int) -> list[list[Any]]:
-    """A value before and a value after, for each axis."""
-    values = asnumpy(given)
-    try:
-        pairs: list[list[Any]] = np.broadcast_to(values, (max(ndim, 1), 2)).tolist()
-    except ValueError:
-        raise ValueError(f"pad: {name} of shape {values.shape} does not fit {ndim} axes") from None
+def _pairs(name: str, values: Array | NDArray[Any], ndim: int) -> list[list[Any]]:
+    """A value before and a value after, for each axis. Those on a device stay there."""
+    shape = max(ndim, 1), 2
+    extents = zip(reversed(values.shape), reversed(shape), strict=False)
+    if values.ndim > 2 or any(own not in (1, wanted) for own, wanted in extents):
+        raise ValueError(f"pad: {name} of shape {values.shape} does not fit {ndim} axes")
+    if type(values) is Array:
+        spread = _views.broadcast(values, shape)
+        return [[spread[axis, 0, ...], spread[axis, 1, ...]] for axis in range(ndim)]
+    pairs: list[list[Any]] = np.broadcast_to(values, shape).tolist()
     return pairs[:ndim]
 
 
 def _widths(given: Any, ndim: int) -> list[list[int]]:
     if isinstance(given, dict):
         by_axis = {axis_of("pad", axis, ndim): width for axis, width in given.items()}
-        given = [_pairs("pad_width", by_axis.get(axis, 0), 1)[0] for axis in range(ndim)]
-    widths = _pairs("pad_width", given, ndim)
+        given = [_pairs("pad_width", asnumpy(by_axis.get(axis, 0)), 1)[0] for axis in range(ndim)]
+    widths = _pairs("pad_width", asnumpy(given), ndim)
     for width in itertools.chain(*widths):
         if type(width) is not int:
             raise TypeError(f"pad: pad_width must be integers, not {width!r}")
@@ -69,6 +73,7 @@ def _ramp(edge: Array, end: Any, width: int) -> Array:
     is_exact = edge.dtype.kind in "biu"
     dtype = default_float(edge.device) if is_exact else _dtypes.computing_dtype(edge.dtype)
     steps = cast(arange(width - 1, -1, -1, device=edge.device), dtype)
+    end = cast(end, dtype) if type(end) is Array else end
     steps, rise = steps[(..., *(None,) * edge.ndim)], cast(edge, dtype) - end
     if not is_exact:
         values: Array = steps * (rise / width) + end
@@ -102,14 +107,15 @@ def _fill_margin(lines: Array, extent: int, mode: str, option: Any) -> None:
         lines[extent:] = _statistic(lines[:extent], mode, option)
 
 
-def _end_values(given: Any, x: Array) -> Any:
-    ends = asnumpy(given)
-    if _dtypes.kind_of(ends.dtype) not in "biufcO":
-        raise DTypePromotionError(f"pad: end_values must be numbers, not {given!r}")
-    if ends.dtype.kind == "c" and x.dtype.kind != "c":
-        warn(f"pad: {x.dtype} discards the imaginary parts of end_values", ComplexWarning)
-        return ends.real
-    return ends
+def _margin_values(name: str, given: Any, x: Array) -> Array | NDArray[Any]:
+    is_ours = first_array_in([given]) is not None
+    values = asarray(given, device=x.device) if is_ours else asnumpy(given)
+    if name == "end_values" and _dtypes.kind_of(values.dtype) not in "biufcO":
+        raise DTypePromotionError(f"pad: {name} must be numbers, not {given!r}")
+    if values.dtype.kind == "c" and x.dtype.kind not in "bc":
+        warn(f"pad: {x.dtype} discards the imaginary parts of {name}", ComplexWarning)
+        return values.real
+    return values
 
 
 def _read_option(mode: Any, given: dict[str, Any], x: Array) -> list[list[Any]]:
@@ -120,8 +126,9 @@ def _read_option(mode: Any, given: dict[str, Any], x: Array) -> list[list[Any]]:
     if given.get("reflect_type", "even") not in ("even", "odd"):
         raise ValueError(f"pad: reflect_type is 'even' or 'odd', not {given['reflect_type']!r}")
     name, value = next(iter((_OPTIONS[mode] | given).items()), ("", None))
-    value = _end_values(value, x) if name == "end_values" else value
-    pairs = _pairs(name, value if x.size or mode == "constant" else None, x.ndim)
+    if name in ("constant_values", "end_values"):
+        return _pairs(name, _margin_values(name, value, x), x.ndim)
+    pairs = _pairs(name, asnumpy(value if x.size else None), x.ndim)
     least = int(mode in ("maximum", "minimum"))
     for length in itertools.chain(*pairs) if name == "stat_length" else ():
         if length is not None and np.rint(length) < least:
@@ -156,11 +163,12 @@ def pad(
         return result
 
     options = _read_option(mode, kwargs, array)
-    if mode == "constant" and array.dtype.kind == "u":
+    has_numbers = mode == "constant" and Array not in map(type, itertools.chain(*options))
+    if has_numbers and array.dtype.kind == "u":
         # As NumPy's scalars, negative constants wrap around rather than raise.
         options = [[np.int64(value) if value < 0 else value for value in pair] for pair in options]
     # Unlike the numbers, their spellings tell 0.0 from -0.0.
-    is_uniform = mode == "constant" and len(set(map(repr, itertools.chain(*options)))) == 1
+    is_uniform = has_numbers and len(set(map(repr, itertools.chain(*options)))) == 1
     if is_uniform:
         result = full(shape, options[0][0], array.dtype, order, device=array.device)
     else:

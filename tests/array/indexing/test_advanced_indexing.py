@@ -275,3 +275,12 @@ def test_take_along_axis_checks_its_arguments(mode):
         xp.take_along_axis(x, x)
     with pytest.raises(IndexError, match="out of bounds"):
         xp.asnumpy(xp.take_along_axis(x, xp.asarray([[4]])))
+
+
+@pytest.mark.parametrize("name", ["floor_divide", "power", "nextafter", "sign", "reciprocal"])
+def test_at_of_operations_with_special_cases(mode, name):
+    def update(xp, x):
+        ufunc = getattr(xp, name)
+        ufunc.at(x, [1, 1, 3], *[np.float32(2)][: ufunc.nin - 1])
+
+    check(update, A([1.0, 8.0, 3.0, -4.0], "float32"))

@@ -274,3 +274,17 @@ def test_nothing_is_read_back(fused, source):
     with counting() as counts:
         eval(source, {"xp": xp, **arrays})
     assert counts["downloads"] == 0
+
+
+@pytest.mark.parametrize("kind", ["constant", "linear_ramp"])
+def test_pad_keeps_its_values_on_the_device(mode, kind):
+    def pad(xp, x, ends):
+        name = "constant_values" if kind == "constant" else "end_values"
+        return [xp.pad(x, 2, kind, **{name: it}) for it in (ends, ends[0], (ends[0, 0], 3))]
+
+    x, ends = sample((3, 4), "float64"), sample((2, 2), "float64", seed=1)
+    check(pad, x, ends, ulps=2)
+    arrays = on_device(x), on_device(ends)
+    with counting() as counts:
+        pad(xp, *arrays)
+    assert counts["downloads"] == 0
