@@ -24,7 +24,7 @@ from grilly._runtime._memory import (
     memory_reserved,
     reset_peak_memory_stats,
 )
-from grilly._runtime._observing import Observer, locate, observe
+from grilly._runtime._observing import Location, Observer, locate, observe
 from grilly._runtime._precision import get_float32_matmul_precision, set_float32_matmul_precision
 from grilly._runtime._profile import profile
 from grilly._runtime._statistics import reset_stats, stats
@@ -36,6 +36,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Device",
     "FallbackWarning",
+    "Location",
     "Observer",
     "clear_error",
     "default_device",

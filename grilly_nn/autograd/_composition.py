@@ -136,7 +136,9 @@ def _delivered(
         if id(array) in same:
             outputs[number] = same[id(array)]
         elif (at := bases.get(locate(array).memory)) is not None:
-            again = functools.partial(_view_again, name, call, [*map(unwrapped, tensors)], at, number)
+            again = functools.partial(
+                _view_again, name, call, [*map(unwrapped, tensors)], at, number
+            )
             mark_view(outputs[number], tensors[at], again, {})
     remaining = iter(outputs)
     return mapped(lambda x: next(remaining) if type(x) is Array else x, result)

@@ -7,10 +7,10 @@ import numpy as np
 
 import grilly.array as xp
 from grilly_nn._runtime._dtypes import INEXACT
-from grilly_nn.autograd import Tensor, enable_grad, grad, is_grad_enabled, namespace
+from grilly_nn.autograd import enable_grad, grad, is_grad_enabled, namespace
 from grilly_nn.autograd._graph import Node, edge_of
 from grilly_nn.autograd._tape.tape import Tape
-from grilly_nn.autograd._tensor import Array
+from grilly_nn.autograd._tensor import Array, Tensor
 from grilly_nn.autograd._trees import leaves, mapped, rebuilt
 
 # From the differentiated values, to the outputs and what else the function has returned.
@@ -181,7 +181,9 @@ def _positions(name: str, argnums: int | tuple[int, ...], count: int) -> list[in
     if not all(isinstance(at, int) for at in given):
         raise TypeError(f"{name}: argnums must be an integer or a tuple of them, not {argnums!r}")
     if not all(-count <= at < count for at in given):
-        raise ValueError(f"{name}: argnums is {argnums}, but there are {count} positional arguments")
+        raise ValueError(
+            f"{name}: argnums is {argnums}, but there are {count} positional arguments"
+        )
     positions = [at % count for at in given]
     if len(set(positions)) < len(positions):
         raise ValueError(f"{name}: argnums {argnums} names an argument twice")

@@ -8,10 +8,11 @@ import numpy as np
 import grilly.array as xp
 from grilly.array import fused
 from grilly_nn._runtime._dtypes import HALVES, float32
-from grilly_nn.autograd._graph import Group, is_recorded
-from grilly_nn.autograd._primitive import defines, on_one_device, ops, primitive, wrapped
+from grilly_nn.autograd._composition import defines
+from grilly_nn.autograd._graph import Group
+from grilly_nn.autograd._primitive import on_one_device, ops, primitive
 from grilly_nn.autograd._rules.helpers import along
-from grilly_nn.autograd._tensor import Array, Operation, Tensor, unwrapped
+from grilly_nn.autograd._tensor import Array, Operation, Tensor
 
 _BASIC = frozenset((int, slice, type(None), type(...)))
 
@@ -160,38 +161,3 @@ def take(x: Tensor, indices: Any, /, *, axis: int | None = None) -> Tensor:
 @defines(ops)
 def take_along_axis(x: Tensor, indices: Any, /, *, axis: int = -1) -> Tensor:
     return _take_along(x, indices, axis=axis)
-
-
-@defines(ops)
-def sort(x: Tensor, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Tensor:
-    if not is_recorded(x):
-        return Tensor(xp.sort(unwrapped(x), axis=axis, descending=descending, stable=stable))
-    order = ops.argsort(x, axis=axis, descending=descending, stable=stable)
-    return take_along_axis(x, order, axis=axis)
-
-
-def _with_gradient(x: Tensor, found: Any) -> Any:
-    """Each distinct value is differentiated as its first occurrence."""
-    if is_recorded(x):
-        return found._replace(values=take(x, Tensor(xp.unique_all(x.array).indices)))
-    return found
-
-
-@defines(ops)
-def unique_all(x: Tensor, /) -> Any:
-    return _with_gradient(x, wrapped(xp.unique_all(unwrapped(x))))
-
-
-@defines(ops)
-def unique_counts(x: Tensor, /) -> Any:
-    return _with_gradient(x, wrapped(xp.unique_counts(unwrapped(x))))
-
-
-@defines(ops)
-def unique_inverse(x: Tensor, /) -> Any:
-    return _with_gradient(x, wrapped(xp.unique_inverse(unwrapped(x))))
-
-
-@defines(ops)
-def unique_values(x: Tensor, /) -> Any:
-    return unique_all(x).values if is_recorded(x) else Tensor(xp.unique_values(unwrapped(x)))

@@ -6,10 +6,12 @@ from typing import Any
 
 import grilly.array as xp
 from grilly_nn._runtime._dtypes import complex_of
+from grilly_nn.autograd._composition import defines
 from grilly_nn.autograd._graph import Gradients, is_recorded, record
-from grilly_nn.autograd._primitive import defines, on_one_device, ops, primitive
+from grilly_nn.autograd._primitive import on_one_device, ops, primitive
 from grilly_nn.autograd._rules.helpers import along, arrays_of, axes_of, checked_axis, zeros_beside
 from grilly_nn.autograd._rules.indexing import index, sliced
+from grilly_nn.autograd._tape.table import define
 from grilly_nn.autograd._tensor import Operation, Tensor
 from grilly_nn.autograd._views import mark_view
 
@@ -20,10 +22,6 @@ def _restore_shape(g: Tensor, shape: tuple[int, ...]) -> Any:
 
 def _inverse(axes: Sequence[int]) -> tuple[int, ...]:
     return tuple(sorted(range(len(axes)), key=axes_of(axes, len(axes)).__getitem__))
-
-
-def _negated(shift: Any) -> Any:
-    return tuple(-one for one in shift) if isinstance(shift, Sequence) else -shift
 
 
 _reshape_view = primitive(
@@ -47,7 +45,6 @@ _move = primitive(
     lambda g, source, destination: ops.moveaxis(g, destination, source),
     view=True,
 )
-_roll = primitive("roll", xp.roll, lambda g, shift, axis: ops.roll(g, _negated(shift), axis=axis))
 matrix_transpose = ops.matrix_transpose = primitive(
     "matrix_transpose", xp.matrix_transpose, lambda g: ops.matrix_transpose(g), view=True
 )
@@ -127,11 +124,6 @@ def moveaxis(x: Tensor, source: Any, destination: Any, /) -> Tensor:
     return _move(x, source=source, destination=destination)
 
 
-@defines(ops)
-def roll(x: Tensor, /, shift: Any, *, axis: Any = None) -> Tensor:
-    return _roll(x, shift=shift, axis=axis)
-
-
 def _spans(extents: Sequence[int]) -> list[slice]:
     ends = list(itertools.accumulate(extents))
     return [slice(end - extent, end) for end, extent in zip(ends, extents, strict=True)]
@@ -192,36 +184,11 @@ def unstack(x: Tensor, /, *, axis: int = 0) -> tuple[Tensor, ...]:
     return _cut(x, axis, range(x.shape[axis]), stack)
 
 
-def _summed_copies(g: Tensor, split_shape: Sequence[int], axes: Any, shape: Sequence[int]) -> Any:
-    return reshape(ops.sum(reshape(g, tuple(split_shape)), axis=axes), shape)
-
-
-def _tile_rule(g: Tensor, shape: tuple[int, ...], repetitions: tuple[int, ...]) -> Any:
-    extents, counts = ((1,) * (g.ndim - len(given)) + given for given in (shape, repetitions))
-    pairs = itertools.chain.from_iterable(zip(counts, extents, strict=True))
-    return _summed_copies(g, tuple(pairs), tuple(range(0, 2 * g.ndim, 2)), shape)
-
-
-def _repeat_rule(g: Tensor, shape: tuple[int, ...], count: int, axis: int) -> Any:
-    return _summed_copies(g, (*shape[: axis + 1], count, *shape[axis + 1 :]), axis + 1, shape)
-
-
-_tile = primitive("tile", lambda x, repetitions: xp.tile(x, repetitions), _tile_rule)
-_repeat = primitive("repeat", lambda x, count, axis: xp.repeat(x, count, axis=axis), _repeat_rule)
-
-
-@defines(ops)
-def tile(x: Tensor, repetitions: Sequence[int], /) -> Tensor:
-    return _tile(x, repetitions=tuple(repetitions))
-
-
-@defines(ops)
-def repeat(x: Tensor, repeats: Any, /, *, axis: int | None = None) -> Any:
-    x = reshape(x, (-1,)) if axis is None else ops.asarray(x)
-    axis = checked_axis("repeat", axis or 0, x.ndim)
-    if type(repeats) is int:
-        return _repeat(x, count=repeats, axis=axis)
-    positions = xp.arange(x.shape[axis], device=x.array.device)
-    return ops.take(
-        x, Tensor(xp.repeat(positions, ops.asarray(repeats, device=x.device).array)), axis=axis
-    )
+define(
+    "concatenate",
+    "arrays axis",
+    arrays=lambda g, arrays_shape, axis: [
+        g[(slice(None),) * axis + (span,)]
+        for span in _spans([shape[axis] for shape in arrays_shape])
+    ],
+)

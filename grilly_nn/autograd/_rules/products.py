@@ -2,17 +2,17 @@
 
 import functools
 import math
-import operator
 import string
 from collections.abc import Sequence
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd._conversion import in_float32
+from grilly_nn.autograd._composition import composed, defines
 from grilly_nn.autograd._graph import Gradients, Group, edge_of, is_recorded, record
-from grilly_nn.autograd._primitive import defines, on_one_device, ops, primitive
-from grilly_nn.autograd._rules.helpers import adjoint, arrays_of, checked_axis, conjugate
-from grilly_nn.autograd._tensor import Tensor, unwrapped
+from grilly_nn.autograd._primitive import on_one_device, ops, primitive
+from grilly_nn.autograd._rules.helpers import adjoint, arrays_of, conjugate
+from grilly_nn.autograd._tape.table import define
+from grilly_nn.autograd._tensor import Array, Tensor, unwrapped
 from grilly_nn.autograd._views import mark_view
 
 
@@ -20,17 +20,16 @@ def _rows(x: Tensor) -> Any:
     return ops.reshape(x, (math.prod(x.shape[:-1]), x.shape[-1]))
 
 
+def _left_factor(g: Tensor, y: Tensor) -> Tensor:
+    return matmul(g, adjoint(y))
+
+
 def _right_factor(g: Tensor, x: Tensor, shared: bool) -> Tensor:
     # For one matrix under a whole batch, a single product does the sum over the batch.
     return _matmul(adjoint(_rows(x)), _rows(g), shared=False) if shared else matmul(adjoint(x), g)
 
 
-_matmul = primitive(
-    "matmul",
-    lambda x, y, shared: xp.matmul(x, y),
-    lambda g, y: ops.matmul(g, adjoint(y)),
-    _right_factor,
-)
+_matmul = primitive("matmul", lambda x, y, shared: xp.matmul(x, y), _left_factor, _right_factor)
 
 
 @defines(ops)
@@ -46,46 +45,24 @@ def matmul(x1: Tensor, x2: Tensor, /) -> Tensor:
     return _matmul(x1, x2, shared=x2.ndim == 2 < x1.ndim)
 
 
-@defines(ops)
-def vecdot(x1: Tensor, x2: Tensor, /, *, axis: int = -1) -> Any:
-    x1, x2 = on_one_device(x1, x2)
-    if not is_recorded(x1, x2):
-        return Tensor(xp.vecdot(unwrapped(x1), unwrapped(x2), axis=axis))
-    x1, x2 = ops.moveaxis(x1, axis, -1), ops.moveaxis(x2, axis, -1)
-    if x1.shape[-1] != x2.shape[-1]:
-        raise ValueError(f"vecdot: the vectors have {x1.shape[-1]} and {x2.shape[-1]} elements")
-    return in_float32(lambda x, y: ops.sum(ops.multiply(x, y), axis=-1), conjugate(x1), x2)
+def _as_matrices(g: Array, a_ndim: int, b_ndim: int) -> Tensor:
+    """With the axes that the product's vectors did not leave."""
+    g = g[..., None] if b_ndim == 1 else g
+    return Tensor(g[..., None, :] if a_ndim == 1 else g)
 
 
-@defines(ops)
-def tensordot(x1: Tensor, x2: Tensor, /, *, axes: Any = 2) -> Any:
-    x1, x2 = on_one_device(x1, x2)
-    if not is_recorded(x1, x2):
-        return Tensor(xp.tensordot(unwrapped(x1), unwrapped(x2), axes=axes))
-    x1, x2 = ops.asarray(x1), ops.asarray(x2)
-    if not isinstance(axes, Sequence):
-        axes = range(-operator.index(axes), 0), range(axes)
-    left, right = (
-        [
-            checked_axis("tensordot", axis, x.ndim)
-            for axis in (given if isinstance(given, Sequence) else [given])
-        ]
-        for x, given in zip((x1, x2), axes, strict=True)
-    )
-    summed = [x1.shape[axis] for axis in left]
-    if summed != [x2.shape[axis] for axis in right]:
-        raise ValueError(f"tensordot: shapes {x1.shape} and {x2.shape} differ on axes {axes}")
-    x1 = ops.moveaxis(x1, tuple(left), tuple(range(-len(left), 0)))
-    x2 = ops.moveaxis(x2, tuple(right), tuple(range(len(right))))
-    rows, columns, inner = (
-        x1.shape[: x1.ndim - len(left)],
-        x2.shape[len(right) :],
-        math.prod(summed),
-    )
-    product = matmul(
-        ops.reshape(x1, (math.prod(rows), inner)), ops.reshape(x2, (inner, math.prod(columns)))
-    )
-    return ops.reshape(product, rows + columns)
+def _product_left(g: Array, b: Array, a_shape: tuple[int, ...]) -> Array:
+    right = Tensor(b[:, None] if b.ndim == 1 else b)
+    return _left_factor(_as_matrices(g, len(a_shape), b.ndim), right).array
+
+
+def _product_right(g: Array, a: Array, b_shape: tuple[int, ...]) -> Array:
+    left, shared = Tensor(a[None] if a.ndim == 1 else a), len(b_shape) <= 2 < a.ndim
+    result = _right_factor(_as_matrices(g, a.ndim, len(b_shape)), left, shared).array
+    return result[..., 0] if len(b_shape) == 1 else result
+
+
+define("product", "a b", a=_product_left, b=_product_right)
 
 
 def _spelled_out(equation: str, shapes: Sequence[tuple[int, ...]]) -> tuple[list[str], str]:
@@ -140,7 +117,9 @@ def _einsum_rule(grads: Gradients, needs: Sequence[bool], values: dict[str, Any]
 
 
 @defines(ops)
-def einsum(equation: str, /, *operands: Tensor) -> Tensor:
+def einsum(equation: Any, /, *operands: Tensor) -> Any:
+    if not isinstance(equation, str):
+        return composed(xp.einsum)(equation, *operands)
     tensors = on_one_device(*map(ops.asarray, operands))
     result = Tensor(xp.einsum(equation, *arrays_of(tensors)))
     wanted = [at for at, x in enumerate(tensors) if edge_of(x)]

@@ -1,14 +1,16 @@
-"""Gradient rules of reductions, running sums and products, and differences."""
+"""Gradient rules of reductions."""
 
-import builtins
 import math
+from collections.abc import Callable
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn.autograd._primitive import defines, ops, primitive
+from grilly_nn.autograd._composition import defines
+from grilly_nn.autograd._primitive import GradientRule, ops, primitive, widened
 from grilly_nn.autograd._rules.elementwise import over
-from grilly_nn.autograd._rules.helpers import along, axes_of, checked_axis, conjugate, zeros_beside
-from grilly_nn.autograd._tensor import Tensor
+from grilly_nn.autograd._rules.helpers import axes_of, conjugate
+from grilly_nn.autograd._tape.table import define
+from grilly_nn.autograd._tensor import Array, Tensor, unwrapped
 
 Shape = tuple[int, ...]
 
@@ -36,25 +38,6 @@ def extreme_rule(g: Tensor, x: Tensor, out: Tensor, axis: Any) -> Any:
     return ops.where(chosen, kept(g, x.shape, axis) / ties, 0)
 
 
-def _products_before(x: Tensor, axis: int) -> Any:
-    return ops.cumulative_prod(x, axis=axis, include_initial=True)[along(axis, slice(-1))]
-
-
-def products_of_others(x: Tensor) -> Any:
-    """Along the last axis. It divides by nothing, so zeros need no case of their own."""
-    after = ops.flip(_products_before(ops.flip(x, axis=-1), -1), axis=-1)
-    return _products_before(x, -1) * after
-
-
-def _product(g: Tensor, x: Tensor, axis: Any) -> Any:
-    axes = axes_of(axis, x.ndim)
-    last = tuple(range(x.ndim - len(axes), x.ndim))
-    moved = ops.moveaxis(x, axes, last)
-    lines = ops.reshape(moved, (*moved.shape[: x.ndim - len(axes)], _count(x.shape, axis)))
-    others = ops.moveaxis(ops.reshape(products_of_others(lines), moved.shape), last, axes)
-    return kept(g, x.shape, axis) * conjugate(others)
-
-
 def _deviation(g: Tensor, x: Tensor, axis: Any, correction: float) -> Any:
     """Half the gradient of the variance."""
     freedom = _count(x.shape, axis) - correction
@@ -62,33 +45,10 @@ def _deviation(g: Tensor, x: Tensor, axis: Any, correction: float) -> Any:
     return scale * (x - mean(x, axis=axis, keepdims=True))
 
 
-def _running_sum(g: Tensor, axis: int, include_initial: bool) -> Any:
-    sums = ops.flip(cumulative_sum(ops.flip(g, axis=axis), axis=axis), axis=axis)
-    return sums[along(axis, slice(1, None))] if include_initial else sums
-
-
-def _running_product(g: Tensor, x: Tensor, axis: int, include_initial: bool) -> Any:
-    """Solves `s[i] = g[i] + x[i + 1] * s[i + 1]` by doubling, which is right for zeros too."""
-
-    def ahead(values: Tensor, distance: int) -> Any:
-        rest = values[along(axis, slice(distance, None))]
-        padding = zeros_beside(values, values[along(axis, slice(distance))].shape)
-        return ops.concat([rest, padding], axis=axis)
-
-    x = conjugate(x)
-    sums = g[along(axis, slice(1, None))] if include_initial else g
-    factors, distance = ahead(x, 1), 1
-    while distance < x.shape[axis]:
-        sums = sums + factors * ahead(sums, distance)
-        factors, distance = factors * ahead(factors, distance), 2 * distance
-    return sums * _products_before(x, axis)
-
-
 _sum = primitive("sum", xp.sum, _spread)
 _mean = primitive(
     "mean", xp.mean, lambda g, shape, axis: _spread(g / _count(shape, axis), shape, axis)
 )
-_prod = primitive("prod", xp.prod, _product, wide=True)
 _max = primitive("max", xp.max, extreme_rule, wide=True)
 _min = primitive("min", xp.min, extreme_rule, wide=True)
 _var = primitive(
@@ -100,18 +60,11 @@ _std = primitive(
     lambda g, x, out, axis, correction: _deviation(over(g, out), x, axis, correction),
     wide=True,
 )
-_cumulative_sum = primitive("cumsum", xp.cumulative_sum, _running_sum)
-_cumulative_prod = primitive("cumprod", xp.cumulative_prod, _running_product, wide=True)
 
 
 @defines(ops)
 def sum(x: Tensor, /, *, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> Tensor:
     return _sum(x, axis=axis, dtype=dtype, keepdims=keepdims)
-
-
-@defines(ops)
-def prod(x: Tensor, /, *, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> Tensor:
-    return _prod(x, axis=axis, dtype=dtype, keepdims=keepdims)
 
 
 @defines(ops)
@@ -143,46 +96,65 @@ def std(
     return _std(x, axis=axis, correction=correction, keepdims=keepdims)
 
 
-def _line(name: str, x: Tensor, axis: int | None) -> tuple[Tensor, int]:
-    x = ops.asarray(x)
-    if axis is None and x.ndim > 1:
-        raise ValueError(f"{name}: axis is needed for an array of {x.ndim} dimensions")
-    return x if x.ndim else x[None], axis or 0
+def products_of_others(x: Array) -> Array:
+    """Along the last axis. It divides by nothing, so zeros need no case of their own."""
+
+    def before(line: Array) -> Array:
+        return xp.cumulative_prod(line, axis=-1, include_initial=True)[..., :-1]
+
+    return before(x) * before(x[..., ::-1])[..., ::-1]
 
 
-@defines(ops)
-def cumulative_sum(
-    x: Tensor, /, *, axis: int | None = None, dtype: Any = None, include_initial: bool = False
-) -> Tensor:
-    x, axis = _line("cumulative_sum", x, axis)
-    return _cumulative_sum(x, axis=axis, dtype=dtype, include_initial=include_initial)
+def _product(g: Tensor, x: Tensor, out: Tensor, axis: Any) -> Any:
+    last = tuple(range(-len(axis), 0))
+    moved = xp.moveaxis(x.array, axis, last)
+    lines = xp.reshape(moved, (*moved.shape[: x.ndim - len(axis)], -1))
+    others = xp.moveaxis(xp.reshape(products_of_others(lines), moved.shape), last, axis)
+    return kept(g, x.shape, axis) * conjugate(Tensor(others))
 
 
-@defines(ops)
-def cumulative_prod(
-    x: Tensor, /, *, axis: int | None = None, dtype: Any = None, include_initial: bool = False
-) -> Tensor:
-    x, axis = _line("cumulative_prod", x, axis)
-    return _cumulative_prod(x, axis=axis, dtype=dtype, include_initial=include_initial)
+def _skipping_nan(g: Tensor, x: Tensor, out: Tensor, axis: Any) -> Any:
+    """A NaN gives way to a value that is not the extreme."""
+    losing = ops.astype(kept(out, x.shape, axis) == 0, x.dtype)
+    return extreme_rule(g, ops.where(ops.isnan(x), losing, x), out, axis)
 
 
-@defines(ops)
-def diff(
-    x: Tensor, /, *, axis: int = -1, n: int = 1, prepend: Any = None, append: Any = None
-) -> Any:
-    x = ops.asarray(x)
-    axis = checked_axis("diff", axis, x.ndim)
-    if n < 0:
-        raise ValueError(f"diff: n must not be negative, but is {n}")
-    parts = [
-        ops.asarray(part, device=x.device) for part in (prepend, x, append) if part is not None
-    ]
-    if len(parts) > 1 and n:
-        edge = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
-        x = ops.concat(
-            [part if part.ndim else ops.broadcast_to(part, edge) for part in parts], axis=axis
-        )
-    difference = ops.not_equal if x.dtype.kind == "b" else ops.subtract
-    for _ in range(builtins.min(n, x.shape[axis])):
-        x = difference(x[along(axis, slice(1, None))], x[along(axis, slice(-1))])
-    return x
+def _weighted(weigh: Callable[[Tensor, Tensor], Any]) -> GradientRule:
+    return lambda g, x, out, axis: kept(g, x.shape, axis) * weigh(x, kept(out, x.shape, axis))
+
+
+log_sum_rule = _weighted(lambda x, out: ops.exp(x - out))
+_REDUCTIONS = {
+    "multiply": _product,
+    "maximum": extreme_rule,
+    "minimum": extreme_rule,
+    "fmax": _skipping_nan,
+    "fmin": _skipping_nan,
+    "logaddexp": log_sum_rule,
+    "logaddexp2": _weighted(lambda x, out: ops.exp2(x - out)),
+    "hypot": _weighted(over),
+}
+
+
+def _on_arrays(rule: GradientRule) -> Callable[..., Any]:
+    def gradient(g: Array, x: Array, out: Array, axes: Shape) -> Any:
+        given = g, x.astype(out.dtype, copy=False), out
+        return unwrapped(rule(*(widened(Tensor(it)) for it in given), axes))
+
+    return gradient
+
+
+def _variance(g: Array, x: Array, out: Array, axes: Shape, freedom: int, root: bool) -> Any:
+    scale = over(Tensor(g), Tensor(out)) if root else 2 * Tensor(g)
+    correction = _count(x.shape, axes) - freedom
+    return _deviation(scale, Tensor(x.astype(out.dtype, copy=False)), axes, correction).array
+
+
+define(
+    "reduce add",
+    "operation x axes",
+    x=lambda g, x_shape, axes: _spread(Tensor(g), x_shape, axes).array,
+)
+for _operation, _rule in _REDUCTIONS.items():
+    define(f"reduce {_operation}", "operation x axes", x=_on_arrays(_rule))
+define("variance", "x axes keepdims dtype freedom root", x=_variance)
