@@ -35,7 +35,7 @@ class OnArrays:
     space: Any = xp
 
     def __init__(self, name: str, function: Flat, given: Sequence[Any], is_kept: bool) -> None:
-        """If the pullback `is_kept`, the program goes on before it is used, and it is used often."""
+        """If the pullback `is_kept`, the program goes on before it is used, maybe often."""
         self._tape = tape = Tape()
         self._is_kept = is_kept
         self._device = device = next((x.device for x in given if type(x) is Array), None)

@@ -1,4 +1,4 @@
-"""The public transforms. Each checks what it is given, and pulls gradients back through one call."""
+"""The public transforms. Each checks its input, and pulls gradients back through one call."""
 
 import functools
 import math

@@ -124,7 +124,7 @@ class Tape:
             self._steps.append(Computed(results, operands, values))
 
     def writing(self, name: str, arguments: tuple[Any, ...], targets: tuple[Array, ...], /) -> None:
-        is_fed = any([self._places_of(x) for x in arguments if all(x is not y for y in targets)])
+        is_fed = any(map(self._places_of, arguments))
         changed = [x for x in targets if self.place_of(x) or (is_fed and _holds_floats(x))]
         for x in changed:
             self._check_private(x)

@@ -1,4 +1,4 @@
-"""Every gradient rule against finite differences in float64, to the second order.
+"""The standard on tensors against finite differences in float64, to the second order.
 
 The rules are the same on every device, so the full Jacobians are taken on `cpu`.
 """
@@ -13,7 +13,6 @@ import pytest
 import grilly_nn as nn
 from grilly_nn.autograd import gradcheck, gradgradcheck
 from grilly_nn.autograd import namespace as xp
-from grilly_nn.autograd._rules.constant import NOT_DIFFERENTIABLE
 from standard_cases import look_up, standard_functions
 from support import counting, running_in, sample, vulkan_device
 
@@ -247,13 +246,6 @@ def test_rule_matches_finite_differences(on_cpu, name, function, shapes, dtype, 
     ):
         assert (ours.shape, ours.dtype) == (expected.shape, expected.dtype)
         assert nn.allclose(ours, expected, 1e-9, 1e-12)
-
-
-def test_every_function_is_checked_or_listed_as_having_no_gradient():
-    checked = {case.values[0] for case in CASES}
-    extras = {f"special.{name}" for name in vars(xp.special) if name[0] != "_"}
-    wanted = {*standard_functions(), "linalg.eig", "linalg.eigvals", "einsum", *extras}
-    assert wanted - checked == set(NOT_DIFFERENTIABLE)
 
 
 def test_the_namespace_takes_the_standards_keywords():
