@@ -102,7 +102,7 @@ def _recorded(name: str, call: Call, tensors: Sequence[Tensor]) -> Any:
         for at, (x, copy) in enumerate(zip(tensors, copies, strict=True))
         if not run.tape.is_linear
     ]
-    outputs = [Tensor(x[...]) for x in arrays]
+    outputs = [Tensor(x) for x in arrays]
     record(
         label_of(name),
         _backward,
@@ -189,7 +189,7 @@ def composed(function: Callable[..., Any], name: str | None = None) -> Callable[
         for x in leaves(arguments[:1] if result is None else options.get("out")):
             if isinstance(x, Tensor):
                 increment_version(x)
-        outputs = [Tensor(x[...]) for x in _arrays_in(result)]
+        outputs = [Tensor(x) for x in _arrays_in(result)]
         return _delivered(own_name, call, tensors, arrays, result, outputs)
 
     if name is None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import grilly.array as xp
 from grilly_nn._runtime._dtypes import complex_of
-from grilly_nn.autograd._composition import defines
+from grilly_nn.autograd._composition import composed, defines
 from grilly_nn.autograd._graph import Gradients, is_recorded, record
 from grilly_nn.autograd._primitive import on_one_device, ops, primitive
 from grilly_nn.autograd._rules.helpers import along, arrays_of, axes_of, checked_axis, zeros_beside
@@ -45,6 +45,7 @@ _move = primitive(
     lambda g, source, destination: ops.moveaxis(g, destination, source),
     view=True,
 )
+repeat, roll, tile = map(composed, (xp.repeat, xp.roll, xp.tile))
 matrix_transpose = ops.matrix_transpose = primitive(
     "matrix_transpose", xp.matrix_transpose, lambda g: ops.matrix_transpose(g), view=True
 )
