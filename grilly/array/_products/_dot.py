@@ -3,10 +3,10 @@
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
-from grilly.array._common._arguments import axis_of, broadcast_shape, common_dtype
-from grilly.array._common._conversion import cast
+from grilly.array._common._arguments import ArrayLike, axis_of, broadcast_shape, common_dtype
+from grilly.array._common._conversion import as_arrays, cast
 from grilly.array._common._deprecations import deprecated
-from grilly.array._common._function import Operand, Out, Reduced, function
+from grilly.array._common._function import Operand, Out, Reduced, function, with_shortcut
 from grilly.array._common._operands import flat, with_ndim
 from grilly.array._common._out import deliver
 from grilly.array._manipulation._joining import stack
@@ -26,6 +26,7 @@ def _contract(name: str, a: Array, b: Array, b_axis: int) -> Array:
     return tensordot(a, b, ([-1], [b_axis]))
 
 
+@with_shortcut(_native.small_product)
 @function
 def dot(a: Operand, b: Operand, out: Array | None = None) -> Array:
     """The sums of products over the last axis of `a` and the last but one, or only, axis of `b`.
@@ -35,8 +36,7 @@ def dot(a: Operand, b: Operand, out: Array | None = None) -> Array:
     >>> dot(asarray([1, 2]), asarray([3, 4])).item()
     11
     """
-    if (product := _native.small_product(a, b)) is None:
-        product = _native.as_scalar(_contract("dot", a, b, max(b.ndim - 2, 0)))
+    product = _native.as_scalar(_contract("dot", a, b, max(b.ndim - 2, 0)))
     if a.ndim > 1 and b.ndim > 2:
         deprecated(
             "2.6",
@@ -69,8 +69,11 @@ def inner(a: Operand, b: Operand, /) -> Reduced:
 
 
 @function
-def outer(a: Operand, b: Operand, out: Out = None) -> Array:
+def outer(a: ArrayLike, b: ArrayLike, out: Out = None) -> Array:
     """The matrix of each element of `a` times each of `b`, both flattened."""
+    # Loops call this with ever new lengths, and `Operand` would take as long as the product.
+    if not (type(a) is Array and type(b) is Array):
+        a, b = as_arrays("outer", a, b)
     return flat(a)[:, None] * flat(b)
 
 

@@ -13,7 +13,7 @@ from grilly._ops.product.product import product
 from grilly._runtime import _views
 from grilly.array._common._arguments import axes_of, axis_of, broadcast_shape, common_dtype
 from grilly.array._common._conversion import cast
-from grilly.array._common._function import Operand, Reduced, function, function_of
+from grilly.array._common._function import Operand, Reduced, function, function_of, with_shortcut
 from grilly.array._manipulation._shapes import moveaxis
 from grilly.array._ufuncs._catalogue import conj
 
@@ -32,6 +32,8 @@ def multiply(name: str, a: Array, b: Array) -> Array:
     return product(a, b)
 
 
+# Loops over rows multiply vectors of ever new lengths, for which a plan never pays.
+@with_shortcut(_native.small_product)
 @function_of("grilly.array.linalg")
 def matmul(x1: Operand, x2: Operand, /) -> Reduced:
     """The matrix product, broadcast over leading axes. A vector is a row first, a column second.
@@ -39,8 +41,6 @@ def matmul(x1: Operand, x2: Operand, /) -> Reduced:
     >>> matmul(asarray([[1, 2], [3, 4]]), asarray([1, 1])).tolist()
     [3, 7]
     """
-    if (small := _native.small_product(x1, x2)) is not None:
-        return small
     return multiply("matmul", x1, x2)
 
 

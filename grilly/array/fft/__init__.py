@@ -1,7 +1,5 @@
 """Fourier transforms: the standard's and NumPy's. No function here waits for the device."""
 
-import typing as _typing
-
 from grilly.array._interop import _fallback
 from grilly.array.fft._frequencies import fftfreq, fftshift, ifftshift, rfftfreq
 from grilly.array.fft._planes import fft2, ifft2, irfft2, rfft2
@@ -40,5 +38,4 @@ __all__ = [
 ]
 
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _fallback.module_getattr("fft")
+__getattr__ = _fallback.module_getattr("fft")

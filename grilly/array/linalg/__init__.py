@@ -1,7 +1,5 @@
 """Linear algebra: the standard's extension, and NumPy's additions."""
 
-import typing as _typing
-
 from numpy.linalg import LinAlgError
 
 from grilly.array._interop import _fallback
@@ -26,5 +24,4 @@ from grilly.array.linalg._spectral import (
 from grilly.array.linalg._systems import det, inv, matrix_power, slogdet, solve
 from grilly.array.linalg._tensors import tensorinv, tensorsolve
 
-if not _typing.TYPE_CHECKING:
-    __getattr__ = _fallback.module_getattr("linalg")
+__getattr__ = _fallback.module_getattr("linalg")

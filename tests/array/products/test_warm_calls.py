@@ -53,6 +53,17 @@ def test_a_warm_call_takes_few_frames(relaxed, call, most):
     assert_same(result, first)
 
 
+@pytest.mark.parametrize("name", ["operator", "matmul", "dot", "dot method"])
+def test_a_tiny_product_of_a_new_length_takes_no_frames(relaxed, name):
+    call, most = CALLS[name]
+    data = np.arange(40.0)
+    x = xp.asarray(data)
+    for length in range(40):
+        names, result = frames_of(call, x[:length], x[40 - length :])
+        assert len(names) <= most, names
+        assert_same(result, data[:length] @ data[40 - length :])
+
+
 @pytest.mark.parametrize("call", [lambda x: x @ x, xp.linalg.norm], ids=["product", "norm"])
 def test_a_small_matrix_takes_one_launch(fused, call):
     x = on_device(sample((128, 128), "float64"))
