@@ -55,20 +55,20 @@ class Distribution:
             rule += ", and a value must be within the support"
         return checked(result, valid, ValueError(f"{type(self).__name__}: {rule}"))
 
-    def sample(self, sample_shape: Sequence[int] = ()) -> Any:
+    def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
         """Samples of shape `(*sample_shape, *batch_shape, *event_shape)`, outside the graph."""
         with no_grad():
             return self.rsample(sample_shape)
 
-    def rsample(self, sample_shape: Sequence[int] = ()) -> Any:
+    def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
         """Samples through which gradients reach the parameters."""
         raise NotImplementedError(f"{type(self).__name__} has no differentiable samples")
 
-    def log_prob(self, value: Tensor) -> Any:
+    def log_prob(self, value: Tensor) -> Tensor:
         """The logarithm of the density or the probability."""
         raise NotImplementedError(f"{type(self).__name__} does not define log_prob")
 
-    def entropy(self) -> Any:
+    def entropy(self) -> Tensor:
         """In nats, for each of the batch."""
         raise NotImplementedError(f"{type(self).__name__} does not define entropy")
 
@@ -79,7 +79,7 @@ class Distribution:
         return f"{type(self).__name__}(batch_shape={tuple(self.batch_shape)})"
 
 
-def kl_divergence(p: Distribution, q: Distribution) -> Any:
+def kl_divergence(p: Distribution, q: Distribution) -> Tensor:
     """The divergence of `p` from `q`, which is of the same class."""
     if type(p) is not type(q) or len(p.event_shape) != len(q.event_shape):
         raise NotImplementedError(f"kl_divergence: not defined between {p} and {q}")
@@ -113,16 +113,16 @@ class Independent(Distribution):
         count = self.reinterpreted_batch_ndims
         return each.sum(tuple(range(-count, 0))) if count else each
 
-    def sample(self, sample_shape: Sequence[int] = ()) -> Any:
+    def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
         return self.base_dist.sample(sample_shape)
 
-    def rsample(self, sample_shape: Sequence[int] = ()) -> Any:
+    def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
         return self.base_dist.rsample(sample_shape)
 
-    def log_prob(self, value: Tensor) -> Any:
+    def log_prob(self, value: Tensor) -> Tensor:
         return self._joint(self.base_dist.log_prob(value))
 
-    def entropy(self) -> Any:
+    def entropy(self) -> Tensor:
         return self._joint(self.base_dist.entropy())
 
     def _divergence(self, other: Self) -> Any:

@@ -45,19 +45,19 @@ class Normal(Distribution):
     def _holds(self) -> Any:
         return ~self.loc.isnan() & (self.scale > 0)
 
-    def rsample(self, sample_shape: Sequence[int] = ()) -> Any:
+    def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
         return self._checked(self.loc + _noise(randn, sample_shape, self.loc) * self.scale)
 
-    def log_prob(self, value: Tensor) -> Any:
+    def log_prob(self, value: Tensor) -> Tensor:
         deviations = (value - self.loc) / self.scale
         return self._checked(
             deviations.square() * -0.5 - self.scale.log() - _LOG_ROOT_TWO_PI, value
         )
 
-    def cdf(self, value: Tensor) -> Any:
+    def cdf(self, value: Tensor) -> Tensor:
         return self._checked(((self.loc - value) / self.scale * math.sqrt(0.5)).erfc() * 0.5, value)
 
-    def entropy(self) -> Any:
+    def entropy(self) -> Tensor:
         return self._checked(self.scale.log() + (0.5 + _LOG_ROOT_TWO_PI))
 
     def _divergence(self, other: Self) -> Any:
@@ -87,15 +87,15 @@ class Uniform(Distribution):
     def _supports(self, value: Tensor) -> Any:
         return (self.low <= value) & (value <= self.high)
 
-    def rsample(self, sample_shape: Sequence[int] = ()) -> Any:
+    def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
         units = _noise(rand, sample_shape, self.low)
         return self._checked(self.low + units * (self.high - self.low))
 
-    def log_prob(self, value: Tensor) -> Any:
+    def log_prob(self, value: Tensor) -> Tensor:
         inside = (self.low <= value) & (value < self.high)
         return self._checked((-(self.high - self.low).log()).where(inside, -math.inf), value)
 
-    def entropy(self) -> Any:
+    def entropy(self) -> Tensor:
         return self._checked((self.high - self.low).log())
 
     def _divergence(self, other: Self) -> Any:

@@ -54,12 +54,12 @@ class Categorical(Distribution):
     def _supports(self, value: Tensor) -> Any:
         return (value >= 0) & (value < self.probs.shape[-1]) & (value == value.long())
 
-    def sample(self, sample_shape: Sequence[int] = ()) -> Any:
+    def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
         rows = self.probs.detach().reshape(-1, self.probs.shape[-1])
         drawn = choices(rows, math.prod(sample_shape) or 1, True)[:, : math.prod(sample_shape)]
         return self._checked(drawn.T.contiguous().reshape((*sample_shape, *self.batch_shape)))
 
-    def log_prob(self, value: Tensor) -> Any:
+    def log_prob(self, value: Tensor) -> Tensor:
         index = as_tensor(value).long()
         if self._validate_args:
             index = index.clamp(0, self.logits.shape[-1] - 1)
@@ -70,7 +70,7 @@ class Categorical(Distribution):
         # A masked category has the logit -inf, whose product with zero would be NaN.
         return (self.probs * terms.masked_fill(self.probs == 0, 0)).sum(-1)
 
-    def entropy(self) -> Any:
+    def entropy(self) -> Tensor:
         return self._checked(-self._expectation(self.logits))
 
     def _divergence(self, other: Self) -> Any:
@@ -103,17 +103,17 @@ class Bernoulli(Distribution):
     def _supports(self, value: Tensor) -> Any:
         return (value == 0) | (value == 1)
 
-    def sample(self, sample_shape: Sequence[int] = ()) -> Any:
+    def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
         probs = self.probs.expand((*sample_shape, *self.batch_shape))
         return self._checked(coin_flips(probs, probs.array))
 
     def _log_likelihood(self, value: Tensor) -> Any:
         return value * logsigmoid(self.logits) + (1 - value) * logsigmoid(-self.logits)
 
-    def log_prob(self, value: Tensor) -> Any:
+    def log_prob(self, value: Tensor) -> Tensor:
         return self._checked(self._log_likelihood(value), value)
 
-    def entropy(self) -> Any:
+    def entropy(self) -> Tensor:
         return self._checked(-self._log_likelihood(self.probs))
 
     def _divergence(self, other: Self) -> Any:

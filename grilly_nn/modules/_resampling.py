@@ -54,7 +54,7 @@ class PixelShuffle(Module):
         super().__init__()
         self.upscale_factor = upscale_factor
 
-    def forward(self, input: Any) -> Any:
+    def forward(self, input: Any) -> Tensor:
         x, factor = as_input(input), self.upscale_factor
         if x.ndim < 3 or factor < 1 or x.shape[-3] % factor**2:
             raise RuntimeError(f"PixelShuffle: cannot enlarge shape {x.shape} by {factor}")
