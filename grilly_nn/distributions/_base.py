@@ -72,7 +72,7 @@ class Distribution:
         """In nats, for each of the batch."""
         raise NotImplementedError(f"{type(self).__name__} does not define entropy")
 
-    def _divergence(self, other: Self) -> Any:
+    def _divergence(self, other: Self) -> Tensor:
         raise NotImplementedError(f"kl_divergence: not defined for {type(self).__name__}")
 
     def __repr__(self) -> str:
@@ -109,7 +109,7 @@ class Independent(Distribution):
     variance = property(lambda self: self.base_dist.variance)
     stddev = property(lambda self: self.base_dist.stddev)
 
-    def _joint(self, each: Tensor) -> Any:
+    def _joint(self, each: Tensor) -> Tensor:
         count = self.reinterpreted_batch_ndims
         return each.sum(tuple(range(-count, 0))) if count else each
 
@@ -125,5 +125,5 @@ class Independent(Distribution):
     def entropy(self) -> Tensor:
         return self._joint(self.base_dist.entropy())
 
-    def _divergence(self, other: Self) -> Any:
+    def _divergence(self, other: Self) -> Tensor:
         return self._joint(kl_divergence(self.base_dist, other.base_dist))

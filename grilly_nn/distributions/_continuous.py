@@ -60,7 +60,7 @@ class Normal(Distribution):
     def entropy(self) -> Tensor:
         return self._checked(self.scale.log() + (0.5 + _LOG_ROOT_TWO_PI))
 
-    def _divergence(self, other: Self) -> Any:
+    def _divergence(self, other: Self) -> Tensor:
         ratio, shift = self.scale / other.scale, (self.loc - other.loc) / other.scale
         divergence = (ratio.square() + shift.square() - 1) * 0.5 - ratio.log()
         return self._checked(other._checked(divergence))
@@ -98,6 +98,6 @@ class Uniform(Distribution):
     def entropy(self) -> Tensor:
         return self._checked((self.high - self.low).log())
 
-    def _divergence(self, other: Self) -> Any:
+    def _divergence(self, other: Self) -> Tensor:
         inside = (other.low <= self.low) & (self.high <= other.high)
         return (other.entropy() - self.entropy()).where(inside, math.inf)

@@ -73,7 +73,7 @@ class Categorical(Distribution):
     def entropy(self) -> Tensor:
         return self._checked(-self._expectation(self.logits))
 
-    def _divergence(self, other: Self) -> Any:
+    def _divergence(self, other: Self) -> Tensor:
         impossible = ((other.probs == 0) & (self.probs != 0)).any(-1)
         divergence = self._expectation(self.logits - other.logits).masked_fill(impossible, math.inf)
         return self._checked(other._checked(divergence))
@@ -116,7 +116,7 @@ class Bernoulli(Distribution):
     def entropy(self) -> Tensor:
         return self._checked(-self._log_likelihood(self.probs))
 
-    def _divergence(self, other: Self) -> Any:
+    def _divergence(self, other: Self) -> Tensor:
         ours, theirs = (
             Categorical(None, stack([x.logits, x.logits.new_zeros(x.batch_shape)], -1), False)
             for x in (self, other)
