@@ -90,6 +90,8 @@ def kl_divergence(p: Distribution, q: Distribution) -> Tensor:
 class Independent(Distribution):
     """Takes the last dimensions of another distribution's batch as one event."""
 
+    base_dist: Distribution
+
     def __init__(
         self,
         base_distribution: Distribution,

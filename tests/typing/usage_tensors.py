@@ -12,7 +12,8 @@ class Pair(nn.Module):
         return x * scale, x.numel()
 
 
-def accepted(t: Tensor, p: nn.Parameter) -> None:
+def accepted() -> None:
+    t, p = nn.eye(2), nn.Parameter(nn.eye(2))
     assert_type(t.exp().mean(0, keepdim=True).reshape(-1), Tensor)
     assert_type(-(t[0] ** 2) < 1 - t.T, Tensor)
     assert_type(t == t, Tensor)
@@ -27,16 +28,16 @@ def accepted(t: Tensor, p: nn.Parameter) -> None:
     assert_type(next(iter(t)), Tensor)
     assert_type(t.allclose(t), bool)
     t += 1
-    t[0] = 2
+    t[0, 0] = 2
 
-    assert_type(nn.cat([nn.zeros(2), nn.randn(2), nn.ones_like(t)]), Tensor)
+    assert_type(nn.cat([nn.zeros(1, 2), nn.randn(1, 2), nn.ones_like(t)]), Tensor)
     assert_type(nn.where(t > 0, nn.tanh(t), 0), Tensor)
     assert_type(nn.einsum("ij->j", t), Tensor)
     assert_type(nn.fft.rfft(t), Tensor)
     assert_type(nn.linalg.solve(t, t), Tensor)
-    assert_type(F.softmax(F.conv2d(t, t), 1), Tensor)
+    assert_type(F.softmax(F.linear(t, t), 1), Tensor)
 
-    assert_type(nn.Conv2d(1, 2, 3)(t), Tensor)
+    assert_type(nn.Conv1d(2, 2, 1)(t), Tensor)
     assert_type(nn.ReLU()(t), Tensor)
     assert_type(nn.nn.CrossEntropyLoss()(t, t), Tensor)
     assert_type(Pair().eval()(t, scale=2.0), tuple[Tensor, int])
