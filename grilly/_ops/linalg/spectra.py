@@ -46,7 +46,7 @@ def _eigh_on_host(a: NDArray[Any], with_vectors: bool) -> Any:
         return np.linalg.eigh(a) if with_vectors else (np.linalg.eigvalsh(a), None)
     # Given what is not finite, LAPACK may fail, or return NaN, or return numbers.
     read = np.where(np.eye(a.shape[-1], dtype=bool), a.real, np.tril(a))
-    finite = np.isfinite(read).all((-2, -1), keepdims=True)
+    finite: Any = np.isfinite(read).all((-2, -1), keepdims=True)
     values, vectors = _eigh_on_host(np.where(finite, read, 0), with_vectors)
     values = np.where(finite[..., 0], values, np.nan)
     return values, np.where(finite, vectors, np.nan) if with_vectors else None
