@@ -5,6 +5,7 @@ often, or if it must give PyTorch's view or subgradient; it then shares the prim
 """
 
 from grilly_nn.autograd._rules import (  # noqa: F401
+    completion,
     creation,
     elementwise,
     factorizations,
@@ -14,7 +15,6 @@ from grilly_nn.autograd._rules import (  # noqa: F401
     manipulation,
     products,
     reductions,
-    remainder,
     scans,
     scattering,
     signals,
@@ -22,4 +22,4 @@ from grilly_nn.autograd._rules import (  # noqa: F401
     systems,
 )
 
-remainder.complete()
+completion.complete()

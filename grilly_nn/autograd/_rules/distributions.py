@@ -77,27 +77,28 @@ def _with_rate(name: str, sign: int) -> Rules:
     )
 
 
+def _with_count(sign: int) -> Rules:
+    return zero, lambda g, x, y: sign * g * _at(g, _poisson, x, y)
+
+
 RULES: dict[str, Rules] = {
-    name: make(name, *options)
-    for name, (make, *options) in dict[str, Any](
-        gammainc=(_with_one_shape, _gamma, 1),
-        gammaincc=(_with_one_shape, _gamma, -1),
-        gammaincinv=(_with_one_shape, _gamma, 1, True),
-        gammainccinv=(_with_one_shape, _gamma, -1, True),
-        chdtr=(_with_one_shape, _chi_square, 1),
-        chdtrc=(_with_one_shape, _chi_square, -1),
-        chdtri=(_with_one_shape, _chi_square, -1, True),
-        stdtr=(_with_one_shape, _student, 1),
-        stdtrit=(_with_one_shape, _student, 1, True),
-        betainc=(_with_two_shapes, _beta, 1),
-        betaincc=(_with_two_shapes, _beta, -1),
-        betaincinv=(_with_two_shapes, _beta, 1, True),
-        fdtr=(_with_two_shapes, _fisher, 1),
-        fdtrc=(_with_two_shapes, _fisher, -1),
-        fdtri=(_with_two_shapes, _fisher, 1, True),
-        gdtr=(_with_rate, 1),
-        gdtrc=(_with_rate, -1),
-    ).items()
+    "gammainc": _with_one_shape("gammainc", _gamma, 1),
+    "gammaincc": _with_one_shape("gammaincc", _gamma, -1),
+    "gammaincinv": _with_one_shape("gammaincinv", _gamma, 1, is_inverse=True),
+    "gammainccinv": _with_one_shape("gammainccinv", _gamma, -1, is_inverse=True),
+    "chdtr": _with_one_shape("chdtr", _chi_square, 1),
+    "chdtrc": _with_one_shape("chdtrc", _chi_square, -1),
+    "chdtri": _with_one_shape("chdtri", _chi_square, -1, is_inverse=True),
+    "stdtr": _with_one_shape("stdtr", _student, 1),
+    "stdtrit": _with_one_shape("stdtrit", _student, 1, is_inverse=True),
+    "betainc": _with_two_shapes("betainc", _beta, 1),
+    "betaincc": _with_two_shapes("betaincc", _beta, -1),
+    "betaincinv": _with_two_shapes("betaincinv", _beta, 1, is_inverse=True),
+    "fdtr": _with_two_shapes("fdtr", _fisher, 1),
+    "fdtrc": _with_two_shapes("fdtrc", _fisher, -1),
+    "fdtri": _with_two_shapes("fdtri", _fisher, 1, is_inverse=True),
+    "gdtr": _with_rate("gdtr", 1),
+    "gdtrc": _with_rate("gdtrc", -1),
+    "pdtr": _with_count(-1),
+    "pdtrc": _with_count(1),
 }
-RULES["pdtr"] = zero, _with_one_shape("pdtr", _poisson, -1)[1]
-RULES["pdtrc"] = zero, _with_one_shape("pdtrc", _poisson, 1)[1]

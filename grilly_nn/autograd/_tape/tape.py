@@ -162,10 +162,10 @@ class Tape:
         if memory in self._dependent and array.size:
             raise RuntimeError(
                 f"gradient: {_DEPENDENT} is read on the host, where its gradient would be lost."
-                " float(x), x.item(), math's functions, numpy.asarray(x), a move to another device"
-                " and a function that falls back to NumPy all do that. Keep it an array and use"
-                " grilly.array, return it with has_aux=True, or hold it constant with"
-                " grilly_nn.func.detach(x)"
+                " float(x), float32(x), x.item(), math's functions, numpy.asarray(x), a move to"
+                " another device and a function that falls back to NumPy all do that. Keep it an"
+                " array and use grilly.array, return it with has_aux=True, or hold it constant"
+                " with grilly_nn.func.detach(x)"
             )
         if exposed:
             self.keeper.rescue([memory])

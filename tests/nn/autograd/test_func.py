@@ -301,6 +301,29 @@ def test_a_jitted_gradient_is_replayed(fused):
     assert len(runs) == 1
 
 
+def median_step(x):
+    weights = nn.Tensor(x * 2, requires_grad=True)
+    namespace.median(namespace.cumprod(weights)).backward()
+    return weights.grad.array
+
+
+JITTED = {
+    "hessian": func.jacrev(func.grad(lambda x: xp.sum(x[[0, 0, 2]] ** 3))),
+    "pullback": lambda x: func.vjp(xp.cumsum, x)[1](x)[0],
+    "tensors": lambda x: func.grad(lambda t: (t**3).sum())(nn.Tensor(x)).array,
+    "composed": median_step,
+}
+
+
+@pytest.mark.parametrize("function", JITTED.values(), ids=JITTED)
+def test_every_transform_is_replayed(fused, function):
+    jitted, runs = counted(function)
+    for turn in range(3):
+        x = xp.asarray(sample(3, "float32", turn))
+        assert_same(jitted(x), xp.asnumpy(function(x)))
+    assert len(runs) == 1
+
+
 def test_a_jitted_function_is_differentiated_after_it_was_recorded(fused):
     cube, x = grilly.jit(lambda x: (x * x * x).sum()), xp.asarray([1.0, 2.0])
     assert [float(cube(x)) for _ in range(3)] == [9] * 3

@@ -118,6 +118,7 @@ case("linspace", given(3, endpoint=False, retstep=True), (2,), ())
 case("meshgrid", lambda f, *xs: (f(*xs), f(*xs, indexing="ij")), (2,), (3,))
 case("diag diagflat vander", call, (3,))
 case("diag tril triu", given(1), (3, 4))
+real("kaiser", lambda f, beta: f(4, beta), (), shift=3)
 
 # Manipulation.
 case("atleast_1d atleast_2d atleast_3d ravel transpose matrix_transpose squeeze", call, (2, 3))
@@ -252,6 +253,7 @@ for options in {}, {"s": (3, 3), "axes": (1, 0), "norm": "ortho"}:
     case("fftn ifftn irfftn fft2 ifft2 irfft2", given(**options), (2, 4), **fft)
     real("rfftn rfft2", given(**options), (2, 4), **fft)
 case("fftshift ifftshift", call, (3, 3), **fft)
+real("fftfreq rfftfreq", lambda f, spacing: f(4, spacing), (), shift=3, **fft)
 
 # Special functions.
 special = {"within": "special."}
@@ -276,7 +278,7 @@ real("gdtr gdtrc", lambda f, rate, x: f(rate, 2.3, x), (3,), (3,), **fraction)
 real("softmax log_softmax logsumexp", lambda f, x: (f(x), f(x, axis=0)), (2, 3), **special)
 real("logsumexp", lambda f, x, weights: f(x, 1, weights), (2, 3), (3,), **positive)
 
-# Their results are booleans, integers or descriptions, or they take no array of floats.
+# Their results are booleans, integers or descriptions, or they read their numbers on the host.
 WITHOUT_GRADIENT = """
     all allclose any arange argmax argmin argpartition argsort argwhere array_equal array_equiv
     asnumpy bartlett bitwise_and bitwise_count bitwise_invert bitwise_left_shift bitwise_not
@@ -285,12 +287,12 @@ WITHOUT_GRADIENT = """
     finfo flatnonzero from_dlpack fromfunction gcd greater greater_equal hamming hanning
     histogram_bin_edges identity iinfo indices invert isclose iscomplex iscomplexobj isdtype
     isfinite isfortran isin isinf isnan isneginf isposinf isreal isrealobj isscalar issubdtype
-    iterable ix_ kaiser lcm left_shift less less_equal lexsort logical_and logical_not logical_or
+    iterable ix_ lcm left_shift less less_equal lexsort logical_and logical_not logical_or
     logical_xor mask_indices may_share_memory min_scalar_type nanargmax nanargmin ndim nonzero
     not_equal ones ones_like packbits promote_types ravel_multi_index result_type right_shift
     searchsorted shape shares_memory signbit size tri tril_indices tril_indices_from triu_indices
     triu_indices_from unpackbits unravel_index zeros zeros_like
-    fft.fftfreq fft.rfftfreq linalg.matrix_rank
+    linalg.matrix_rank
 """
 # NumPy deprecates this other name of `vstack`.
 ALIASES = {"row_stack"}
