@@ -54,14 +54,14 @@ class OnArrays:
             tape.keeper.rescue()
 
     def _as_output(self, name: str, x: Any) -> Array:
-        if isinstance(x, (int, np.ndarray, *_NUMBERS)) and type(x) is not Array:
-            return xp.asarray(x, device=self._device)
-        if type(x) is not Array:
+        if type(x) is Array:
+            return x
+        if not isinstance(x, (int, np.ndarray, *_NUMBERS)):
             raise TypeError(
                 f"{name}: a function of arrays must return arrays, not {type(x).__name__};"
                 " return anything else with has_aux=True"
             )
-        return x
+        return xp.asarray(x, device=self._device)
 
     def pull(self, seeds: Sequence[Any]) -> list[Any]:
         found = self._tape.gradients(
