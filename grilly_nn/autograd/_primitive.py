@@ -38,16 +38,6 @@ _OPERANDS = {"x": 0, "y": 1, "z": 2}
 _DATA = (Array, np.ndarray, list, tuple)
 
 
-def defines(namespace: ModuleType) -> Callable[[Defined], Defined]:
-    """A decorator that puts a function into the namespace, or into one of its extensions."""
-
-    def define(function: Defined) -> Defined:
-        setattr(namespace, function.__name__, function)
-        return function
-
-    return define
-
-
 def named(function: Defined, name: str, summary: str | None = None) -> Defined:
     """Gives a function that another has made the name and the docstring that users see."""
     function.__name__ = function.__qualname__ = name

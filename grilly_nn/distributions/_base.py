@@ -104,7 +104,7 @@ class Independent(Distribution):
         cut = len(base.batch_shape) - count
         event = (*base.batch_shape[cut:], *base.event_shape)
         super().__init__(base.batch_shape[:cut], event, validate_args)
-        self.base_dist: Any = base
+        self.base_dist = base
         self.reinterpreted_batch_ndims, self.has_rsample = count, base.has_rsample
 
     mean = property(lambda self: self.base_dist.mean)
