@@ -298,6 +298,43 @@ py::object apply_directly(Operation& operation, std::span<const py::handle> obje
     return py::reinterpret_borrow<py::object>(objects[0]);
 }
 
+py::object reduce_directly(Operation& operation, py::handle identity, const View& view) {
+    const DType dtype = view.dtype;
+    const int64_t item_bytes = dtype.item_bytes();
+    // Other dtypes are summed in a wider one.
+    const bool is_wide =
+        dtype.kind() == 'f' ? item_bytes >= 4 : dtype.kind() == 'i' && item_bytes == 8;
+    const std::optional<int64_t> stride = even_stride(view.layout);
+    npy_intp length = view.layout.size();
+    if (!is_wide || !stride || length < 2 || length > tiny_elements ||
+        !view.storage->is_on_host()) {
+        return {};
+    }
+    Context& context = view.storage->context;
+    if (!may_compute(context)) {
+        return {};
+    }
+    const std::array types{OperandType{.dtype = dtype}, OperandType{.dtype = dtype}};
+    const Loop& loop = operation.loop_for(types, context.float64);
+    if (loop.inner == nullptr || loop.amended) {
+        return {};
+    }
+    py::object result = new_scalar(context, dtype);
+    char* total = address_of(as_array(result)->view, 0);
+    std::array data{total, address_of(view, view.layout.offset), total};
+    const std::array<npy_intp, 3> steps{0, *stride * item_bytes, 0};
+    if (identity.is_none()) {
+        copy_one(total, data[1], item_bytes);
+        data[1] += steps[1];
+        --length;
+    } else {
+        copy_one(total, Scalar::pack(dtype, identity).bytes.data(), item_bytes);
+    }
+    loop.inner(data.data(), &length, steps.data(), loop.inner_data);
+    ++engine().counters.host_ops;
+    return result;
+}
+
 py::object get_element(const View& view, py::handle key) {
     const char* element = find_element(view, key.ptr());
     if (element == nullptr || !is_unheard()) {

@@ -13,6 +13,10 @@ namespace grilly {
 // the first operand if `in_place`.
 py::object apply_directly(Operation& operation, std::span<const py::handle> objects, bool in_place);
 
+// Folds all of a tiny array of float32, float64 or int64 whose elements are evenly spaced. It
+// starts from `identity`, or if that is None from the first element.
+py::object reduce_directly(Operation& operation, py::handle identity, const View& view);
+
 // For a key of one integer for each axis.
 py::object get_element(const View& view, py::handle key);
 bool set_element(const View& view, py::handle key, py::handle value);

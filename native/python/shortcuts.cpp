@@ -1,5 +1,6 @@
 // What a Function can try before it makes a key. Each gives None for all but its usual case.
 #include "graph/apply.h"
+#include "host/direct.h"
 #include "host/tiny.h"
 #include "python/bindings.h"
 
@@ -25,6 +26,16 @@ py::object small_product(Objects arguments) {
     const py::object product =
         multiply_small(as_array(arguments[0])->view, as_array(arguments[1])->view);
     return product ? product : py::none();
+}
+
+// An operation and its identity come before the call's own arguments.
+py::object small_reduction(Objects arguments) {
+    if (arguments.size() != 3 || as_array(arguments[2]) == nullptr) {
+        return py::none();
+    }
+    const py::object result = reduce_directly(py::handle(arguments[0]).cast<Operation&>(),
+                                              arguments[1], as_array(arguments[2])->view);
+    return result ? result : py::none();
 }
 
 // The arguments are those of `__array_ufunc__`: the array, the ufunc, the method and the operands.
@@ -66,6 +77,7 @@ void bind_shortcuts(py::module_& module) {
         throw py::error_already_set();
     }
     bind_hot<small_product>(module, "small_product");
+    bind_hot<small_reduction>(module, "small_reduction");
     module.def("operation_shortcut", [](const py::object& given) {
         static PyMethodDef method{.ml_name = "apply_plainly",
                                   .ml_meth = as_method(apply_plainly),

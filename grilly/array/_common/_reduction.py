@@ -1,8 +1,11 @@
 """What every reduction shares: axes, empty input, memory order and NumPy's options."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from grilly import _native
 from grilly._native import Array
@@ -139,3 +142,9 @@ def fold(
         return _native.as_scalar(_reduce_from(start, name, operation, x, axis, keepdims))
     shape = _reduce.reduced_shape(x.shape, axes_of(name, axis, x.ndim), keepdims)
     return _native.as_scalar(_native.convert(_views.broadcast(start, shape), dtype))
+
+
+def tiny_fold(operation: str) -> Callable[..., Array | None]:
+    """The shortcut of a function that is `fold`, for the whole of a tiny array on the host."""
+    identity = getattr(np, operation).identity
+    return functools.partial(_native.small_reduction, OPERATIONS[operation], identity)

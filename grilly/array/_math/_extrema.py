@@ -1,10 +1,11 @@
 """The largest and the smallest elements. Neither waits for the device."""
 
 from grilly.array._common._arguments import ArrayLike, Axes
-from grilly.array._common._function import Operand, Reduced, UnsafeOut, function
-from grilly.array._common._reduction import fold
+from grilly.array._common._function import Operand, Reduced, UnsafeOut, function, with_shortcut
+from grilly.array._common._reduction import fold, tiny_fold
 
 
+@with_shortcut(tiny_fold("maximum"))
 @function
 def max(
     a: Operand,
@@ -18,6 +19,7 @@ def max(
     return fold("max", "maximum", a, axis, a.dtype, keepdims, initial, where)
 
 
+@with_shortcut(tiny_fold("minimum"))
 @function
 def min(
     a: Operand,

@@ -1,10 +1,11 @@
 """Sums and products. They absorb pending elementwise operands, and wait for nothing."""
 
 from grilly.array._common._arguments import ArrayLike, Axes, DTypeLike
-from grilly.array._common._function import Operand, Reduced, UnsafeOut, function
-from grilly.array._common._reduction import fold, total_dtype
+from grilly.array._common._function import Operand, Reduced, UnsafeOut, function, with_shortcut
+from grilly.array._common._reduction import fold, tiny_fold, total_dtype
 
 
+@with_shortcut(tiny_fold("add"))
 @function
 def sum(
     a: Operand,
@@ -25,6 +26,7 @@ def sum(
     return fold("sum", "add", a, axis, total_dtype(a, dtype, out), keepdims, initial, where)
 
 
+@with_shortcut(tiny_fold("multiply"))
 @function
 def prod(
     a: Operand,

@@ -16,7 +16,7 @@ from grilly.array._common._conversion import as_arrays, asarray
 from grilly.array._common._deprecations import numpy_is_at_least
 from grilly.array._common._function import planned
 from grilly.array._indexing._index_keys import is_basic, parse, read_items
-from grilly.array._ufuncs._folding import Method
+from grilly.array._ufuncs._method import Method
 
 
 def _adapts(given: Any, dtype: DType) -> bool:

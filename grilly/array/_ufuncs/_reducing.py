@@ -17,7 +17,7 @@ from grilly.array._common._masks import mask_for
 from grilly.array._common._order import along_in_order
 from grilly.array._common._out import deliver
 from grilly.array._ufuncs._calling import as_operands, loop_dtypes, outputs_of
-from grilly.array._ufuncs._folding import Method
+from grilly.array._ufuncs._method import Method
 
 
 def _prepare(method: Method, array: Any, dtype: Any, out: Any) -> tuple[Array, DType, Any]:

@@ -15,8 +15,8 @@ from grilly.array._common._foreign import NUMBERS, routed
 from grilly.array._common._on_host import run_for_foreign
 from grilly.array._common._trapping import is_users
 from grilly.array._ufuncs import _at, _calling, _reducing
-from grilly.array._ufuncs._folding import Method
 from grilly.array._ufuncs._members import planned_method, python_signature
+from grilly.array._ufuncs._method import Method
 
 Result = TypeVar("Result", Array, tuple[Array, Array])
 

@@ -118,3 +118,22 @@ def test_the_host_selects_from_long_rows():
     data[1, 77] = np.nan
     with running_in("cpu"):
         check(lambda xp, x: (xp.median(x, 1), xp.nanquantile(x, [0, 0.3], 1)), data, ulps=2)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int64", "int8", "float16"])
+@pytest.mark.parametrize("name", ["sum", "prod", "max", "min"])
+def test_tiny_totals_are_numpys_to_the_last_bit(relaxed, name, dtype):
+    def totals(xp, x):
+        parts = x, x[1], x[::-1, 2], x[0, :2], xp.broadcast_to(x[0, 0], 4)
+        return [(getattr(xp, name)(part), getattr(part, name)()) for part in parts]
+
+    check(totals, sample((3, 11), dtype), ulps=8 if dtype == "float16" else 0)
+    if dtype in ("float32", "float64"):
+        for odd in ([-0.0, -0.0], [np.nan, 1], [1, np.nan], [np.inf, -np.inf, 0]):
+            check(lambda xp, x: getattr(xp, name)(x), np.array(odd, dtype))
+
+
+def test_a_tiny_total_of_any_length_runs_no_python(relaxed):
+    x = xp.asarray(np.ones(50))
+    for call in (lambda x: xp.sum(x), lambda x: x.max()):
+        assert [count_frames(call, x[:length]) for length in (2, 9, 50)] == [0, 0, 0]
