@@ -29,6 +29,8 @@ def _rule(
     return Outline(None, math.prod(selected_shape(target, indices, axis)), [target])
 
 
+# Only the call that this belongs to knows whether its errors are the user's.
+@np.errstate(all="call", under="ignore", call=_native.note_errors)
 def _on_host(
     operation: str,
     target: NDArray[Any],

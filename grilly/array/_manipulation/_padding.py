@@ -126,7 +126,7 @@ def _read_option(mode: Any, given: dict[str, Any], x: Array) -> list[list[Any]]:
     if given.get("reflect_type", "even") not in ("even", "odd"):
         raise ValueError(f"pad: reflect_type is 'even' or 'odd', not {given['reflect_type']!r}")
     name, value = next(iter((_OPTIONS[mode] | given).items()), ("", None))
-    if name in ("constant_values", "end_values"):
+    if name == "constant_values" or (name == "end_values" and x.size):
         return _pairs(name, _margin_values(name, value, x), x.ndim)
     pairs = _pairs(name, asnumpy(value if x.size else None), x.ndim)
     least = int(mode in ("maximum", "minimum"))
