@@ -14,6 +14,7 @@ import pytest
 import grilly
 from grilly import _native
 from grilly._runtime import _device
+from quick_tier import quick_sample
 
 pytest.register_assert_rewrite("support")
 
@@ -30,7 +31,15 @@ hypothesis.settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="run a few tests of each file")
     parser.addoption("--full-size", action="store_true", help="run tests/large at real sizes")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--quick"):
+        kept = quick_sample(items)
+        config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+        items[:] = [item for item in items if item in kept]
 
 
 def pytest_report_header():

@@ -6,7 +6,7 @@ from documented import PAGES, programs_in
 from support import run_python, vulkan_device
 
 # How the listings start that are lines of Grilly's own source, and no programs.
-EXCERPTS = ('Row("square"', '"multiply": (', "kernel = shader(")
+EXCERPTS = ('ufunc("square"', "def _rule(", "define(", '"multiply": (', "kernel = shader(")
 # Its programs need a cluster or a launcher: test_dask.py and nn/test_distributed.py run them.
 NEEDS_SEVERAL_PROCESSES = "docs/distributed.md"
 # What a page tells its reader to set.
