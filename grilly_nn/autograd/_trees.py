@@ -7,7 +7,9 @@ from typing import Any
 def mapped(convert: Callable[[Any], Any], tree: Any) -> Any:
     """The same nesting, with each leaf converted."""
     if isinstance(tree, dict):
-        return {key: mapped(convert, item) for key, item in tree.items()}
+        same_kind = tree.copy()
+        same_kind.update({key: mapped(convert, item) for key, item in tree.items()})
+        return same_kind
     kind = type(tree)
     if kind is tuple or kind is list:
         return kind([mapped(convert, item) for item in tree])
