@@ -1,5 +1,6 @@
 """Calls any function of NumPy's with Grilly arrays, and brings its results back."""
 
+import contextlib
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -13,15 +14,17 @@ from grilly._runtime import _device
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import is_supported
 from grilly._runtime._fallbacks import note_fallback
+from grilly._runtime._observing import observe
 from grilly.array._common._conversion import asarray
 from grilly.array._common._sharing import as_view_of, is_borrowed, shared
 
 # Where these are called, the data is meant to cross, or there is none: they are no fallback.
-INPUT_AND_OUTPUT = """
+_OUTPUT = """
     array2string array_repr array_str base_repr binary_repr format_float_positional
-    format_float_scientific frombuffer fromfile fromiter fromregex fromstring genfromtxt load
-    loadtxt save savetxt savez savez_compressed
+    format_float_scientific save savetxt savez savez_compressed
 """
+_INPUT = "frombuffer fromfile fromiter fromregex fromstring genfromtxt load loadtxt"
+INPUT_AND_OUTPUT = _OUTPUT + _INPUT
 _WITHOUT_ARRAYS = """
     datetime_data frompyfunc get_include get_printoptions getbufsize geterr geterrcall info
     mintypecode printoptions set_printoptions setbufsize seterr seterrcall show_config show_runtime
@@ -150,7 +153,9 @@ def run_on_host(name: str, function: Callable[..., Any], arguments: Any, options
     if computes(name) and not any(map(is_numpys_own, leaves)):
         note_fallback(name, _device.resolve(device))
     call = _Call(device, only_reads=not (computes(name) or name.startswith(_OVER_BUFFERS)))
-    result = call.run(function, arguments, options)
+    # No array is computed from text or a file, so an observer has nothing to follow.
+    with observe(None) if name in _OUTPUT.split() else contextlib.nullcontext():
+        result = call.run(function, arguments, options)
     if name == "load" and isinstance(result, np.lib.npyio.NpzFile):
         result.__class__ = _archive_type()
     return call.lift_all(result, options.get("out"))

@@ -7,6 +7,7 @@ import numpy as np
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _views
+from grilly._runtime._observing import observe
 from grilly.array._common._order import is_fortran_contiguous
 
 _NumPyFlags = type(np.empty(0).flags)
@@ -43,13 +44,15 @@ def set_writable(x: Array, writable: bool) -> None:
 def _may_write_memory(x: Array) -> bool:
     if x._owner is not None and not x._owner._writable:
         return False
-    owner = _native.read_host(x).base
+    with observe(None):
+        owner = _native.read_host(x).base
     return bool(getattr(getattr(owner, "flags", None), "writeable", True))
 
 
 class Flags:
-    """As NumPy's."""
+    """What `x.flags` gives, with the attributes and keys of NumPy's."""
 
+    __module__ = "grilly.array"
     __slots__ = ("_array",)
 
     aligned = True

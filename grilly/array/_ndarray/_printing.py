@@ -7,9 +7,16 @@ from numpy.typing import NDArray
 
 from grilly import _native
 from grilly._native import Array
+from grilly._runtime._observing import observe
 
 # Up to this size, one transfer costs less than picking the corners.
 _READ_WHOLE_BYTES = 1 << 20
+
+
+def _read(x: Array) -> NDArray[Any]:
+    # Nothing is computed from text, so an observer that differentiates has no need to object.
+    with observe(None):
+        return _native.read_host(x)
 
 
 def _is_read_whole(x: Array) -> bool:
@@ -29,11 +36,11 @@ def _corners(x: Array) -> NDArray[Any]:
             axes.append((extent, stride))
     ends = _native.view(x, [extent for extent, _ in axes], [stride for _, stride in axes])
     shape = [min(extent, 2 * kept) for extent in x.shape]
-    return _native.read_host(ends).reshape(shape)
+    return _read(ends).reshape(shape)
 
 
 def _whole(x: Array) -> Any:
-    data = _native.read_host(x)
+    data = _read(x)
     return data[()] if x._is_scalar else data
 
 

@@ -1,9 +1,11 @@
 """What lets a 0-d array pass for a number. Each of these waits for the device."""
 
+import contextlib
 from typing import Any
 
 from grilly import _native
 from grilly._native import Array
+from grilly._runtime._observing import observe
 
 
 def _only_element(x: Array, wanted: str) -> Any:
@@ -36,7 +38,9 @@ class ScalarMethods:
         return complex(_only_element(self, "complex"))
 
     def __round__(self: Any, digits: int | None = None, /) -> Any:
-        number = _only_element(self, "number")
+        # A whole number has no gradient for an observer to lose.
+        with observe(None) if digits is None else contextlib.nullcontext():
+            number = _only_element(self, "number")
         return round(self.dtype.type(number) if self.dtype.kind in "iuf" else number, digits)
 
     def __trunc__(self: Any, /) -> int:
