@@ -67,6 +67,7 @@ def test_nan_is_the_extreme(size):
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.filterwarnings("ignore:.* encountered in:RuntimeWarning")
 def test_a_negative_base_has_whole_powers(size, dtype):
     base = xp.full(size, -2.0, dtype=dtype)
     powers = [base**2, base**2.0, base**3, base ** (base + 1), base**0.5]

@@ -53,6 +53,7 @@ def test_signature_is_real(name):
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.filterwarnings("ignore:.* encountered in:RuntimeWarning")
 def test_values_and_dtypes(mode, name, request):
     @settings(max_examples=40 if request.config.getoption("--full-size") else 6)
     @given(st.data())

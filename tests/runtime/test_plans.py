@@ -2,6 +2,7 @@
 
 import gc
 import warnings
+import weakref
 from collections import namedtuple
 
 import numpy as np
@@ -12,7 +13,7 @@ import grilly.array as xp
 from grilly import _native
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _warnings
-from support import assert_same, on_device, sample
+from support import assert_same, on_device, run_python, sample
 
 Pair = namedtuple("Pair", "first second")
 
@@ -141,6 +142,81 @@ def test_plans_hold_no_memory_and_are_bounded(fused):
     for size in range(2000):
         view(xp.empty(size))
     assert view._key_count <= 512
+
+
+def test_empty_cache_forgets_plans_at_once(mode):
+    function, _ = planned(lambda x, kind: x + 1)
+    kind = type("Kind", (), {})
+    for _ in range(3):
+        function(xp.ones(3), kind)
+    kind = weakref.ref(kind)
+    grilly.empty_cache()
+    gc.collect()
+    assert function._key_count == 0 and kind() is None
+
+
+def test_a_function_in_a_cycle_is_collected():
+    def make():
+        function = _native.Function(lambda: function)
+        function.itself = function
+        return weakref.ref(function)
+
+    made = make()
+    gc.collect()
+    assert made() is None
+
+
+def test_a_function_is_planned_again_with_its_new_table(fused):
+    tables = {}
+
+    def scaled(x):
+        if not tables:
+            tables["factors"] = on_device(np.full(1000, 2.0))
+        return x * tables["factors"]
+
+    function, runs = planned(scaled)
+    for _ in range(2):
+        tables.clear()
+        assert [float(function(xp.ones(1000))[0]) for _ in range(5)] == [2] * 5
+    assert len(runs) == 4
+
+
+def test_a_long_list_of_arrays_is_planned(mode):
+    function, runs = planned(lambda arrays: arrays[0] + arrays[-1])
+    for turn in range(4):
+        assert (
+            function([xp.full(2, turn + at) for at in range(400)]).tolist() == [2 * turn + 399] * 2
+        )
+    assert len(runs) == 2
+
+
+def test_a_result_of_a_tuples_subclass_keeps_its_type(mode):
+    Size = type("Size", (tuple,), {})
+    function, _ = planned(lambda x: Size(x.shape))
+    assert [type(function(xp.ones(3))) for _ in range(3)] == [Size] * 3
+
+
+def test_the_process_ends_while_daemon_threads_are_in_a_host_form():
+    run_python(
+        """
+        import threading, time
+        x, started = xp.ones(100_000, device="cpu"), threading.Barrier(3)
+
+        def work():
+            started.wait()
+            while True:
+                xp.sort(x)
+
+        class Slow:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.1)  # lets the threads ask for the GIL once Python is finalizing
+
+        slow = Slow()
+        for _ in range(2):
+            threading.Thread(target=work, daemon=True).start()
+        started.wait()
+        """
+    )
 
 
 def test_an_index_error_belongs_to_a_planned_result_too(fused):

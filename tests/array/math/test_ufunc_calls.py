@@ -2,7 +2,9 @@
 
 import copy
 import doctest
+import inspect
 import pickle
+import sys
 
 import numpy as np
 import pytest
@@ -169,3 +171,56 @@ def test_a_device_without_float64_stays_in_float32():
         assert xp.round(x * 5, -1).tolist() == [0, 10, 20, 20]
     """
     run_python(code, GRILLY_DISABLE="float64")
+
+
+WARM_CALLS = {
+    "plain": lambda x, y: xp.hypot(x, 2),
+    "numpy's": lambda x, y: np.sin(x),
+    "numpy's scalar": lambda x, y: np.float32(2) * x,
+    "out": lambda x, y: xp.add(x, 1, out=y),
+    "dtype": lambda x, y: xp.sqrt(x, dtype="float64"),
+    "two results": lambda x, y: xp.modf(x),
+    "outer": lambda x, y: xp.add.outer(x, y),
+}
+
+
+@pytest.mark.parametrize("call", WARM_CALLS.values(), ids=WARM_CALLS)
+def test_a_warm_call_runs_no_python(fused, call):
+    x, y, frames = xp.ones(9, "float32"), xp.ones(9, "float32"), []
+    for _ in range(3):
+        call(x, y)
+    sys.setprofile(lambda frame, event, _: event == "call" and frames.append(frame.f_code))
+    try:
+        call(x, y)
+    finally:
+        sys.setprofile(None)
+    assert frames == [call.__code__]
+
+
+def test_signatures_are_numpys():
+    keywords = "casting='same_kind', order='K', dtype=None, subok=True, signature=None)"
+    assert str(inspect.signature(xp.frexp)) == f"(x, /, out=(None, None), *, where=True, {keywords}"
+    axes = "axes=<no value>, axis=<no value>, keepdims=False"
+    assert str(inspect.signature(xp.matmul)) == f"(x1, x2, /, out=None, *, {axes}, {keywords}"
+
+
+def test_a_method_is_pickled_by_name():
+    assert pickle.loads(pickle.dumps(xp.add.reduce)) is xp.add.reduce
+
+
+def test_an_ellipsis_for_out_gives_an_array_without_axes(mode):
+    assert not np.isscalar(xp.add(xp.asarray(1), 2, out=...))
+    for arguments, options in [((1, 2, ...), {}), ((1, 2), {"out": (...,)})]:
+        with pytest.raises(TypeError, match=r"out=\.\.\."):
+            xp.add(*arguments, **options)
+
+
+def test_an_operand_may_wrap_the_result(mode):
+    class Wrapping:
+        def __array__(self, dtype=None, copy=None):
+            return np.zeros(2)
+
+        def __array_wrap__(self, result, context=None, return_scalar=False):
+            return {"wrapped": result.tolist()}
+
+    assert xp.add(Wrapping(), xp.ones(2)) == {"wrapped": [1, 1]}

@@ -79,6 +79,7 @@ def test_bfloat16_promotes_like_float16(mode):
 
 
 @pytest.mark.parametrize("source", ALL)
+@pytest.mark.filterwarnings("ignore:.* encountered in:RuntimeWarning")
 def test_casts(mode, source):
     values = sample(300, source)
     if values.dtype.kind not in "biu":
