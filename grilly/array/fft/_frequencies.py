@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Sequence
+from typing import Any
 
 from grilly._native import Array
 from grilly._runtime import _device, _dtypes
@@ -14,7 +15,7 @@ from grilly.array._common._arguments import (
     dtype_or,
     integers_of,
 )
-from grilly.array._common._conversion import cast
+from grilly.array._common._conversion import asarray, cast
 from grilly.array._common._function import Operand, function
 from grilly.array._creation._ranges import arange
 from grilly.array._manipulation._turning import roll
@@ -30,9 +31,11 @@ def _frequencies(
         raise ValueError(f"{name}: n must be an integer, not {n!r}") from None
     if points < 0:
         raise ValueError(f"{name}: n must be positive, not {n}")
-    if points == 0 or d == 0:
+    spacing: Any = d
+    is_array = type(spacing) is Array
+    if points == 0 or (not is_array and d == 0):
         raise ZeroDivisionError(f"{name}: n and d must not be zero, but are {n} and {d}")
-    chosen = _device.resolve(device)
+    chosen = spacing.device if is_array and device is None else _device.resolve(device)
     widest = default_float(chosen)
     result_dtype = dtype_or(dtype, widest)
     if kind_of(result_dtype) != "f":
@@ -41,7 +44,8 @@ def _frequencies(
     if not half:
         cycles = where(cycles < (points + 1) // 2, cycles, cycles - points)
     cycles = cast(cycles, _dtypes.promote((widest, result_dtype)))
-    return cast(cycles * (1.0 / (points * float(d))), result_dtype)
+    spacing = asarray(spacing, cycles.dtype, device=chosen) if is_array else float(d)
+    return cast(cycles * (1.0 / (points * spacing)), result_dtype)
 
 
 @function
