@@ -66,7 +66,6 @@ int to_bool(PyObject* self) {
 }
 
 Py_hash_t to_hash(PyObject* self) {
-    const Listener::Scope muted = unobserved();
     if (!self_of(self).scalar) {
         return PyObject_HashNotImplemented(self);
     }
