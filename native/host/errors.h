@@ -28,6 +28,14 @@ class ErrorScope {
         }
     }
 
+    // Whether `work` makes the processor flag an error.
+    template <typename Work>
+    static bool flags_error(Work work) {
+        take_flags();
+        work();
+        return take_flags() != 0;
+    }
+
     ErrorScope() : own_(raised_), outer_(std::exchange(own_, 0)) {}
     ~ErrorScope() { own_ = outer_; }
     ErrorScope(const ErrorScope&) = delete;

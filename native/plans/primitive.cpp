@@ -18,6 +18,16 @@ py::tuple convert_each(std::span<PyObject* const> items, Convert convert) {
 
 py::object borrowed(PyObject* object) { return py::reinterpret_borrow<py::object>(object); }
 
+template <size_t Count>
+std::array<py::handle, Count> fields_of(py::handle tuple) {
+    if (PyTuple_Check(tuple.ptr()) == 0 || items_of(tuple).size() != Count) {
+        throw py::type_error("a primitive's rule must give an Outline of Results");
+    }
+    std::array<py::handle, Count> fields;
+    std::ranges::copy(items_of(tuple), fields.begin());
+    return fields;
+}
+
 // The value with NumPy's arrays in place of ours. Only those that are written are writable.
 py::object lower(PyObject* value, std::span<const ArrayObject* const> written) {
     if (const ArrayObject* array = as_array(value)) {
@@ -34,15 +44,15 @@ py::object lower(PyObject* value, std::span<const ArrayObject* const> written) {
                : make_container(py::type::handle_of(value), std::move(items));
 }
 
-// Shaders raise no floating-point warnings, and what a program sees must not depend on its size.
-class IgnoringErrors {
+// Only the call that a step belongs to knows whether its floating-point errors are the user's.
+class NotingErrors {
   public:
-    IgnoringErrors()
+    NotingErrors()
         : token_(owned(PyContextVar_Set(engine().hooks.error_state.ptr(),
-                                        engine().hooks.quiet_error_state.ptr()))) {}
-    ~IgnoringErrors() { PyContextVar_Reset(engine().hooks.error_state.ptr(), token_.ptr()); }
-    IgnoringErrors(const IgnoringErrors&) = delete;
-    IgnoringErrors& operator=(const IgnoringErrors&) = delete;
+                                        engine().hooks.noting_error_state.ptr()))) {}
+    ~NotingErrors() { PyContextVar_Reset(engine().hooks.error_state.ptr(), token_.ptr()); }
+    NotingErrors(const NotingErrors&) = delete;
+    NotingErrors& operator=(const NotingErrors&) = delete;
 
   private:
     py::object token_;
@@ -64,19 +74,22 @@ void Primitive::apply_rule(Entry& entry, const CallKey& key,
         join_context(ruled.context, array->view, name_);
     }
     const py::object outline = call_python(rule_, arguments);
+    // These are named tuples, whose fields are far quicker to reach by position.
+    const auto [results, steps, writes, device] = fields_of<4>(outline);
     if (ruled.context == nullptr) {
-        ruled.context = &outline.attr("device").attr("_context").cast<Context&>();
+        ruled.context = &device.attr("_context").cast<Context&>();
     }
-    const py::object results = outline.attr("results");
     ruled.gives_tuple = PyTuple_CheckExact(results.ptr());
     ruled.has_only_empty_results = true;
-    for (const py::handle given : ruled.gives_tuple ? results : py::make_tuple(results)) {
+    for (const py::handle given :
+         ruled.gives_tuple ? borrowed(results.ptr()) : py::make_tuple(results)) {
         std::optional<Result>& result = ruled.results.emplace_back();
         if (given.is_none()) {
             continue;
         }
-        result = {.dtype = DType::from(given.attr("dtype"))};
-        if (const py::object shape = given.attr("shape"); !shape.is_none()) {
+        const auto [shape, dtype] = fields_of<2>(given);
+        result = {.dtype = DType::from(dtype)};
+        if (!shape.is_none()) {
             result->shape = to_dims(shape);
             check_new_array(*result->shape, result->dtype.item_bytes());
         }
@@ -85,7 +98,7 @@ void Primitive::apply_rule(Entry& entry, const CallKey& key,
                                        Layout{.shape = *result->shape}.size() == 0;
         ruled.needs_float64 = ruled.needs_float64 || result->dtype.needs_float64();
     }
-    for (const py::handle array : outline.attr("writes")) {
+    for (const py::handle array : writes) {
         check_writable(expect_array(array));
         ruled.written.push_back(std::ranges::find(key.arrays, as_array(array)) -
                                 key.arrays.begin());
@@ -98,7 +111,7 @@ void Primitive::apply_rule(Entry& entry, const CallKey& key,
     for (const ArrayObject* array : key.arrays) {
         views.push_back(&array->view);
     }
-    ruled.steps = count_steps(name_, outline.attr("steps"), views);
+    ruled.steps = count_steps(name_, steps, views);
     // Another thread may have come first, and be reading the entry.
     if (entry.context == nullptr) {
         entry = std::move(ruled);
@@ -189,7 +202,7 @@ py::object Primitive::run_on_host(const Entry& entry, const CallKey& key,
         const EngineLock lock;
         return lower(value, written);
     });
-    const IgnoringErrors quiet;
+    const NotingErrors noting;
     return conform(entry, call_python(host_, items_of(lowered)),
                    [&](PyObject* value, const Result& result) {
                        const EngineLock lock;

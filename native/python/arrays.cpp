@@ -198,7 +198,7 @@ void bind_arrays(py::module_& module) {
                  self.lock.emplace();
              })
         .def("__exit__", [](Exclusive& self, const py::args& /*failure*/) { self.lock.reset(); });
-    module.def("lock_for_good", [] { engine().lock(); });
+    module.def("lock_for_good", [] { engine().lock->acquire(); });
     py::class_<Operation>(module, "Operation")
         .def(py::init<std::string, size_t, py::object, py::object>())
         .def("__call__", call, Locked())

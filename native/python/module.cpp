@@ -40,7 +40,7 @@ void bind_engine(py::module_& module) {
                           .package_folders = given["package_folders"],
                           .late_error = given["late_error"],
                           .error_state = given["error_state"],
-                          .quiet_error_state = given["quiet_error_state"],
+                          .noting_error_state = given["noting_error_state"],
                           .asks_for_traps = given["asks_for_traps"],
                           .trap_operator = given["trap_operator"],
                           .signal_errors = given["signal_errors"],

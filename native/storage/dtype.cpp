@@ -2,6 +2,9 @@
 
 #include <bit>
 
+#include "host/errors.h"
+#include "plans/listener.h"
+
 namespace grilly {
 namespace {
 
@@ -82,8 +85,16 @@ Scalar Scalar::pack(DType dtype, py::handle value) {
         return std::bit_cast<Scalar>(std::array<uint64_t, 2>{*bits, 0});
     }
     Scalar scalar;
-    if (PyArray_Pack(dtype.descriptor(), scalar.bytes.data(), value.ptr()) < 0) {
-        throw py::error_already_set();
+    const auto convert = [&] {
+        if (PyArray_Pack(dtype.descriptor(), scalar.bytes.data(), value.ptr()) < 0) {
+            throw py::error_already_set();
+        }
+    };
+    // NumPy warns of a number that does not fit, which a plan would not repeat.
+    if (Listener::current() == nullptr) {
+        convert();
+    } else if (ErrorScope::flags_error(convert)) {
+        note_escape();
     }
     return scalar;
 }

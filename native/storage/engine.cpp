@@ -1,29 +1,11 @@
 #include "storage/engine.h"
 
-#include <chrono>
-#include <exception>
-
 namespace grilly {
-namespace {
 
-constexpr std::chrono::milliseconds time_between_signal_checks{50};
-
-// The GIL is retaken outside any destructor: at exit that call ends a daemon thread by unwinding.
-void without_gil(const std::function<void()>& call) {
-    std::exception_ptr failure;
-    PyThreadState* state = PyEval_SaveThread();
-    try {
-        call();
-    } catch (...) {
-        failure = std::current_exception();
-    }
-    PyEval_RestoreThread(state);
-    if (failure) {
-        std::rethrow_exception(failure);
-    }
+Engine::Engine() {
+    lock->main_thread =
+        py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
 }
-
-}  // namespace
 
 void Engine::check_not_forked() const {
     if (inherited_vulkan) {
@@ -35,26 +17,9 @@ void Engine::check_not_forked() const {
 
 void Engine::after_fork_in_child() {
     inherited_vulkan = vulkan_started;
-    main_thread = PyThread_get_thread_ident();
     // The old one may be held by a thread that the child does not have.
-    mutex = new std::recursive_timed_mutex;
-}
-
-void Engine::lock() const {
-    if (mutex->try_lock()) {
-        return;
-    }
-    // Only the main thread sees signals. At exit, any other must never wake again.
-    if (PyThread_get_thread_ident() != main_thread) {
-        without_gil([&] { mutex->lock(); });
-        return;
-    }
-    for (bool locked = false; !locked;) {
-        without_gil([&] { locked = mutex->try_lock_for(time_between_signal_checks); });
-        if (!locked && PyErr_CheckSignals() < 0) {
-            throw py::error_already_set();
-        }
-    }
+    lock = new ThreadLock;
+    lock->main_thread = PyThread_get_thread_ident();
 }
 
 bool traps_errors() {

@@ -3,10 +3,9 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 
 #include "storage/habits.h"
-#include "storage/python_api.h"
+#include "storage/thread_lock.h"
 
 namespace grilly {
 
@@ -41,7 +40,7 @@ struct Hooks {
     py::object package_folders;        // a tuple of the prefixes of our own files
     py::object late_error;             // (error or None, origin, index, extent) -> exception
     py::object error_state;            // the context variable behind numpy.errstate
-    py::object quiet_error_state;      // its value that ignores every error
+    py::object noting_error_state;     // its value that notes errors for an ErrorScope
     py::object asks_for_traps;         // () -> whether that state wants to hear of errors
     py::object trap_operator;          // (operation name, *operands) -> array
     py::object signal_errors;       // (flags, what was called, keywords) -> whether to pass them on
@@ -60,15 +59,13 @@ struct Engine {
     Habits habits;
     bool vulkan_started = false;
     bool inherited_vulkan = false;  // this process is a fork of one that had started Vulkan
-    std::recursive_timed_mutex* mutex = new std::recursive_timed_mutex;
-    unsigned long main_thread =
-        py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
+    ThreadLock* lock = new ThreadLock;
+
+    Engine();
 
     // Raises RuntimeError where Vulkan cannot be called.
     void check_not_forked() const;
     void after_fork_in_child();
-    // Takes `mutex`. Raises KeyboardInterrupt if Ctrl-C comes while another thread has it.
-    void lock() const;
 };
 
 // Never destroyed: arrays may be freed after static destructors have run.
@@ -85,13 +82,13 @@ inline thread_local PyObject* called_function = nullptr;
 // lock keeps a strong reference to each storage that it uses across such a call.
 class EngineLock {
   public:
-    EngineLock() : mutex_(engine().mutex) { engine().lock(); }
-    ~EngineLock() { mutex_->unlock(); }
+    EngineLock() : lock_(engine().lock) { lock_->acquire(); }
+    ~EngineLock() { lock_->release(); }
     EngineLock(const EngineLock&) = delete;
     EngineLock& operator=(const EngineLock&) = delete;
 
   private:
-    std::recursive_timed_mutex* mutex_;
+    ThreadLock* lock_;
 };
 
 // Whether `numpy.errstate` asks for more than a warning of some floating-point error.

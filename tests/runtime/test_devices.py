@@ -49,7 +49,7 @@ def test_two_vulkan_devices_in_one_process():
     run_python(
         """
         import pytest
-        from grilly import _device
+        from grilly._runtime import _device
         first = grilly.default_device()
         second = _device._make_device("vulkan:9", first._adapter)
         x, y = (xp.arange(100_000, device=device) * 2 for device in (first, second))
@@ -65,7 +65,7 @@ def test_two_vulkan_devices_in_one_process():
 def test_importing_opens_no_device():
     run_python(
         """
-        from grilly import _device
+        from grilly._runtime import _device
         assert _device._survey.cache_info().misses == 0
         assert xp.ones(2, device="cpu").tolist() == [1, 1]
         assert _device._survey.cache_info().misses == 0 and not _device.opened
@@ -167,3 +167,7 @@ def test_info_lists_devices_and_capabilities():
     assert done.returncode == 0
     for expected in (vulkan_device().name, "cooperative_matrix", "Default device: vulkan:"):
         assert expected in done.stdout
+
+
+def test_a_device_equals_its_label():
+    assert grilly.Device("cpu") == "cpu" != vulkan_device()

@@ -11,6 +11,8 @@ from grilly._runtime._dtypes import DType
 
 # The temporaries of a block stay in the processor's cache.
 BLOCK_ELEMENTS = 1 << 15
+# Only the call that a step belongs to knows whether its errors are the user's.
+noting_errors = np.errstate(all="call", under="ignore", call=_native.note_errors)
 
 
 class Loop(Protocol):
@@ -94,8 +96,7 @@ def _run_large(loop: Loop, out: NDArray[Any], operands: Sequence[NDArray[Any]]) 
             _run_whole(loop, part, parts)
 
 
-# Only the call that this step belongs to knows whether its errors are the user's.
-@np.errstate(all="call", under="ignore", call=_native.note_errors)
+@noting_errors
 def run_loop(loop: Loop, out: NDArray[Any], *operands: NDArray[Any]) -> None:
     """Runs one elementwise operation into `out`, which the operands may overlap."""
     if out.size <= BLOCK_ELEMENTS or any(_is_disturbed(operand, out) for operand in operands):

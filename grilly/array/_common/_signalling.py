@@ -27,9 +27,14 @@ _NAMES = {
 
 def _numpys_name(called: str | _native.Function, keywords: tuple[str, ...]) -> str | None:
     name = called if isinstance(called, str) else getattr(called, "__qualname__", "")
-    numpys = vars(np).get(name.removesuffix(".outer"))
-    if not isinstance(numpys, np.ufunc):
-        return _NAMES.get(name.rpartition(".")[2])
+    owner, _, method = name.partition(".")
+    numpys = vars(np).get(owner)
+    if not isinstance(numpys, np.ufunc) or numpys.signature is not None:
+        return _NAMES.get(method or owner)
+    if method in ("accumulate", "reduce", "reduceat"):
+        return None  # their steps differ from NumPy's, and with the size
+    if method == "at":
+        return method
     # What `where` leaves out is computed too, and it is mostly there to avoid such errors.
     return None if "where" in keywords else numpys.__name__
 

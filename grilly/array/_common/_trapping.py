@@ -14,6 +14,7 @@ from numpy._core import umath
 
 from grilly import _native
 from grilly._native import Array
+from grilly._ops.elementwise.on_host import noting_errors
 from grilly._ops.elementwise.operations import OPERATIONS, ROWS
 from grilly._runtime import _dtypes
 from grilly._runtime._observing import observe
@@ -27,8 +28,8 @@ _HIDING = {"astype", "divmod", "floor_divide", "fmod", "reciprocal", "remainder"
 _SCALAR_OPERATORS = {"add": "__add__", "subtract": "__sub__", "multiply": "__mul__"}
 
 
-@np.errstate(all="ignore")
-def quiet_state() -> object:
+@noting_errors
+def noting_state() -> object:
     return ERROR_STATE.get()
 
 

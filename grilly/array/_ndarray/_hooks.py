@@ -44,7 +44,7 @@ def install() -> None:
         package_folders=PACKAGE_FOLDERS,
         late_error=_late_errors.late_error,
         error_state=_trapping.ERROR_STATE,
-        quiet_error_state=_trapping.quiet_state(),
+        noting_error_state=_trapping.noting_state(),
         asks_for_traps=_trapping.asks_for_traps,
         trap_operator=_trapping.trap_operator,
         signal_errors=signal_errors,

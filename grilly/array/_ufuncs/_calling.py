@@ -1,5 +1,6 @@
 """What the keywords of a ufunc's call mean: the loop's dtypes, the mask and the outputs."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -109,16 +110,20 @@ def mask_of(name: str, where: Any, beside: Array) -> Array | None:
     return cast(as_arrays(name, beside, where)[1], _dtypes.bool_)
 
 
+@functools.lru_cache(maxsize=1024, typed=True)
+def _result_dtype(operation: str, has_float64: bool, *types: OperandType) -> DType:
+    return ROWS[operation].resolve(types, has_float64).output
+
+
 def computes_into(operation: str, operands: Sequence[Any], out: Any) -> bool:
     """Computes straight into `out` if that has the result's dtype and shape. Returns whether."""
     if type(out) is not Array or not out._writable:
         return False
-    row = ROWS[operation]
-    if row.on_overflow and int in map(type, operands):
+    if ROWS[operation].on_overflow and int in map(type, operands):
         return False
-    loop = row.resolve([type_of(operand) for operand in operands], out.device._has_float64)
+    dtype = _result_dtype(operation, out.device._has_float64, *map(type_of, operands))
     shapes = {x.shape for x in operands if type(x) is Array}
-    if loop.output != out.dtype or not shapes <= {out.shape, ()}:
+    if dtype != out.dtype or not shapes <= {out.shape, ()}:
         return False
     OPERATIONS[operation].into(out, *operands)
     return True

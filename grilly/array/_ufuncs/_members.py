@@ -1,4 +1,4 @@
-"""Gives a ufunc its signature, and its methods their plans."""
+"""Gives a ufunc its signature, and its call and methods their native functions."""
 
 import functools
 import inspect
@@ -29,6 +29,13 @@ def python_signature(call: Callable[..., Any], nin: int, nout: int) -> inspect.S
         if name != "out"
     ]
     return inspect.Signature([*operands, out, *keywords])
+
+
+class NativeCall(property):
+    """As `__call__`, it lets Python find an instance's native function without running a frame."""
+
+    def __call__(self, ufunc: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return ufunc(*args, **kwargs)
 
 
 class _PlannedMethod:

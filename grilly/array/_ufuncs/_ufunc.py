@@ -12,23 +12,16 @@ from grilly._native import Array
 from grilly.array._common._arguments import ArrayLike, Axes, DTypeLike
 from grilly.array._common._conversion import MOST_DIMENSIONS, as_arrays
 from grilly.array._common._foreign import NUMBERS, routed
-from grilly.array._common._on_host import run_for_foreign
 from grilly.array._common._trapping import is_users
 from grilly.array._ufuncs import _at, _calling, _reducing
-from grilly.array._ufuncs._members import planned_method, python_signature
+from grilly.array._ufuncs._members import NativeCall, planned_method, python_signature
 from grilly.array._ufuncs._method import Method
+from grilly.array._ufuncs._wrapping import wrapped
 
 Result = TypeVar("Result", Array, tuple[Array, Array])
 
 # Older versions of NumPy make an array of a Python number here.
 _OUTER_ADAPTS_SCALARS = np.add.outer(1.0, np.ones(1, np.float32)).dtype == np.float32
-
-
-def _wraps_results(value: Any) -> bool:
-    """Whether NumPy would hand it the result. Our arrays and other libraries' are converted."""
-    return hasattr(type(value), "__array_wrap__") and not (
-        isinstance(value, np.generic) or hasattr(value, "__dlpack__")
-    )
 
 
 class _UfuncType(type):
@@ -80,8 +73,7 @@ class ufunc(Generic[Result], metaclass=_UfuncType):
         def __call__(self, *arguments: Any, **options: Any) -> Result: ...
 
     else:
-        # Python finds the native function without running a frame.
-        __call__ = property(operator.attrgetter("_function"))
+        __call__ = NativeCall(operator.attrgetter("_function"))
 
     def __repr__(self) -> str:
         return f"<ufunc {self.__name__!r}>"
@@ -124,9 +116,9 @@ class ufunc(Generic[Result], metaclass=_UfuncType):
         if are_numbers and len(arguments) == self.nin and is_users(sys._getframe(1)):
             return self._numpy(*arguments)
         numpys = getattr(np, self.__name__, self._numpy)
-        if any(map(_wraps_results, arguments)):
-            return run_for_foreign(numpys, arguments, options)
-        return routed(self.__name__, self._checked_call, numpys, arguments, options)
+        result = routed(self.__name__, self._checked_call, numpys, arguments, options)
+        is_new = len(arguments) == self.nin and "out" not in options
+        return wrapped(result, self, arguments) if is_new else result
 
     def _checked_call(self, *arguments: Any, **options: Any) -> Result:
         if not options and len(arguments) == self.nin:

@@ -41,6 +41,7 @@ CALLS = {
     "divmod": lambda xp, x: divmod(x.astype(int), 0),
     "astype": lambda xp, x: (x * np.inf).astype("int32"),
     "assignment": lambda xp, x: xp.zeros(3, "float16").__setitem__(..., x * 1e9),
+    "at": lambda xp, x: xp.divide.at(x, [0], 0),
     "fill": lambda xp, x: xp.zeros(3, "float16").fill(x[0] * 1e9),
     "flat": lambda xp, x: xp.zeros(3, "float16").flat.__setitem__(slice(None), x * 1e9),
     "scatter": lambda xp, x: xp.zeros(3, "float16").__setitem__([2, 1, 0], x * 1e9),
@@ -70,6 +71,13 @@ def test_no_ufunc_warns_where_numpy_does_not(dtype):
                 continue
             arrays = [xp.asarray(it, device="cpu") for it in data]
             assert expected or not heard(ours, *arrays), (name, values)
+
+
+def test_a_number_that_does_not_fit_warns_each_time(mode):
+    x = xp.zeros(3, "float32")
+    for _ in range(3):
+        with pytest.warns(RuntimeWarning, match="overflow encountered in cast"):
+            x.fill(1e100)
 
 
 def test_large_work_on_cpu_warns_once():
