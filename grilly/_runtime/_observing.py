@@ -38,6 +38,9 @@ class Observer(Protocol):
         Reads that give no number with a fraction, as `bool`, `int` and printing, are left out.
         """
 
+    def missed(self, memories: set[int], /) -> None:
+        """The block has ended, and other threads used these memories during it, unheard."""
+
 
 def observe(
     observer: Observer | None, /, *, whole: Collection[str] = ()

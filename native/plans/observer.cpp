@@ -50,6 +50,24 @@ void Observer::start() {
     note_escape();
     outer_ = dynamic_cast<Observer*>(current());
     scope_.emplace(receiver_.is_none() ? nullptr : this);
+    if (!receiver_.is_none()) {
+        others_.emplace();
+    }
+}
+
+void Observer::stop() {
+    scope_.reset();
+    if (!others_) {
+        return;
+    }
+    py::set memories;
+    for (const uint64_t serial : others_->used()) {
+        memories.add(serial);
+    }
+    others_.reset();
+    if (!memories.empty()) {
+        receiver_.attr("missed")(memories);
+    }
 }
 
 // Outer observers hear of a result before it is used, and of a write after its target was saved.

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "plans/listener.h"
+#include "storage/other_threads.h"
 
 namespace grilly {
 
@@ -15,7 +16,7 @@ class Observer final : public Listener {
     Observer(py::object receiver, const py::iterable& whole);
 
     void start();
-    void stop() { scope_.reset(); }
+    void stop();
 
     [[nodiscard]] bool looks_inside(const std::string& primitive) const override;
     void mapped(const Loop& loop, std::span<const Operand> operands, const View& result) override;
@@ -33,6 +34,7 @@ class Observer final : public Listener {
     std::set<std::string> whole_;  // primitives whose composed form it need not hear
     Observer* outer_ = nullptr;
     std::optional<Scope> scope_;
+    std::optional<OtherThreads> others_;
 };
 
 // Whether an observer hears of this thread's steps.

@@ -87,6 +87,4 @@ PyType_Slot slot(int id, Function* function) {
     return {.slot = id, .pfunc = reinterpret_cast<void*>(function)};
 }
 
-inline ArrayObject& self_of(PyObject* object) { return *reinterpret_cast<ArrayObject*>(object); }
-
 }  // namespace grilly

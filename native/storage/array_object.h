@@ -1,6 +1,7 @@
 // The Python object that holds a view.
 #pragma once
 
+#include "storage/other_threads.h"
 #include "storage/storage.h"
 
 namespace grilly {
@@ -18,9 +19,17 @@ struct ArrayObject {
 // Set when the module is imported.
 inline PyTypeObject* array_type = nullptr;
 
+// Every use of an array from Python begins here.
+inline ArrayObject& self_of(PyObject* object) {
+    auto& array = *reinterpret_cast<ArrayObject*>(object);
+    if (OtherThreads::is_any_watching()) [[unlikely]] {
+        OtherThreads::note_use(array.view.storage->serial);
+    }
+    return array;
+}
+
 inline ArrayObject* as_array(py::handle object) {
-    return Py_TYPE(object.ptr()) == array_type ? reinterpret_cast<ArrayObject*>(object.ptr())
-                                               : nullptr;
+    return Py_TYPE(object.ptr()) == array_type ? &self_of(object.ptr()) : nullptr;
 }
 // Raises TypeError for anything else.
 ArrayObject& expect_array(py::handle object);

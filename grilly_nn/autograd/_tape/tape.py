@@ -38,12 +38,14 @@ class Tape:
         self.written: set[int] = set()
         self.is_linear = True  # no rule needs a dependent value
         self._dependent: dict[int, DType] = {}
+        self._watched: set[int] = set()  # all that was ever dependent
         self._steps: list[Step] = []
 
     def watch(self, x: Array) -> Location:
         """Makes `x` dependent. It must be all of a memory that nothing else uses."""
         place = locate(x)
         self._dependent[place.memory] = place.dtype
+        self._watched.add(place.memory)
         return place
 
     def listening(self) -> AbstractContextManager[None]:
@@ -169,6 +171,13 @@ class Tape:
             )
         if exposed:
             self.keeper.rescue([memory])
+
+    def missed(self, memories: set[int], /) -> None:
+        if not memories.isdisjoint(self._watched):
+            raise RuntimeError(
+                f"gradient: {_DEPENDENT} was used by another thread, whose work is not followed."
+                " Compute in the calling thread, or hand over grilly_nn.func.detach(x)"
+            )
 
     def gradients(
         self,

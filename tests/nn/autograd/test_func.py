@@ -3,6 +3,7 @@
 import functools
 import math
 from collections import namedtuple
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -446,3 +447,13 @@ def test_the_example_finds_the_diffusivity(relaxed, tmp_path):
     found = fit_diffusivity.main(["--size=16", "--steps=30", f"--output={picture}"])
     assert found == pytest.approx(fit_diffusivity.TRUE_DIFFUSIVITY, rel=0.02)
     assert picture.read_bytes().startswith(b"\x89PNG")
+
+
+def test_another_thread_may_use_constants_but_nothing_dependent(mode):
+    with ThreadPoolExecutor(1) as pool:
+        x, constant = xp.asarray([1.0, 2.0]), xp.asarray([3.0, 4.0])
+        slopes = func.grad(lambda x: (x * pool.submit(xp.square, constant).result()).sum())(x)
+        assert slopes.tolist() == [9, 16]
+        for work in (xp.square, xp.sum, lambda x: x[0], lambda x: -x, lambda x: x @ x):
+            with pytest.raises(RuntimeError, match="another thread"):
+                func.grad(lambda x, work=work: pool.submit(work, x * 2).result().sum())(x)
