@@ -310,15 +310,6 @@ def allocate(beside: Array, shape: Iterable[SupportsIndex], dtype: DType, /) -> 
 def transposed(array: Array, /) -> Array:
     """A view with the last two axes swapped."""
 
-def runs_on_host(
-    name: str,
-    arrays: tuple[Array, ...],
-    elements: int | None,
-    dtype: DType | None,
-    device: Device | None,
-    target: Array | None,
-    /,
-) -> bool: ...
 def small_product(*operands: object) -> Array | None:
     """A shortcut for a product of two tiny vectors or matrices that belongs on the host."""
 

@@ -5,7 +5,7 @@
 #include "graph/apply.h"
 #include "graph/elementwise.h"
 #include "graph/fusion.h"
-#include "host/direct.h"
+#include "host/elements.h"
 #include "host/host.h"
 #include "host/tiny.h"
 #include "launch/recording.h"

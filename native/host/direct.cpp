@@ -3,51 +3,13 @@
 #include <cmath>
 #include <cstring>
 
+#include "host/at_hand.h"
 #include "host/errors.h"
-#include "launch/recording.h"
-#include "plans/listener.h"
-#include "storage/placement.h"
 
 namespace grilly {
 namespace {
 
 constexpr size_t most_direct_inputs = 2;
-
-bool is_unheard() { return Listener::current() == nullptr && Recording::current() == nullptr; }
-
-bool may_compute(const Context& context) {
-    return (context.is_cpu() || !engine().options.strict) && is_unheard();
-}
-
-bool may_write(const Storage& storage) {
-    return storage.readers.empty() && is_cheap_to_write_on_host(storage);
-}
-
-char* address_of(const View& view, int64_t offset) {
-    return reinterpret_cast<char*>(view.storage->host) + (offset * view.dtype.item_bytes());
-}
-
-bool is_python_number(py::handle object) {
-    return PyFloat_CheckExact(object.ptr()) || PyLong_CheckExact(object.ptr());
-}
-
-template <typename Number>
-Number load(const void* element) {
-    Number number;
-    std::memcpy(&number, element, sizeof(number));
-    return number;
-}
-
-// A size that is known here makes the copy one instruction.
-void copy_one(void* target, const void* source, int64_t item_bytes) {
-    if (item_bytes == 8) {
-        std::memmove(target, source, 8);
-    } else if (item_bytes == 4) {
-        std::memmove(target, source, 4);
-    } else {
-        std::memmove(target, source, item_bytes);
-    }
-}
 
 // Whether it is a real number, and neither zero nor infinite.
 bool is_ordinary(DType dtype, const void* element) {
@@ -55,8 +17,8 @@ bool is_ordinary(DType dtype, const void* element) {
         return std::memcmp(element, Scalar{}.bytes.data(), dtype.item_bytes()) != 0;
     }
     return dtype.kind() == 'f' &&
-           ((dtype.item_bytes() == 8 && std::isnormal(load<double>(element))) ||
-            (dtype.item_bytes() == 4 && std::isnormal(load<float>(element))));
+           ((dtype.item_bytes() == 8 && std::isnormal(at_hand::load<double>(element))) ||
+            (dtype.item_bytes() == 4 && std::isnormal(at_hand::load<float>(element))));
 }
 
 // The elements between each two neighbours in C order, if that is one number.
@@ -86,7 +48,7 @@ class DirectCall {
                 if (!admit(array->view)) {
                     return false;
                 }
-            } else if (is_python_number(object)) {
+            } else if (at_hand::is_python_number(object)) {
                 type.python_type = Py_TYPE(object.ptr());
             } else if (type.dtype = DType::of_scalar(object); !type.dtype) {
                 return false;
@@ -106,14 +68,15 @@ class DirectCall {
         if (array == nullptr) {
             values_[index] = Scalar::pack(dtype, object);
         } else if (const View& view = array->view; view.dtype == dtype) {
-            data_[index] = address_of(view, view.layout.offset);
+            data_[index] = at_hand::address_of(view, view.layout.offset);
             if (!view.layout.shape.empty()) {
                 const std::optional<int64_t> stride = even_stride(view.layout);
                 steps_[index] = stride.value_or(0) * dtype.item_bytes();
                 return stride && !loop.amended;
             }
         } else if (view.layout.shape.empty()) {
-            values_[index] = widened(view.dtype, address_of(view, view.layout.offset), dtype);
+            values_[index] =
+                widened(view.dtype, at_hand::address_of(view, view.layout.offset), dtype);
         } else {
             return false;
         }
@@ -195,73 +158,17 @@ py::object new_on_host(Context& context, const Dims& shape, DType dtype) {
     return new_array(std::move(view));
 }
 
-std::optional<int64_t> peek_index(PyObject* item) {
-    if (PyLong_CheckExact(item)) {
-        int overflow = 0;
-        const int64_t index = PyLong_AsLongLongAndOverflow(item, &overflow);
-        return overflow == 0 ? std::optional(index) : std::nullopt;
-    }
-    if (Py_TYPE(item) == &PyLongArrType_Type) {
-        return PyNumber_AsSsize_t(item, nullptr);
-    }
-    const ArrayObject* array = as_array(item);
-    return array != nullptr && array->view.dtype.kind() != 'b' ? peek_integer(array->view)
-                                                               : std::nullopt;
-}
-
-// Null also for an index out of bounds.
-char* find_element(const View& view, PyObject* key) {
-    const std::span items = PyTuple_CheckExact(key)
-                                ? std::span(PySequence_Fast_ITEMS(key), PyTuple_GET_SIZE(key))
-                                : std::span(&key, 1);
-    const Layout& layout = view.layout;
-    if (items.size() != layout.shape.size() || !view.storage->is_on_host()) {
-        return nullptr;
-    }
-    int64_t offset = layout.offset;
-    for (size_t axis = 0; axis < items.size(); ++axis) {
-        const std::optional<int64_t> index = peek_index(items[axis]);
-        const int64_t extent = layout.shape[axis];
-        if (!index || *index < -extent || *index >= extent) {
-            return nullptr;
-        }
-        offset += (*index < 0 ? *index + extent : *index) * layout.strides[axis];
-    }
-    return address_of(view, offset);
-}
-
 }  // namespace
 
 Scalar widened(DType from, char* element, DType to) {
     return Scalar::pack(to, owned(PyArray_Scalar(element, from.descriptor(), nullptr)));
 }
 
-std::optional<int64_t> peek_integer(const View& view) {
-    const char kind = view.dtype.kind();
-    if (kind == 'f' || kind == 'c' || !view.layout.shape.empty() || !view.storage->is_on_host() ||
-        !is_unheard()) {
-        return std::nullopt;
-    }
-    const char* element = address_of(view, view.layout.offset);
-    const bool is_signed = kind == 'i';
-    switch (view.dtype.item_bytes()) {
-        case 1:
-            return is_signed ? int64_t{load<int8_t>(element)} : int64_t{load<uint8_t>(element)};
-        case 2:
-            return is_signed ? int64_t{load<int16_t>(element)} : int64_t{load<uint16_t>(element)};
-        case 4:
-            return is_signed ? int64_t{load<int32_t>(element)} : int64_t{load<uint32_t>(element)};
-        default:
-            const auto number = load<int64_t>(element);
-            return is_signed || number >= 0 ? std::optional(number) : std::nullopt;
-    }
-}
-
 py::object apply_directly(Operation& operation, std::span<const py::handle> objects,
                           bool in_place) {
     DirectCall call;
     if (objects.size() > most_direct_inputs || objects.size() != operation.arity ||
-        !call.classify(objects) || !may_compute(call.model->storage->context)) {
+        !call.classify(objects) || !at_hand::may_compute(call.model->storage->context)) {
         return {};
     }
     Context& context = call.model->storage->context;
@@ -283,13 +190,13 @@ py::object apply_directly(Operation& operation, std::span<const py::handle> obje
     }
     if (!in_place) {
         py::object result = new_on_host(context, call.model->layout.shape, loop.output);
-        call.run(loop, address_of(as_array(result)->view, 0), loop.output.item_bytes());
+        call.run(loop, at_hand::address_of(as_array(result)->view, 0), loop.output.item_bytes());
         return result;
     }
     const View& target = expect_array(objects[0]).view;
     const auto is_targets = [&](DType dtype) { return dtype == target.dtype; };
     if (!is_targets(loop.output) || !std::ranges::all_of(loop.inputs, is_targets) ||
-        target.layout.shape != call.model->layout.shape || !may_write(*target.storage) ||
+        target.layout.shape != call.model->layout.shape || !at_hand::may_write(*target.storage) ||
         !call.can_overwrite_first(target.dtype.item_bytes())) {
         return {};
     }
@@ -311,7 +218,7 @@ py::object reduce_directly(Operation& operation, py::handle identity, const View
         return {};
     }
     Context& context = view.storage->context;
-    if (!may_compute(context)) {
+    if (!at_hand::may_compute(context)) {
         return {};
     }
     const std::array types{OperandType{.dtype = dtype}, OperandType{.dtype = dtype}};
@@ -320,52 +227,19 @@ py::object reduce_directly(Operation& operation, py::handle identity, const View
         return {};
     }
     py::object result = new_scalar(context, dtype);
-    char* total = address_of(as_array(result)->view, 0);
-    std::array data{total, address_of(view, view.layout.offset), total};
+    char* total = at_hand::address_of(as_array(result)->view, 0);
+    std::array data{total, at_hand::address_of(view, view.layout.offset), total};
     const std::array<npy_intp, 3> steps{0, *stride * item_bytes, 0};
     if (identity.is_none()) {
-        copy_one(total, data[1], item_bytes);
+        at_hand::copy_one(total, data[1], item_bytes);
         data[1] += steps[1];
         --length;
     } else {
-        copy_one(total, Scalar::pack(dtype, identity).bytes.data(), item_bytes);
+        at_hand::copy_one(total, Scalar::pack(dtype, identity).bytes.data(), item_bytes);
     }
     loop.inner(data.data(), &length, steps.data(), loop.inner_data);
     ++engine().counters.host_ops;
     return result;
-}
-
-py::object get_element(const View& view, py::handle key) {
-    const char* element = find_element(view, key.ptr());
-    if (element == nullptr || !is_unheard()) {
-        return {};
-    }
-    py::object result = new_scalar(view.storage->context, view.dtype);
-    copy_one(as_array(result)->view.storage->host, element, view.dtype.item_bytes());
-    return result;
-}
-
-bool set_element(const View& view, py::handle key, py::handle value) {
-    Storage& storage = *view.storage;
-    char* element = find_element(view, key.ptr());
-    if (element == nullptr || !may_write(storage) || !may_compute(storage.context)) {
-        return false;
-    }
-    if (const ArrayObject* array = as_array(value)) {
-        const View& source = array->view;
-        if (source.dtype != view.dtype || !source.layout.shape.empty() ||
-            !source.storage->is_on_host() || &source.storage->context != &storage.context) {
-            return false;
-        }
-        copy_one(element, address_of(source, source.layout.offset), view.dtype.item_bytes());
-    } else if (is_python_number(value) || DType::of_scalar(value)) {
-        copy_one(element, Scalar::pack(view.dtype, value).bytes.data(), view.dtype.item_bytes());
-    } else {
-        return false;
-    }
-    storage.wrote_host();
-    ++engine().counters.host_ops;
-    return true;
 }
 
 }  // namespace grilly

@@ -1,7 +1,4 @@
-// The shortest ways to data that is on the host already, for loops over elements and rows.
-//
-// Nothing here moves data or makes a view. Each gives a null object or false for all but the usual
-// case, and while a listener or a recording should hear of the work; the general path then runs.
+// Elementwise work on data that is on the host, by one call of NumPy's inner loop: see at_hand.h.
 #pragma once
 
 #include "graph/operation.h"
@@ -16,13 +13,6 @@ py::object apply_directly(Operation& operation, std::span<const py::handle> obje
 // Folds all of a tiny array of float32, float64 or int64 whose elements are evenly spaced. It
 // starts from `identity`, or if that is None from the first element.
 py::object reduce_directly(Operation& operation, py::handle identity, const View& view);
-
-// For a key of one integer for each axis.
-py::object get_element(const View& view, py::handle key);
-bool set_element(const View& view, py::handle key, py::handle value);
-
-// Of an integer or a boolean without axes.
-std::optional<int64_t> peek_integer(const View& view);
 
 // An operation only ever widens its operands, and that is exact by way of a Python number.
 Scalar widened(DType from, char* element, DType to);

@@ -37,7 +37,7 @@ bool CallKey::has_room() const {
 void CallKey::add(PyObject* object, int depth) {
     is_complete = is_complete && has_room();
     const size_t start = bytes.size();
-    append(Py_TYPE(object));
+    append_pointer(Py_TYPE(object));
     if (ArrayObject* array = as_array(object)) {
         add_array(*array);
         array_bytes_ += bytes.size() - start;
@@ -77,7 +77,7 @@ void CallKey::add(PyObject* object, int depth) {
 void CallKey::add_array(ArrayObject& array) {
     const View& view = array.view;
     if (is_complete) {
-        append(&view.storage->context);
+        append_pointer(&view.storage->context);
         append(std::array<uint8_t, 5>{
             view.dtype.code, static_cast<uint8_t>(array.writable),
             static_cast<uint8_t>(array.scalar), static_cast<uint8_t>(view.layout.shape.size()),
@@ -103,14 +103,14 @@ void CallKey::add_array(ArrayObject& array) {
 }
 
 void CallKey::add_address(PyObject* object) {
-    append(object);
+    append_pointer(object);
     named_by_address.push_back(py::reinterpret_borrow<py::object>(object));
 }
 
 bool CallKey::add_value(PyObject* object) {
     if (object == Py_None || object == Py_Ellipsis || PyBool_Check(object)) {
         append('c');
-        append(object);
+        append_pointer(object);
     } else if (PyLong_CheckExact(object)) {
         int overflow = 0;
         append('i');

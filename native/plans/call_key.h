@@ -36,6 +36,7 @@ class CallKey {
         bytes.append(reinterpret_cast<const char*>(&value), sizeof(value));
     }
     [[nodiscard]] bool has_room() const;
+    void append_pointer(const void* pointer) { append(reinterpret_cast<uintptr_t>(pointer)); }
     void add(PyObject* object, int depth);
     void add_array(ArrayObject& array);
     void add_address(PyObject* object);

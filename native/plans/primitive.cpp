@@ -108,6 +108,7 @@ void Primitive::apply_rule(Entry& entry, const CallKey& key,
         ruled.has_only_empty_results = false;
     }
     std::vector<const View*> views;
+    views.reserve(key.arrays.size());
     for (const ArrayObject* array : key.arrays) {
         views.push_back(&array->view);
     }
@@ -168,6 +169,7 @@ py::object Primitive::conform(const Entry& entry, py::handle given, Convert conv
 py::object Primitive::as_outlined(const Entry& entry, const CallKey& key, py::handle given) const {
     const EngineLock lock;
     std::vector<const Storage*> taken;
+    taken.reserve(key.arrays.size() + entry.results.size());
     for (const ArrayObject* array : key.arrays) {
         taken.push_back(array->view.storage.get());
     }

@@ -5,7 +5,6 @@
 #include "host/host.h"
 #include "plans/listener.h"
 #include "python/bindings.h"
-#include "storage/placement.h"
 
 namespace grilly {
 namespace {
@@ -113,32 +112,6 @@ py::object as_scalar(Objects arguments) {
     return py::reinterpret_borrow<py::object>(arguments[0]);
 }
 
-// The arguments are those of `grilly._host.takes`.
-py::object place(Objects arguments) {
-    expect_count(arguments, 6);
-    note_escape();
-    const auto name = py::handle(arguments[0]).cast<std::string>();
-    const auto arrays = py::reinterpret_borrow<py::object>(arguments[1]).cast<py::tuple>();
-    const py::handle dtype = arguments[3];
-    const py::handle device = arguments[4];
-    const py::handle target = arguments[5];
-    Context* context = device.is_none() ? nullptr : &device.attr("_context").cast<Context&>();
-    std::vector<const View*> reads;
-    for (const py::handle array : arrays) {
-        reads.push_back(&expect_array(array).view);
-        join_context(context, *reads.back(), name);
-    }
-    if (context == nullptr) {
-        throw py::type_error(name + ": needs an array or a device");
-    }
-    return py::bool_(runs_on_host(
-        *context, {.name = name,
-                   .elements = count_steps(name, arguments[2], reads),
-                   .reads = reads,
-                   .write = target.is_none() ? nullptr : &expect_array(target).view,
-                   .needs_float64 = !dtype.is_none() && DType::from(dtype).needs_float64()}));
-}
-
 py::object evaluate(Objects arrays) {
     std::vector<View> views;
     views.reserve(arrays.size());
@@ -216,7 +189,6 @@ void bind_arrays(py::module_& module) {
     bind_hot<as_scalar>(module, "as_scalar");
     module.def("set_writable",
                [](py::handle array, bool writable) { expect_array(array).writable = writable; });
-    bind_hot<place>(module, "runs_on_host");
     bind_hot<evaluate>(module, "evaluate",
                        "evaluate(*arrays)\n--\n\n"
                        "Launches the kernels that compute these arrays, without waiting.\n\n"

@@ -1,5 +1,5 @@
 // bool(x), int(x), float(x), operator.index(x) and hash(x), which loops over elements call often.
-#include "host/direct.h"
+#include "host/elements.h"
 #include "host/host.h"
 #include "plans/listener.h"
 #include "python/bindings.h"

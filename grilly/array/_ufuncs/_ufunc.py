@@ -9,8 +9,8 @@ import numpy as np
 
 from grilly import _native
 from grilly._native import Array
-from grilly.array._common._arguments import ArrayLike, Axes, DTypeLike
-from grilly.array._common._conversion import MOST_DIMENSIONS, as_arrays
+from grilly.array._common._arguments import MOST_DIMENSIONS, ArrayLike, Axes, DTypeLike
+from grilly.array._common._conversion import as_arrays
 from grilly.array._common._foreign import NUMBERS, routed
 from grilly.array._common._trapping import is_users
 from grilly.array._ufuncs import _at, _calling, _reducing
