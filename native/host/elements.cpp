@@ -1,6 +1,7 @@
 #include "host/elements.h"
 
 #include "host/at_hand.h"
+#include "host/direct.h"
 
 namespace grilly {
 namespace {
@@ -85,12 +86,20 @@ bool set_element(const View& view, py::handle key, py::handle value) {
     }
     if (const ArrayObject* array = as_array(value)) {
         const View& source = array->view;
-        if (source.dtype != view.dtype || !source.layout.shape.empty() ||
-            !source.storage->is_on_host() || &source.storage->context != &storage.context) {
+        if (!source.layout.shape.empty() || !source.storage->is_on_host() ||
+            &source.storage->context != &storage.context) {
             return false;
         }
-        at_hand::copy_one(element, at_hand::address_of(source, source.layout.offset),
-                          view.dtype.item_bytes());
+        char* const given = at_hand::address_of(source, source.layout.offset);
+        if (source.dtype == view.dtype) {
+            at_hand::copy_one(element, given, view.dtype.item_bytes());
+        } else if (array->scalar && view.dtype.kind() == 'i' && source.dtype.kind() != 'c') {
+            // NumPy refuses a scalar that a signed integer cannot hold, where a cast would wrap.
+            const Scalar fitted = widened(source.dtype, given, view.dtype);
+            at_hand::copy_one(element, fitted.bytes.data(), view.dtype.item_bytes());
+        } else {
+            return false;
+        }
     } else if (at_hand::is_python_number(value) || DType::of_scalar(value)) {
         at_hand::copy_one(element, Scalar::pack(view.dtype, value).bytes.data(),
                           view.dtype.item_bytes());

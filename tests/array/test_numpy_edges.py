@@ -188,3 +188,25 @@ def test_promoting_a_dtype_with_itself_keeps_its_metadata():
 def test_the_mean_of_an_empty_tensor_is_silent(mode):
     with warnings.catch_warnings(action="error"):
         assert math.isnan(nn.zeros(0).mean().item())
+
+
+@cases("""
+    xp.floor_divide.at(xp.ones(2, int), [0], 0)
+    xp.copyto(xp.zeros(2, int), math.inf, casting="unsafe")
+    xp.unwrap(xp.arange(3), period=0)
+""")
+@pytest.mark.parametrize("mode", ["cpu"], indirect=True)
+def test_the_host_warns_at_every_call(mode, source):
+    for _ in range(4):
+        with pytest.warns(RuntimeWarning, match="encountered in"):
+            eval(source)
+
+
+def test_a_third_operand_of_maximum_warns_as_in_numpy(fused):
+    def categories(module):
+        with warnings.catch_warnings(record=True) as heard:
+            warnings.simplefilter("always")
+            module.maximum(module.ones(2), module.zeros(2), module.empty(2))
+        return [it.category for it in heard]
+
+    assert categories(xp) == categories(np)

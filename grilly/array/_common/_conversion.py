@@ -115,9 +115,18 @@ def first_array_in(nested: Sequence[Any]) -> Array | None:
     raise ValueError(f"asarray: the sequences are nested more than {MOST_DIMENSIONS} deep")
 
 
+def _as_item(x: Array, dtype: DType, device: Device) -> Array:
+    if x._is_scalar and dtype.kind == "i" and dtype != x.dtype and x.dtype.kind != "c":
+        # An assignment refuses a value that does not fit, if the host has it.
+        held = _native.adopt_host(x.device._context, np.zeros((), dtype))
+        held[()] = x
+        x = held
+    return _from_array(x, dtype, device, None)
+
+
 def _stacked(items: Sequence[Any], dtype: DType | None, device: Device) -> Array:
     parts = [
-        _from_array(item, dtype_or(dtype, item.dtype), device, None)
+        _as_item(item, dtype_or(dtype, item.dtype), device)
         if type(item) is Array
         else asarray(item, dtype, device=device)
         for item in items

@@ -36,6 +36,7 @@ _OTHER_SCALARS = (np.datetime64, np.timedelta64, np.longdouble, np.clongdouble, 
 _TYPED = frozenset(_PLAIN_ARRAYS + _OTHER_SCALARS)
 # These take the bare values of another library's array, or take no array.
 _CONVERTING = {"arange", "array", "asarray", "empty", "eye", "full", "ones", "zeros"}
+_MOST_SEARCHED = 8
 
 
 def _overrides_numpy(type_: type) -> bool:
@@ -75,9 +76,9 @@ def routed(
         if kind in _ORDINARY:
             continue
         if kind is tuple or kind is list:
-            # Only a first argument is a sequence of arrays, as that of `hstack`.
-            is_first = arguments and value is arguments[0]
-            is_numpys = is_first and name not in _CONVERTING and has_foreign(value)
+            # Only a first argument is a long sequence of arrays, as that of `hstack`.
+            is_searched = len(value) <= _MOST_SEARCHED or (arguments and value is arguments[0])
+            is_numpys = is_searched and name not in _CONVERTING and has_foreign(value)
         elif kind in _TYPED:
             has_host_memory = True
             # Byte-swapped data goes to a device that is named, in the machine's order.

@@ -15,7 +15,7 @@ from grilly._runtime._device import Device
 from grilly._runtime._dtypes import is_supported
 from grilly._runtime._fallbacks import note_fallback
 from grilly._runtime._observing import observe
-from grilly.array._common._conversion import asarray
+from grilly.array._common._conversion import asarray, with_our_arrays
 from grilly.array._common._sharing import as_view_of, is_borrowed, shared
 
 # Where these are called, the data is meant to cross, or there is none: they are no fallback.
@@ -57,17 +57,21 @@ def is_numpys_own(value: Any) -> bool:
     return is_typed and not is_supported(value.dtype)
 
 
-def mapped(convert: Callable[[Any], Any], value: Any) -> Any:
+def mapped(convert: Callable[[Any], Any], value: Any, enclosing: tuple[int, ...] = ()) -> Any:
     """`value` with `convert` applied to everything in its lists, tuples and dicts.
 
-    A list of Python's numbers and text alone, which may be long, is passed over.
+    A list of Python's numbers and text alone, which may be long, is passed over. So is a list
+    where it recurs inside itself.
     """
-    if type(value) is list and _PYTHON_DATA.issuperset(map(type, value)):
+    if type(value) is list and (
+        id(value) in enclosing or _PYTHON_DATA.issuperset(map(type, value))
+    ):
         return value
     if type(value) is dict:
-        return {key: mapped(convert, item) for key, item in value.items()}
+        return {key: mapped(convert, item, enclosing) for key, item in value.items()}
     if type(value) in (list, tuple) or (isinstance(value, tuple) and hasattr(value, "_make")):
-        items = [mapped(convert, item) for item in value]
+        enclosing = (*enclosing, id(value))
+        items = [mapped(convert, item, enclosing) for item in value]
         if all(new is old for new, old in zip(items, value, strict=True)):
             return value
         return getattr(value, "_make", type(value))(items)
@@ -83,6 +87,19 @@ def _archive_type() -> type:
             return _Call().lift(super().__getitem__(key))
 
     return NpzFile
+
+
+class _Wrapper:
+    """Stands for an object whose `__array__` gives a Grilly array, which NumPy refuses."""
+
+    def __init__(self, original: Any, data: NDArray[Any]) -> None:
+        self._original, self._data = original, data
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self._data, dtype, copy=copy)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._original, name)
 
 
 class _Call:
@@ -127,7 +144,19 @@ class _Call:
         return asarray(value, device=self.device)
 
     def run(self, function: Callable[..., Any], arguments: Any, options: Any) -> Any:
-        return function(*mapped(self.lower, arguments), **mapped(self.lower, options))
+        arguments, options = mapped(self.lower, arguments), mapped(self.lower, options)
+        try:
+            return function(*arguments, **options)
+        except ValueError as error:
+            if "__array__" not in str(error) or with_our_arrays(arguments) is None:
+                raise
+        return function(*map(self._for_numpy, arguments), **options)
+
+    def _for_numpy(self, value: Any) -> Any:
+        ours = with_our_arrays(value)
+        if type(ours) is Array:
+            return _Wrapper(value, self.lower(ours))
+        return value if ours is None else mapped(self.lower, ours)
 
     def lift_all(self, result: Any, outputs: Any) -> Any:
         given = set(map(id, leaves_of(outputs)))

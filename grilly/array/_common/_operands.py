@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType
@@ -41,6 +42,8 @@ def check_casting(name: str, source: DType, target: DType, casting: str) -> None
 def weakly_cast(number: Any, dtype: DType, casting: Any) -> NDArray[Any]:
     """A Python number in `dtype`. Whether `casting` allows that depends on its value too."""
     np.copyto(held := np.empty((), dtype), number, casting)
+    if casting == "unsafe" or not np.isfinite(held):
+        _native.note_escape()  # NumPy may have warned, which a plan would not repeat
     return held
 
 

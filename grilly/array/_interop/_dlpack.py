@@ -1,7 +1,7 @@
 """DLPack. No other library can use a Vulkan buffer's address, so all exchange is in host memory."""
 
 from enum import IntEnum
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -67,7 +67,10 @@ def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | Non
     if type(x) is Array:
         source = x
     elif x.__dlpack_device__()[0] == _DeviceType.CPU:
-        source = asarray(_imported(x), device="cpu", copy=False if copy is False else None)
+        data = _imported(x)
+        if not _dtypes.is_supported(data.dtype):
+            return cast(Array, data.copy() if copy else data)
+        source = asarray(data, device="cpu", copy=False if copy is False else None)
     else:
         source = asarray(_imported(x, device="cpu", copy=copy), device="cpu")
     target = source.device if device is None else Device(device)

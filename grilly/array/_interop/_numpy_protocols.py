@@ -114,6 +114,8 @@ def array_ufunc(self: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **op
 
     What writes into a NumPy array, such as `ndarray += x`, is NumPy's to compute.
     """
+    if not isinstance(method, str):
+        raise TypeError(f"__array_ufunc__: method must be a name, not {method!r}")
     ours = _our_ufunc(ufunc)
     # Every `ndarray * x` comes this way, so it skips the searches below.
     if (

@@ -36,7 +36,7 @@ def as_strided(
     # The native bounds check works in 64 bits, which must not overflow.
     if sum(n * abs(stride) for n, stride in zip(extents, strides_bytes, strict=True)) >= 2**62:
         raise ValueError(f"as_strided: shape {extents} with strides {strides} reaches outside")
-    if any(stride % x.itemsize for stride in strides_bytes):
+    if any(n > 1 and stride % x.itemsize for n, stride in zip(extents, strides_bytes, strict=True)):
         # NumPy checks no bounds, so a view of the same bytes does.
         _native.view(x, (*extents, x.itemsize), (*strides_bytes, 1), dtype=_dtypes.uint8)
         raise UnsupportedDTypeError(f"as_strided: {strides} are not whole {x.dtype} elements")

@@ -9,6 +9,7 @@ import numpy as np
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType
+from grilly._runtime._warnings import warn_as_numpy
 from grilly.array._common._arguments import ArrayLike, Axes, axes_of, axis_of
 from grilly.array._common._conversion import as_arrays, cast, is_number
 from grilly.array._common._function import Operand, function
@@ -171,6 +172,8 @@ def unwrap(
     is_whole = _dtypes.kind_of(result_type(jumps, cycle)) in "iu"
     if (dtype := result_type(jumps, cycle)).kind in "uc":
         _refuse_to_unwrap(dtype)
+    if is_whole and is_number(period) and period == 0:
+        warn_as_numpy("divide by zero encountered in remainder")
     half = cycle // 2 if is_whole else cycle / 2
     reduced = (jumps + half) % cycle - half
     if not is_whole or period % 2 == 0:

@@ -8,7 +8,7 @@ import numpy as np
 from grilly._native import Array
 from grilly.array._common._arguments import DeviceLike, DTypeLike, ShapeLike
 from grilly.array._common._foreign import routed
-from grilly.array._common._on_host import run_for_foreign
+from grilly.array._common._on_host import leave_to_numpy, run_for_foreign
 from grilly.array._creation._filled import empty
 
 
@@ -26,8 +26,17 @@ class _OnHost(np.ndarray):
         return super().__array_wrap__(data, context, return_scalar)
 
 
+class _OverridingUfuncs(_OnHost):
+    """The base of those that define `__array_ufunc__`, and pass the operands on to `super()`."""
+
+    def __array_ufunc__(self, ufunc: Any, method: Any, *inputs: Any, **kwargs: Any) -> Any:
+        # NumPy's method declines Grilly's arrays, which `asarray` gives such a class.
+        return leave_to_numpy(super().__array_ufunc__, (ufunc, method, *inputs), kwargs)
+
+
 def derive(_: type, name: str, bases: tuple[type, ...], members: Any, **options: Any) -> type:
-    bases = tuple([_OnHost if base is Array else base for base in bases])
+    on_host = _OverridingUfuncs if members.get("__array_ufunc__") else _OnHost
+    bases = tuple([on_host if base is Array else base for base in bases])
     return type(name, bases, members, **options)
 
 

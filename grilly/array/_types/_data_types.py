@@ -9,7 +9,7 @@ from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly._runtime._dtypes import DType, OperandType, kind_of
 from grilly.array._common._arguments import ArrayLike, DeviceLike, DTypeLike, Scalar
-from grilly.array._common._conversion import as_array, check_keeps_imaginary
+from grilly.array._common._conversion import as_array, check_keeps_imaginary, is_number
 from grilly.array._common._function import function
 
 _KINDS = {
@@ -42,7 +42,7 @@ def astype(
     >>> astype(asarray([1.9, -1.9]), "int8").tolist()
     [1, -1]
     """
-    x = as_array(x)
+    x = _native.as_scalar(as_array(x)) if is_number(x) else as_array(x)
     check_keeps_imaginary(x, _dtypes.as_dtype(dtype))
     x = x.astype(dtype, copy=copy)
     return x if device is None else x.to_device(device)

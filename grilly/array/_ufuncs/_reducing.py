@@ -60,7 +60,7 @@ def reduce(
     initial: Any,
     where: Any,
 ) -> Array:
-    name, operation = method.name, method.operation
+    name, operation, gives_array = method.name, method.operation, out is ...
     x, dtype, out = _prepare(method, array, dtype, out)
     axes = axes_of(name, reduced_axes(axis, x.ndim), x.ndim)
     needs_start = where is not True or _reduction.count_reduced(x, axes) == 0
@@ -71,7 +71,7 @@ def reduce(
     else:
         result = _reduce_in_order(method, cast(x, dtype), axes, initial, where)
         result = _views.reshaped(result, reduced_shape(x.shape, axes, keepdims))
-    return deliver(name, _native.as_scalar(result), out, "unsafe")
+    return result[...] if gives_array else deliver(name, _native.as_scalar(result), out, "unsafe")
 
 
 def _only_axis(name: str, x: Array, axis: Any) -> int:

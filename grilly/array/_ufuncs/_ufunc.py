@@ -11,6 +11,7 @@ from grilly import _native
 from grilly._native import Array
 from grilly.array._common._arguments import MOST_DIMENSIONS, ArrayLike, Axes, DTypeLike
 from grilly.array._common._conversion import as_arrays
+from grilly.array._common._deprecations import deprecated
 from grilly.array._common._foreign import NUMBERS, routed
 from grilly.array._common._trapping import is_users
 from grilly.array._ufuncs import _at, _calling, _reducing
@@ -128,6 +129,10 @@ class ufunc(Generic[Result], metaclass=_UfuncType):
                 f"{self.__name__} takes from {self.nin} to {self.nargs} positional arguments,"
                 f" not {len(arguments)}"
             )
+        if len(arguments) > self.nin and self.__name__ in ("maximum", "minimum"):
+            # The third is `out`, and is easily meant as another operand.
+            opening = "Passing more than 2 positional arguments to np.maximum and np.minimum"
+            deprecated("2.4", f"{opening} is deprecated; give the output as out=")
         if "sig" in options and "signature" not in options:
             options["signature"] = options.pop("sig")
         for keyword in options:

@@ -55,3 +55,40 @@ def test_a_subclass_may_call_its_base_by_name(fused):
     restored = pickle.loads(pickle.dumps(x * 2))
     assert (type(restored), restored.label, restored.tolist()) == (Labelled, "metres", [0, 2, 4])
     assert xp.ndarray.sum(x) == 3
+
+
+class Metres(xp.ndarray):
+    def __array_ufunc__(self, ufunc, method, *inputs, **options):
+        plain = [xp.asarray(it) for it in inputs]
+        return super().__array_ufunc__(ufunc, method, *plain, **options).view(Metres)
+
+
+def test_a_subclass_may_pass_our_arrays_to_its_bases_ufunc_hook(fused):
+    total = xp.arange(3).view(Metres) + xp.ones(3, int)
+    assert (type(total), total.tolist()) == (Metres, [1, 2, 3])
+
+
+def test_an_output_in_a_tuple_may_override(fused):
+    class Sink:
+        def __array_ufunc__(self, ufunc, method, *inputs, **options):
+            return ufunc.__name__
+
+    assert xp.sin(xp.ones(2), out=(Sink(),)) == "sin"
+
+
+def test_numpy_takes_an_object_whose_array_is_ours(fused):
+    class Box:
+        def __array__(self, dtype=None, copy=None):
+            return xp.arange(3)
+
+        def __array_wrap__(self, array, context=None, return_scalar=False):
+            return "boxed", array.tolist()
+
+    assert xp.negative(Box()) == ("boxed", [0, -1, -2])
+    xp.testing.assert_array_equal(Box(), [0, 1, 2])
+
+
+def test_a_list_that_holds_itself_reaches_numpy(fused):
+    endless = []
+    endless.append(endless)
+    assert xp.array([endless, [None]], dtype=object).shape == (2, 1)

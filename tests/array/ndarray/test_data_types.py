@@ -75,3 +75,19 @@ def test_bad_dtypes_are_refused(call, error):
 def test_promotion_packs_records():
     padded = np.dtype({"names": ["a"], "formats": ["i4"], "itemsize": 100})
     assert xp.promote_types(padded, padded).itemsize == 4
+
+
+def test_astype_keeps_a_scalar_a_scalar(fused):
+    assert type(xp.astype(np.int8(3), xp.float32)) is np.float32
+
+
+@pytest.mark.parametrize("mode", ["cpu", "relaxed"], indirect=True)
+@pytest.mark.parametrize(("value", "error"), [(300, OverflowError), (np.nan, ValueError)])
+def test_a_scalar_on_the_host_must_fit_a_signed_integer(mode, value, error):
+    scalar, target = xp.asarray([value])[0], xp.asarray([1, 2], "int8")
+    with pytest.raises(error):
+        target[0] = scalar
+    with pytest.raises(error):
+        xp.array([scalar], "int8")
+    target[1] = xp.asarray([-3.9])[0]
+    assert target.tolist() == [1, -3]
