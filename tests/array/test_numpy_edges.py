@@ -194,6 +194,7 @@ def test_the_mean_of_an_empty_tensor_is_silent(mode):
     xp.floor_divide.at(xp.ones(2, int), [0], 0)
     xp.copyto(xp.zeros(2, int), math.inf, casting="unsafe")
     xp.unwrap(xp.arange(3), period=0)
+    xp.zeros(2, "uint64").fill(np.float64("inf"))
 """)
 @pytest.mark.parametrize("mode", ["cpu"], indirect=True)
 def test_the_host_warns_at_every_call(mode, source):
@@ -210,3 +211,12 @@ def test_a_third_operand_of_maximum_warns_as_in_numpy(fused):
         return [it.category for it in heard]
 
     assert categories(xp) == categories(np)
+
+
+def test_linspace_rounds_as_numpy_when_one_step_is_zero(mode):
+    check(lambda xp, stop: xp.linspace(0.0, stop), np.arange(3.0), ulps=int(mode != "cpu") * 2)
+
+
+def test_an_empty_list_is_no_flat_index(fused):
+    with pytest.raises(TypeError, match="integers"):
+        xp.unravel_index([], (2, 3))

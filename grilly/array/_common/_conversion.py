@@ -13,6 +13,7 @@ from grilly._ops.concatenate import concatenate
 from grilly._runtime import _device, _dtypes
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType, kind_of
+from grilly._runtime._observing import observe
 from grilly.array._common._arguments import (
     MOST_DIMENSIONS,
     DeviceLike,
@@ -117,9 +118,10 @@ def first_array_in(nested: Sequence[Any]) -> Array | None:
 
 def _as_item(x: Array, dtype: DType, device: Device) -> Array:
     if x._is_scalar and dtype.kind == "i" and dtype != x.dtype and x.dtype.kind != "c":
-        # An assignment refuses a value that does not fit, if the host has it.
+        # An assignment that nobody listens to refuses a value on the host that does not fit.
         held = _native.adopt_host(x.device._context, np.zeros((), dtype))
-        held[()] = x
+        with observe(None):
+            held[()] = x
         x = held
     return _from_array(x, dtype, device, None)
 

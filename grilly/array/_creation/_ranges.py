@@ -138,8 +138,8 @@ def _spaced(first: Any, last: Any, count: int, endpoint: bool, device: Device) -
         return progression(count, first, step, last if reaches_last else None, device), step
     counts = counting(count, device)[(..., *(None,) * width.ndim)]
     steps = cast(counts, first.dtype)
-    # A step that underflows would lose the whole width.
-    values = _where(step == 0, steps / intervals * width, steps * step) + first
+    # A step that underflows would lose the whole width. As in NumPy, one decides for all.
+    values = _where((step == 0).any(), steps / intervals * width, steps * step) + first
     return _where(counts == count - 1, last, values) if reaches_last else values, step
 
 

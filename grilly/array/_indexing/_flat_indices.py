@@ -20,6 +20,13 @@ def as_indices(name: str, x: Array) -> Array:
     return cast(x, _dtypes.int64)
 
 
+def _integers(name: str, x: Array) -> Array:
+    """`as_indices`, except that an empty array must have an integer dtype too."""
+    if x.dtype.kind not in "biu":
+        raise TypeError(f"{name}: indices must be integers, not {x.dtype}")
+    return as_indices(name, x)
+
+
 def _strides(name: str, shape: Sequence[int], order: str) -> list[int]:
     if order not in ("C", "F"):
         raise ValueError(f"{name}: order is 'C' or 'F', not {order!r}")
@@ -42,7 +49,7 @@ def ravel_multi_index(
     """
     name, shape = "ravel_multi_index", integers_of(dims)
     strides = _strides(name, shape, order)
-    arrays = [as_indices(name, x) for x in as_arrays(name, *multi_index)]
+    arrays = [_integers(name, x) for x in as_arrays(name, *multi_index)]
     modes = [mode] * len(shape) if isinstance(mode, str) else mode
     if not len(arrays) == len(modes) == len(shape):
         raise ValueError(f"{name}: shape {shape} needs {len(shape)} arrays of indices and modes")
@@ -64,7 +71,7 @@ def unravel_index(indices: Operand, shape: ShapeLike, order: str = "C") -> tuple
     """
     name, extents = "unravel_index", integers_of(shape)
     strides = _strides(name, extents, order)
-    x = as_indices(name, indices)
+    x = _integers(name, indices)
     if x.ndim and not extents:
         raise ValueError(f"{name}: a 0-d array takes only a single index")
     if outside(x, math.prod(extents)).any():

@@ -3,8 +3,12 @@
 import operator
 from typing import Any, cast
 
+import numpy as np
+
+from grilly import _native
 from grilly._native import Array
 from grilly.array._common._arguments import ArrayLike
+from grilly.array._common._conversion import is_number
 from grilly.array._common._function import as_method, method, planned
 from grilly.array._indexing import _choosing, _putting, _taking
 from grilly.array._logic._queries import ndim
@@ -74,6 +78,8 @@ class SelectionMethods:
         """Sets every element to one value."""
         if type(value) not in (int, float) and ndim(value):
             raise ValueError("fill: the value must be a scalar, not a sequence")
+        if is_number(value) and not np.can_cast(np.min_scalar_type(value), self.dtype):
+            _native.note_escape()  # NumPy may warn as it converts, which a plan would not repeat
         self[...] = value
 
     @method

@@ -87,7 +87,8 @@ def test_a_scalar_on_the_host_must_fit_a_signed_integer(mode, value, error):
     scalar, target = xp.asarray([value])[0], xp.asarray([1, 2], "int8")
     with pytest.raises(error):
         target[0] = scalar
-    with pytest.raises(error):
-        xp.array([scalar], "int8")
+    for _ in range(3):
+        with pytest.raises(error):
+            xp.array([scalar], "int8")
     target[1] = xp.asarray([-3.9])[0]
     assert target.tolist() == [1, -3]
