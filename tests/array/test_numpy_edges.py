@@ -11,7 +11,7 @@ import pytest
 import grilly.array as xp
 import grilly_nn as nn
 from shaping_support import cases, check_case, check_error
-from support import assert_same, in_shaders_only
+from support import assert_same, check, in_shaders_only
 
 ARRAYS = {
     "tenths": np.array([0.1, 0.5, 0.7], "float32"),
