@@ -1,9 +1,10 @@
 """Timing one kernel on one library."""
 
 import contextlib
+import importlib
 import statistics
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,20 @@ from benchmarks.libraries import Library
 MOST_RUNS = 5
 # No further run starts once this much time has been measured.
 ENOUGH_SECONDS = 0.2
+
+
+@contextlib.contextmanager
+def _on_device(library: Library) -> Iterator[None]:
+    """Keep Grilly from copying on the host, as it would if the last run has ended there."""
+    if library.name != "grilly":
+        yield
+        return
+    options = importlib.import_module("grilly._native").options
+    before, options.strict = options.strict, True
+    try:
+        yield
+    finally:
+        options.strict = before
 
 
 class Runs:
@@ -35,9 +50,10 @@ class Runs:
 
     def once(self) -> float:
         self._result = None
-        for place, original in self._originals.items():
-            if self._library.name != "numpy" or place in self.written:
-                self._arguments[place] = original.copy()
+        with _on_device(self._library):
+            for place, original in self._originals.items():
+                if self._library.name != "numpy" or place in self.written:
+                    self._arguments[place] = original.copy()
         self._library.wait(None)
         before = self._library.counters() or {}
         start = time.perf_counter()
