@@ -4,7 +4,9 @@ Such a class compares the function that it is handed with `np.sum`, which for it
 libraries' classes know NumPy's functions, so NumPy dispatches to them.
 """
 
+import contextlib
 import functools
+import inspect
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
@@ -38,6 +40,8 @@ def call_numpys(ours: Any, numpys: Callable[..., Any], arguments: Any, options: 
     # A subclass of NumPy's array passes the function on to its base, which needs NumPy's.
     if not overriding or any(issubclass(it, np.ndarray) or not _is_ported(it) for it in overriding):
         return numpys(*arguments, **options)
+    with contextlib.suppress(ValueError):  # some of NumPy's functions have no signature
+        inspect.signature(ours).bind(*arguments, **options)
     options = {name: value for name, value in options.items() if name != "like"}
     types = tuple([Array if duck is np.ndarray else duck for duck in ducks])
     # A class is asked before its bases.

@@ -28,6 +28,8 @@ def test_a_class_finds_the_functions_that_its_module_imported(fused, its_numpy):
     assert xp.fromiter([1], int, like=duck) == ("iterated", [])
     with pytest.raises(TypeError, match="no implementation found"):
         xp.mean(duck)
+    with pytest.raises(TypeError, match="colour"):
+        xp.zeros(3, colour="red", like=duck)
 
 
 class Labelled(xp.ndarray):
