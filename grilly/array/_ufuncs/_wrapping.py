@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from grilly.array._common._deprecations import deprecated
 from grilly.array._common._foreign import has_foreign
 
 
@@ -19,6 +20,19 @@ def _wraps(value: Any) -> bool:
     )
 
 
+def _call(wrap: Any, *arguments: Any) -> Any:
+    """As in NumPy, a method that takes fewer than the three arguments is deprecated."""
+    try:
+        return wrap(*arguments)
+    except TypeError:
+        if len(arguments) == 1:
+            raise
+    result = _call(wrap, *arguments[:-1])
+    if len(arguments) == 3:
+        deprecated("2.0", "__array_wrap__ should take the arguments context and return_scalar too")
+    return result
+
+
 def wrapped(results: Any, ufunc: object, operands: Sequence[Any]) -> Any:
     """The results of a call, as the operand of the highest priority wants them."""
     wrappers = list(filter(_wraps, operands))
@@ -26,5 +40,7 @@ def wrapped(results: Any, ufunc: object, operands: Sequence[Any]) -> Any:
     if not wrappers or has_foreign(operands):
         return results
     wrap = max(wrappers, key=_priority).__array_wrap__
-    made = [wrap(it[...], (ufunc, operands, at), it.ndim == 0) for at, it in enumerate(parts)]
+    made = [
+        _call(wrap, it[...], (ufunc, operands, at), it.ndim == 0) for at, it in enumerate(parts)
+    ]
     return tuple(made) if type(results) is tuple else made[0]

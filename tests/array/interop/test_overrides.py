@@ -94,3 +94,15 @@ def test_a_list_that_holds_itself_reaches_numpy(fused):
     endless = []
     endless.append(endless)
     assert xp.array([endless, [None]], dtype=object).shape == (2, 1)
+
+
+def test_an_old_wrapping_method_works_and_warns(fused):
+    class Box:
+        def __array__(self, dtype=None, copy=None):
+            return np.arange(3)
+
+        def __array_wrap__(self, array):
+            return array.tolist()
+
+    with pytest.warns(DeprecationWarning, match="__array_wrap__"):
+        assert xp.negative(Box()) == [0, -1, -2]
