@@ -89,12 +89,13 @@ class GrillyOnCpu(Library):
         self._grilly = importlib.import_module("grilly")
         self.xp = importlib.import_module("grilly.array")
         self.version = self._grilly.__version__
-        self._before = self._grilly._device._default
+        # Asking for the default would open a device.
+        self._before = self._grilly._runtime._device._default
         self._grilly.set_default_device("cpu")
         return self
 
     def __exit__(self, *failure: object) -> None:
-        self._grilly._device._default = self._before
+        self._grilly._runtime._device._default = self._before
 
 
 class CuPy(Library):

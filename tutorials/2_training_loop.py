@@ -43,14 +43,10 @@ optimizer = nn.optim.AdamW(model.parameters(), lr=0.03)
 # and later calls with the same shapes replay them without running its Python. So the step must
 # not read a tensor, as `loss.item()` would. It returns the loss instead.
 
+
 # %%
-python_runs = 0
-
-
 @grilly.jit
 def step(x, y):
-    global python_runs
-    python_runs += 1
     optimizer.zero_grad()
     loss = F.cross_entropy(model(x), y)
     loss.backward()
@@ -60,7 +56,7 @@ def step(x, y):
 
 losses = [step(x, y) for epoch in range(5) for x, y in loader]
 losses = nn.stack(losses).numpy()  # the first wait
-print(f"{len(losses)} steps, of which {python_runs} ran the Python")
+print(f"{len(losses)} steps")
 
 plt.semilogy(losses)
 plt.xlabel("step")

@@ -23,7 +23,7 @@ class Loop:
     inputs: tuple[DType, ...]
     output: DType
     glsl: str
-    numpy: Callable[..., Any]
+    numpy: Callable[..., Any] | None  # None keeps even tiny work in a shader
     cost: int
     check: Callable[..., None] | None
     # GLSL that `glsl` needs besides the math library. Its names must be unique to this text.

@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from grilly._compiler.glsl_types import glsl_type
 from grilly._compiler.loops import OPERAND_NAMES, Loop
 from grilly._compiler.shader import WORKGROUP_SIZE, Specialised
 from grilly._native import Array
-from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes
 from grilly._runtime._device import Device
@@ -50,16 +49,12 @@ def _read_operands(name: str, operands: str) -> list[tuple[str, DType | None]]:
     return found
 
 
-def _never_on_host(*operands: Any) -> NoReturn:
-    raise AssertionError("a user's GLSL was placed on the host")
-
-
 @functools.cache
 def _operation(
     name: str, inputs: tuple[DType, ...], output: DType, glsl: str, cost: int, definitions: str
 ) -> tuple[Loop, _native.Operation]:
     """Shared by equal kernels, since the native layer keeps every loop for good."""
-    loop = Loop(inputs, output, glsl, _never_on_host, cost, None, definitions)
+    loop = Loop(inputs, output, glsl, None, cost, None, definitions)
     return loop, _native.Operation(name, len(inputs), lambda types, has_float64: loop, None)
 
 
@@ -74,12 +69,6 @@ def _program_of(loop: Loop) -> dict[str, Any]:
         "stores": [(loop.output, ("step", 0))],
         "result": ("step", 0),
     }
-
-
-def _pinned_to_device(x: Array) -> Array:
-    """The same values, pending on the device, so that even tiny work on them is a shader's."""
-    pending = _native.positions(x.device._context, (), ())
-    return OPERATIONS["where"](pending, x, x)
 
 
 class ElementwiseKernel(UserKernel):
@@ -184,7 +173,5 @@ class ElementwiseKernel(UserKernel):
                 return self._with_counterpart(function, operands, dtypes, device)
             operation = self._checked[key] = operation or self._compile(dtypes, device)
             if first is None:
-                operands[0], first = asarray(operands[0], dtypes[0], device=device), 0
-        if not _native.options.strict:
-            operands[first] = _pinned_to_device(operands[first])
+                operands[0] = asarray(operands[0], dtypes[0], device=device)
         return operation(*operands)

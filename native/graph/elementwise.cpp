@@ -11,6 +11,10 @@ namespace {
 
 bool belongs_on_host(Context& context, const Loop& loop, const Dims& shape,
                      std::span<const Operand> operands, const View* target) {
+    if (!loop.has_host_form) {
+        engine().check_not_forked();
+        return false;
+    }
     std::vector<const View*> reads;
     reads.reserve(operands.size());
     bool needs_float64 = loop.needs_float64;

@@ -55,6 +55,7 @@ Loop read_loop(const std::string& name, const py::object& definition) {
         loop.output.needs_float64() || std::ranges::any_of(loop.inputs, &DType::needs_float64);
     const char kind = loop.output.kind();
     loop.sets_flags = kind == 'f' || kind == 'c' || loop.cost > 1;
+    loop.has_host_form = !definition.attr("numpy").is_none();
     find_inner_loop(loop);
     return loop;
 }

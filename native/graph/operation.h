@@ -23,6 +23,7 @@ struct Loop {
     int cost;
     uint32_t id;
     bool needs_float64;
+    bool has_host_form = true;  // a user's GLSL has none
     // What NumPy's ufunc calls for these dtypes, if the host's function is one or amends one.
     PyUFuncGenericFunction inner = nullptr;
     void* inner_data = nullptr;

@@ -58,8 +58,12 @@ void insert_at(std::vector<uint32_t>& words, size_t at, const std::vector<uint32
 
 void forbid_contraction(std::vector<uint32_t>& words) {
     std::vector<uint32_t> decorations;
+    std::set<uint32_t> precise;  // in the source, and so decorated already
     for (size_t at = header_words; at < words.size(); at += words[at] >> 16U) {
-        if (is_float_arithmetic(&words[at])) {
+        if (words[at] == opening_word(op_decorate, 3) &&
+            words[at + 2] == decoration_no_contraction) {
+            precise.insert(words[at + 1]);
+        } else if (is_float_arithmetic(&words[at]) && !precise.contains(words[at + 2])) {
             const uint32_t result = words[at + 2];
             decorations.insert(decorations.end(),
                                {opening_word(op_decorate, 3), result, decoration_no_contraction});

@@ -28,8 +28,8 @@ REAL root(REAL x) { return ROOT; }
 void add_square(inout Sums sums, REAL x) {
     bool is_large = abs(x) > LIMIT;
     bool is_small = abs(x) < REAL(1) / LIMIT;
-    precise REAL scaled = x * (is_large ? DOWN : is_small ? UP : REAL(1));
-    precise REAL square = scaled * scaled;
+    REAL scaled = x * (is_large ? DOWN : is_small ? UP : REAL(1));
+    REAL square = scaled * scaled;
     sums.small += is_small ? square : REAL(0);
     sums.medium += is_small || is_large ? REAL(0) : square;
     sums.large += is_large ? square : REAL(0);
@@ -37,8 +37,8 @@ void add_square(inout Sums sums, REAL x) {
 
 REAL norm_of(Sums sums) {
     // The square of DOWN underflows, so the order of these products matters.
-    precise REAL with_large = sums.large + sums.medium * DOWN * DOWN;
-    precise REAL with_medium = sums.medium + sums.small * DOWN * DOWN;
+    REAL with_large = sums.large + sums.medium * DOWN * DOWN;
+    REAL with_medium = sums.medium + sums.small * DOWN * DOWN;
     if (sums.large > 0) {
         return root(with_large) * UP;
     }

@@ -309,6 +309,18 @@ def test_pooling_of_one_signal(size):
     assert (maximum.item(), place.item()) == (9, x.size - 2)
 
 
+def test_norm_of_each_row(size):
+    check_rows(lambda x: xp.linalg.norm(x, axis=1), size, block(300), rtol=1e-6)
+
+
+def test_check_of_values(size):
+    x = repeated(block(), repeats_for(size, block()))
+    assert_repeats(layers.checked(x, xp.isfinite(x), ValueError("not finite")), block())
+    x[-1] = np.inf
+    with pytest.raises(ValueError, match="not finite"):
+        float(layers.checked(x, xp.isfinite(x), ValueError("not finite"))[0])
+
+
 def test_layer_norm(size):
     def both_ways(x, gradient):
         result, *saved = layers.layer_norm(x)

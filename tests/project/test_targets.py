@@ -160,7 +160,7 @@ def test_a_run_that_is_cut_short_continues(pretend, capsys):
     assert (pretend.tried[0], pretend.tried[-1]) == ("sum-axis-1", "sum")
     text = pretend.path.with_suffix(".md").read_text()
     assert "| elementwise chain | PyTorch | 1 s | 3 s | 3 | 7 | **missed** |" in text
-    assert "27 met, 2 missed, 1 not measured" in text
+    assert "33 met, 2 missed, 1 not measured" in text
     assert 5_000 < pretend.path.with_suffix(".png").stat().st_size < 100_000
     assert len(json.loads(pretend.path.with_stem("targets-1").read_text())["rows"]) == 3
 

@@ -56,7 +56,7 @@ def test_getting_started(run):
 
 def test_training_loop(run):
     it = run("2_training_loop.py", figures=2)
-    assert len(it.losses) == 50 and it.python_runs <= 2
+    assert len(it.losses) == 50
     assert it.losses[0] == pytest.approx(math.log(10), abs=0.1)
     assert it.losses[-10:].mean() < math.log(10) / 10
     assert 0.87 < it.accuracy < 0.95

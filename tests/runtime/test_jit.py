@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import gc
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -297,3 +298,22 @@ def test_a_replay_too_long_for_a_watchdog_goes_out_in_several_batches(fused):
         count()
     assert counts["submissions"] > 1
     assert ends.tolist() == [600, 600]
+
+
+def test_the_collector_and_its_callbacks_are_not_taken_for_the_function(fused):
+    def program(x):
+        for _ in range(3 * gc.get_threshold()[0]):
+            cycle = []
+            cycle.append(cycle)
+        return x + 1
+
+    def read_clock(phase, details):
+        time.perf_counter()
+
+    jitted, runs = counted(program)
+    gc.callbacks.append(read_clock)
+    try:
+        assert [jitted(xp.ones(2)).tolist() for _ in range(3)] == [[2, 2]] * 3
+    finally:
+        gc.callbacks.remove(read_clock)
+    assert len(runs) == 1 and gc.isenabled()

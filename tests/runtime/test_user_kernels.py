@@ -258,3 +258,8 @@ def test_a_device_without_float64():
         assert negated.tolist() == [-1] * 10_000
     """
     run_python(code, GRILLY_DISABLE="float64", GRILLY_STRICT=None)
+
+
+def test_precise_is_valid_in_a_kernel(fused):
+    helpers = "float twice(float x) { precise float sum = x + x; return sum; }"
+    assert grilly.kernel("twice(x)", "float32 x", helpers=helpers)(xp.ones(2)).tolist() == [2, 2]

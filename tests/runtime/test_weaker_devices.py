@@ -64,13 +64,13 @@ def named(file, *names):
 # What those tests leave out: the branches for other dtypes, layouts and shapes.
 OTHER_PATHS = {
     "moves": [
-        "test_basic_indexing.py",
-        "test_manipulation.py",
+        "array/indexing/test_basic_indexing.py",
+        "array/manipulation/test_manipulation.py",
         "large/test_parallel_algorithms.py",
     ],
     "sums": [
         *named(
-            "test_reductions.py",
+            "array/statistics/test_reductions.py",
             "every_dtype[fused-any-bool]",
             "every_dtype[fused-argmin-uint64]",
             "every_dtype[fused-max-float64]",
@@ -81,7 +81,7 @@ OTHER_PATHS = {
             "first_nan_wins",
         ),
         *named(
-            "test_matmul.py",
+            "array/products/test_matmul.py",
             "every_dtype[fused-tiled-bool]",
             "every_dtype[fused-tiled-uint64]",
             "large_thin_products",
@@ -93,7 +93,10 @@ OTHER_PATHS = {
         ),
     ],
     "transforms": [
-        *named("test_fft.py", "powers_of_two_in_registers[fft-before7-2048-after7-complex128]"),
+        *named(
+            "array/fft/test_fft.py",
+            "powers_of_two_in_registers[fft-before7-2048-after7-complex128]",
+        ),
         *named(
             "large/test_fft_sizes.py", "long_real_transform_and_its_inverse[mixed]", "many_lines"
         ),
@@ -101,7 +104,7 @@ OTHER_PATHS = {
     ],
     "matrices": [
         *named(
-            "test_linalg_factors.py",
+            "array/linalg/test_linalg_factors.py",
             "qr_tall_enough_for_matmul[float32]",
             "qr_with_more_parts_than_each_adds_up",
         ),
@@ -134,7 +137,7 @@ def test_optional_features_with_wide_indices(run_again):
             "sort_of_one_row",
             "layer_norm",
         ),
-        *named("test_matmul_precision.py", "elements_of_any_size_within_a_row"),
+        *named("array/products/test_matmul_precision.py", "elements_of_any_size_within_a_row"),
     )
     assert used >= FOR_MATRIX_UNITS or not vulkan_device().capabilities["cooperative_matrix"]
 
@@ -145,7 +148,7 @@ def test_subgroups_that_are_narrower_than_reported(run_again):
 
 
 def test_without_float64_the_whole_standard_runs_in_single_precision(run_again):
-    run_again("itself", "float64", "test_standard.py", keywords="test_values")
+    run_again("itself", "float64", "array/test_standard.py", keywords="test_values")
 
 
 @pytest.mark.parametrize("pose", SHAPES_OF_DEVICES)

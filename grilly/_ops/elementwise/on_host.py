@@ -34,6 +34,7 @@ def _run_whole(loop: Loop, out: NDArray[Any], operands: Sequence[NDArray[Any]]) 
     if isinstance(loop.numpy, np.ufunc) and out.dtype == loop.output:
         loop.numpy(*inputs, out=out, casting="unsafe")
         return
+    assert loop.numpy is not None
     result = np.asarray(loop.numpy(*inputs), dtype=loop.output)
     # NumPy's assignment mishandles some overlaps of one axis with unequal strides.
     out[...] = result.copy() if np.may_share_memory(result, out) else result

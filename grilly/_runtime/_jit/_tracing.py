@@ -1,6 +1,7 @@
 """Tells a `Watch` of the code that a call runs, just before each piece of it starts."""
 
 import contextlib
+import gc
 import io
 import sys
 from collections.abc import Iterator
@@ -117,6 +118,9 @@ class _Tracer:
 def tracing(watch: Watch) -> Iterator[None]:
     """It leaves out other threads, imports, warnings, and what is `unrecorded`."""
     profiler: Any = sys.getprofile()
+    # A collection runs finalizers and callbacks, which would pass for the function's own code.
+    collects = gc.isenabled()
+    gc.disable()
     sys.setprofile(_Tracer(watch, current_notes()))
     try:
         yield
@@ -125,3 +129,5 @@ def tracing(watch: Watch) -> Iterator[None]:
             sys.setprofile(profiler)
         else:
             profiler.enable()  # cProfile's, in Python 3.11
+        if collects:
+            gc.enable()

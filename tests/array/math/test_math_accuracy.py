@@ -77,7 +77,7 @@ def test_error_is_within_the_bound_without_a_fused_fma():
         for name in ["divide", "acos"]:
             tests.assert_accurate(name, *tests.operands(name, np.dtype("complex64"), 20_000))
         """,
-        PYTHONPATH=os.pathsep.join([str(ROOT), str(ROOT / "tests")]),
+        PYTHONPATH=os.pathsep.join([str(ROOT), str(ROOT / "tests"), str(Path(__file__).parent)]),
     )
 
 
@@ -185,6 +185,7 @@ def test_only_the_double_overloads_need_float64():
     for file in sorted((ROOT / "shaders" / "math").glob("*.glsl")):
         calls = []
         for name, parameters in re.findall(r"^\w+ (math_\w+)\((.*?)\)", file.read_text(), re.M):
+            parameters = parameters.replace("Real", "float").replace("Pair", "vec2")
             values = [f"{parameter.split()[0]}(sink)" for parameter in parameters.split(",")]
             calls.append(f"sink += float({name}({', '.join(values)}));")
         single = [call for call in calls if not re.search("double|dvec2", call)]

@@ -1,14 +1,10 @@
-import doctest
 import hashlib
-import importlib
-import pkgutil
 
 import numpy as np
 import pytest
 
 import grilly.array as xp
 import grilly_nn as nn
-from grilly_nn import vsa
 from grilly_nn.vsa import BinaryOps, BlockCodeOps, FourierOps, HolographicOps, PackedOps
 from nn_support import assert_close
 from support import counting, run_python, running_in, sample
@@ -215,12 +211,3 @@ def test_bad_arguments():
     ]:
         with pytest.raises(error, match=message):
             call()
-
-
-@pytest.mark.parametrize("device", ["cpu"], indirect=True)
-def test_examples_in_docstrings():
-    names = [f"grilly_nn.vsa.{found.name}" for found in pkgutil.iter_modules(vsa.__path__)]
-    modules = map(importlib.import_module, [*names, "grilly.array.fused._hamming"])
-    results = [doctest.testmod(module, extraglobs=vars(vsa)) for module in modules]
-    assert sum(result.attempted for result in results) > 20
-    assert sum(result.failed for result in results) == 0

@@ -106,4 +106,6 @@ def test_refused_write_changes_nothing(fused, value, index, kind, message):
     with pytest.raises(kind, match=message):
         writer(KEYS[0], value, index() if callable(index) else index)
         grilly.synchronize()
+    for x in writer.state_dict().values():
+        grilly.clear_error(x.array)
     assert_close(list(writer.state_dict().values()), before, rtol=0)
