@@ -29,6 +29,21 @@ def _rule(
     return Outline(None, math.prod(selected_shape(target, indices, axis)), [target])
 
 
+def _in_rounds(amended: Any, target: NDArray[Any], key: Any, *values: NDArray[Any]) -> None:
+    """`ufunc.at` for a row that amends NumPy's results. Each round picks an element once."""
+    grids: tuple[NDArray[Any], ...] = np.indices(target.shape, sparse=True)
+    places = [np.broadcast_to(grid, target.shape)[key].ravel() for grid in grids]
+    flat = np.ravel_multi_index(places, target.shape)
+    order = np.argsort(flat, kind="stable")
+    rounds = np.arange(flat.size) - np.searchsorted(flat[order], flat[order])
+    dtypes = amended.amends.resolve_dtypes((target.dtype, *[it.dtype for it in values], None))
+    rights = [it.astype(dtypes[1]).ravel() for it in values]
+    by_round = order[np.argsort(rounds, kind="stable")]
+    for picks in np.split(by_round, np.bincount(rounds).cumsum()[:-1]):
+        at = tuple([place[picks] for place in places])
+        target[at] = amended(target[at].astype(dtypes[0]), *[it[picks] for it in rights])
+
+
 # Only the call that this belongs to knows whether its errors are the user's.
 @np.errstate(all="call", under="ignore", call=_native.note_errors)
 def _on_host(
@@ -38,11 +53,15 @@ def _on_host(
     axis: int,
     values: NDArray[Any] | None,
 ) -> None:
-    # A row that amends NumPy's results has a plain function in place of the ufunc.
-    ufunc: Any = ROWS[operation].numpy
-    ufunc = ufunc if isinstance(ufunc, np.ufunc) else getattr(np, operation)
+    host: Any = ROWS[operation].numpy
     key = numpy_key([np.array(index, order="C") for index in indices], axis)
-    ufunc.at(target, key, *(() if values is None else (values,)))
+    given = () if values is None else (values,)
+    # No operation on two integers is amended.
+    are_integers = values is not None and {target.dtype.kind, values.dtype.kind} <= set("biu")
+    if hasattr(host, "amends") and target.ndim and not are_integers:
+        _in_rounds(host, target, key, *given)
+    else:
+        (host if isinstance(host, np.ufunc) else getattr(np, operation)).at(target, key, *given)
 
 
 def _runs(rows: Array, slots: int) -> Runs:
