@@ -23,6 +23,7 @@ from grilly.array._common._arguments import (
     dtype_or,
     ndim_of,
 )
+from grilly.array._common._deprecations import deprecated
 from grilly.array._common._order import copy_in, fits
 
 PYTHON_NUMBERS = frozenset([bool, int, float, complex])
@@ -154,6 +155,17 @@ def with_our_arrays(given: Any, depth: int = 0) -> Any:
     return None
 
 
+def _asked_for(wrapper: Any, dtype: DType | None, copy: bool) -> tuple[Any, bool | None]:
+    """What its `__array__` gives when told whether to copy, and what is left of that option."""
+    try:
+        return wrapper.__array__(dtype, copy=copy), None if copy else False
+    except TypeError:
+        deprecated("2.0", "__array__ should take the keyword arguments dtype and copy")
+    if not copy:
+        raise ValueError("asarray: copy=False, but this __array__ cannot promise to make none")
+    return wrapper.__array__(), True
+
+
 def _copy_option(given: Any) -> bool | None:
     if isinstance(given, str):
         raise ValueError(f"asarray: copy must be True, False or None, not {given!r}")
@@ -194,6 +206,9 @@ def asarray(
     if copy is not None and type(copy) is not bool:
         copy = _copy_option(copy)
     if order is not None and order != "K":
+        if hasattr(a, "__array__") and not isinstance(a, Array | np.ndarray | np.generic):
+            # Its `__array__` is told to copy, and the order may then need no second copy.
+            return _in_order(asarray(a, dtype, device=device, copy=copy), order, copy and None)
         return _in_order(asarray(a, dtype, device=device, copy=copy and None), order, copy)
     if type(a) is Array:
         target = a.device if device is None else Device(device)
@@ -212,6 +227,8 @@ def asarray(
     except ValueError:
         if (ours := with_our_arrays(a)) is None:
             raise
+    if type(ours) is Array and copy is not None:
+        ours, copy = _asked_for(a, chosen, copy)
     return asarray(ours, dtype, device=device, copy=copy)
 
 

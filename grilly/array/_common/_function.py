@@ -142,6 +142,7 @@ def function_of(module: str) -> Callable[[Body], Body]:
             theirs = getattr(importlib.import_module(twin), name)
             return call_numpys(made, theirs, arguments, options)
 
+        numpys.__name__ = name
         made = _published(body, module, numpys)
         if module == _PUBLIC and type(vars(np).get(name)) is BuiltinFunctionType:
             made = _Builtin(made)

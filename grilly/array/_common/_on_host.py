@@ -34,6 +34,7 @@ _OF_OTHER_DTYPES = """
     busday_count busday_offset char datetime_as_string is_busday isnat rec strings
 """
 _PYTHON_DATA = frozenset([bool, bytes, complex, float, int, str, type(None)])
+_CONVERSIONS = ("array", "asarray", "asanyarray", "astype")
 _OVER_BUFFERS = ("ctypeslib", "frombuffer")
 _NO_COMPUTATION = {
     *INPUT_AND_OUTPUT.split(),
@@ -68,7 +69,9 @@ def mapped(convert: Callable[[Any], Any], value: Any, enclosing: tuple[int, ...]
     ):
         return value
     if type(value) is dict:
-        return {key: mapped(convert, item, enclosing) for key, item in value.items()}
+        values = list(value.values())
+        made = mapped(convert, values, enclosing)
+        return value if made is values else dict(zip(value, made, strict=True))
     if type(value) in (list, tuple) or (isinstance(value, tuple) and hasattr(value, "_make")):
         enclosing = (*enclosing, id(value))
         items = [mapped(convert, item, enclosing) for item in value]
@@ -102,6 +105,25 @@ class _Wrapper:
         return getattr(self._original, name)
 
 
+def _replace_objects(objects: NDArray[Any], by_id: dict[int, Any]) -> None:
+    if objects.flags.writeable and not by_id.keys().isdisjoint(map(id, objects.ravel())):
+        for at in np.ndindex(objects.shape):
+            objects[at] = by_id.get(id(objects[at]), objects[at])
+
+
+def _read_objects(function: Callable[..., Any], arguments: Any) -> tuple[Any, ...] | None:
+    """The arguments of a conversion, with our 0-d arrays among its objects read; else None.
+
+    NumPy takes those for sequences when it casts objects to text.
+    """
+    if not arguments or getattr(function, "__name__", "") not in _CONVERSIONS:
+        return None
+    objects = np.array(arguments[0], dtype=object)
+    scalars = {id(it): it for it in objects.ravel() if type(it) is Array and it.ndim == 0}
+    _replace_objects(objects, mapped(_Call(only_reads=True).lower, scalars))
+    return (objects, *arguments[1:]) if scalars else None
+
+
 class _Call:
     """One call's arrays on the host.
 
@@ -132,6 +154,9 @@ class _Call:
     def lift(self, value: Any) -> Any:
         """A plain array of numbers as ours: a view if it is one of an argument, else a copy."""
         value = self.original(value)
+        if self.lent and type(value) is np.ndarray and value.dtype == object:
+            # A ragged array holds the arrays that it was given, and not their host sides.
+            _replace_objects(value, {id(data): x for x, data in self.lent.values()})
         if type(value) is not np.ndarray or not is_supported(value.dtype):
             return value
         if value.base is not None:
@@ -148,6 +173,8 @@ class _Call:
         try:
             return function(*arguments, **options)
         except ValueError as error:
+            if "with a sequence" in str(error) and (held := _read_objects(function, arguments)):
+                return function(*held, **options)
             if "__array__" not in str(error) or with_our_arrays(arguments) is None:
                 raise
         return function(*map(self._for_numpy, arguments), **options)

@@ -18,6 +18,7 @@ import numpy as np
 from grilly._runtime import _dtypes
 from grilly.array._common._on_host import run_on_host
 from grilly.array._common._overrides import call_numpys
+from grilly.array._ndarray._broadcast import broadcast
 
 _PACKAGE = "grilly.array"
 _LOADED_ON_USE = ("fused", "random", "special")
@@ -73,6 +74,9 @@ class vectorize(np.vectorize):
         return run_on_host("vectorize", super().__call__, arguments, options)
 
 
+_OWN_CLASSES = {"broadcast": broadcast, "vectorize": vectorize}
+
+
 def _hosted(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     def numpys(*arguments: Any, **options: Any) -> Any:
         return call_numpys(hosted, function, arguments, options)
@@ -94,8 +98,8 @@ def _served(path: str) -> Any:
     if inspect.ismodule(found):
         is_numpys = found.__name__.startswith("numpy.")
         return importlib.import_module(_joined(_PACKAGE, path)) if is_numpys else found
-    if path == "vectorize":
-        return vectorize
+    if path in _OWN_CLASSES:
+        return _OWN_CLASSES[path]
     if isinstance(found, np.ufunc):
         return _HostUfunc(path, found)
     is_function = callable(found) and not inspect.isclass(found)

@@ -98,6 +98,20 @@ class _Empty:
 _OF_EVERY_CLASS = vars(_Empty).keys() - {"__doc__"}
 
 
+def _as_dtype(x: Array) -> Any:
+    """NumPy asks for this before `dtype`, by which it would take a shape for a dtype."""
+    if not x._is_scalar:
+        raise TypeError("an array is no dtype; pass its attribute dtype")
+    return x.dtype
+
+
+def _signature(name: str, method: Any) -> inspect.Signature:
+    """NumPy's, where it declares one, since programs that inspect a method expect that."""
+    numpys = getattr(np.ndarray, name, None)
+    is_declared = name[0] != "_" and getattr(numpys, "__text_signature__", None)
+    return for_callers(inspect.signature(numpys if numpys and is_declared else method))
+
+
 def install() -> None:
     for part in PARTS:
         for name, member in vars(part).items():
@@ -106,9 +120,10 @@ def install() -> None:
             if type(member) in (FunctionType, _native.Function):
                 # Errors show these, and pickles find a method by them.
                 member.__module__, member.__qualname__ = Array.__module__, f"ndarray.{name}"
-                member.__signature__ = for_callers(inspect.signature(member))
+                member.__signature__ = _signature(name, member)
     array_type: Any = Array
     metatype: Any = type(array_type)
     array_type.__new__ = staticmethod(_construction.construct)
+    array_type.__numpy_dtype__ = property(_as_dtype)
     metatype.__new__ = staticmethod(_construction.derive)
     metatype.__subclasscheck__ = _construction.is_subclass

@@ -71,10 +71,10 @@ class flatiter:
 
     def _unravel(self, position: int) -> tuple[int, ...]:
         coordinates = []
-        for extent in reversed(self.base.shape[1:]):
+        for extent in reversed(self._base.shape[1:]):
             position, within = divmod(position, max(extent, 1))
             coordinates.append(within)
-        return (position, *reversed(coordinates))[: self.base.ndim]
+        return (position, *reversed(coordinates))[: self._base.ndim]
 
     def _element_key(self, key: Any) -> tuple[int, ...] | None:
         if type(key) is Array or not isinstance(key, int | np.integer):
@@ -84,7 +84,7 @@ class flatiter:
         return self._unravel(int(key) % len(self))
 
     def __len__(self) -> int:
-        return self.base.size
+        return self._base.size
 
     def __iter__(self) -> "flatiter":
         return self
@@ -98,16 +98,16 @@ class flatiter:
     def __getitem__(self, key: Any) -> Array:
         key = _checked(key)
         if (element := self._element_key(key)) is not None:
-            return self.base[element]
-        picked = _views.reshaped(self.base, (len(self),))[key]
-        return picked.copy() if _native.shares_storage(picked, self.base) else picked
+            return self._base[element]
+        picked = _views.reshaped(self._base, (len(self),))[key]
+        return picked.copy() if _native.shares_storage(picked, self._base) else picked
 
     @planned
     def __setitem__(self, key: Any, value: Any) -> None:
         """Values that are too few are repeated, as in NumPy."""
         if type(key) is tuple and not key:
             raise IndexError("flat: cannot assign with an empty index; use [...] or [:]")
-        base, key = self.base, _checked(key)
+        base, key = self._base, _checked(key)
         value = assigned(value, base.dtype)
         if (element := self._element_key(key)) is not None:
             base[element] = value
@@ -133,11 +133,11 @@ class flatiter:
 
     def __array__(self, /, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         """Shares an array that is in C order, as `numpy.asarray` does. Another gives a copy."""
-        if _views.is_contiguous(self.base):
-            return np.array(self.base, dtype, copy=copy).reshape(-1)
+        if _views.is_contiguous(self._base):
+            return np.array(self._base, dtype, copy=copy).reshape(-1)
         if copy is False:
             raise ValueError("flat: copy=False, but the array is not in C order")
-        data: NDArray[Any] = np.asarray(asnumpy(self.base).reshape(-1), dtype)
+        data: NDArray[Any] = np.asarray(asnumpy(self._base).reshape(-1), dtype)
         # A write to a copy that was not asked for would be lost.
         data.flags.writeable = bool(copy)
         return data

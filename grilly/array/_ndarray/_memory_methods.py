@@ -101,7 +101,8 @@ class MemoryMethods:
 
     def __sizeof__(self: Any, /) -> int:
         own_bytes: int = self.nbytes if self._owner is None else 0
-        return object.__sizeof__(self) + own_bytes
+        layout_bytes: int = 2 * self.ndim * _dtypes.int64.itemsize  # the shape and the strides
+        return object.__sizeof__(self) + layout_bytes + own_bytes
 
     def setflags(self: Any, /, write: Any = None, align: Any = None, uic: Any = None) -> None:
         """Sets whether the array can be written. It is always aligned."""

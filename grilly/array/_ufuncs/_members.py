@@ -9,8 +9,11 @@ import numpy as np
 
 from grilly import _native
 from grilly.array._common._foreign import Function, routed
+from grilly.array._ufuncs._wrapping import wrapped
 
-_NO_VALUE = vars(np)["_NoValue"]
+NO_VALUE = vars(np)["_NoValue"]
+# The methods that fold their first operand, and the position of their `out`.
+_FOLDS = {"reduce": 3, "accumulate": 3, "reduceat": 4}
 
 
 @functools.cache
@@ -23,7 +26,7 @@ def python_signature(call: Callable[..., Any], nin: int, nout: int) -> inspect.S
     out = Parameter("out", Parameter.POSITIONAL_OR_KEYWORD, default=no_output)
     keywords = [
         Parameter(
-            name, Parameter.KEYWORD_ONLY, default=_NO_VALUE if name in ("axes", "axis") else it
+            name, Parameter.KEYWORD_ONLY, default=NO_VALUE if name in ("axes", "axis") else it
         )
         for name, it in (call.__kwdefaults__ or {}).items()
         if name != "out"
@@ -50,9 +53,17 @@ class _PlannedMethod:
             return self._method
         bound = self._method.__get__(ufunc)
         name, numpys = f"{ufunc.__name__}.{bound.__name__}", getattr(ufunc._numpy, bound.__name__)
+        out_at = _FOLDS.get(bound.__name__)
 
         def checked(*arguments: Any, **options: Any) -> Any:
-            return routed(name, bound, numpys, arguments, options)
+            if out_at is None:
+                return routed(name, bound, numpys, arguments, options)
+            out = arguments[out_at] if out_at < len(arguments) else None
+            if out is ...:
+                raise TypeError(f"{name}: out=... is only allowed as a keyword argument.")
+            result = routed(name, bound, numpys, arguments, options)
+            is_new = out is None and options.get("out") is None
+            return wrapped(result, None, arguments[:1]) if is_new else result
 
         made: Any = functools.update_wrapper(_native.Function(checked), bound)
         made.__module__, made.__qualname__, made.__self__ = ufunc.__module__, name, ufunc

@@ -17,6 +17,7 @@ from grilly.array._common._masks import mask_for
 from grilly.array._common._order import along_in_order
 from grilly.array._common._out import deliver
 from grilly.array._ufuncs._calling import as_operands, loop_dtypes, outputs_of
+from grilly.array._ufuncs._members import NO_VALUE
 from grilly.array._ufuncs._method import Method
 
 
@@ -64,6 +65,9 @@ def reduce(
     x, dtype, out = _prepare(method, array, dtype, out)
     axes = axes_of(name, reduced_axes(axis, x.ndim), x.ndim)
     needs_start = where is not True or _reduction.count_reduced(x, axes) == 0
+    if needs_start and initial is None:
+        raise ValueError(f"{name}: initial=None rules out the identity, which this call needs")
+    initial = None if initial is NO_VALUE else initial
     if needs_start and initial is None and method.ufunc.identity is None:
         raise ValueError(f"{name} has no identity, so where and empty axes need initial")
     if operation in ASSOCIATIVE:

@@ -15,7 +15,7 @@ from grilly.array._common._deprecations import deprecated
 from grilly.array._common._foreign import NUMBERS, routed
 from grilly.array._common._trapping import is_users
 from grilly.array._ufuncs import _at, _calling, _reducing
-from grilly.array._ufuncs._members import NativeCall, planned_method, python_signature
+from grilly.array._ufuncs._members import NO_VALUE, NativeCall, planned_method, python_signature
 from grilly.array._ufuncs._method import Method
 from grilly.array._ufuncs._wrapping import wrapped
 
@@ -188,7 +188,7 @@ class ufunc(Generic[Result], metaclass=_UfuncType):
         dtype: DTypeLike | None = None,
         out: Any = None,
         keepdims: bool = False,
-        initial: Any = None,
+        initial: Any = NO_VALUE,
         where: ArrayLike = True,
     ) -> Array:
         """Applies the function between the elements along `axis`. Does not wait.

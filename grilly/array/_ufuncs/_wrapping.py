@@ -34,13 +34,14 @@ def _call(wrap: Any, *arguments: Any) -> Any:
 
 
 def wrapped(results: Any, ufunc: object, operands: Sequence[Any]) -> Any:
-    """The results of a call, as the operand of the highest priority wants them."""
+    """The results, as the operand of the highest priority wants them. A fold names no ufunc."""
     wrappers = list(filter(_wraps, operands))
     parts = results if type(results) is tuple else (results,)
     if not wrappers or has_foreign(operands):
         return results
     wrap = max(wrappers, key=_priority).__array_wrap__
     made = [
-        _call(wrap, it[...], (ufunc, operands, at), it.ndim == 0) for at, it in enumerate(parts)
+        _call(wrap, it[...], None if ufunc is None else (ufunc, operands, at), it.ndim == 0)
+        for at, it in enumerate(parts)
     ]
     return tuple(made) if type(results) is tuple else made[0]
