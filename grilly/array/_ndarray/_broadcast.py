@@ -2,6 +2,7 @@
 
 import functools
 import math
+from inspect import Parameter, Signature
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,7 @@ class broadcast(metaclass=_BroadcastType):
     """
 
     __module__ = "grilly.array"
+    __signature__ = Signature([Parameter("arrays", Parameter.VAR_POSITIONAL)])
 
     shape: tuple[int, ...]
     _operands: list[Array]
@@ -69,7 +71,7 @@ class broadcast(metaclass=_BroadcastType):
         """An iterator for each operand."""
         return tuple([_Spread(x, self.shape) for x in self._operands])
 
-    def reset(self) -> None:
+    def reset(self, /) -> None:
         """Goes back to the first elements."""
         for iterator in self.iters:
             iterator._index = 0

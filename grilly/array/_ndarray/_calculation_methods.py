@@ -38,7 +38,7 @@ class CalculationMethods:
     var = as_method(_moments.var)
 
     @method
-    def conjugate(self: Any, out: Out = None, /) -> Array:
+    def conjugate(self: Any, /, out: Out = None) -> Array:
         """The complex conjugate. An array that is not complex is returned itself."""
         conjugated: Array = OPERATIONS["conj"](self) if self.dtype.kind == "c" else self
         return conjugated
