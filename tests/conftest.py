@@ -14,6 +14,7 @@ import pytest
 import grilly
 from grilly import _native
 from grilly._runtime import _device
+from grilly.array._ndarray import _hooks
 from quick_tier import quick_sample
 
 pytest.register_assert_rewrite("support")
@@ -59,6 +60,12 @@ def no_validation_messages(request):
 def no_earlier_plans():
     """Tests patch the tables that plans are made from."""
     _native.forget_plans()
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_report_of_traffic():
+    """It is made once in a process, so that one test would hide it from the next."""
+    _hooks._reported_export_traffic = False
 
 
 @pytest.fixture(autouse=True)

@@ -28,11 +28,12 @@ def _rule(x: Array, axes: _Axes, keepdims: bool, dtype: DType, freedom: int, roo
 def _on_host(
     data: NDArray[Any], axes: _Axes, keepdims: bool, dtype: DType, freedom: int, root: bool
 ) -> Any:
-    mean = np.add.reduce(data, axes, dtype, None, True)
+    total: Any = np.add.reduce
+    mean = total(data, axes, dtype, None, True)
     mean /= data.size // mean.size
     squares = np.subtract(data, mean, dtype=dtype)
     squares *= squares
-    result = np.add.reduce(squares, axes, dtype, None, keepdims) / freedom
+    result = total(squares, axes, dtype, None, keepdims) / freedom
     return np.sqrt(result) if root else result
 
 

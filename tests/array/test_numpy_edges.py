@@ -127,7 +127,8 @@ def test_r_makes_a_matrix(mode):
 
 def test_brackets_leave_other_dtypes_to_numpy(mode):
     days = np.array(["2020-01-01"], "datetime64[D]")
-    assert xp.r_[days, days + 1].tolist() == np.r_[days, days + 1].tolist()
+    later = days + np.timedelta64(1, "D")
+    assert xp.r_[days, later].tolist() == np.r_[days, later].tolist()
     assert xp.c_[["a", "b"], ["c", "d"]].tolist() == [["a", "c"], ["b", "d"]]
     assert xp.mgrid[0 : np.longdouble(2)].dtype == np.longdouble
 

@@ -51,9 +51,9 @@ def _norm_rule(g: Tensor, x: Tensor, out: Tensor, axis: Any, ord: float) -> Any:
 _diagonal = primitive("diagonal", _writable_diagonal, _diagonal_rule, view=True)
 _vector_norm = primitive("vector_norm", xp.linalg.vector_norm, _norm_rule, wide=True)
 _as_hermitian: Operation = primitive("hermitian", lambda x: x, lambda g: (g + adjoint(g)) * 0.5)
-_cholesky, _eigh, _eigvalsh = map(
-    composed, (xp.linalg.cholesky, xp.linalg.eigh, xp.linalg.eigvalsh)
-)
+_cholesky = composed(xp.linalg.cholesky)
+_eigh = composed(xp.linalg.eigh)
+_eigvalsh = composed(xp.linalg.eigvalsh)
 _power = composed(lambda x, n: xp.linalg.matrix_power(x, n).copy(), "matrix_power")
 
 

@@ -45,7 +45,7 @@ _move = primitive(
     lambda g, source, destination: ops.moveaxis(g, destination, source),
     view=True,
 )
-repeat, roll, tile = map(composed, (xp.repeat, xp.roll, xp.tile))
+repeat, roll, tile = composed(xp.repeat), composed(xp.roll), composed(xp.tile)
 matrix_transpose = ops.matrix_transpose = primitive(
     "matrix_transpose", xp.matrix_transpose, lambda g: ops.matrix_transpose(g), view=True
 )
@@ -62,7 +62,8 @@ def has_pairs(x: xp.ndarray) -> bool:
 
 def _pairs(x: xp.ndarray) -> xp.ndarray:
     # A gradient, or the base of a step that is replayed, may have any layout.
-    return (x if has_pairs(x) else x.copy()).view(complex_of(x.dtype))[..., 0]
+    numbers: xp.ndarray = (x if has_pairs(x) else x.copy()).view(complex_of(x.dtype))
+    return numbers[..., 0]
 
 
 as_parts: Operation = primitive(

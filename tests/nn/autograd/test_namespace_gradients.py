@@ -314,6 +314,7 @@ def on_cpu():
 
 
 @pytest.mark.parametrize(("name", "function", "shapes", "dtype", "scale", "shift"), CASES)
+@pytest.mark.filterwarnings("ignore:numpy.fix is deprecated")
 def test_gradient_matches_finite_differences(on_cpu, name, function, shapes, dtype, scale, shift):
     check_case(name, function, shapes, dtype, scale, shift)
 

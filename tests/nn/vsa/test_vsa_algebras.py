@@ -50,7 +50,7 @@ def test_similarities_agree_and_permutation_is_undone(ops):
 @every_algebra
 def test_arrays_give_arrays(ops):
     x = ops.random(3, *SHAPES[ops])
-    for given, kind in ((x, nn.Tensor), (x.array, xp.ndarray), (x.numpy(), xp.ndarray)):
+    for given, kind in ((x, nn.Tensor), (x.array, xp.ndarray), (x.numpy().copy(), xp.ndarray)):
         results = [ops.bind(given, given), ops.bundle(given), ops.permute(given)]
         results += [ops.similarity(given, given), *ops.search(given, given)]
         assert {type(result) for result in results} == {kind}
