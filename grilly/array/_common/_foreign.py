@@ -101,7 +101,8 @@ def routed(
         else:
             result = ours(*arguments, **options)
     except UnsupportedDTypeError:
-        if not _is_from_user():
+        # A caller who names a GPU must not get an array on the host.
+        if not _is_from_user() or Device(options.get("device") or "cpu") != "cpu":
             raise
     else:
         if arguments and type(arguments[0]) is Array:

@@ -74,6 +74,18 @@ def test_questions_about_dtypes():
     assert xp.finfo(np.longdouble).eps == np.finfo(np.longdouble).eps
 
 
+def test_a_named_gpu_refuses_what_it_cannot_hold(relaxed):
+    gpu = xp.ones(1).device
+    for make in (
+        lambda device: xp.asarray(["yes", "no"], device=device),
+        lambda device: xp.asarray(np.array(["yes", "no"]), device=device),
+        lambda device: xp.empty(2, dtype=object, device=device),
+    ):
+        assert type(make("cpu")) is type(make(None)) is np.ndarray
+        with pytest.raises(TypeError, match="dtype"):
+            make(gpu)
+
+
 def test_a_named_device_gets_numbers(mode):
     for data, dtype in [(["1", "2"], float), (np.array([1, 2], ">i4"), None)]:
         x = xp.asarray(data, dtype, device="cpu")
