@@ -161,6 +161,19 @@ Py_ssize_t length(PyObject* self) {
     return shape[0];
 }
 
+// array-api-extra and array-api-compat, also as SciPy and scikit-learn carry them, take whatever
+// passes for a `float` to be Python's own, and then fail on its type.
+bool is_asked_by_standards_helper() {
+    PyObject* globals = PyEval_GetGlobals();
+    PyObject* name = globals != nullptr ? PyDict_GetItemString(globals, "__name__") : nullptr;
+    if (name == nullptr || !PyUnicode_Check(name) || !PyUnicode_IS_ASCII(name)) {
+        return false;
+    }
+    const std::string_view module(static_cast<const char*>(PyUnicode_DATA(name)));
+    return module.find("array_api_extra.") != std::string_view::npos ||
+           module.find("array_api_compat.") != std::string_view::npos;
+}
+
 template <auto read>
 PyGetSetDef attribute(const char* name, const char* doc) {
     const getter get = [](PyObject* self, void* /*closure*/) {
@@ -185,7 +198,9 @@ PyGetSetDef* attributes() {
             "device", "The grilly.Device that holds the array."),
         // `isinstance` honours this, so a scalar takes the branch for numbers. `type` does not.
         attribute<[](Self self) {
-            PyTypeObject* type = self.scalar ? self.view.dtype.descriptor()->typeobj : array_type;
+            PyTypeObject* type = self.scalar && !is_asked_by_standards_helper()
+                                     ? self.view.dtype.descriptor()->typeobj
+                                     : array_type;
             return py::reinterpret_borrow<py::object>(reinterpret_cast<PyObject*>(type));
         }>("__class__", "The array type, or for a scalar NumPy's type of that dtype."),
         attribute<[](Self self) { return to_tuple(self.view.layout.strides); }>("_strides",

@@ -53,6 +53,13 @@ class Protocols:
     __format__: Any = _printing.formatted
     __class_getitem__: Any = classmethod(GenericAlias)
 
+    @property
+    def __numpy_dtype__(self: Any) -> Any:
+        """NumPy asks for this before `dtype`, by which it would take a shape for a dtype."""
+        if not self._is_scalar:
+            raise TypeError("an array is no dtype; pass its attribute dtype")
+        return self.dtype
+
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         if api_version is not None and api_version not in API_VERSIONS:
             raise ValueError(f"Array API version {api_version!r} is not one of {API_VERSIONS}")
@@ -98,20 +105,6 @@ class _Empty:
 _OF_EVERY_CLASS = vars(_Empty).keys() - {"__doc__"}
 
 
-def _as_dtype(x: Array) -> Any:
-    """NumPy asks for this before `dtype`, by which it would take a shape for a dtype."""
-    if not x._is_scalar:
-        raise TypeError("an array is no dtype; pass its attribute dtype")
-    return x.dtype
-
-
-def _signature(name: str, method: Any) -> inspect.Signature:
-    """NumPy's, where it declares one, since programs that inspect a method expect that."""
-    numpys = getattr(np.ndarray, name, None)
-    is_declared = name[0] != "_" and getattr(numpys, "__text_signature__", None)
-    return for_callers(inspect.signature(numpys if numpys and is_declared else method))
-
-
 def install() -> None:
     for part in PARTS:
         for name, member in vars(part).items():
@@ -120,10 +113,9 @@ def install() -> None:
             if type(member) in (FunctionType, _native.Function):
                 # Errors show these, and pickles find a method by them.
                 member.__module__, member.__qualname__ = Array.__module__, f"ndarray.{name}"
-                member.__signature__ = _signature(name, member)
+                member.__signature__ = for_callers(inspect.signature(member))
     array_type: Any = Array
     metatype: Any = type(array_type)
     array_type.__new__ = staticmethod(_construction.construct)
-    array_type.__numpy_dtype__ = property(_as_dtype)
     metatype.__new__ = staticmethod(_construction.derive)
     metatype.__subclasscheck__ = _construction.is_subclass

@@ -31,6 +31,11 @@ CASES = {
     "diag_indices": lambda xp, x, n, i: xpx.diag_indices(4, xp=xp),
     "expand_dims": lambda xp, x, n, i: xpx.expand_dims(x, axis=(0, 2)),
     "isclose": lambda xp, x, n, i: xpx.isclose(x, n + 1e-10),
+    "isclose of scalars": lambda xp, x, n, i: (
+        xpx.isclose(xp.sum(x), 0),
+        xpx.isclose(xp.max(x), x),
+        xpx.isclose(x[0, 0], xp.min(x)),
+    ),
     "isin": lambda xp, x, n, i: xpx.isin(i, i[:2]),
     "kron": lambda xp, x, n, i: xpx.kron(x, x[:2, :3]),
     "lazy_apply": lambda xp, x, n, i: xpx.lazy_apply(np.cbrt, x, as_numpy=True),

@@ -1,6 +1,5 @@
 """What NumPy asks of an array, and what Grilly asks of a program's classes."""
 
-import inspect
 import sys
 
 import numpy as np
@@ -66,13 +65,6 @@ def test_scalars_among_objects_are_cast_to_text(fused):
     assert xp.astype(objects, str).tolist() == ["2.5", "a"]
     with pytest.raises(ValueError, match="with a sequence"):
         xp.array([["a"], "b"], dtype=str)
-
-
-@pytest.mark.skipif(NUMPY < "2.4.0", reason="NumPy's methods have signatures from 2.4 on")
-@pytest.mark.parametrize("name", ["choose", "conj", "max", "reshape", "sum", "view"])
-def test_methods_declare_numpys_signatures(name):
-    ours, numpys = (inspect.signature(getattr(it.ndarray, name)) for it in (xp, np))
-    assert ours == numpys
 
 
 def test_an_array_of_objects_holds_what_it_was_given(fused):
