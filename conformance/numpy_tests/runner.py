@@ -1,7 +1,7 @@
 """Runs the tests that NumPy installs for _core, lib, linalg and fft, on grilly.array.
 
 Other arguments go to pytest, such as -k, -n and --tb=short. The run fails if a failure is not in
-known_failures.toml, or if more than 1% of the tests that count fail in a whole run.
+known_failures.toml, or if more than 1% of the tests that count fail in a whole default run.
 """
 
 import argparse
@@ -207,7 +207,8 @@ def main(arguments: Sequence[str]) -> int:
         log.writelines(f"{outcome}\n" for outcome in outcomes if outcome.verdict != "passed")
 
     is_whole = options.only == _PACKAGES and not options.retry and "-k" not in for_pytest
-    is_good = summarize(outcomes, is_whole)
+    # Strict mode refuses every function that runs on the host, so it has no such limit.
+    is_good = summarize(outcomes, is_whole and not options.strict)
     device, mode = grilly.default_device(), "strict" if options.strict else "default"
     print(f"NumPy {np.__version__}, {mode} mode, {device} ({device.name}); see {options.report}")
     return int(not is_good) if is_complete else status

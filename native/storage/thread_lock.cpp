@@ -23,13 +23,15 @@ void ThreadLock::wait(unsigned long thread) {
     constexpr std::chrono::milliseconds time_between_signal_checks{50};
     // Only the main thread sees signals. At exit, any other must never wake again.
     if (thread != main_thread) {
-        const std::future<void> turn = waiters_.emplace_back(Waiter{.thread = thread}).turn.get_future();
+        const std::future<void> turn =
+            waiters_.emplace_back(Waiter{.thread = thread}).turn.get_future();
         without_gil([&] { turn.wait(); });
         return;
     }
     // It leaves the queue while handlers run, since they may use arrays, and so it joins in front.
     while (!try_acquire(thread)) {
-        const std::future<void> turn = waiters_.emplace_front(Waiter{.thread = thread}).turn.get_future();
+        const std::future<void> turn =
+            waiters_.emplace_front(Waiter{.thread = thread}).turn.get_future();
         without_gil([&] { turn.wait_for(time_between_signal_checks); });
         if (depth_ > 0 && owner_ == thread) {
             return;

@@ -39,6 +39,7 @@ def few_tilings(monkeypatch):
     monkeypatch.setattr(product_tuning, "TUNING", TUNING._replace(tilings=last))
 
 
+@pytest.mark.slow
 def test_the_command_measures_and_stores(device, few_tilings, tmp_path, capsys):
     assert _commands.main(["tune"]) == 0
     assert "GFLOP/s" in capsys.readouterr().out

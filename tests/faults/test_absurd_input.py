@@ -40,6 +40,7 @@ assert not failures, "\\n".join(failures)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the memory in use from /proc")
+@pytest.mark.slow
 def test_absurd_calls_are_refused_in_little_time_and_memory():
     run_python(CAPPED.format(folder=str(Path(__file__).parent)), oversized=True)
 

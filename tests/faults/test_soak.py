@@ -95,6 +95,7 @@ def long_soak(workload):
         yield measure()
 
 
+@pytest.mark.slow
 def test_memory_stays_flat(fused, request):
     if request.config.getoption("--full-size"):
         # The tables of the most recent transforms are kept, and vary in size.

@@ -48,6 +48,7 @@ def test_the_mlp_learns_and_is_saved(fused, pictures, tmp_path, capsys):
     ]
 
 
+@pytest.mark.slow
 def test_training_steps_follow_pytorchs(fused, capsys):
     assert training_benchmark.main([]) == 0
     assert capsys.readouterr().out.count("| agree |") == len(training_benchmark.CASES)
@@ -88,6 +89,7 @@ def test_the_decoder_learns_a_text(fused, tmp_path, capsys):
     assert first > 5 and last < first / 2
 
 
+@pytest.mark.slow
 def test_distilgpt2_gives_the_logits_and_text_of_transformers(fused):
     prompt = transformers.AutoTokenizer.from_pretrained(NAME)("The capital of France is").input_ids
     theirs = transformers.AutoModelForCausalLM.from_pretrained(NAME).eval()
@@ -152,6 +154,7 @@ def test_gpt2_refuses_what_it_does_not_compute(tmp_path, changes, message):
         gpt2_model.load(str(tmp_path))
 
 
+@pytest.mark.slow
 def test_lora_tunes_a_gpt2_from_a_folder(fused, tmp_path, capsys):
     tokenizer = transformers.AutoTokenizer.from_pretrained(NAME)
     torch.manual_seed(0)

@@ -88,6 +88,7 @@ def test_heat_step_averages_the_old_neighbours(xp):
     np.testing.assert_allclose(after, expected, rtol=1e-6)
 
 
+@pytest.mark.slow
 def test_default_run_quantises_the_sample_in_shaders(tmp_path):
     run = run_demo("--output", tmp_path / "new", GRILLY_STRICT="1")
     assert run.returncode == 0, run.stdout + run.stderr

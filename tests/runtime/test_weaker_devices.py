@@ -49,6 +49,7 @@ def run_again(tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_every_shader_on_the_least_device_with_wide_indices(run_again):
     used = run_again("least", f"float64,{PORTABLE_AND_WIDE}", "large/test_huge_arrays.py")
     every = {
@@ -123,10 +124,12 @@ OTHER_PATHS = {
 
 
 @pytest.mark.parametrize("group", OTHER_PATHS)
+@pytest.mark.slow
 def test_other_paths_on_the_least_device_with_wide_indices(run_again, group):
     run_again("least", PORTABLE_AND_WIDE, *OTHER_PATHS[group])
 
 
+@pytest.mark.slow
 def test_optional_features_with_wide_indices(run_again):
     used = run_again(
         "itself",
@@ -142,11 +145,13 @@ def test_optional_features_with_wide_indices(run_again):
     assert used >= FOR_MATRIX_UNITS or not vulkan_device().capabilities["cooperative_matrix"]
 
 
+@pytest.mark.slow
 def test_subgroups_that_are_narrower_than_reported(run_again):
     tests = named("large/test_huge_arrays.py", "sort_of_one_row", "layer_norm", "cross_entropy")
     run_again("overstating", "cooperative_matrix", *tests)
 
 
+@pytest.mark.slow
 def test_without_float64_the_whole_standard_runs_in_single_precision(run_again):
     run_again("itself", "float64", "array/test_standard.py", keywords="test_values")
 

@@ -166,7 +166,10 @@ class _Call:
         parts = (part for given in self.numpys for part in (given, getattr(given, "_mask", given)))
         if is_borrowed(value) or any(np.may_share_memory(value, part) for part in parts):
             return shared(value, self.device)
-        return asarray(value, device=self.device)
+        copy = asarray(value, device=self.device)
+        if not value.flags.writeable:
+            _native.set_writable(copy, False)
+        return copy
 
     def run(self, function: Callable[..., Any], arguments: Any, options: Any) -> Any:
         arguments, options = mapped(self.lower, arguments), mapped(self.lower, options)

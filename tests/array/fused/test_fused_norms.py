@@ -121,6 +121,7 @@ def test_layer_norm_takes_three_launches(fused):
     assert (counts["dispatches"], counts["host_ops"], counts["downloads"]) == (3, 0, 0)
 
 
+@pytest.mark.slow
 def test_without_subgroups():
     run_python(
         """

@@ -150,6 +150,7 @@ def test_the_documented_program(fused, client):
     assert_same(names["spread"], np.linalg.svd(x - x.mean(axis=0), compute_uv=False), **CLOSE)
 
 
+@pytest.mark.slow
 def test_a_worker_dies_in_the_middle(fused, client, tmp_path):
     before, marker = grilly.dask.assign_gpus(client), tmp_path / "died"
     x = spread(client, allow_other_workers=True)
@@ -210,6 +211,7 @@ def test_a_pickles_elements_can_travel_beside_it(fused):
     assert_same(pickle.loads(stream, buffers=buffers), DATA.T)
 
 
+@pytest.mark.slow
 def test_with_query_planning():
     run_python(
         """

@@ -70,6 +70,7 @@ def results(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", ESTIMATORS)
+@pytest.mark.slow
 def test_estimator_gives_numpys_results(results, name):
     for actual, expected in zip(results[name]["actual"], results[name]["expected"], strict=True):
         assert actual.shape == expected.shape

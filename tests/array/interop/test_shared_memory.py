@@ -143,3 +143,8 @@ def test_a_failed_mapping_is_a_memory_error():
         """
     )
     assert done.stdout == "refused\n"
+
+
+def test_an_array_over_bytes_refuses_a_write_that_could_not_arrive(mode):
+    with pytest.raises(ValueError, match="read-only"):
+        xp.frombuffer(bytes(16))[0] = 1

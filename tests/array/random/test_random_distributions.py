@@ -50,6 +50,7 @@ def test_samples_follow_the_distribution(name, parameters, distribution):
     assert p_value(xp.asnumpy(samples), distribution) > SIGNIFICANCE
 
 
+@pytest.mark.slow
 def test_a_device_without_float64_draws_float32():
     run_python(
         f"""

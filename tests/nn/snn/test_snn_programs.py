@@ -18,6 +18,7 @@ def bright_rows(monkeypatch):
     monkeypatch.setattr(fashion_mnist, "load", lambda folder: [(images, labels)] * 2)
 
 
+@pytest.mark.slow
 def test_the_example_learns_and_converts(fused, bright_rows, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(spiking, "RELU_EPOCHS", 30)
     monkeypatch.setattr(spiking, "CONVERTED_STEPS", (64,))
