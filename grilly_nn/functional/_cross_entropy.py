@@ -86,7 +86,7 @@ def cross_entropy(
     """The loss of logits (class,) or (batch, class, ...) against class indices or probabilities.
 
     It is float32 under autocast. On a Vulkan device, an index that is no class raises IndexError
-    at the next read rather than here.
+    when the loss is read.
     """
     name = "cross_entropy"
     x, target, weight = operands(input, target, weight)

@@ -81,7 +81,8 @@ def embedding(
     """The rows of `weight` at these indices. The gradient is the same on every run.
 
     Row `padding_idx` gets no gradient. `max_norm` first shortens, in place, the chosen rows that
-    are longer. An index that is negative or too large raises IndexError, by the next read at last.
+    are longer. An index that is negative or too large raises IndexError, at the latest when the
+    result is read.
     """
     refuse_sparse(sparse)
     weight = as_tensor(weight)
@@ -101,7 +102,7 @@ def one_hot(tensor: Any, num_classes: int = -1) -> Tensor:
     """int64 zeros with a new last axis, which has a one at each index.
 
     Without `num_classes` it waits for the device, to find the largest index. An index that is
-    negative or too large raises IndexError, by the next read at last.
+    negative or too large raises IndexError, at the latest when the result is read.
     """
     indices = as_tensor(tensor).array
     if indices.dtype.kind not in "iu":

@@ -172,7 +172,7 @@ def nll_loss(
     """Minus the log-probability of each target, from `(C,)`, `(N, C)` or `(N, C, ...)`.
 
     A mean divides by the weight of the targets that are not `ignore_index`. A target that is no
-    class raises IndexError, by the next read at last.
+    class raises IndexError, at the latest when the loss is read.
     """
     reduction = chosen_reduction(size_average, reduce, reduction)
     dtype, x = _widened(input)

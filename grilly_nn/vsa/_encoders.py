@@ -20,7 +20,7 @@ class LevelEncoder(Module):
     """Gives each number the vector of the nearest of `levels` even steps from `low` to `high`.
 
     The input (...) becomes (..., dim). Numbers outside the range take its ends, and NaN raises
-    IndexError no later than the next read. The vectors are the buffer `weight`.
+    IndexError at the latest when the result is read. The vectors are the buffer `weight`.
 
     >>> LevelEncoder(10, 1024)([0.0, 0.5, 2.0]).shape
     (3, 1024)

@@ -17,15 +17,19 @@ from grilly._runtime._jit._places import Check, Test
 _MOST_BYTES = 64 << 20
 _BUFFERS: tuple[type, ...] = (np.ndarray, np.void, bytearray, memoryview, array.array, mmap.mmap)
 _BUFFERS += (ctypes._SimpleCData, ctypes.Array, ctypes.Structure)
-_GENERATORS = (np.random.RandomState, np.random.Generator, np.random.BitGenerator, random.Random)
+
+
+def _is_generator(value: Any) -> bool:
+    # NumPy imports `random` on first use, which `import grilly` should not pay for.
+    numpys = np.random.RandomState, np.random.Generator, np.random.BitGenerator
+    kind = type(value)
+    return issubclass(kind, (numpys, random.Random)) and kind is not random.SystemRandom
 
 
 def holds_data(value: Any) -> bool:
     if type(value) is Array:
         return value.device.kind == "host"
-    return (
-        issubclass(type(value), (_BUFFERS, _GENERATORS)) and type(value) is not random.SystemRandom
-    )
+    return issubclass(type(value), _BUFFERS) or _is_generator(value)
 
 
 def _elements(value: Any) -> np.ndarray[Any, Any]:
@@ -39,7 +43,7 @@ def _fingerprint(value: Any) -> tuple[Any, ...]:
 
 def data_check(value: Any) -> Check | None:
     """None if there is too much of it."""
-    if isinstance(value, _GENERATORS):
+    if _is_generator(value):
         return Check(Test.CALL, value, pickle.dumps, pickle.dumps(value))
     if _elements(value).nbytes > _MOST_BYTES:
         return None

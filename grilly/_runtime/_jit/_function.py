@@ -3,7 +3,7 @@
 import functools
 import threading
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from grilly import _native
 from grilly._native import Array
@@ -17,8 +17,6 @@ from grilly._runtime._jit._watch import Watch
 from grilly._runtime._recording import is_recording
 from grilly._runtime._warnings import warn
 
-_Parameters = ParamSpec("_Parameters")
-_Result = TypeVar("_Result")
 _Way = Callable[[Call], Any]
 
 # Each recording holds the memory of one call, so the least recently used are dropped.
@@ -45,7 +43,7 @@ def _form(value: Any) -> Structure | None:
     return structure if parts.arrays and can_be_fed else None
 
 
-class _Jitted:
+class Jitted:
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
         self._lock = threading.RLock()
@@ -185,34 +183,3 @@ class _Jitted:
             self._warned = True
             name = getattr(self._function, "__name__", type(self._function).__name__)
             warn(f"jit: {name} runs without replays, because {reason}", RuntimeWarning)
-
-
-def jit(function: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _Result]:
-    """Runs `function` once for each signature, and replays its launches on later calls.
-
-    A replay is one submission and runs none of the function's Python. The signature is the shapes
-    and dtypes of the array arguments and the values of the others. Arrays that the function reaches
-    in other ways are read and written as they are at each call. A replay repeats the function's
-    assignments, and is used only while the variables that it reads are as they were. A function
-    that no replay can stand in for is simply called, with one warning. Results are new arrays.
-    Reading an array's data inside the function is a RuntimeError. On `cpu` it is simply called.
-
-    >>> import grilly.array as xp
-    >>> total = xp.zeros(2)
-    >>> @jit
-    ... def accumulate(x):
-    ...     total[...] += x * x
-    ...     return xp.sum(total)
-    >>> [float(accumulate(xp.asarray([1.0, step]))) for step in (2.0, 3.0)]
-    [5.0, 15.0]
-    """
-    if not callable(function):
-        raise TypeError(f"jit: needs a function, not {function!r}")
-    jitted = _Jitted(function)
-
-    @functools.wraps(function, updated=())
-    def call(*positional: _Parameters.args, **named: _Parameters.kwargs) -> _Result:
-        result: _Result = jitted.call(positional, named)
-        return result
-
-    return call

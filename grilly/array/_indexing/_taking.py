@@ -37,8 +37,8 @@ def take(
 ) -> Array:
     """A new array of the slices of `a` at `indices` along `axis`; by default, of `a` flattened.
 
-    Negative indices count from the end. One out of bounds raises IndexError, on a Vulkan device no
-    later than the next read of a result, unless `mode` is "wrap" or "clip".
+    Negative indices count from the end. One out of bounds raises IndexError, on a Vulkan device
+    when the result is read, unless `mode` is "wrap" or "clip".
 
     >>> take(asarray([10, 20, 30]), asarray([2, 0, -1])).tolist()
     [30, 10, 30]

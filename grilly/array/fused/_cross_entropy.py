@@ -59,7 +59,8 @@ def cross_entropy(
     """The loss of (row, class) logits, as PyTorch defines it. Statistics and, for a mean, the total
     weight follow, for `cross_entropy_backward`. All are float32 for 16-bit logits.
 
-    Nothing waits: on a Vulkan device a target that is no class raises IndexError at the next read.
+    Nothing waits: on a Vulkan device a target that is no class raises IndexError when a result is
+    read.
 
     >>> logits = xp.zeros((1, 4), dtype=xp.float32)
     >>> round(float(cross_entropy(logits, xp.asarray([2]))[0]), 4)
