@@ -9,7 +9,7 @@ theme:
   name: readthedocs
   highlightjs: false
 hooks: [tools/docs_pages.py]
-markdown_extensions: [pycon, pymdownx.superfences]
+markdown_extensions: [pymdownx.superfences]
 plugins:
   - search
   - mkdocstrings:
@@ -18,6 +18,7 @@ plugins:
           options:
             # Ufuncs and some layers are made at import time.
             force_inspection: true
+            extensions: [tools/docs_pages.py:FencedExamples]
             docstring_options: {warnings: false}
             show_bases: false
             show_source: false

@@ -1,9 +1,10 @@
-"""A MkDocs hook that adds the pages from outside docs/, and one for each public module."""
+"""Hooks for MkDocs, which add the pages from outside docs/ and one for each public module."""
 
 import json
 import re
 from typing import Any
 
+import griffe
 from mkdocs.structure.files import File, Files
 
 from tools.public_names import ROOT, exports, is_ours, modules
@@ -14,6 +15,16 @@ _OUTSIDE = {
     "CONTRIBUTING.md": "CONTRIBUTING.md",
     "tutorials/README.md": "tutorials/README.md",
 }
+
+
+class FencedExamples(griffe.Extension):
+    """Makes a block of code of each example in a docstring."""
+
+    def on_instance(self, *, obj: griffe.Object, **_: Any) -> None:
+        if obj.docstring:
+            obj.docstring.value = re.sub(
+                r"(?m)^>>> .*(?:\n.+)*", r"```pycon\n\g<0>\n```", obj.docstring.value
+            )
 
 
 def _reference(name: str) -> str:
