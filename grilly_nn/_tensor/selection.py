@@ -48,7 +48,7 @@ def topk(
 
 
 def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Selected:
-    """The `k`th smallest, counting from one."""
+    """The element of rank `k`, counting from one at the smallest."""
     if not 1 <= k <= input.size(dim):
         raise RuntimeError(f"kthvalue: k is {k}, but there are {input.size(dim)} elements")
     return selected(input, argsort(input, dim)[along(dim, slice(k - 1, k))].clone(), dim, keepdim)

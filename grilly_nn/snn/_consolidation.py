@@ -40,7 +40,7 @@ class EWC:
 
         `batches` gives (inputs, targets). `log_likelihood(output, target)` gets batches of one,
         and by default takes them as logits and a class. The model runs in evaluation mode, is
-        reset between examples, and keeps its `grad`s.
+        reset between examples, and keeps its gradients.
         """
         trained = {name: it for name, it in self.model.named_parameters() if it.requires_grad}
         if not trained:
