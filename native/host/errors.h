@@ -70,4 +70,18 @@ class ErrorScope {
     int outer_;
 };
 
+// Only the call that a step belongs to knows whether its floating-point errors are the user's.
+class NotingErrors {
+  public:
+    NotingErrors()
+        : token_(owned(PyContextVar_Set(engine().hooks.error_state.ptr(),
+                                        engine().hooks.noting_error_state.ptr()))) {}
+    ~NotingErrors() { PyContextVar_Reset(engine().hooks.error_state.ptr(), token_.ptr()); }
+    NotingErrors(const NotingErrors&) = delete;
+    NotingErrors& operator=(const NotingErrors&) = delete;
+
+  private:
+    py::object token_;
+};
+
 }  // namespace grilly

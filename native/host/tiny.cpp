@@ -15,8 +15,8 @@ namespace {
 constexpr size_t most_inputs = 2;
 // BLAS does this many multiplications in the time of one elementwise addition, roughly.
 constexpr int64_t products_per_element = 8;
-// Past this many results, one call of NumPy's matmul beats a `dot` for each.
-constexpr int64_t most_dots = 256;
+// Past this many results, a plan costs little beside the product.
+constexpr int64_t most_results = 256;
 
 char* as_chars(std::byte* bytes) { return reinterpret_cast<char*>(bytes); }
 
@@ -182,29 +182,26 @@ py::object multiply_small(const View& left, const View& right) {
     const int64_t rows = a.shape.size() == 2 ? a.shape[0] : 1;
     const int64_t columns = b.shape.size() == 2 ? b.shape[1] : 1;
     const int64_t depth = b.shape[0];
-    if (rows > most_dots || columns > most_dots || rows * columns > most_dots ||
+    if (rows > most_results || columns > most_results || rows * columns > most_results ||
         !runs_here(name, depth / products_per_element * rows * columns, left, right)) {
         return {};
     }
-    Dims shape;
-    if (a.shape.size() == 2) {
-        shape.push_back(rows);
+    // Either way the bits are those of NumPy's `matmul`, which the primitive would give.
+    Context& context = left.storage->context;
+    if (a.shape.size() == 2 || b.shape.size() == 2) {
+        static const py::handle matmul =
+            py::object(py::module_::import("numpy").attr("matmul")).release();
+        const py::tuple operands = py::make_tuple(read_host(left), read_host(right));
+        const NotingErrors noting;
+        const std::span items(PySequence_Fast_ITEMS(operands.ptr()), operands.size());
+        return adopt_result(context, call_python(matmul, items), left.dtype);
     }
-    if (b.shape.size() == 2) {
-        shape.push_back(columns);
-    }
-    View result = View::allocate(left.storage->context, shape, left.dtype);
-    char* const first_row = readable(left);
-    char* const first_column = readable(right);
-    char* target = as_chars(prepare_host_write(result));
-    PyArray_DotFunc* const dot = PyDataType_GetArrFuncs(left.dtype.descriptor())->dotfunc;
-    for (int64_t row = 0; row < rows; ++row) {
-        for (int64_t column = 0; column < columns; ++column, target += item_bytes) {
-            dot(first_row + (row * a.strides[0] * item_bytes), a.strides.back() * item_bytes,
-                first_column + (column * b.strides.back() * item_bytes), b.strides[0] * item_bytes,
-                target, depth, nullptr);
-        }
-    }
+    View result = View::allocate(context, {}, left.dtype);
+    char* const row = readable(left);
+    char* const column = readable(right);
+    PyDataType_GetArrFuncs(left.dtype.descriptor())
+        ->dotfunc(row, a.strides[0] * item_bytes, column, b.strides[0] * item_bytes,
+                  prepare_host_write(result), depth, nullptr);
     return new_result(std::move(result));
 }
 

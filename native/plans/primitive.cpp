@@ -44,20 +44,6 @@ py::object lower(PyObject* value, std::span<const ArrayObject* const> written) {
                : make_container(py::type::handle_of(value), std::move(items));
 }
 
-// Only the call that a step belongs to knows whether its floating-point errors are the user's.
-class NotingErrors {
-  public:
-    NotingErrors()
-        : token_(owned(PyContextVar_Set(engine().hooks.error_state.ptr(),
-                                        engine().hooks.noting_error_state.ptr()))) {}
-    ~NotingErrors() { PyContextVar_Reset(engine().hooks.error_state.ptr(), token_.ptr()); }
-    NotingErrors(const NotingErrors&) = delete;
-    NotingErrors& operator=(const NotingErrors&) = delete;
-
-  private:
-    py::object token_;
-};
-
 }  // namespace
 
 Primitive::Primitive(const py::object& definition)

@@ -8,6 +8,7 @@ import pytest
 
 import grilly
 import grilly.array as xp
+from grilly import _native
 from grilly._ops.product import tiling
 from grilly._ops.product.product_tuning import TUNING
 from support import assert_same, counting, on_device, sample
@@ -141,3 +142,12 @@ def test_an_observer_hears_only_primitives(mode, call, name):
     assert name in names
     assert not [it for it in names if it == "read" or it.startswith("write")]
     assert_same(observed, xp.asnumpy(call(x)), rtol=1e-13)
+
+
+@pytest.mark.parametrize("shapes", [((7,), (7,)), ((3, 7), (7,)), ((7,), (7, 3)), ((3, 7), (7, 3))])
+def test_a_tiny_product_has_numpys_bits_with_and_without_a_plan(relaxed, shapes):
+    operands = [sample(shape, "float64", seed) for seed, shape in enumerate(shapes)]
+    inside_a_function = _native.Function(lambda a, b: xp.matmul(a, b) + 0)
+    for _ in range(3):
+        a, b = map(xp.asarray, operands)
+        assert_same([a @ b, inside_a_function(a, b)], [np.matmul(*operands)] * 2)
