@@ -172,6 +172,7 @@ class Programs(RuleBasedStateMachine):
 
 @pytest.mark.filterwarnings("ignore:.*xp.asnumpy", "ignore:overflow encountered")
 @pytest.mark.parametrize("mode", ["fused", "unfused", "relaxed", "cpu"])
+@pytest.mark.slow
 def test_random_programs_match_numpy(mode, request):
     examples = 2000 if request.config.getoption("--full-size") else 200
     with running_in(mode):

@@ -78,6 +78,7 @@ def test_estimator_gives_numpys_results(results, name):
 
 
 @pytest.mark.parametrize("name", ESTIMATORS)
+@pytest.mark.slow
 def test_estimator_leaves_the_data_on_the_device(results, name):
     counts = results[name]["counts"]
     assert all(results[name]["on_device"])

@@ -38,6 +38,7 @@ def unrepaired(a, b):
 
 @pytest.mark.parametrize("chosen", TUNING.tilings["cooperative halves"], ids=str)
 @pytest.mark.parametrize("transposed", [False, True])
+@pytest.mark.slow
 def test_rows_and_columns_of_any_size_need_no_repair(high, chosen, transposed):
     a = sample((2, 133, 75)) * np.logspace(-30, 15, 133, dtype="float32")[:, None]
     b = sample((2, 75, 70), seed=1) * np.logspace(-4, 10, 70, dtype="float32")
