@@ -137,33 +137,16 @@ std::vector<vulkan::Access> Dispatch::fill_in_addresses() {
 }
 
 void Dispatch::record(const PipelinePointer& pipeline, int64_t workgroups) {
-    Gpu& gpu = context_.gpu();
-    Recording* recording = Recording::current();
+    const std::span parameters(bytes_.data(), size_bytes_);
     std::vector<vulkan::Access> accesses = fill_in_addresses();
-    const auto release = [&](vulkan::Allocation* allocation) { gpu.allocator.free(allocation); };
-    std::unique_ptr<vulkan::Allocation, decltype(release)> block(nullptr, release);
-    bytes_.resize(size_bytes_);
-    if (in_block()) {
-        if (recording == nullptr) {
-            block.reset(allocate_on_device(context_, size_bytes_));
-            gpu.stream.write(block->region, bytes_);
-        }
-        const uint64_t address = block ? block->region.address : recording->keep(bytes_).address;
-        accesses.push_back({.begin = address, .end = address + size_bytes_, .writes = false});
-        bytes_.resize(sizeof(address));
-        std::memcpy(bytes_.data(), &address, sizeof(address));
-    }
-    Launch launch{.pipeline = pipeline,
-                  .workgroups = workgroups,
-                  .push_constants = std::move(bytes_),
-                  .accesses = std::move(accesses)};
     // An invocation takes four elements in most kernels.
     if (workgroups * pipeline->workgroup_size * 4 > tiny_elements) {
         context_.note_large_launch();
     }
-    launch.add_to(gpu.stream);
-    if (recording != nullptr) {
-        recording->add_launch(std::move(launch));
+    if (Recording* recording = Recording::current()) {
+        recording->launch(pipeline, parameters, workgroups, std::move(accesses));
+    } else {
+        context_.gpu().stream.dispatch(pipeline, parameters, workgroups, accesses);
     }
 }
 
@@ -264,10 +247,17 @@ void Dispatch::run(const Kernel& kernel, const PipelinePointer& pipeline, int64_
                      kernel.name.c_str(), static_cast<long long>(workgroups), bindings_.size(),
                      size_bytes_);
     }
-    if (const Recording* recording = Recording::current()) {
+    const Recording* recording = Recording::current();
+    if (recording != nullptr) {
         recording->check_device(context_);
     }
-    const Resident resident(context_, needed_, in_block() ? size_bytes_ : 0);
+    for (const Needed& one : needed_) {
+        if (one.contents) {
+            refuse_if_void(one.storage->verdict);
+        }
+    }
+    const Resident resident(context_, needed_,
+                            recording != nullptr && in_block() ? size_bytes_ : 0);
     const std::vector<std::optional<Loan>> loans = take_loans();
     record(pipeline, workgroups);
     pass_on_verdicts();

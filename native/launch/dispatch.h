@@ -20,19 +20,6 @@ inline bool is_wide(const Layout& layout) {
     return is_wide(layout.size()) || is_wide(layout.span().size());
 }
 
-// A launch that is ready for the stream.
-struct Launch {
-    template <typename StreamOrSequence>
-    void add_to(StreamOrSequence& target) const {
-        target.dispatch(pipeline->name, pipeline->handle, push_constants, workgroups, accesses);
-    }
-
-    PipelinePointer pipeline;
-    int64_t workgroups = 0;
-    std::vector<std::byte> push_constants;
-    std::vector<vulkan::Access> accesses;
-};
-
 // Some of a launch's storages, a bit for each. The last bit stands for all from there on.
 using Sources = uint64_t;
 inline constexpr Sources all_sources = ~Sources{0};
@@ -93,7 +80,7 @@ class Dispatch {
 
     Context& context_;
     bool wide_;
-    std::vector<std::byte> bytes_;  // with room to spare until it is recorded
+    std::vector<std::byte> bytes_;  // with room to spare
     size_t size_bytes_ = 0;
     std::vector<Binding> bindings_;
     std::vector<Needed> needed_;

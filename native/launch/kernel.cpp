@@ -20,17 +20,29 @@ std::string list_operations(const Program& program) {
     return names.empty() ? text : text + ")";
 }
 
-}  // namespace
-
-PipelinePointer Kernel::variant(Context& context, bool wide, bool in_block,
-                                const Program* program) const {
+std::string variant_key(const Context& context, bool wide, bool in_block, const Program* program) {
     const auto identity = reinterpret_cast<uintptr_t>(&context);
     std::string key(reinterpret_cast<const char*>(&identity), sizeof(identity));
     key.push_back(wide ? 'w' : 'n');
+    key.push_back(in_block ? 'b' : 'p');
     if (program != nullptr) {
         key.reserve(128);
         program->append_key(key);
     }
+    return key;
+}
+
+}  // namespace
+
+bool Kernel::has_variant(const Context& context, bool wide, bool in_block,
+                         const Program* program) const {
+    const auto known = variants_->find(variant_key(context, wide, in_block, program));
+    return known != variants_->end() && !known->second.expired();
+}
+
+PipelinePointer Kernel::variant(Context& context, bool wide, bool in_block,
+                                const Program* program) const {
+    std::string key = variant_key(context, wide, in_block, program);
     const auto known = variants_->find(key);
     PipelinePointer pipeline = known != variants_->end() ? known->second.lock() : nullptr;
     if (!pipeline) {

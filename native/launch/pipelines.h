@@ -9,15 +9,8 @@
 
 namespace grilly {
 
-struct Pipeline {
-    VkPipeline handle = VK_NULL_HANDLE;
-    uint32_t workgroup_size = 0;
-    std::string name;  // for profiles
-    uint64_t last_use = 0;
-};
-
-// Whoever holds one keeps the pipeline loaded.
-using PipelinePointer = std::shared_ptr<Pipeline>;
+using vulkan::Pipeline;
+using vulkan::PipelinePointer;
 
 class Pipelines {
   public:

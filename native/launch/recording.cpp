@@ -103,6 +103,23 @@ vulkan::Region Recording::keep(std::span<const std::byte> bytes) {
     return constants_.back()->region;
 }
 
+void Recording::launch(const PipelinePointer& pipeline, std::span<const std::byte> parameters,
+                       int64_t workgroups, std::vector<vulkan::Access> accesses) {
+    Gpu& gpu = context_.gpu();
+    vulkan::Region block;
+    if (parameters.size() > gpu.device.adapter.limits.push_constant_bytes) {
+        block = keep(parameters);
+        accesses.push_back(vulkan::access_to(block, parameters.size(), false));
+        parameters = std::as_bytes(std::span(&block.address, 1));
+    }
+    Launch launch{.pipeline = pipeline,
+                  .workgroups = workgroups,
+                  .push_constants = {parameters.begin(), parameters.end()},
+                  .accesses = std::move(accesses)};
+    launch.add_to(gpu.stream);
+    commands_.push_back({.launch = std::move(launch)});
+}
+
 void Recording::initialize(const vulkan::Region& target, std::span<const std::byte> bytes) {
     const vulkan::Region source = keep(bytes);
     context_.gpu().stream.copy("copy", source, target, bytes.size());

@@ -67,13 +67,26 @@ class Recording {
     }
     // Each run of a check has a slot of its own. Returns the cell that holds that slot's address.
     vulkan::Region add_check(Check check, uint64_t slot_address);
-    void add_launch(Launch launch) { commands_.push_back({.launch = std::move(launch)}); }
+    // Hands the launch to the stream, now and in each replay.
+    void launch(const PipelinePointer& pipeline, std::span<const std::byte> parameters,
+                int64_t workgroups, std::vector<vulkan::Access> accesses);
     // Uploads bytes to memory that nothing will overwrite.
     vulkan::Region keep(std::span<const std::byte> bytes);
     // Gives `target` these bytes, now and at this point of each replay.
     void initialize(const vulkan::Region& target, std::span<const std::byte> bytes);
 
   private:
+    struct Launch {
+        template <typename StreamOrSequence>
+        void add_to(StreamOrSequence& target) const {
+            target.dispatch(pipeline, push_constants, workgroups, accesses);
+        }
+
+        PipelinePointer pipeline;
+        int64_t workgroups = 0;
+        std::vector<std::byte> push_constants;
+        std::vector<vulkan::Access> accesses;
+    };
     struct Command {
         Launch launch;  // without a pipeline for a copy
         vulkan::Region source;

@@ -47,6 +47,7 @@ struct Verdict {
     uint64_t ticket = 0;
     unsigned long thread = 0;
     bool settled = false;
+    bool is_void = false;  // the launch never ran, since its kernel could not be compiled
     std::vector<std::pair<Check, Slot>> checks;
     std::vector<std::shared_ptr<Verdict>> grounds;
     std::shared_ptr<Failure> failure;
@@ -54,6 +55,13 @@ struct Verdict {
 
 // Null for a value that depends on no check.
 using VerdictPointer = std::shared_ptr<Verdict>;
+
+// No kernel may read what a void launch was to write: it might take that for offsets.
+inline void refuse_if_void(const VerdictPointer& verdict) {
+    if (verdict && verdict->is_void) {
+        verdict->failure->raise();
+    }
+}
 
 // The verdicts that a new value depends on.
 class Grounds {

@@ -44,13 +44,12 @@ void Sequence::admit(std::span<const Access> accesses) {
     touched_bytes += extent_bytes(accesses);
 }
 
-void Sequence::dispatch(const std::string& name, VkPipeline pipeline,
-                        std::span<const std::byte> push_constants, uint64_t workgroups,
-                        std::span<const Access> accesses) {
+void Sequence::dispatch(const PipelinePointer& pipeline, std::span<const std::byte> push_constants,
+                        uint64_t workgroups, std::span<const Access> accesses) {
     admit(accesses);
-    encoder_.dispatch(pipeline, push_constants, Grid(device_, name, workgroups));
+    encoder_.dispatch(pipeline->handle, push_constants, Grid(device_, pipeline->name, workgroups));
     ++dispatches;
-    long_running = long_running || is_long_running(name);
+    long_running = long_running || is_long_running(pipeline->name);
 }
 
 void Sequence::copy(const std::string& /*name*/, const Region& source, const Region& target,

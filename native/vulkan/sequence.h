@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vulkan/encoder.h"
+#include "vulkan/pipeline.h"
 
 namespace grilly::vulkan {
 
@@ -25,9 +26,8 @@ class Sequence {
     explicit Sequence(const Device& device);
 
     // As those of `Stream`.
-    void dispatch(const std::string& name, VkPipeline pipeline,
-                  std::span<const std::byte> push_constants, uint64_t workgroups,
-                  std::span<const Access> accesses);
+    void dispatch(const PipelinePointer& pipeline, std::span<const std::byte> push_constants,
+                  uint64_t workgroups, std::span<const Access> accesses);
     void copy(const std::string& name, const Region& source, const Region& target,
               uint64_t size_bytes);
     void end() const;

@@ -41,7 +41,8 @@ Stream::Stream(const Device& device, BlockingRunner run_blocking)
     : device_(device),
       run_blocking_(run_blocking),
       full_bytes_(full_bytes_of(device.adapter)),
-      encoder_(device) {
+      encoder_(device),
+      pages_(device) {
     const GladVulkanContext& api = device.api;
     const VkSemaphoreTypeCreateInfo type{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
                                          .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
@@ -53,15 +54,33 @@ Stream::Stream(const Device& device, BlockingRunner run_blocking)
     }
 }
 
-void Stream::dispatch(const std::string& name, VkPipeline pipeline,
-                      std::span<const std::byte> push_constants, uint64_t workgroups,
-                      std::span<const Access> accesses) {
+void Stream::dispatch(const PipelinePointer& pipeline, std::span<const std::byte> parameters,
+                      uint64_t workgroups, std::span<const Access> accesses) {
+    const std::string& name = pipeline->name;
     const Grid grid(device_, name, workgroups);
+    uint64_t address = 0;
+    if (parameters.size() > ParameterPages::page_bytes) {
+        throw std::invalid_argument(name + ": the parameters take more than 64 KiB");
+    }
+    if (parameters.size() > device_.adapter.limits.push_constant_bytes) {
+        address = add_to_page(parameters);
+        parameters = std::as_bytes(std::span(&address, 1));
+    }
     begin_command(name, accesses);
-    encoder_.dispatch(pipeline, push_constants, grid);
+    encoder_.dispatch(pipeline->handle, parameters, grid);
     ++dispatches;
     end_command();
     submit_if_due(is_long_running(name));
+}
+
+uint64_t Stream::add_to_page(std::span<const std::byte> parameters) {
+    if (!pages_.has_room(parameters.size())) {
+        wait(pages_.next_page_ticket());
+        begin_batch();
+        pages_.turn_page(encoder_);
+        page_is_new_ = true;
+    }
+    return pages_.add(parameters, submitted_ticket_ + 1);
 }
 
 void Stream::write(const Region& target, std::span<const std::byte> bytes) {
@@ -85,7 +104,7 @@ uint64_t Stream::copy(const std::string& name, const Region& source, const Regio
 void Stream::begin_command(const std::string& name, std::span<const Access> accesses,
                            uint64_t copied_bytes) {
     begin_batch();
-    barriers += encoder_.admit(accesses, timer != nullptr) ? 1 : 0;
+    barriers += encoder_.admit(accesses, std::exchange(page_is_new_, false) || timer) ? 1 : 0;
     const uint64_t bytes = extent_bytes(accesses);
     recorded_bytes_ += bytes;
     if (timer) {
@@ -162,6 +181,7 @@ void Stream::submit() {
     check_not_lost();
     if (encoder_.buffer != VK_NULL_HANDLE) {
         encoder_.barrier(VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT);
+        pages_.close_page();
         unsent_ = std::exchange(encoder_.buffer, VK_NULL_HANDLE);
         if (const VkResult result = device_.api.EndCommandBuffer(unsent_); result < VK_SUCCESS) {
             lose("vkEndCommandBuffer failed with " + describe(result));

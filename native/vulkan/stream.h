@@ -10,6 +10,7 @@
 #include <memory>
 #include <span>
 
+#include "vulkan/parameter_pages.h"
 #include "vulkan/sequence.h"
 #include "vulkan/timer.h"
 
@@ -25,9 +26,9 @@ class Stream {
     Stream(const Stream&) = delete;
     Stream& operator=(const Stream&) = delete;
 
-    void dispatch(const std::string& name, VkPipeline pipeline,
-                  std::span<const std::byte> push_constants, uint64_t workgroups,
-                  std::span<const Access> accesses);
+    // If the parameters exceed the push constants, the kernel is given their address instead.
+    void dispatch(const PipelinePointer& pipeline, std::span<const std::byte> parameters,
+                  uint64_t workgroups, std::span<const Access> accesses);
     // Embeds a few bytes, a multiple of four, in the batch.
     void write(const Region& target, std::span<const std::byte> bytes);
     // Returns the ticket of the batch that holds the copy.
@@ -76,6 +77,8 @@ class Stream {
         const char* call;
     };
 
+    // Returns their address on the device.
+    uint64_t add_to_page(std::span<const std::byte> parameters);
     void begin_command(const std::string& name, std::span<const Access> accesses,
                        uint64_t copied_bytes = 0);
     void end_command();
@@ -109,8 +112,10 @@ class Stream {
 
     VkCommandBuffer opened_ = VK_NULL_HANDLE;  // begun, but not yet needed
     Encoder encoder_;
+    ParameterPages pages_;
     VkCommandBuffer unsent_ = VK_NULL_HANDLE;  // ended, but not yet accepted by the queue
     uint64_t recorded_bytes_ = 0;
+    bool page_is_new_ = false;  // so the next command waits for its copy
     bool holding_back_ = false;
 };
 
