@@ -18,19 +18,6 @@ std::byte* first_element(const View& view) {
     return view.storage->host_side() + (offset * view.dtype.item_bytes());
 }
 
-py::object new_ndarray(DType dtype, const Layout& layout, std::byte* data, bool writable) {
-    std::array<npy_intp, most_dimensions> shape;
-    std::array<npy_intp, most_dimensions> strides;
-    for (size_t axis = 0; axis < layout.shape.size(); ++axis) {
-        shape[axis] = layout.shape[axis];
-        strides[axis] = layout.strides[axis] * dtype.item_bytes();
-    }
-    dtype.object().inc_ref();
-    return owned(PyArray_NewFromDescr(
-        &PyArray_Type, dtype.descriptor(), static_cast<int>(layout.shape.size()), shape.data(),
-        strides.data(), data, writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
-}
-
 // `keeper` keeps the memory alive; by default the host side's owner does.
 py::object wrap(const View& view, bool writable, py::object keeper = {}) {
     const py::object& owner = view.storage->host_keeper();
@@ -72,6 +59,40 @@ bool is_better_read_compacted(const View& view) {
            storage.reads_in_part(own_bytes);
 }
 
+void end_export(void* array) {
+    --static_cast<ArrayObject*>(array)->view.storage->exports;
+    Py_DECREF(static_cast<PyObject*>(array));
+}
+
+}  // namespace
+
+py::object new_ndarray(DType dtype, const Layout& layout, std::byte* data, bool writable) {
+    std::array<npy_intp, most_dimensions> shape;
+    std::array<npy_intp, most_dimensions> strides;
+    for (size_t axis = 0; axis < layout.shape.size(); ++axis) {
+        shape[axis] = layout.shape[axis];
+        strides[axis] = layout.strides[axis] * dtype.item_bytes();
+    }
+    dtype.object().inc_ref();
+    return owned(PyArray_NewFromDescr(
+        &PyArray_Type, dtype.descriptor(), static_cast<int>(layout.shape.size()), shape.data(),
+        strides.data(), data, writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
+}
+
+std::optional<Layout> layout_of(PyArrayObject* ndarray) {
+    const int64_t item_bytes = PyArray_ITEMSIZE(ndarray);
+    Layout layout;
+    for (int axis = 0; axis < PyArray_NDIM(ndarray); ++axis) {
+        const int64_t stride_bytes = PyArray_STRIDE(ndarray, axis);
+        if (stride_bytes % item_bytes != 0 && PyArray_DIM(ndarray, axis) > 1) {
+            return std::nullopt;
+        }
+        layout.shape.push_back(PyArray_DIM(ndarray, axis));
+        layout.strides.push_back(stride_bytes / item_bytes);
+    }
+    return layout;
+}
+
 View compacted(View view) {
     const Dims shape = view.layout.shape;
     view.layout = view.layout.broadcast_to(shape).value_or(Layout{});
@@ -80,17 +101,14 @@ View compacted(View view) {
     return defer(context, copy, shape, {Operand::of(std::move(view))});
 }
 
-void end_export(void* array) {
-    --static_cast<ArrayObject*>(array)->view.storage->exports;
-    Py_DECREF(static_cast<PyObject*>(array));
-}
-
-}  // namespace
-
-void prepare_host_read(const View& view) {
+void compute_for_read(const View& view) {
     announce_read(view, false);
     refuse_if_recording(*view.storage);
     materialize(view.storage);
+}
+
+void prepare_host_read(const View& view) {
+    compute_for_read(view);
     view.storage->refresh_host(view.bytes());
 }
 
@@ -104,10 +122,8 @@ py::object read_element(const View& view) {
 }
 
 py::object read_host(const View& view) {
-    announce_read(view, false);
+    compute_for_read(view);
     const Listener::Scope muted(nullptr);
-    refuse_if_recording(*view.storage);
-    materialize(view.storage);
     const View source = is_better_read_compacted(view) ? compacted(view) : view;
     prepare_host_read(source);
     return wrap(source, false);
@@ -138,16 +154,11 @@ py::object adopt_host(Context& context, py::handle ndarray) {
     PyArrayObject* source = as_ndarray(ndarray);
     View view{.dtype = DType::from(reinterpret_cast<PyObject*>(PyArray_DESCR(source)))};
     const int64_t item_bytes = view.dtype.item_bytes();
-    bool regular = PyArray_ISALIGNED(source);
-    for (int axis = 0; axis < PyArray_NDIM(source); ++axis) {
-        const int64_t stride_bytes = PyArray_STRIDE(source, axis);
-        regular = regular && (stride_bytes % item_bytes == 0 || PyArray_DIM(source, axis) < 2);
-        view.layout.shape.push_back(PyArray_DIM(source, axis));
-        view.layout.strides.push_back(stride_bytes / item_bytes);
-    }
-    if (!regular) {
+    std::optional<Layout> layout = layout_of(source);
+    if (!layout || !PyArray_ISALIGNED(source)) {
         throw py::value_error("the array is not aligned to its elements, so it must be copied");
     }
+    view.layout = std::move(*layout);
     const Span bytes = view.bytes();
     view.layout.offset = -bytes.begin / item_bytes;
     view.storage = std::make_shared<Storage>(context, bytes.size());

@@ -24,6 +24,16 @@ py::object scalar_to_host(DType dtype, const Scalar& scalar);
 // The first element, as a NumPy scalar.
 py::object read_element(const View& view);
 
+// An ndarray over `data`, which it does not keep alive. Given none, it has writable memory of its
+// own; the layout must then be dense, and `writable` false.
+py::object new_ndarray(DType dtype, const Layout& layout, std::byte* data, bool writable);
+// From its first element. Nothing unless its strides are whole elements.
+std::optional<Layout> layout_of(PyArrayObject* ndarray);
+// A pending copy in C order.
+View compacted(View view);
+
+// Computes a view that the host is about to read, and leaves it where it is.
+void compute_for_read(const View& view);
 // Makes the host side valid for `view`.
 void prepare_host_read(const View& view);
 // Gets the host side ready for a write to `view`, and returns the view's first element.

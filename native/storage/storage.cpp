@@ -106,11 +106,23 @@ void Storage::upload(std::span<const std::byte> bytes, int64_t first_byte) {
         recording != nullptr && recording->made(*this)) {
         recording->initialize(target, bytes);
     } else {
-        context.gpu().staging.upload(bytes, target);
+        context.gpu().staging.upload(bytes, target, run_blocking);
     }
     ++engine().counters.uploads;
     engine().counters.uploaded_bytes += bytes.size();
     small_accesses = forgone_bytes = 0;
+}
+
+bool Storage::try_upload_whole(const std::byte* source) {
+    try {
+        allocation_ = context.allocator().allocate(size_bytes);
+        place_ = context.resident.insert(context.resident.end(), this);
+        upload({source, static_cast<size_t>(size_bytes)}, 0);
+    } catch (const vulkan::OutOfMemory&) {
+        return false;
+    }
+    wrote_device();
+    return true;
 }
 
 bool Storage::reads_in_part(int64_t count_bytes) {
@@ -127,6 +139,15 @@ void Storage::refresh_host(const Span& bytes) {
         download(wanted, host_side() + wanted.begin);
         host_window = wanted;
     }
+    raise_if_failed();
+}
+
+void Storage::read_into(const Span& bytes, std::byte* target_start) {
+    download(bytes, target_start);
+    raise_if_failed();
+}
+
+void Storage::raise_if_failed() {
     if (verdict) {
         context.gpu().verdicts.raise_if_failed(*verdict);
         verdict = nullptr;
@@ -140,6 +161,7 @@ void Storage::wrote_device() {
     }
     mirror_turn = 0;
     device_valid = true;
+    bypassed_host_side = false;
     host_window = {};
     partly_read_bytes_ = 0;
     if (host_owner && size_bytes >= smallest_orphan_bytes) {
@@ -196,7 +218,7 @@ void Storage::download(const Span& bytes, std::byte* target_start) {
         gpu.stream.wait_idle();
         std::memcpy(target.data(), gpu.mirrors.contents(mirror_turn) + bytes.begin, target.size());
     } else {
-        gpu.staging.download(device_side().advanced(bytes.begin), target);
+        gpu.staging.download(device_side().advanced(bytes.begin), target, run_blocking);
     }
     ++engine().counters.downloads;
     engine().counters.downloaded_bytes += bytes.size();

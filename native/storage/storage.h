@@ -79,6 +79,10 @@ struct Storage : std::enable_shared_from_this<Storage> {
     void upload(std::span<const std::byte> bytes, int64_t first_byte);
     void download(const Span& bytes, std::byte* target_start);
     void count_shared_transfer();
+    // As `download`, and raises the error that belongs to the contents.
+    void read_into(const Span& bytes, std::byte* target_start);
+    // Gives a new storage its contents on the device alone, unless that would have to make room.
+    bool try_upload_whole(const std::byte* source);
 
     // Whether the device side may get another address, and takes that of an equally large storage.
     // Both must have one.
@@ -103,6 +107,8 @@ struct Storage : std::enable_shared_from_this<Storage> {
     std::byte* host = nullptr;
     bool borrowed = false;   // the host side is a NumPy array that others may still hold
     VerdictPointer verdict;  // on the contents, until a read finds that it has passed
+    // The contents came from NumPy or went there whole, and have not been written since.
+    bool bypassed_host_side = false;
 
     uint64_t mirror_turn = 0;  // of a mapped copy of the device side; any later write clears it
 
@@ -129,6 +135,7 @@ struct Storage : std::enable_shared_from_this<Storage> {
 
   private:
     bool is_still_lent();
+    void raise_if_failed();
     void free_device_side();
     void free_host_side();
     void set_orphan(bool orphan);

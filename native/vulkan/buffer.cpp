@@ -108,22 +108,26 @@ void Buffer::create(MemoryKind kind) {
     }
 }
 
-VkMappedMemoryRange Buffer::whole_range() const {
-    return {
-        .sType = VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE, .memory = memory_, .size = VK_WHOLE_SIZE};
+VkMappedMemoryRange Buffer::first_bytes(uint64_t count_bytes) const {
+    // A multiple of every device's nonCoherentAtomSize.
+    constexpr uint64_t atom_bytes = 256;
+    const uint64_t rounded = (count_bytes + atom_bytes - 1) / atom_bytes * atom_bytes;
+    return {.sType = VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE,
+            .memory = memory_,
+            .size = rounded < size_bytes ? rounded : VK_WHOLE_SIZE};
 }
 
-void Buffer::flush() const {
+void Buffer::flush(uint64_t count_bytes) const {
     if (!coherent_) {
-        const VkMappedMemoryRange range = whole_range();
+        const VkMappedMemoryRange range = first_bytes(count_bytes);
         check(device_.api.FlushMappedMemoryRanges(device_.handle, 1, &range),
               "vkFlushMappedMemoryRanges");
     }
 }
 
-void Buffer::invalidate() const {
+void Buffer::invalidate(uint64_t count_bytes) const {
     if (!coherent_) {
-        const VkMappedMemoryRange range = whole_range();
+        const VkMappedMemoryRange range = first_bytes(count_bytes);
         check(device_.api.InvalidateMappedMemoryRanges(device_.handle, 1, &range),
               "vkInvalidateMappedMemoryRanges");
     }

@@ -33,9 +33,9 @@ class Buffer {
     Buffer(const Buffer&) = delete;
     Buffer& operator=(const Buffer&) = delete;
 
-    // Call after the host has written, and before it reads what the device has written.
-    void flush() const;
-    void invalidate() const;
+    // Call after the host has written the first bytes, and before it reads what the device has.
+    void flush(uint64_t count_bytes) const;
+    void invalidate(uint64_t count_bytes) const;
 
     Region region;
     uint64_t size_bytes;
@@ -44,7 +44,7 @@ class Buffer {
   private:
     void create(MemoryKind kind);
     void destroy();
-    [[nodiscard]] VkMappedMemoryRange whole_range() const;
+    [[nodiscard]] VkMappedMemoryRange first_bytes(uint64_t count_bytes) const;
 
     const Device& device_;
     VkDeviceMemory memory_ = VK_NULL_HANDLE;

@@ -107,12 +107,12 @@ class Memory:
 
     def flush(self, _, *arguments):
         shadow, memory = self.shadows[u64(arguments[2] + 16).value]
-        ctypes.memmove(memory, shadow, len(shadow))
+        ctypes.memmove(memory, shadow, min(len(shadow), u64(arguments[2] + 32).value))
         return 0
 
     def invalidate(self, _, *arguments):
         shadow, memory = self.shadows[u64(arguments[2] + 16).value]
-        ctypes.memmove(shadow, memory, len(shadow))
+        ctypes.memmove(shadow, memory, min(len(shadow), u64(arguments[2] + 32).value))
         return 0
 
 
