@@ -2,6 +2,7 @@
 #include "graph/apply.h"
 #include "graph/elementwise.h"
 #include "graph/fusion.h"
+#include "host/copies.h"
 #include "host/host.h"
 #include "plans/listener.h"
 #include "python/bindings.h"
@@ -202,6 +203,14 @@ void bind_arrays(py::module_& module) {
     module.def("clear_error", clear_error, Locked());
 
     module.def("adopt_host", adopt_host, Locked());
+    module.def("snapshot", snapshot, Locked());
+    module.def(
+        "copy_to_numpy",
+        [](py::handle array, bool keeps_order) {
+            return copy_to_numpy(View(expect_array(array).view), keeps_order);
+        },
+        Locked());
+    module.def("restore_host_sides", restore_host_sides);
     module.def("share_host", share_host, Locked());
     module.def(
         "read_host", [](py::handle array) { return read_host(expect_array(array).view); },
