@@ -1,6 +1,7 @@
 """Into and out of Grilly arrays: other data, other dtypes and other devices."""
 
 import itertools
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -63,7 +64,9 @@ def _from_array(x: Array, dtype: DType, device: Device, copy: bool | None) -> Ar
     x = cast(x, dtype)
     if x.device is device:
         return x
-    return _native.adopt_host(device._context, _native.read_host(x).copy("K"))
+    if x.device.kind == "host":
+        return _native.snapshot(device._context, _native.read_host(x))
+    return _native.adopt_host(device._context, _native.copy_to_numpy(x, True))
 
 
 def can_share(data: NDArray[Any]) -> bool:
@@ -86,9 +89,16 @@ def _from_other(obj: Any, dtype: DType | None, device: Device, copy: bool | None
     shares = device.kind == "host"
     if copy is False and not shares:
         raise ValueError(f"asarray: copy=False, but host data must be copied to reach {device}")
-    if copy is not False and hasattr(obj, "__array__") and not isinstance(obj, np.generic):
+    if isinstance(obj, np.ndarray):
+        # A conversion is left to `np.array`, so that it makes the only copy.
+        is_array_first = dtype is None or obj.dtype == dtype
+    else:
+        is_array_first = hasattr(obj, "__array__") and not isinstance(obj, np.generic)
+    if is_array_first and copy is not False:
         # NumPy warns when it asks for a copy and `__array__` cannot make one, as with PyTorch.
         obj = np.asarray(obj, dtype)
+        if not shares and _dtypes.is_supported(obj.dtype):
+            return _native.snapshot(device._context, obj)
     data = np.array(obj, dtype, copy=copy if shares else True)
     dtype_found = _dtypes.as_dtype(data.dtype if data.dtype.isnative else data.dtype.newbyteorder())
     if dtype is None and not device._has_float64 and _holds_python_numbers_only(obj):
@@ -193,10 +203,10 @@ def asarray(
     """An array from a Grilly or NumPy array, a scalar, a nested sequence or a buffer.
 
     A Grilly array that already fits comes back as it is, unless `copy` is true. Other data is
-    copied for a Vulkan device, and uploaded when a kernel first needs it; on `cpu` its memory is
-    shared where possible. `copy=False` shares it on any device, and raises ValueError if a copy is
-    needed. Lists that hold Grilly arrays are stacked on their device. Data that no device holds,
-    such as text, gives NumPy's own array.
+    copied for a Vulkan device: from 1 MiB straight to it, and otherwise when a kernel first needs
+    it. On `cpu` its memory is shared where possible. `copy=False` shares it on any device, and
+    raises ValueError if a copy is needed. Lists that hold Grilly arrays are stacked on their
+    device. Data that no device holds, such as text, gives NumPy's own array.
 
     >>> asarray([[1, 2], [3, 4]], dtype="float32").shape
     (2, 2)
@@ -250,11 +260,21 @@ def as_arrays(name: str, *operands: Any) -> list[Array]:
 
 
 def asnumpy(x: Any, /) -> NDArray[Any]:
-    """A NumPy copy of `x`. Waits for the device, and downloads only if `x` has changed.
+    """A NumPy copy of `x`. Waits for the device, and downloads what the host does not have.
 
     Unlike `numpy.asarray(x)`, the result shares nothing, so `x` stays on its device at full speed.
 
     >>> asnumpy(asarray([1, 2]) * 2)
     array([2, 4])
     """
-    return np.array(_native.read_host(x) if type(x) is Array else x, order="C")
+    return _native.copy_to_numpy(x, False) if type(x) is Array else np.array(x, order="C")
+
+
+def _restore_host_sides() -> None:
+    """A forked child may read what came from NumPy or went there, however large."""
+    for device in _device.opened:
+        _native.restore_host_sides(device._context)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_restore_host_sides)

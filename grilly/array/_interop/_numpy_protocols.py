@@ -54,8 +54,10 @@ def array(self: Array, /, dtype: Any = None, copy: bool | None = None) -> NDArra
     converts = dtype is not None and np.dtype(dtype) != self.dtype
     if converts and copy is False:
         raise ValueError(f"copy=False, but converting {self.dtype} to {dtype} needs a copy")
-    if converts or copy:
+    if converts:
         return np.array(_native.read_host(self), dtype)
+    if copy:
+        return np.asarray(_native.copy_to_numpy(self, True), dtype)
     return _native.export_host(self)
 
 
