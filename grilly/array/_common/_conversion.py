@@ -85,16 +85,18 @@ def _holds_python_numbers_only(obj: Any) -> bool:
     return isinstance(obj, range | int | float | complex) and not isinstance(obj, np.generic)
 
 
+def _is_made_anew(obj: Any, dtype: DType | None) -> bool:
+    """Whether NumPy's array of it is a copy already, so that a snapshot would be a second."""
+    if isinstance(obj, np.ndarray):
+        return dtype is not None and obj.dtype != dtype
+    return isinstance(obj, np.generic)
+
+
 def _from_other(obj: Any, dtype: DType | None, device: Device, copy: bool | None) -> Array:
     shares = device.kind == "host"
     if copy is False and not shares:
         raise ValueError(f"asarray: copy=False, but host data must be copied to reach {device}")
-    if isinstance(obj, np.ndarray):
-        # A conversion is left to `np.array`, so that it makes the only copy.
-        is_array_first = dtype is None or obj.dtype == dtype
-    else:
-        is_array_first = hasattr(obj, "__array__") and not isinstance(obj, np.generic)
-    if is_array_first and copy is not False:
+    if copy is not False and hasattr(obj, "__array__") and not _is_made_anew(obj, dtype):
         # NumPy warns when it asks for a copy and `__array__` cannot make one, as with PyTorch.
         obj = np.asarray(obj, dtype)
         if not shares and _dtypes.is_supported(obj.dtype):
