@@ -12,6 +12,7 @@ from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.indexing.gather import gather_along
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.sorting import on_host
+from grilly._ops.sorting.select import is_worth_selecting, select
 from grilly._ops.sorting.sort import sort
 from grilly._runtime import _views
 from grilly._runtime._dtypes import kind_of
@@ -20,42 +21,45 @@ from grilly._runtime._dtypes import kind_of
 _MOST_SELECTED = 16
 
 
-def _rule(rows: Array, places: tuple[Array, ...], spreads_nan: bool) -> Outline:
-    """For each matrix of int64 `places`, what the sorted rows hold there. NaN sorts last.
+def _rule(rows: Array, places: Array, descending: bool, spreads_nan: bool) -> Outline:
+    """What the sorted rows hold at the int64 `places`. NaN sorts last.
 
     Places are in bounds, and have one row or as many as `rows`. With `spreads_nan`, a row that has
     a NaN gives NaN everywhere.
     """
-    return Outline(tuple([Result((len(rows), it.shape[1]), rows.dtype) for it in places]))
+    return Outline(Result((len(rows), places.shape[1]), rows.dtype))
 
 
-def _ordered_at(rows: NDArray[Any], places: tuple[NDArray[Any], ...]) -> Any:
+def _ordered_at(rows: NDArray[Any], places: NDArray[Any], descending: bool) -> Any:
     """The rows, right at these places and at the end."""
-    if rows.dtype.kind in "iuf" and rows.shape[1] > BLOCK_ELEMENTS:
-        wanted = np.unique(np.concatenate(places, axis=None))
+    if rows.dtype.kind in "iuf" and rows.shape[1] > BLOCK_ELEMENTS and not descending:
+        wanted = np.unique(places)
         if len(wanted) <= _MOST_SELECTED:
             return np.partition(rows, [*wanted, -1])
-    return on_host.sort(rows, 1, False, False)
+    return on_host.sort(rows, 1, descending, False)
 
 
-def _on_host(rows: NDArray[Any], places: tuple[NDArray[Any], ...], spreads_nan: bool) -> Any:
-    ordered, each_row = _ordered_at(rows, places), np.arange(len(rows))[:, None]
-    found = [ordered[each_row, it] for it in places]
+def _on_host(rows: NDArray[Any], places: NDArray[Any], descending: bool, spreads_nan: bool) -> Any:
+    ordered = _ordered_at(rows, places, descending)
+    found = ordered[np.arange(len(rows))[:, None], places]
     if spreads_nan and kind_of(rows.dtype) in "fc":
-        for values in found:
-            values[np.isnan(ordered[:, -1])] = math.nan
+        found[np.isnan(ordered[:, -1])] = math.nan
     return found
 
 
-def _composed(rows: Array, places: tuple[Array, ...], spreads_nan: bool) -> tuple[Array, ...]:
-    ordered = sort(rows, 1, False, False)
-    found = [
-        gather_along(ordered, _views.broadcast(it, (len(rows), it.shape[1])), 1) for it in places
-    ]
+def _composed(rows: Array, places: Array, descending: bool, spreads_nan: bool) -> Array:
+    ordered = sort(rows, 1, descending, False)
+    found = gather_along(ordered, _views.broadcast(places, (len(rows), places.shape[1])), 1)
     if spreads_nan and kind_of(rows.dtype) in "fc":
-        has_nan = OPERATIONS["isnan"](ordered[:, -1:])
-        found = [OPERATIONS["where"](has_nan, math.nan, values) for values in found]
-    return tuple(found)
+        return OPERATIONS["where"](OPERATIONS["isnan"](ordered[:, -1:]), math.nan, found)
+    return found
 
 
-order_statistics = primitive("order_statistics", _rule, host=_on_host, composed=_composed)
+def _on_device(rows: Array, places: Array, descending: bool, spreads_nan: bool) -> Array:
+    find = select if is_worth_selecting(rows.dtype, rows.shape[1], places.shape[1]) else _composed
+    return find(rows, places, descending, spreads_nan)
+
+
+order_statistics = primitive(
+    "order_statistics", _rule, host=_on_host, device=_on_device, composed=_composed
+)

@@ -17,6 +17,9 @@ from grilly_nn.autograd._rules.helpers import along
 from grilly_nn.autograd._rules.indexing import added_at, assigned, key_along, read_key
 from grilly_nn.autograd._tensor import Tensor
 
+# Sorting all of such a row is quicker than choosing from it and sorting the chosen.
+_SHORT_ROW = 2048
+
 
 @numpy_names
 def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Tensor:
@@ -37,6 +40,22 @@ def sort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = 
     return selected(input, argsort(input, dim, descending), dim, True)
 
 
+def _leading(input: Tensor, k: int, dim: int, largest: bool) -> Tensor:
+    """The first `k` positions of `argsort`."""
+    extent = input.size(dim)
+    if extent <= _SHORT_ROW or not 0 < 2 * k <= extent:
+        return argsort(input, dim, largest)[along(dim, slice(k))].clone()
+    before = (slice(None),) * (dim % input.ndim)
+    if largest:
+        # Backwards, as in `argsort`.
+        backwards = xp.argpartition(xp.flip(input.array, axis=dim), extent - k, dim)
+        chosen = extent - 1 - backwards[(*before, slice(None, -k - 1, -1))]
+    else:
+        chosen = xp.argpartition(input.array, k - 1, dim)[(*before, slice(k))]
+    order = argsort(Tensor(xp.take_along_axis(input.array, chosen, axis=dim)), dim, largest)
+    return Tensor(xp.take_along_axis(chosen, order.array, axis=dim))
+
+
 @numpy_names
 def topk(
     input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
@@ -44,14 +63,15 @@ def topk(
     """The `k` largest or smallest values and their indices, always sorted."""
     if not 0 <= k <= input.size(dim):
         raise RuntimeError(f"topk: k is {k}, but there are {input.size(dim)} elements")
-    return selected(input, argsort(input, dim, largest)[along(dim, slice(k))].clone(), dim, True)
+    return selected(input, _leading(input, k, dim, largest), dim, True)
 
 
 def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Selected:
     """The element of rank `k`, counting from one at the smallest."""
     if not 1 <= k <= input.size(dim):
         raise RuntimeError(f"kthvalue: k is {k}, but there are {input.size(dim)} elements")
-    return selected(input, argsort(input, dim)[along(dim, slice(k - 1, k))].clone(), dim, keepdim)
+    order = Tensor(xp.argpartition(input.array, k - 1, dim))
+    return selected(input, order[along(dim, slice(k - 1, k))].clone(), dim, keepdim)
 
 
 @overload

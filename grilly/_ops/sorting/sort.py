@@ -67,12 +67,13 @@ def _items(x: Array) -> int:
     return _ITEMS_WIDE_KEYS if x.itemsize == 8 else _ITEMS
 
 
-def _short_tile(x: Array) -> int:
+def short_tile(x: Array) -> int:
+    """The longest row that is sorted in one launch."""
     return _SHORT_TILE_WIDE_KEYS if x.itemsize == 8 else _SHORT_TILE
 
 
 def _sort_short_rows(x: Array, keys: Keys, result: _Sorted) -> None:
-    extent, tile = x.shape[-1], _short_tile(x)
+    extent, tile = x.shape[-1], short_tile(x)
     rows, padded = x.size // extent, next_power_of_two(extent)
     shader("sort/bitonic.comp", TILE=tile, **keys.choices).launch(
         ceiling_divide(rows, tile // padded),
@@ -135,7 +136,7 @@ def _sort_reals(x: Array, axis: int, descending: bool, gives_positions: bool) ->
     rows = _views.contiguous(_views.permuted(x, swap))
     result = _views.allocate(x, rows.shape, _dtypes.int64 if gives_positions else x.dtype)
     wanted = _Sorted(None, result) if gives_positions else _Sorted(result, None)
-    run = _sort_short_rows if x.shape[axis] <= _short_tile(x) else _sort_long_rows
+    run = _sort_short_rows if x.shape[axis] <= short_tile(x) else _sort_long_rows
     run(rows, keys_of(x.dtype, descending), wanted)
     return _views.permuted(result, swap)
 

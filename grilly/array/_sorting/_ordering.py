@@ -5,18 +5,24 @@ from typing import Any
 import numpy as np
 
 from grilly._native import Array
+from grilly._ops.sorting import partition as ops
 from grilly._runtime import _dtypes
-from grilly.array._common._arguments import ArrayLike, axis_of
+from grilly.array._common._arguments import ArrayLike
 from grilly.array._common._conversion import as_arrays, asnumpy, cast
 from grilly.array._common._function import Operand, function
+from grilly.array._common._operands import with_axis
+from grilly.array._common._order import along_in_order
 from grilly.array._indexing._taking import take_along_axis
 from grilly.array._sorting._searching import argmax
-from grilly.array._sorting._sorts import argsort, sort
+from grilly.array._sorting._sorts import argsort, refuse_fields, sort
 
 
-def _check(name: str, x: Array, kth: ArrayLike, axis: int | None, kind: str) -> None:
-    extent = x.size if axis is None else x.shape[axis_of(name, axis, x.ndim)]
-    places = asnumpy(kth)
+def _places(
+    name: str, x: Array, kth: ArrayLike, axis: int, kind: str, order: None
+) -> tuple[int, ...]:
+    """The distinct places that `kth` names, counted from the start."""
+    extent, places = x.shape[axis], asnumpy(kth)
+    refuse_fields(name, order)
     if kind != "introselect":
         error = ValueError if isinstance(kind, str) else TypeError
         raise error(f"{name}: kind must be 'introselect', not {kind!r}")
@@ -24,6 +30,7 @@ def _check(name: str, x: Array, kth: ArrayLike, axis: int | None, kind: str) -> 
         raise TypeError(f"{name}: kth must hold integers, not {places.dtype}")
     if places.ndim > 1 or (x.size and np.any((places < -extent) | (places >= extent))):
         raise ValueError(f"{name}: kth {kth} is out of bounds for an axis of {extent}")
+    return tuple(sorted({place % extent for place in places.ravel().tolist()})) if x.size else ()
 
 
 @function
@@ -35,9 +42,14 @@ def partition(
     order: None = None,
     descending: bool | None = False,
 ) -> Array:
-    """A copy with the elements `kth` in their sorted places. Here all are: it sorts."""
-    _check("partition", a, kth, axis, kind)
-    return sort(a, axis, order=order, descending=bool(descending), stable=False)
+    """A copy with the elements `kth` in their sorted places, and the rest on their proper sides.
+
+    >>> int(partition(asarray([7, 1, 9, 4]), 1)[1])
+    4
+    """
+    x, axis = with_axis("partition", a, axis)
+    places = _places("partition", x, kth, axis, kind, order)
+    return along_in_order(lambda x, axis: ops.partition(x, places, axis, bool(descending)), x, axis)
 
 
 @function
@@ -49,9 +61,10 @@ def argpartition(
     order: None = None,
     descending: bool | None = False,
 ) -> Array:
-    """The positions that give a `partition`."""
-    _check("argpartition", a, kth, axis, kind)
-    return argsort(a, axis, order=order, descending=bool(descending), stable=False)
+    """The positions that give a `partition`. Equal elements keep their order."""
+    x, axis = with_axis("argpartition", a, axis)
+    places = _places("argpartition", x, kth, axis, kind, order)
+    return ops.argpartition(x, places, axis, bool(descending))
 
 
 @function

@@ -11,9 +11,13 @@ from grilly.array._common._operands import with_axis
 from grilly.array._common._order import along_in_order
 
 
-def _is_stable(name: str, kind: str | None, order: None, stable: bool | None) -> bool:
+def refuse_fields(name: str, order: None) -> None:
     if order is not None:
         raise ValueError(f"{name}: order names the fields of records, and this array has none")
+
+
+def _is_stable(name: str, kind: str | None, order: None, stable: bool | None) -> bool:
+    refuse_fields(name, order)
     if kind is not None and str(kind)[:1].lower() not in ("q", "h", "m", "s"):
         raise ValueError(f"{name}: kind is quicksort, heapsort, mergesort or stable, not {kind!r}")
     return stable is None or bool(stable)

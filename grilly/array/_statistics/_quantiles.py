@@ -1,4 +1,4 @@
-"""Medians and quantiles. They sort, and wait only to check a `q` that is on the device."""
+"""Medians and quantiles. They wait only to check a `q` that is on the device."""
 
 import math
 from typing import Any
@@ -8,6 +8,7 @@ import numpy as np
 from grilly import _native
 from grilly._native import Array
 from grilly._ops.checks import warn_if
+from grilly._ops.creation import counting
 from grilly._ops.order_statistics import order_statistics
 from grilly._ops.reduce import reduced_shape
 from grilly._runtime import _dtypes, _views
@@ -20,6 +21,7 @@ from grilly.array._common._out import deliver
 from grilly.array._common._reduction import count_reduced
 from grilly.array._creation._filled import full
 from grilly.array._indexing._taking import take_along_axis
+from grilly.array._manipulation._joining import concat
 from grilly.array._manipulation._shapes import broadcast_to, reshape
 from grilly.array._math._cumulative import cumsum
 from grilly.array._sorting._searching import count_nonzero, where
@@ -60,20 +62,26 @@ class _Sorted:
     def count(self) -> Array:
         return self._for_all_rows(self._rows.shape[1]) if self._counts is None else self._counts
 
-    def at(self, *places: Array) -> tuple[Array, ...]:
-        last = self.count() - 1
-        inside = tuple([maximum(minimum(cast(x, _dtypes.int64), last), 0) for x in places])
-        return order_statistics(self._rows, inside, not self._skips_nan)
+    def _found_at(self, places: Array) -> Array:
+        return order_statistics(self._rows, places, False, not self._skips_nan)
+
+    def at(self, places: Array) -> Array:
+        return self._found_at(maximum(minimum(cast(places, _dtypes.int64), self.count() - 1), 0))
+
+    def at_both(self, low: Array, high: Array) -> tuple[Array, Array]:
+        found, width = self.at(concat([low, high], axis=1)), low.shape[1]
+        return found[:, :width], found[:, width:]
 
     def middle(self) -> Array:
         """The median. A lone middle value is not added to itself, since that could overflow."""
         if (counts := self._counts) is not None:
-            low, high = self.at((counts - 1) // 2, counts // 2)
+            low, high = self.at_both((counts - 1) // 2, counts // 2)
             return where(counts % 2 == 1, low, _halfway(low, high))
         length = self._rows.shape[1]
-        places = tuple(map(self._for_all_rows, range((length - 1) // 2, length // 2 + 1)))
-        found = order_statistics(self._rows, places, not self._skips_nan)
-        return inexact(found[0]) if length % 2 else _halfway(*found)
+        if length % 2:
+            return inexact(self._found_at(self._for_all_rows(length // 2)))
+        found = self._found_at(counting(2, self._rows.device)[None] + (length // 2 - 1))
+        return _halfway(found[:, :1], found[:, 1:])
 
 
 def _median(name: str, x: Array, axis: Axes, keepdims: bool, skips_nan: bool) -> Array:
@@ -113,7 +121,7 @@ def nanmedian(
 def _interpolate(ordered: _Sorted, place: Array, dtype: _dtypes.DType) -> Array:
     below = floor(place)
     wide = _dtypes.computing_dtype(dtype)
-    low, high = (cast(x, wide) for x in ordered.at(below, below + 1))
+    low, high = (cast(x, wide) for x in ordered.at_both(below, below + 1))
     share = cast(place - below, wide)
     # Starting from the nearer end keeps the result monotonic, and exact at both ends.
     rise = high - low
@@ -157,9 +165,9 @@ def _quantile(
             )
         spread = broadcast_to(align_weights(name, x, weights, axis), x.shape)
         places = _weighted_places(name, rows, _as_rows(spread, axes), flat_levels, skips_nan)
-        (found,) = ordered.at(places)
+        found = ordered.at(places)
     elif method in AT_ELEMENTS:
-        (found,) = ordered.at(AT_ELEMENTS[method](ordered.count(), flat_levels))
+        found = ordered.at(AT_ELEMENTS[method](ordered.count(), flat_levels))
     else:
         dtype = inexact(x).dtype
         if type(q) not in (int, float):
