@@ -4,6 +4,7 @@ This is for a device that poses as another and runs nothing, so no array has a m
 """
 
 import grilly.array as xp
+from grilly._ops import correlate
 from grilly._ops.linalg import cholesky, lu, qr, spectral
 from grilly._ops.sorting import sort
 from grilly.array import fused as layers
@@ -41,6 +42,16 @@ def rows():
         layers.layer_norm(empty(2, width))
     layers.cross_entropy(empty(2, 8192), empty(2, dtype="int64"))
     xp.fft.fft(empty(2**20, dtype="complex128"))
+
+
+def statistics():
+    correlate._SPAN_IN_SOFTWARE = correlate._SPAN
+    xp.convolve(empty(5000, dtype="int64"), empty(9, dtype="int64"))
+    correlate._SPAN_IN_SOFTWARE = correlate._SPAN_OF_WIDEST
+    xp.convolve(empty(5000, dtype="complex128"), empty(9, dtype="complex128"))
+    for extent in (1000, 2**16):
+        xp.median(empty(extent, dtype="float64"))
+    xp.add.at(empty(9), empty(99, dtype="int64"), 1)
 
 
 def factorisations():

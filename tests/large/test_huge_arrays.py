@@ -173,6 +173,28 @@ def test_search(size):
     check_rows(lambda x: xp.isin(x, beside(x, data[::2])), size, data)
 
 
+def test_selection(size):
+    data = block(dtype="uint16")
+    assert float(xp.median(repeated(data, repeats_for(size, data)))) == np.median(data)
+    check_rows(lambda x: xp.median(x, 1), size, block(701, dtype="float16"))
+
+
+def test_histograms(size):
+    data, edges = whole_block(), [-3, -1, 0, 2]
+    repeats = repeats_for(size, data)
+    x = repeated(data, repeats)
+    assert_same(xp.histogram(x, edges)[0], np.histogram(data, edges)[0] * repeats)
+    expected = np.histogram(data, edges, weights=data)[0] * np.float32(repeats)
+    assert_same(xp.histogram(x, edges, weights=x)[0], expected, ulps=2)
+
+
+def test_correlation(size):
+    data, taps = whole_block(), whole_block(seed=1)[:4]
+    expected = np.correlate(np.tile(data, 2), taps)[:PERIOD]
+    found = xp.correlate(repeated(data, repeats_for(size, data)), xp.asarray(taps))
+    assert_follows(found, lambda rows: expected[rows % PERIOD])
+
+
 def test_a_few_indices(size):
     data = block(dtype="int8") // 2
     x = repeated(data, repeats_for(2 * size, data))
@@ -182,6 +204,7 @@ def test_a_few_indices(size):
     assert_same(x[:, None][indices, indices * 0], data[places % PERIOD])
     x[indices] = 100
     xp.add.at(x, indices, np.int8(7))
+    xp.maximum.at(x, indices, np.int8(0))
     xp.floor_divide.at(x, indices, np.int8(-1))
     assert [int(x[place]) for place in places] == [-107] * len(places)
     assert_same(xp.nonzero(x == -107)[0], places)

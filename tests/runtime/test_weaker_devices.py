@@ -165,6 +165,7 @@ def test_the_kernels_of_real_work_fit(pose):
         planned_kernels.products()
         planned_kernels.attention()
         planned_kernels.rows()
+        planned_kernels.statistics()
         planned_kernels.factorisations()
         """,
         GRILLY_DEVICE=vulkan_device(),

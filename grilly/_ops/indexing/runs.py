@@ -151,12 +151,21 @@ def _regrouped(operation: str, loop: Loop, target: Array) -> Loop | None:
     return loop_for(operation, target, *[_dtypes.computing_dtype(dtype)] * 2)
 
 
+def as_tree(
+    operation: str, loop: Loop, target: Array, values: Array
+) -> tuple[str, Loop | None, Array]:
+    """The operation, loop and values for a tree. The loop is None if the order matters."""
+    if operation == "subtract":
+        added = _regrouped("add", loop_for("add", target, *loop.inputs), target)
+        if added is not None:
+            return "add", added, -_native.convert(values, loop.output)
+    return operation, _regrouped(operation, loop, target), values
+
+
 def fold(operation: str, loop: Loop, target: Array, runs: Runs, values: Array) -> None:
     """Folds rows of `values` into rows of the matrix `target`, as `runs` pairs them."""
-    if operation == "subtract":
-        operation, values = "add", -_native.convert(values, loop.output)
-        loop = loop_for(operation, target, *loop.inputs)
-    if (regrouped := _regrouped(operation, loop, target)) is not None:
+    operation, regrouped, values = as_tree(operation, loop, target, values)
+    if regrouped is not None:
         fold_in_chunks(operation, regrouped, target, runs, values)
     else:
         fold_in_order(loop, target, runs, values)

@@ -1,4 +1,7 @@
-"""Updating through index arrays. A device sorts the picks by their element, and folds each run."""
+"""Updating through index arrays.
+
+A device tallies sums where it can. Otherwise it sorts the picks by element, and folds each run.
+"""
 
 import math
 from typing import Any
@@ -10,9 +13,12 @@ from grilly import _native
 from grilly._compiler.loops import Loop
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS, ROWS
-from grilly._ops.indexing.keys import numpy_key, selected_shape
-from grilly._ops.indexing.offsets import locate, read_at
-from grilly._ops.indexing.runs import Runs, fold, key_dtype, loop_for, with_axes_first
+from grilly._ops.indexing.gather import gather
+from grilly._ops.indexing.keys import joint_shape, numpy_key, selected_shape
+from grilly._ops.indexing.offsets import locate
+from grilly._ops.indexing.picks import picks_of
+from grilly._ops.indexing.runs import Runs, as_tree, fold, key_dtype, loop_for, with_axes_first
+from grilly._ops.indexing.tally import is_worth_tallying, tally
 from grilly._ops.primitive import Outline, primitive
 from grilly._ops.sorting.sort import argsort
 from grilly._runtime import _dtypes, _views
@@ -68,18 +74,24 @@ def _runs(rows: Array, slots: int) -> Runs:
     inside = OPERATIONS["where"](rows < 0, slots, rows)
     keys = _views.reshaped(_native.convert(inside, key_dtype(slots)), (rows.size,))
     order = argsort(keys, 0, False, True)
-    return Runs(read_at(keys, range(1), order), order)
+    return Runs(gather(keys, (order,), 0), order)
 
 
-def _fold_into(view: Array, slots: int, operation: str, loop: Loop, *picks: Any) -> None:
-    shape = slots, view.size // slots
-    if (matrix := _views.reshaped_view(view, shape)) is not None:
-        fold(operation, loop, matrix, *picks)
-        return
-    # Elements that are only read are written back too.
-    with _native.Exclusive():
-        fold(operation, loop, matrix := _views.reshaped(view, shape), *picks)
-        view[...] = _views.reshaped(matrix, view.shape)
+def _update(
+    operation: str,
+    loop: Loop,
+    matrix: Array,
+    indices: tuple[Array, ...],
+    extents: tuple[int, ...],
+    values: Array,
+) -> None:
+    """The rows of `matrix` stand for axes of these `extents`."""
+    strides = _views.contiguous_strides(extents)
+    joining, tree, terms = as_tree(operation, loop, matrix, values)
+    if joining == "add" and tree is not None and is_worth_tallying(matrix, terms, tree.output):
+        tally(matrix, picks_of(matrix, indices, extents, strides), terms, tree.output)
+    else:
+        fold(operation, loop, matrix, _runs(locate(indices, extents, strides), len(matrix)), values)
 
 
 def _on_device(
@@ -91,9 +103,15 @@ def _on_device(
         values = _native.full(target.device._context, shape, _dtypes.bool_, False)
     view = with_axes_first(target, range(axis, axis + len(indices)))
     extents = view.shape[: len(indices)]
-    rows, slots = locate(indices, extents, _views.contiguous_strides(extents)), math.prod(extents)
-    values = with_axes_first(values, range(axis, axis + rows.ndim))
-    _fold_into(view, slots, operation, loop, _runs(rows, slots), values)
+    values = with_axes_first(values, range(axis, axis + len(joint_shape(indices))))
+    shape = math.prod(extents), math.prod(view.shape[len(indices) :])
+    if (matrix := _views.reshaped_view(view, shape)) is not None:
+        _update(operation, loop, matrix, indices, extents, values)
+        return
+    # Elements that are only read are written back too.
+    with _native.Exclusive():
+        _update(operation, loop, matrix := _views.reshaped(view, shape), indices, extents, values)
+        view[...] = _views.reshaped(matrix, view.shape)
 
 
 scatter_with = primitive("scatter_with", _rule, host=_on_host, device=_on_device)

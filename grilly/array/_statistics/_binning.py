@@ -56,7 +56,8 @@ def bincount(x: Operand, /, weights: Operand | None = None, minlength: int = 0) 
     amounts = _weights_for("bincount", values, weights)
     if amounts is not None and amounts.dtype.kind == "c":
         raise TypeError(f"bincount: weights must be real, not {amounts.dtype}")
-    values = cast(values, _dtypes.int64)
+    if values.dtype.kind not in "iu" or values.dtype == _dtypes.uint64:
+        values = cast(values, _dtypes.int64)
     lowest, highest = stack([values.min(), values.max()]).tolist() if values.size else (0, -1)
     if lowest < 0:
         raise ValueError(f"bincount: the elements must not be negative, but one is {lowest}")
@@ -143,10 +144,11 @@ def histogramdd(
     edges = [
         edges_of("histogramdd", *given) for given in zip(columns, each_bins, ranges, strict=True)
     ]
-    places = _native.full(points.device._context, points.shape[:1], _dtypes.int64, 0)
+    shape = [len(own) for own in edges]
+    dtype = _dtypes.int32 if math.prod(shape) < 2**31 else _dtypes.int64
+    places = _native.full(points.device._context, points.shape[:1], dtype, 0)
     for column, own in zip(columns, edges, strict=True):
         places = places * len(own) + bin_numbers(column, _comparable(own, column))
-    shape = [len(own) for own in edges]
     amounts = None if weights is None else as_arrays("histogramdd", places, weights)[1]
     totals = _totals(places, math.prod(shape), _weights_for("histogramdd", places, amounts))
     totals = reshape(totals, shape)[(slice(-1),) * len(shape)].astype(default_float(points.device))
