@@ -50,4 +50,9 @@ inline void copy_one(void* target, const void* source, int64_t item_bytes) {
     }
 }
 
+// An operation only ever widens its operands, and that is exact by way of a Python number.
+inline Scalar widened(DType from, char* element, DType to) {
+    return Scalar::pack(to, owned(PyArray_Scalar(element, from.descriptor(), nullptr)));
+}
+
 }  // namespace grilly::at_hand

@@ -1,25 +1,12 @@
 #include "host/direct.h"
 
-#include <cmath>
-#include <cstring>
-
 #include "host/at_hand.h"
-#include "host/errors.h"
+#include "host/strided.h"
 
 namespace grilly {
 namespace {
 
-constexpr size_t most_direct_inputs = 2;
-
-// Whether it is a real number, and neither zero nor infinite.
-bool is_ordinary(DType dtype, const void* element) {
-    if (dtype.kind() == 'i' || dtype.kind() == 'u') {
-        return std::memcmp(element, Scalar{}.bytes.data(), dtype.item_bytes()) != 0;
-    }
-    return dtype.kind() == 'f' &&
-           ((dtype.item_bytes() == 8 && std::isnormal(at_hand::load<double>(element))) ||
-            (dtype.item_bytes() == 4 && std::isnormal(at_hand::load<float>(element))));
-}
+constexpr size_t most_direct_inputs = strided::most_arrays - 1;
 
 // The elements between each two neighbours in C order, if that is one number.
 std::optional<int64_t> even_stride(const Layout& layout) {
@@ -36,10 +23,37 @@ std::optional<int64_t> even_stride(const Layout& layout) {
     return stride;
 }
 
-// The arguments of one call of an inner loop.
+bool is_tiny_and_on_host(const View& view) {
+    const int64_t size = view.layout.size();
+    return size > 0 && size <= tiny_elements && view.storage->is_on_host();
+}
+
+// Whether a result that is laid out like it is in C order.
+bool leads_to_c_order(const Layout& layout) {
+    int64_t outer = INT64_MAX;
+    for (size_t axis = 0; axis < layout.shape.size(); ++axis) {
+        const int64_t spacing = std::abs(layout.strides[axis]);
+        if (layout.shape[axis] > 1 && spacing != 0 && spacing > std::exchange(outer, spacing)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+strided::Elements elements_of(const View& view) {
+    return {.first = at_hand::address_of(view, view.layout.offset),
+            .dtype = view.dtype,
+            .layout = &view.layout};
+}
+
+strided::Elements elements_of(Scalar& number, DType dtype) {
+    return {.first = reinterpret_cast<char*>(number.bytes.data()), .dtype = dtype};
+}
+
+// The operands of one call.
 class DirectCall {
   public:
-    // Finds the operands' types, and the one whose shape the others have unless they have no axes.
+    // Finds their types, and the shape to which they broadcast.
     bool classify(std::span<const py::handle> objects) {
         for (const py::handle object : objects) {
             OperandType& type = types_[count_++];
@@ -54,98 +68,67 @@ class DirectCall {
                 return false;
             }
         }
-        length_ = model != nullptr ? model->layout.size() : 0;
-        return length_ > 0 && length_ <= tiny_elements;
+        return context != nullptr;
     }
 
     [[nodiscard]] std::span<const OperandType> types() const { return {types_.data(), count_}; }
 
-    bool set_input(size_t index, py::handle object, const Loop& loop) {
-        const DType dtype = loop.inputs[index];
-        const ArrayObject* array = as_array(object);
-        data_[index] = reinterpret_cast<char*>(values_[index].bytes.data());
-        steps_[index] = length_ == 1 ? dtype.item_bytes() : 0;
-        if (array == nullptr) {
-            values_[index] = Scalar::pack(dtype, object);
-        } else if (const View& view = array->view; view.dtype == dtype) {
-            data_[index] = at_hand::address_of(view, view.layout.offset);
-            if (!view.layout.shape.empty()) {
-                const std::optional<int64_t> stride = even_stride(view.layout);
-                steps_[index] = stride.value_or(0) * dtype.item_bytes();
-                return stride && !loop.amended;
+    // False for an overflow, of which the general path knows what it means for this operation.
+    bool read(std::span<const py::handle> objects, const Loop& loop) {
+        try {
+            for (size_t index = 0; index < count_; ++index) {
+                if (const ArrayObject* array = as_array(objects[index])) {
+                    inputs_[index] = elements_of(array->view);
+                } else {
+                    numbers_[index] = Scalar::pack(loop.inputs[index], objects[index]);
+                    inputs_[index] = elements_of(numbers_[index], loop.inputs[index]);
+                }
             }
-        } else if (view.layout.shape.empty()) {
-            values_[index] =
-                widened(view.dtype, at_hand::address_of(view, view.layout.offset), dtype);
-        } else {
+        } catch (const py::error_already_set& error) {
+            if (!error.matches(PyExc_OverflowError)) {
+                throw;
+            }
             return false;
         }
-        return !loop.amended || is_ordinary(dtype, data_[index]);
+        return true;
     }
 
-    // Whether writing the first operand changes no element that is yet to be read. Arrays on `cpu`
-    // can share memory without sharing a storage, so this compares addresses.
-    [[nodiscard]] bool can_overwrite_first(int64_t item_bytes) const {
-        if (count_ == 1 || steps_[0] == 0) {
-            return steps_[0] != 0;
-        }
-        const Span target = span_of(0, item_bytes);
-        const Span other = span_of(1, item_bytes);
-        const int64_t distance = std::abs(target.begin - other.begin);
-        const int64_t step = std::abs(steps_[0]);
-        const bool interleaves =
-            distance % step >= item_bytes && step - (distance % step) >= item_bytes;
-        return !target.overlaps(other) ||
-               (steps_[0] == steps_[1] && (distance == 0 || interleaves));
+    [[nodiscard]] bool run(const Loop& loop, const View& target, bool is_new) const {
+        const bool ran = strided::run(loop, elements_of(target), is_new, {inputs_.data(), count_});
+        engine().counters.host_ops += ran ? 1 : 0;
+        return ran;
     }
 
-    void run_in_place(const Loop& loop) { run(loop, data_[0], steps_[0]); }
-
-    void run(const Loop& loop, char* target, npy_intp step) {
-        data_[count_] = target;
-        steps_[count_] = step;
-        const auto work = [&] {
-            loop.inner(data_.data(), &length_, steps_.data(), loop.inner_data);
-        };
-        if (loop.sets_flags) {
-            ErrorScope::watch(work);
-        } else {
-            work();
-        }
-        if (PyErr_Occurred() != nullptr) {
-            throw py::error_already_set();
-        }
-        ++engine().counters.host_ops;
-    }
-
-    const View* model = nullptr;
+    Context* context = nullptr;
+    const Dims* shape = nullptr;
+    bool is_in_c_order = true;
 
   private:
     bool admit(const View& view) {
-        if (!view.storage->is_on_host() ||
-            (model != nullptr && &model->storage->context != &view.storage->context)) {
+        if (!is_tiny_and_on_host(view) ||
+            (context != nullptr && context != &view.storage->context)) {
             return false;
         }
-        if (model == nullptr || model->layout.shape.empty()) {
-            model = &view;
-            return true;
+        context = &view.storage->context;
+        is_in_c_order = is_in_c_order && leads_to_c_order(view.layout);
+        const Dims& own = view.layout.shape;
+        if (shape == nullptr || shape->empty()) {
+            shape = &own;
+        } else if (!own.empty() && own != *shape) {
+            joined_ = broadcast_shapes(*shape, own);
+            if (!joined_ || Layout{.shape = *joined_}.size() > tiny_elements) {
+                return false;
+            }
+            shape = &*joined_;
         }
-        return view.layout.shape.empty() || view.layout.shape == model->layout.shape;
-    }
-
-    [[nodiscard]] Span span_of(size_t index, int64_t item_bytes) const {
-        const auto first = reinterpret_cast<intptr_t>(data_[index]);
-        const intptr_t last = first + ((length_ - 1) * steps_[index]);
-        return {.begin = std::min(first, last), .end = std::max(first, last) + item_bytes};
+        return true;
     }
 
     size_t count_ = 0;
-    npy_intp length_ = 0;
     std::array<OperandType, most_direct_inputs> types_;
-    std::array<Scalar, most_direct_inputs> values_;
-    // Left uninitialised, since clearing them takes as long as an addition.
-    std::array<char*, most_direct_inputs + 1> data_;
-    std::array<npy_intp, most_direct_inputs + 1> steps_;
+    std::array<Scalar, most_direct_inputs> numbers_;
+    std::array<strided::Elements, most_direct_inputs> inputs_;
+    std::optional<Dims> joined_;
 };
 
 py::object new_on_host(Context& context, const Dims& shape, DType dtype) {
@@ -160,49 +143,77 @@ py::object new_on_host(Context& context, const Dims& shape, DType dtype) {
 
 }  // namespace
 
-Scalar widened(DType from, char* element, DType to) {
-    return Scalar::pack(to, owned(PyArray_Scalar(element, from.descriptor(), nullptr)));
-}
-
 py::object apply_directly(Operation& operation, std::span<const py::handle> objects,
                           bool in_place) {
     DirectCall call;
     if (objects.size() > most_direct_inputs || objects.size() != operation.arity ||
-        !call.classify(objects) || !at_hand::may_compute(call.model->storage->context)) {
+        !call.classify(objects) || !at_hand::may_compute(*call.context) ||
+        !(in_place || call.is_in_c_order)) {
         return {};
     }
-    Context& context = call.model->storage->context;
-    const Loop& loop = operation.loop_for(call.types(), context.float64);
-    if (loop.inner == nullptr || !loop.check.is_none()) {
+    const Loop& loop = operation.loop_for(call.types(), call.context->float64);
+    if (!strided::can_run(loop) || !loop.check.is_none() || !call.read(objects, loop)) {
         return {};
-    }
-    try {
-        for (size_t index = 0; index < objects.size(); ++index) {
-            if (!call.set_input(index, objects[index], loop)) {
-                return {};
-            }
-        }
-    } catch (const py::error_already_set& error) {
-        if (!error.matches(PyExc_OverflowError)) {
-            throw;
-        }
-        return {};  // the general path knows what an overflow means for this operation
     }
     if (!in_place) {
-        py::object result = new_on_host(context, call.model->layout.shape, loop.output);
-        call.run(loop, at_hand::address_of(as_array(result)->view, 0), loop.output.item_bytes());
-        return result;
+        py::object result = new_on_host(*call.context, *call.shape, loop.output);
+        return call.run(loop, as_array(result)->view, true) ? result : py::object();
     }
     const View& target = expect_array(objects[0]).view;
-    const auto is_targets = [&](DType dtype) { return dtype == target.dtype; };
-    if (!is_targets(loop.output) || !std::ranges::all_of(loop.inputs, is_targets) ||
-        target.layout.shape != call.model->layout.shape || !at_hand::may_write(*target.storage) ||
-        !call.can_overwrite_first(target.dtype.item_bytes())) {
+    if (target.dtype != loop.output || target.layout.shape != *call.shape ||
+        !at_hand::may_write(*target.storage)) {
         return {};
     }
     target.storage->wrote_host();
-    call.run_in_place(loop);
-    return py::reinterpret_borrow<py::object>(objects[0]);
+    return call.run(loop, target, false) ? py::reinterpret_borrow<py::object>(objects[0])
+                                         : py::object();
+}
+
+bool assign_directly(const View& target, py::handle value) {
+    Storage& storage = *target.storage;
+    if (!is_tiny_and_on_host(target) || !at_hand::may_write(storage) ||
+        !at_hand::may_compute(storage.context)) {
+        return false;
+    }
+    Scalar number;
+    strided::Elements source = elements_of(number, target.dtype);
+    if (const ArrayObject* array = as_array(value)) {
+        const View& view = array->view;
+        // x[s] += y ends by assigning x[s] to itself.
+        if (view.storage == target.storage && view.dtype == target.dtype &&
+            view.layout == target.layout) {
+            return true;
+        }
+        const Dims& shape = target.layout.shape;
+        if (view.dtype != target.dtype || !view.storage->is_on_host() ||
+            &view.storage->context != &storage.context ||
+            !(view.layout.shape.empty() || view.layout.shape == shape ||
+              view.layout.broadcast_to(shape))) {
+            return false;
+        }
+        source = elements_of(view);
+    } else if (at_hand::is_python_number(value) || DType::of_scalar(value)) {
+        number = Scalar::pack(target.dtype, value);
+    } else {
+        return false;
+    }
+    const Loop& loop = copy_loop(target.dtype);
+    storage.wrote_host();
+    ++engine().counters.host_ops;
+    return strided::run(loop, elements_of(target), false, {&source, 1});
+}
+
+py::object copy_directly(const View& view) {
+    Context& context = view.storage->context;
+    if (view.layout.shape.empty() || !is_tiny_and_on_host(view) || !at_hand::may_compute(context)) {
+        return {};
+    }
+    const Loop& loop = copy_loop(view.dtype);
+    py::object result = new_on_host(context, view.layout.shape, view.dtype);
+    const strided::Elements source = elements_of(view);
+    strided::run(loop, elements_of(as_array(result)->view), true, {&source, 1});
+    ++engine().counters.host_ops;
+    return result;
 }
 
 py::object reduce_directly(Operation& operation, py::handle identity, const View& view) {

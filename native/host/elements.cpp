@@ -1,7 +1,6 @@
 #include "host/elements.h"
 
 #include "host/at_hand.h"
-#include "host/direct.h"
 
 namespace grilly {
 namespace {
@@ -95,7 +94,7 @@ bool set_element(const View& view, py::handle key, py::handle value) {
             at_hand::copy_one(element, given, view.dtype.item_bytes());
         } else if (array->scalar && view.dtype.kind() == 'i' && source.dtype.kind() != 'c') {
             // NumPy refuses a scalar that a signed integer cannot hold, where a cast would wrap.
-            const Scalar fitted = widened(source.dtype, given, view.dtype);
+            const Scalar fitted = at_hand::widened(source.dtype, given, view.dtype);
             at_hand::copy_one(element, fitted.bytes.data(), view.dtype.item_bytes());
         } else {
             return false;

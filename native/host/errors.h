@@ -28,6 +28,16 @@ class ErrorScope {
         }
     }
 
+    // As `watch`, for work that may be done twice. Reading the flags costs more than a few
+    // additions, and they are nearly always clear.
+    template <typename Work>
+    static void watch_repeatable(Work work) {
+        work();
+        if (take_flags() != 0) [[unlikely]] {
+            watch(work);
+        }
+    }
+
     // Whether `work` makes the processor flag an error.
     template <typename Work>
     static bool flags_error(Work work) {

@@ -3,16 +3,14 @@
 #include <cstring>
 
 #include "graph/fusion.h"
-#include "host/direct.h"
-#include "host/errors.h"
 #include "host/host.h"
+#include "host/strided.h"
 #include "plans/listener.h"
 #include "storage/placement.h"
 
 namespace grilly {
 namespace {
 
-constexpr size_t most_inputs = 2;
 // BLAS does this many multiplications in the time of one elementwise addition, roughly.
 constexpr int64_t products_per_element = 8;
 // Past this many results, a plan costs little beside the product.
@@ -25,98 +23,66 @@ char* readable(const View& view) {
     return as_chars(view.storage->host_side()) + (view.layout.offset * view.dtype.item_bytes());
 }
 
-void copy_elements(char** data, const npy_intp* count, const npy_intp* steps, void* item_bytes) {
-    const auto size = *static_cast<const int64_t*>(item_bytes);
-    for (npy_intp index = 0; index < *count; ++index) {
-        char* target = data[1] + (index * steps[1]);
-        const char* source = data[0] + (index * steps[0]);
-        // A size that is known here makes the copy one instruction.
-        if (size == sizeof(double)) {
-            std::memmove(target, source, sizeof(double));
-        } else {
-            std::memmove(target, source, size);
-        }
-    }
-}
-
 // Arrays on `cpu` can share memory without sharing a storage, so this compares addresses.
 Span addresses(const View& view) {
     const auto base = reinterpret_cast<intptr_t>(view.storage->host_side());
     return {.begin = base + view.bytes().begin, .end = base + view.bytes().end};
 }
 
-bool overlaps_unevenly(const View& view, const View& target) {
-    const bool same_mapping = view.storage == target.storage && view.dtype == target.dtype &&
-                              target.layout.broadcast_to(target.layout.shape) == view.layout;
-    return addresses(view).overlaps(addresses(target)) && !same_mapping;
+// The inner loop of NumPy's `matmul`. Null if it has none for this dtype.
+std::pair<PyUFuncGenericFunction, void*> find_product_loop(DType dtype) {
+    static const py::handle matmul =
+        py::object(py::module_::import("numpy").attr("matmul")).release();
+    const auto& ufunc = *reinterpret_cast<PyUFuncObject*>(matmul.ptr());
+    for (ptrdiff_t index = 0; ufunc.functions != nullptr && index < ufunc.ntypes; ++index) {
+        if (ufunc.types[index * ufunc.nargs] == dtype.descriptor()->type_num) {
+            return {ufunc.functions[index], ufunc.data != nullptr ? ufunc.data[index] : nullptr};
+        }
+    }
+    return {};
 }
 
-// Calls an inner loop for each row of the target, which is the array added last.
-//
-// Rows run along the target's closest elements, as in NumPy's own calls: its 2.4 loops for
-// `negative` and `isnan` give wrong answers for some strided outputs.
-struct Walk {
-    void add(char* first, const Dims& strides, int64_t item_bytes) {
-        data[count] = first;
-        all_strides[count] = &strides;
-        sizes[count++] = item_bytes;
+// Of two matrices, or a matrix and a vector. The result has elements.
+py::object multiply_matrices(const View& left, const View& right) {
+    const auto [loop, loop_data] = find_product_loop(left.dtype);
+    if (loop == nullptr) {
+        return {};
     }
-
-    [[nodiscard]] size_t closest_axis(const Dims& shape) const {
-        const Dims& strides = *all_strides[count - 1];
-        size_t best = 0;
-        for (size_t axis = 1; axis < shape.size(); ++axis) {
-            if (shape[best] == 1 ||
-                (shape[axis] > 1 && std::abs(strides[axis]) < std::abs(strides[best]))) {
-                best = axis;
-            }
-        }
-        return best;
+    const Layout& a = left.layout;
+    const Layout& b = right.layout;
+    const bool has_rows = a.shape.size() == 2;
+    const bool has_columns = b.shape.size() == 2;
+    Dims shape;
+    if (has_rows) {
+        shape.push_back(a.shape[0]);
     }
-
-    // Lengthens the rows by the outer axes that every array walks evenly.
-    void merge_into(Dims& shape, size_t inner) const {
-        for (size_t axis = inner; axis-- > 0;) {
-            if (std::ranges::all_of(std::span(all_strides).first(count), [&](const Dims* strides) {
-                    return (*strides)[axis] == (*strides)[inner] * shape[inner];
-                })) {
-                shape[inner] *= std::exchange(shape[axis], 1);
-            }
-        }
+    if (has_columns) {
+        shape.push_back(b.shape[1]);
     }
-
-    void run(Dims shape, PyUFuncGenericFunction function, void* function_data) const {
-        const size_t inner = closest_axis(shape);
-        merge_into(shape, inner);
-        const npy_intp length = shape.empty() ? 1 : shape[inner];
-        std::array<npy_intp, most_inputs + 1> steps{};
-        for (size_t index = 0; index < count; ++index) {
-            steps[index] = sizes[index] * (length > 1 ? (*all_strides[index])[inner] : 1);
-        }
-        const int64_t rows = Layout{.shape = shape}.size() / length;
-        for (int64_t row = 0; row < rows; ++row) {
-            std::array<char*, most_inputs + 1> at = data;
-            for (int64_t rest = row, axis = 0; rest > 0; ++axis) {
-                if (std::cmp_equal(axis, inner)) {
-                    continue;
-                }
-                for (size_t index = 0; index < count; ++index) {
-                    at[index] += rest % shape[axis] * (*all_strides[index])[axis] * sizes[index];
-                }
-                rest /= shape[axis];
-            }
-            function(at.data(), &length, steps.data(), function_data);
-        }
-        if (PyErr_Occurred() != nullptr) {
-            throw py::error_already_set();
-        }
+    View result = View::allocate(left.storage->context, shape, left.dtype);
+    const Dims& written = result.layout.strides;
+    // First comes the stack of matrices. An axis that a vector lacks has one element and no step.
+    const std::array<npy_intp, 4> extents{1, has_rows ? a.shape[0] : 1, b.shape[0],
+                                          has_columns ? b.shape[1] : 1};
+    std::array<npy_intp, 9> steps{0,
+                                  0,
+                                  0,
+                                  has_rows ? a.strides[0] : 0,
+                                  a.strides.back(),
+                                  b.strides[0],
+                                  has_columns ? b.strides[1] : 0,
+                                  has_rows ? written[0] : 0,
+                                  has_columns ? written.back() : 0};
+    for (npy_intp& step : steps) {
+        step *= left.dtype.item_bytes();
     }
-
-    size_t count = 0;
-    std::array<char*, most_inputs + 1> data{};
-    std::array<const Dims*, most_inputs + 1> all_strides{};
-    std::array<int64_t, most_inputs + 1> sizes{};
-};
+    std::array data{readable(left), readable(right), as_chars(prepare_host_write(result))};
+    loop(data.data(), extents.data(), steps.data(), loop_data);
+    if (PyErr_Occurred() != nullptr) {
+        throw py::error_already_set();
+    }
+    return new_array(std::move(result));
+}
 
 // Whether the mask has the view's shape, which NumPy indexes by in one pass.
 bool is_mask_of(const View& view, const View& mask) {
@@ -135,38 +101,24 @@ bool runs_here(const std::string& name, int64_t elements, const View& left, cons
 }  // namespace
 
 bool run_inner_loop(const View& target, const Loop& loop, std::span<const Operand> operands) {
-    const bool copies = &loop == &copy_loop(loop.output);
-    if (((loop.inner == nullptr || loop.amended) && !copies) || operands.size() > most_inputs ||
-        target.dtype != loop.output || target.layout.size() > tiny_elements) {
+    if (!strided::can_run(loop) || target.dtype != loop.output ||
+        target.layout.size() > strided::most_elements) {
         return false;
     }
-    Walk walk;
-    std::array<Scalar, most_inputs> lone;
+    std::array<Scalar, strided::most_arrays> numbers;
+    std::array<strided::Elements, strided::most_arrays> inputs;
     for (size_t index = 0; index < operands.size(); ++index) {
         const View& view = operands[index].view;
-        lone[index] = operands[index].scalar;
-        char* first = view.storage ? readable(view) : as_chars(lone[index].bytes.data());
-        if (view.dtype != loop.inputs[index]) {
-            if (copies || view.layout.span().size() != 1) {
-                return false;
-            }
-            lone[index] = widened(view.dtype, first, loop.inputs[index]);
-            first = as_chars(lone[index].bytes.data());
-        } else if (view.storage && overlaps_unevenly(view, target)) {
-            return false;
-        }
-        walk.add(first, view.layout.strides, loop.inputs[index].item_bytes());
+        numbers[index] = operands[index].scalar;
+        inputs[index] = {
+            .first = view.storage ? readable(view) : as_chars(numbers[index].bytes.data()),
+            .dtype = view.dtype,
+            .layout = view.storage ? &view.layout : nullptr};
     }
-    int64_t item_bytes = target.dtype.item_bytes();
-    walk.add(as_chars(prepare_host_write(target)), target.layout.strides, item_bytes);
-    if (copies) {
-        walk.run(target.layout.shape, copy_elements, &item_bytes);
-    } else if (loop.sets_flags) {
-        ErrorScope::watch([&] { walk.run(target.layout.shape, loop.inner, loop.inner_data); });
-    } else {
-        walk.run(target.layout.shape, loop.inner, loop.inner_data);
-    }
-    return true;
+    const strided::Elements written{.first = as_chars(prepare_host_write(target)),
+                                    .dtype = target.dtype,
+                                    .layout = &target.layout};
+    return strided::run(loop, written, false, std::span(inputs).first(operands.size()));
 }
 
 py::object multiply_small(const View& left, const View& right) {
@@ -182,27 +134,23 @@ py::object multiply_small(const View& left, const View& right) {
     const int64_t rows = a.shape.size() == 2 ? a.shape[0] : 1;
     const int64_t columns = b.shape.size() == 2 ? b.shape[1] : 1;
     const int64_t depth = b.shape[0];
-    if (rows > most_results || columns > most_results || rows * columns > most_results ||
+    if (a.size() == 0 || b.size() == 0 || rows > most_results || columns > most_results ||
+        rows * columns > most_results ||
         !runs_here(name, depth / products_per_element * rows * columns, left, right)) {
         return {};
     }
     // Either way the bits are those of NumPy's `matmul`, which the primitive would give.
     Context& context = left.storage->context;
     if (a.shape.size() == 2 || b.shape.size() == 2) {
-        static const py::handle matmul =
-            py::object(py::module_::import("numpy").attr("matmul")).release();
-        const py::tuple operands = py::make_tuple(read_host(left), read_host(right));
-        const NotingErrors noting;
-        const std::span items(PySequence_Fast_ITEMS(operands.ptr()), operands.size());
-        return adopt_result(context, call_python(matmul, items), left.dtype);
+        return multiply_matrices(left, right);
     }
-    View result = View::allocate(context, {}, left.dtype);
+    py::object result = new_scalar(context, left.dtype);
     char* const row = readable(left);
     char* const column = readable(right);
     PyDataType_GetArrFuncs(left.dtype.descriptor())
         ->dotfunc(row, a.strides[0] * item_bytes, column, b.strides[0] * item_bytes,
-                  prepare_host_write(result), depth, nullptr);
-    return new_result(std::move(result));
+                  as_array(result)->view.storage->host, depth, nullptr);
+    return result;
 }
 
 py::object take_small(const View& vector, const View& indices) {

@@ -1,6 +1,6 @@
 // Tiny work on the host without a visit to Python, for programs that loop over elements or rows.
 //
-// The arithmetic is still NumPy's: these call the inner loops behind its ufuncs and its `dot`.
+// The bits are still NumPy's: products call the inner loops behind its `matmul` and its `dot`.
 // Each declines whatever is not the common case, and the general path then runs.
 #pragma once
 

@@ -4,10 +4,11 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <vector>
+#include <utility>
 
 namespace grilly {
 
+// Every operation copies several, so a short one copies as plain words.
 class Dims {
   public:
     Dims() = default;
@@ -16,40 +17,85 @@ class Dims {
             push_back(value);
         }
     }
+    Dims(const Dims& other) { copy(other); }
+    Dims(Dims&& other) noexcept { take(other); }
+    Dims& operator=(const Dims& other) {
+        if (this != &other) {
+            release();
+            copy(other);
+        }
+        return *this;
+    }
+    Dims& operator=(Dims&& other) noexcept {
+        if (this != &other) {
+            release();
+            take(other);
+        }
+        return *this;
+    }
+    ~Dims() { release(); }
 
     void push_back(int64_t value) {
-        if (count_ < few_.size()) {
-            few_[count_++] = value;
-            return;
+        if (count_ == capacity_) [[unlikely]] {
+            move_to_heap(items_, 2 * capacity_);
         }
-        if (count_ == few_.size()) {
-            many_.assign(few_.begin(), few_.end());
-        }
-        many_.push_back(value);
-        ++count_;
+        items_[count_++] = value;
     }
 
     [[nodiscard]] size_t size() const { return count_; }
     [[nodiscard]] bool empty() const { return count_ == 0; }
-    int64_t* begin() { return count_ > few_.size() ? many_.data() : few_.data(); }
-    int64_t* end() { return begin() + count_; }
-    [[nodiscard]] const int64_t* begin() const {
-        return count_ > few_.size() ? many_.data() : few_.data();
-    }
-    [[nodiscard]] const int64_t* end() const { return begin() + count_; }
-    int64_t& operator[](size_t axis) { return begin()[axis]; }
-    int64_t operator[](size_t axis) const { return begin()[axis]; }
-    int64_t& back() { return begin()[count_ - 1]; }
-    [[nodiscard]] int64_t back() const { return begin()[count_ - 1]; }
+    int64_t* begin() { return items_; }
+    int64_t* end() { return items_ + count_; }
+    [[nodiscard]] const int64_t* begin() const { return items_; }
+    [[nodiscard]] const int64_t* end() const { return items_ + count_; }
+    int64_t& operator[](size_t axis) { return items_[axis]; }
+    int64_t operator[](size_t axis) const { return items_[axis]; }
+    int64_t& back() { return items_[count_ - 1]; }
+    [[nodiscard]] int64_t back() const { return items_[count_ - 1]; }
 
     bool operator==(const Dims& other) const {
-        return std::equal(begin(), end(), other.begin(), other.end());
+        // Without the predicate this calls `memcmp`, which is slower for so few.
+        return std::equal(begin(), end(), other.begin(), other.end(),
+                          [](int64_t left, int64_t right) { return left == right; });
     }
 
   private:
-    size_t count_ = 0;
-    std::array<int64_t, 6> few_{};
-    std::vector<int64_t> many_;
+    static constexpr uint32_t few = 6;
+
+    [[nodiscard]] bool is_on_heap() const { return capacity_ > few; }
+
+    void release() {
+        if (is_on_heap()) [[unlikely]] {
+            delete[] items_;
+            items_ = few_.data();
+            capacity_ = few;
+        }
+    }
+
+    void move_to_heap(const int64_t* items, uint32_t capacity);
+
+    void copy(const Dims& other) {
+        count_ = other.count_;
+        few_ = other.few_;
+        if (other.is_on_heap()) [[unlikely]] {
+            move_to_heap(other.items_, other.capacity_);
+        }
+    }
+
+    void take(Dims& other) {
+        count_ = other.count_;
+        few_ = other.few_;
+        if (other.is_on_heap()) [[unlikely]] {
+            items_ = std::exchange(other.items_, other.few_.data());
+            capacity_ = std::exchange(other.capacity_, few);
+            other.count_ = 0;
+        }
+    }
+
+    std::array<int64_t, few> few_{};
+    int64_t* items_ = few_.data();
+    uint32_t count_ = 0;
+    uint32_t capacity_ = few;
 };
 
 }  // namespace grilly
