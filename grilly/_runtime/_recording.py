@@ -95,10 +95,12 @@ def declare_setting(name: str, read: Callable[[], object]) -> None:
     settings[name] = read
 
 
-def refuse_read() -> NoReturn:
-    frame, _ = user_frame()
-    place = f"{frame.f_code.co_filename}, line {frame.f_lineno}" if frame else "the function"
+def refuse_read(origin: tuple[str, int] | None = None) -> NoReturn:
+    if origin is None and (frame := user_frame()[0]):
+        origin = frame.f_code.co_filename, frame.f_lineno
+    place = f"{origin[0]}, line {origin[1]}" if origin else "the function"
     raise RuntimeError(
         f"jit: {place} needs an array's data on the host during recording, as float(x), `if x`,"
-        " printing, a boolean mask and a move to cpu do. Return the array and read it outside"
+        " printing, the length of a boolean mask's selection and a move to cpu do. Return the"
+        " array and read it outside"
     )

@@ -1,6 +1,7 @@
 #include "graph/apply.h"
 
 #include "graph/elementwise.h"
+#include "graph/masking.h"
 #include "host/direct.h"
 #include "storage/placement.h"
 
@@ -30,12 +31,12 @@ class Call {
         }
         for (size_t index = 0; index < count_; ++index) {
             objects_[index] = py::reinterpret_borrow<py::object>(given[index]);
-            if (const ArrayObject* array = as_array(given[index])) {
+            if (const ArrayObject* array = peek_array(given[index])) {
                 join_context(context, array->view, operation.name);
             }
         }
         for (size_t index = 0; index < count_; ++index) {
-            if (as_array(objects_[index]) == nullptr && !is_scalar(objects_[index])) {
+            if (peek_array(objects_[index]) == nullptr && !is_scalar(objects_[index])) {
                 convert(index);
             }
         }
@@ -59,6 +60,7 @@ class Call {
         return shape;
     }
 
+    template <auto reach = as_array>
     [[nodiscard]] std::vector<Operand> operands() const {
         if (!loop->check.is_none()) {
             loop->check(*objects());
@@ -66,7 +68,7 @@ class Call {
         std::vector<Operand> result;
         result.reserve(count_);
         for (size_t index = 0; index < count_; ++index) {
-            if (const ArrayObject* array = as_array(objects_[index])) {
+            if (const ArrayObject* array = reach(objects_[index])) {
                 result.push_back(Operand::of(array->view));
             } else {
                 const DType dtype = types_[index].dtype.value_or(loop->inputs[index]);
@@ -74,6 +76,21 @@ class Call {
             }
         }
         return result;
+    }
+
+    // The result as a selection, or null.
+    [[nodiscard]] py::object on_selections() const {
+        limit_selections();
+        std::array<py::handle, most_operands> handles;
+        std::ranges::copy(objects_, handles.begin());
+        try {
+            return map_selections(*loop, std::span(handles).first(count_), operands<peek_array>());
+        } catch (const py::error_already_set& error) {
+            if (!error.matches(PyExc_OverflowError)) {
+                throw;
+            }
+            return {};  // the general path knows what an overflow means for this operation
+        }
     }
 
     [[nodiscard]] py::tuple objects() const {
@@ -102,7 +119,7 @@ class Call {
         }
         for (size_t index = 0; index < count_; ++index) {
             const py::object& object = objects_[index];
-            if (const ArrayObject* array = as_array(object)) {
+            if (const ArrayObject* array = peek_array(object)) {
                 types_[index].dtype = array->view.dtype;
             } else if (is_numpy_scalar(object)) {
                 types_[index].dtype = DType::from(object.attr("dtype"));
@@ -125,6 +142,18 @@ bool can_hold(DType target, DType result) {
     return kinds.find(result.kind()) <= kinds.find(target.kind());
 }
 
+bool apply_to_selection(Operation& operation, ArrayObject& target,
+                        std::span<const py::handle> objects) {
+    if (objects.empty() || peek_array(objects[0]) != &target) {
+        return false;
+    }
+    const Call call(operation, objects);
+    const py::object result =
+        can_hold(target.view.dtype, call.loop->output) ? call.on_selections() : py::object();
+    return result && target.selection != nullptr &&
+           overwrite_selection(target, peek_at(result.ptr()));
+}
+
 }  // namespace
 
 bool is_scalar(py::handle object) {
@@ -132,7 +161,7 @@ bool is_scalar(py::handle object) {
 }
 
 bool is_operand(py::handle object) {
-    if (as_array(object) != nullptr || python_scalar_type(object) != nullptr) {
+    if (peek_array(object) != nullptr || python_scalar_type(object) != nullptr) {
         return true;
     }
     if (PyArray_CheckExact(object.ptr())) {
@@ -143,6 +172,11 @@ bool is_operand(py::handle object) {
 }
 
 py::object apply_operation(Operation& operation, std::span<const py::handle> objects) {
+    if (std::ranges::any_of(objects, is_selection)) {
+        if (py::object result = Call(operation, objects).on_selections()) {
+            return result;
+        }
+    }
     if (py::object result = apply_directly(operation, objects, false)) {
         return result;
     }
@@ -162,6 +196,12 @@ py::object apply_operation(Operation& operation, std::span<const py::handle> obj
 
 void apply_into(Operation& operation, ArrayObject& target, std::span<const py::handle> objects) {
     check_writable(target);
+    if (target.selection != nullptr) {
+        if (apply_to_selection(operation, target, objects)) {
+            return;
+        }
+        resolve_selection(target);
+    }
     if (!objects.empty() && as_array(objects[0]) == &target &&
         apply_directly(operation, objects, true)) {
         return;

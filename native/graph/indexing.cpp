@@ -5,6 +5,7 @@
 #include "graph/apply.h"
 #include "graph/elementwise.h"
 #include "graph/fusion.h"
+#include "graph/masking.h"
 #include "host/elements.h"
 #include "host/host.h"
 #include "host/tiny.h"
@@ -15,7 +16,7 @@
 namespace grilly {
 namespace {
 
-struct Selection {
+struct Indexed {
     View view;
     bool single_element = false;  // integers alone chose it
     bool is_copied = false;       // one of them is a true array, not a scalar
@@ -28,6 +29,13 @@ bool is_integer(PyObject* item) {
         return array->view.layout.shape.empty() && (kind == 'i' || kind == 'u');
     }
     return (PyLong_Check(item) && !PyBool_Check(item)) || PyArray_IsScalar(item, Integer);
+}
+
+std::span<PyObject*> items_of_key(py::handle& key) {
+    PyObject*& single = key.ptr();
+    return PyTuple_Check(single)
+               ? std::span(PySequence_Fast_ITEMS(single), PyTuple_GET_SIZE(single))
+               : std::span(&single, 1);
 }
 
 // Builds a view's layout from the items of a key, one axis after another.
@@ -77,11 +85,8 @@ class Selector {
 
 // Nothing if the key is not basic. A recording cannot read an integer that is on the device, so
 // there such a key is not, unless it must give a view.
-std::optional<Selection> select(const View& view, py::handle key, bool is_assigned) {
-    PyObject* single = key.ptr();
-    const std::span<PyObject*> items =
-        PyTuple_Check(single) ? std::span(PySequence_Fast_ITEMS(single), PyTuple_GET_SIZE(single))
-                              : std::span(&single, 1);
+std::optional<Indexed> select(const View& view, py::handle key, bool is_assigned) {
+    const std::span items = items_of_key(key);
     size_t indexed = 0;
     size_t ellipses = 0;
     size_t integers = 0;
@@ -132,11 +137,67 @@ std::optional<Selection> select(const View& view, py::handle key, bool is_assign
         throw py::index_error("the result of an index can have at most 64 dimensions");
     }
     const bool single_element = ellipses == 0 && selector.layout.shape.empty();
-    return Selection{.view = {.storage = view.storage,
-                              .dtype = view.dtype,
-                              .layout = std::move(selector.layout)},
-                     .single_element = single_element,
-                     .is_copied = is_copied};
+    return Indexed{.view = {.storage = view.storage,
+                            .dtype = view.dtype,
+                            .layout = std::move(selector.layout)},
+                   .single_element = single_element,
+                   .is_copied = is_copied};
+}
+
+// For a key of one mask that fits, among slices, an ellipsis, and Python's integers next to it.
+std::optional<Masked> apply_all_but_mask(const View& view, py::handle key) {
+    const std::span items = items_of_key(key);
+    const auto is_basic = [](PyObject* item) {
+        return PyLong_CheckExact(item) || PySlice_Check(item) || item == Py_Ellipsis;
+    };
+    const auto found = std::ranges::find_if_not(items, is_basic);
+    const ArrayObject* array = found != items.end() ? as_array(*found) : nullptr;
+    if (array == nullptr || array->view.dtype.kind() != 'b' || array->view.layout.shape.empty() ||
+        !std::all_of(found + 1, items.end(), is_basic)) {
+        return std::nullopt;
+    }
+    const Dims& mask_shape = array->view.layout.shape;
+    const size_t rank = view.layout.shape.size();
+    const size_t ellipses = std::ranges::count(items, Py_Ellipsis);
+    const size_t indexed = items.size() - ellipses - 1 + mask_shape.size();
+    // Integers count as index arrays, and those that stand apart put their axes first.
+    const auto is_advanced = [&](PyObject* item) {
+        return item == *found || PyLong_CheckExact(item);
+    };
+    const auto past_advanced =
+        std::find_if_not(std::ranges::find_if(items, is_advanced), items.end(), is_advanced);
+    if (ellipses > 1 || indexed > rank || std::any_of(past_advanced, items.end(), is_advanced)) {
+        return std::nullopt;
+    }
+
+    Selector selector(view.layout);
+    size_t axis = 0;
+    for (PyObject* item : items) {
+        if (item == *found) {
+            axis = selector.layout.shape.size();
+            if (!std::equal(mask_shape.begin(), mask_shape.end(),
+                            view.layout.shape.begin() + selector.axis)) {
+                return std::nullopt;
+            }
+            selector.keep_axes(mask_shape.size());
+        } else if (item == Py_Ellipsis) {
+            selector.keep_axes(rank - indexed);
+        } else if (PySlice_Check(item)) {
+            selector.take_slice(item);
+        } else {
+            selector.take_integer(item);
+        }
+    }
+    selector.keep_axes(rank - selector.axis);
+    return Masked{.values = {.storage = view.storage,
+                             .dtype = view.dtype,
+                             .layout = std::move(selector.layout)},
+                  .mask = array->view,
+                  .axis = axis};
+}
+
+std::optional<Masked> masked_by(const View& view, py::handle key) {
+    return allows_selections(view.storage->context) ? apply_all_but_mask(view, key) : std::nullopt;
 }
 
 View copy_element(const View& element) {
@@ -199,8 +260,13 @@ py::object get_item(ArrayObject& array, py::handle key) {
     if (py::object element = get_element(array.view, key)) {
         return element;
     }
-    std::optional<Selection> selection = select(array.view, key, false);
-    if (!selection) {
+    std::optional<Indexed> chosen = select(array.view, key, false);
+    if (!chosen) {
+        if (const std::optional<Masked> masked = masked_by(array.view, key)) {
+            if (py::object selection = select_later(*masked)) {
+                return selection;
+            }
+        }
         if (const ArrayObject* indices = as_array(key)) {
             const auto pick = indices->view.dtype.kind() == 'b' ? select_small : take_small;
             if (py::object taken = pick(array.view, indices->view)) {
@@ -209,23 +275,30 @@ py::object get_item(ArrayObject& array, py::handle key) {
         }
         return engine().hooks.advanced_getitem(py::handle(&array.base), key);
     }
-    if (selection->single_element) {
-        return new_result(copy_element(selection->view));
+    if (chosen->single_element) {
+        return new_result(copy_element(chosen->view));
     }
-    if (const View& view = selection->view; selection->is_copied) {
+    if (const View& view = chosen->view; chosen->is_copied) {
         return new_array(evaluate_in_order(view.storage->context, copy_loop(view.dtype),
                                            view.layout.shape, {Operand::of(view)}));
     }
-    return new_array(std::move(selection->view), array.writable);
+    return new_array(std::move(chosen->view), array.writable);
 }
 
 void set_item(ArrayObject& array, py::handle key, py::handle value) {
     check_writable(array);
+    if (is_selection(value)) {
+        const std::optional<Masked> masked = masked_by(array.view, key);
+        // The value may be the key too, which has then been resolved.
+        if (masked && is_selection(value) && assign_selection(*masked, peek_at(value.ptr()))) {
+            return;
+        }
+    }
     if (set_element(array.view, key, value)) {
         return;
     }
-    if (const std::optional<Selection> selection = select(array.view, key, true)) {
-        copy_into(selection->view, read_value(selection->view, value));
+    if (const std::optional<Indexed> chosen = select(array.view, key, true)) {
+        copy_into(chosen->view, read_value(chosen->view, value));
     } else if (as_array(key) == nullptr || !assign_small(array.view, as_array(key)->view, value)) {
         engine().hooks.advanced_setitem(py::handle(&array.base), key, value);
     }

@@ -1,4 +1,4 @@
-// Basic indexing: integers, slices, None and Ellipsis. Other keys go to Python.
+// Indexing by integers, slices, None, Ellipsis and one mask. Other keys go to Python.
 #pragma once
 
 #include "storage/array_object.h"

@@ -1,5 +1,6 @@
 #include "plans/call_key.h"
 
+#include "graph/selection.h"
 #include "launch/recording.h"
 
 namespace grilly {
@@ -35,7 +36,8 @@ bool CallKey::has_room() const {
 }
 
 void CallKey::add(PyObject* object, int depth) {
-    is_complete = is_complete && has_room();
+    // Resolving a selection makes other keys, which would hide this one's overlaps.
+    is_complete = is_complete && has_room() && !is_selection(object);
     const size_t start = bytes.size();
     append_pointer(Py_TYPE(object));
     if (ArrayObject* array = as_array(object)) {
@@ -47,7 +49,7 @@ void CallKey::add(PyObject* object, int depth) {
     } else if (is_container(object) && depth < deepest_nesting) {
         const std::span items = items_of(object);
         // A long list is searched only if it starts as a list of arrays does.
-        if (items.size() > most_items && as_array(items.front()) == nullptr) {
+        if (items.size() > most_items && peek_array(items.front()) == nullptr) {
             is_complete = false;
             return;
         }

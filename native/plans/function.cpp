@@ -1,5 +1,6 @@
 #include "plans/function.h"
 
+#include "graph/selection.h"
 #include "host/errors.h"
 
 namespace grilly {
@@ -29,6 +30,10 @@ py::object Function::run(std::span<PyObject* const> arguments, py::handle names)
         if (py::object result = call_python(first, arguments); !result.is_none()) {
             return result;
         }
+    }
+    // A key would need its length, which an elementwise function never asks for.
+    if (std::ranges::any_of(arguments, is_selection)) {
+        return compute();
     }
     const CallKey key(arguments, names);
     if (!key.is_complete || (key.arrays.empty() && !plans_without_arrays)) {

@@ -5,6 +5,7 @@
 #include "graph/apply.h"
 #include "graph/elementwise.h"
 #include "graph/indexing.h"
+#include "graph/selection.h"
 #include "host/errors.h"
 #include "plans/listener.h"
 #include "python/bindings.h"
@@ -70,7 +71,7 @@ PyObject* binary(PyObject* left, PyObject* right) {
 template <Name name>
 PyObject* in_place(PyObject* self, PyObject* other) {
     // Python then computes a new value with the plain operator.
-    if (self_of(self).scalar) {
+    if (peek_at(self).scalar) {
         Py_RETURN_NOTIMPLEMENTED;
     }
     return signalling(name.text, [&] {
@@ -82,7 +83,7 @@ PyObject* in_place(PyObject* self, PyObject* other) {
         if (traps_errors()) {
             operate(operation<name>(), operands);
         }
-        apply_into(operation<name>(), self_of(self), operands);
+        apply_into(operation<name>(), peek_at(self), operands);
         return py::reinterpret_borrow<py::object>(self);
     });
 }
@@ -90,7 +91,7 @@ PyObject* in_place(PyObject* self, PyObject* other) {
 // x ** 2 is common enough to deserve a kernel without the general power.
 bool is_square(PyObject* base, PyObject* exponent) {
     int overflow = 0;
-    return as_array(base) != nullptr && PyLong_CheckExact(exponent) &&
+    return peek_array(base) != nullptr && PyLong_CheckExact(exponent) &&
            PyLong_AsLongAndOverflow(exponent, &overflow) == 2;
 }
 
@@ -153,7 +154,16 @@ int assign_subscript(PyObject* self, PyObject* key, PyObject* value) {
 }
 
 Py_ssize_t length(PyObject* self) {
-    const Dims& shape = self_of(self).view.layout.shape;
+    if (is_selection(self)) {
+        const auto resolved = py::reinterpret_steal<py::object>(translated([&] {
+            resolve_selection(peek_at(self));
+            return py::none();
+        }));
+        if (!resolved) {
+            return -1;
+        }
+    }
+    const Dims& shape = peek_at(self).view.layout.shape;
     if (shape.empty()) {
         PyErr_SetString(PyExc_TypeError, "len() of unsized object");
         return -1;
@@ -174,10 +184,11 @@ bool is_asked_by_standards_helper() {
            module.find("array_api_compat.") != std::string_view::npos;
 }
 
-template <auto read>
+// With `peek_at`, asking a selection does not resolve it.
+template <auto read, auto reach = self_of>
 PyGetSetDef attribute(const char* name, const char* doc) {
     const getter get = [](PyObject* self, void* /*closure*/) {
-        return py::object(read(self_of(self))).release().ptr();
+        return translated([&] { return py::object(read(reach(self))); });
     };
     return {.name = name, .get = get, .doc = doc};
 }
@@ -187,14 +198,15 @@ PyGetSetDef* attributes() {
     static std::array all{
         attribute<[](Self self) { return to_tuple(self.view.layout.shape); }>(
             "shape", "The extent of each axis."),
-        attribute<[](Self self) { return py::int_(self.view.layout.shape.size()); }>(
+        attribute<[](Self self) { return py::int_(resolved_rank(self)); }, peek_at>(
             "ndim", "The number of axes."),
         attribute<[](Self self) { return py::int_(self.view.layout.size()); }>(
             "size", "The number of elements."),
         attribute<[](Self self) {
             return py::reinterpret_borrow<py::object>(self.view.dtype.object());
-        }>("dtype", "The type of the elements, as a NumPy dtype."),
-        attribute<[](Self self) { return self.view.storage->context.device; }>(
+        },
+                  peek_at>("dtype", "The type of the elements, as a NumPy dtype."),
+        attribute<[](Self self) { return self.view.storage->context.device; }, peek_at>(
             "device", "The grilly.Device that holds the array."),
         // `isinstance` honours this, so a scalar takes the branch for numbers. `type` does not.
         attribute<[](Self self) {
@@ -202,7 +214,9 @@ PyGetSetDef* attributes() {
                                      ? self.view.dtype.descriptor()->typeobj
                                      : array_type;
             return py::reinterpret_borrow<py::object>(reinterpret_cast<PyObject*>(type));
-        }>("__class__", "The array type, or for a scalar NumPy's type of that dtype."),
+        },
+                  peek_at>("__class__",
+                           "The array type, or for a scalar NumPy's type of that dtype."),
         attribute<[](Self self) { return to_tuple(self.view.layout.strides); }>("_strides",
                                                                                 nullptr),
         attribute<[](Self self) { return py::int_(self.view.layout.offset); }>("_offset", nullptr),
@@ -213,7 +227,7 @@ PyGetSetDef* attributes() {
         attribute<[](Self self) { return py::bool_(self.view.storage->arrays > 1); }>("_has_views",
                                                                                       nullptr),
         attribute<[](Self self) { return py::bool_(self.writable); }>("_writable", nullptr),
-        attribute<[](Self self) { return py::bool_(self.scalar); }>("_is_scalar", nullptr),
+        attribute<[](Self self) { return py::bool_(self.scalar); }, peek_at>("_is_scalar", nullptr),
         attribute<[](Self self) {
             note_escape();
             return py::int_(self.view.storage->size_bytes);
@@ -225,7 +239,8 @@ PyGetSetDef* attributes() {
 // A program that has changed its import still gets NumPy's arrays, from other libraries and for
 // text or dates, and they must take its branch for arrays.
 PyObject* is_instance(PyObject* /*type*/, PyObject* object) {
-    return PyBool_FromLong(static_cast<long>(as_array(object) != nullptr || PyArray_Check(object)));
+    return PyBool_FromLong(
+        static_cast<long>(peek_array(object) != nullptr || PyArray_Check(object)));
 }
 
 PyTypeObject* make_metatype() {

@@ -2,8 +2,10 @@
 #include "graph/apply.h"
 #include "graph/elementwise.h"
 #include "graph/fusion.h"
+#include "graph/masking.h"
 #include "host/copies.h"
 #include "host/host.h"
+#include "launch/recording.h"
 #include "plans/listener.h"
 #include "python/bindings.h"
 
@@ -67,6 +69,9 @@ py::object positions(Context& context, py::handle shape, py::handle strides) {
 }
 
 py::object convert(py::handle array, py::handle dtype) {
+    if (py::object selection = convert_selection(array, DType::from(dtype))) {
+        return selection;
+    }
     const View& view = expect_array(array).view;
     return new_array(evaluate_loop(view.storage->context, copy_loop(DType::from(dtype)),
                                    view.layout.shape, {Operand::of(view)}));
@@ -145,6 +150,29 @@ py::object find_memory_order(Objects arrays) {
     return order ? py::object(to_tuple(*order)) : py::none();
 }
 
+py::object ask_is_selection(Objects arguments) {
+    expect_count(arguments, 1);
+    return py::bool_(is_selection(arguments[0]));
+}
+
+// The array that owns the memory, which elements these are, and how often it has been written.
+// None where the contents can change without that count, or no array would keep the memory.
+py::object version(py::handle array) {
+    note_escape();
+    const View& view = expect_array(array).view;
+    Storage& storage = *view.storage;
+    if (storage.pending || storage.first_array == nullptr || storage.is_reached_by_numpy() ||
+        Recording::current() != nullptr) {
+        return py::none();
+    }
+    const Layout layout = view.layout.broadcast_to(view.layout.shape).value_or(Layout{});
+    const auto owner = py::reinterpret_borrow<py::object>(storage.first_array);
+    return py::make_tuple(owner,
+                          py::make_tuple(storage.serial, view.dtype.code, layout.offset,
+                                         to_tuple(layout.shape), to_tuple(layout.strides)),
+                          storage.writes);
+}
+
 void clear_error(py::handle array) {
     const StoragePointer storage = expect_array(array).view.storage;
     materialize(storage);
@@ -200,6 +228,8 @@ void bind_arrays(py::module_& module) {
     });
 
     bind_hot<find_memory_order>(module, "memory_order");
+    bind_hot<ask_is_selection>(module, "is_selection");
+    module.def("version", version, Locked());
     module.def("clear_error", clear_error, Locked());
 
     module.def("adopt_host", adopt_host, Locked());

@@ -35,8 +35,8 @@ PyObject* to_float(PyObject* self) {
 }
 
 PyObject* to_index(PyObject* self) {
-    if (const std::optional<int64_t> number = peek_integer(self_of(self).view);
-        number && self_of(self).view.dtype.kind() != 'b') {
+    if (const std::optional<int64_t> number = peek_integer(peek_at(self).view);
+        number && peek_at(self).view.dtype.kind() != 'b') {
         return PyLong_FromLongLong(*number);
     }
     return guarded([&] {
@@ -50,7 +50,7 @@ PyObject* to_index(PyObject* self) {
 }
 
 int to_bool(PyObject* self) {
-    if (const std::optional<int64_t> number = peek_integer(self_of(self).view)) {
+    if (const std::optional<int64_t> number = peek_integer(peek_at(self).view)) {
         return static_cast<int>(*number != 0);
     }
     const Listener::Scope muted = unobserved();
@@ -66,7 +66,7 @@ int to_bool(PyObject* self) {
 }
 
 Py_hash_t to_hash(PyObject* self) {
-    if (!self_of(self).scalar) {
+    if (!peek_at(self).scalar) {
         return PyObject_HashNotImplemented(self);
     }
     const auto element = py::reinterpret_steal<py::object>(

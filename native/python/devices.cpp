@@ -1,5 +1,6 @@
 // Bindings for finding, opening and watching devices.
 #include "graph/fusion.h"
+#include "graph/selection.h"
 #include "python/bindings.h"
 
 namespace grilly {
@@ -62,6 +63,7 @@ void bind_adapters(py::module_& module) {
 }
 
 void synchronize(Context& context) {
+    resolve_selections(&context);
     materialize_referenced(context);
     context.gpu().stream.wait_idle();
     context.gpu().verdicts.raise_unreported();

@@ -1,14 +1,25 @@
 // Bindings for recording and replaying launches.
+#include "graph/selection.h"
 #include "launch/recording.h"
 #include "python/bindings.h"
 
 namespace grilly {
+namespace {
+
+// A selection that outlives the recorded call needs its length, and so is refused.
+template <auto change>
+void after_selections(Recording& recording) {
+    resolve_selections(nullptr);
+    (recording.*change)();
+}
+
+}  // namespace
 
 void bind_recordings(py::module_& module) {
     py::class_<Recording>(module, "Recording")
         .def(py::init<Context&>())
-        .def("resume", &Recording::resume, Locked())
-        .def("pause", &Recording::pause, Locked())
+        .def("resume", after_selections<&Recording::resume>, Locked())
+        .def("pause", after_selections<&Recording::pause>, Locked())
         .def("finish", &Recording::finish, Locked())
         .def("replay", &Recording::replay, Locked())
         .def("lost_an_input", &Recording::lost_an_input)

@@ -9,7 +9,7 @@ namespace {
 
 // Arrays and numbers of no subclass, with an array among them.
 bool are_plain_operands(Objects objects) {
-    const auto is_array = [](PyObject* object) { return as_array(object) != nullptr; };
+    const auto is_array = [](PyObject* object) { return peek_array(object) != nullptr; };
     return std::ranges::any_of(objects, is_array) &&
            std::ranges::all_of(objects, [&](PyObject* object) {
                return is_array(object) || PyFloat_CheckExact(object) || PyLong_CheckExact(object) ||

@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstdlib>
 
+#include "graph/selection.h"
+
 namespace grilly {
 namespace {
 
@@ -70,6 +72,7 @@ py::object new_array(View view, bool writable) {
     py::object result = owned(reinterpret_cast<PyObject*>(array));
     array->weak_references = nullptr;
     new (&array->view) View(std::move(view));
+    array->selection = nullptr;
     array->writable = writable;
     array->scalar = false;
     attach(*array);
@@ -106,6 +109,9 @@ void free_array(PyObject* object) {
         Py_DECREF(array_type);
         return;
     }
+    // Before any Python can run, which might find it in the list of selections.
+    const std::shared_ptr<MaskCopy> mask = array->selection ? array->selection->mask : nullptr;
+    delete array->selection;
     // First, since a weak reference's callback might make another view of the storage.
     const py::object owner = detach(*array);
     if (array->weak_references != nullptr) {

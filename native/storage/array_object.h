@@ -6,11 +6,14 @@
 
 namespace grilly {
 
+struct Selection;
+
 struct ArrayObject {
     PyObject base;
     PyObject* weak_references;
     View view;
-    PyObject* owner;  // the first array over the storage, or null if this is it
+    PyObject* owner;       // the first array over the storage, or null if this is it
+    Selection* selection;  // owned; while there is one, `view` is not the array's: see selection.h
     bool writable;
     // A 0-d result stands for a NumPy scalar: `+=` rebinds its name, and it can be hashed.
     bool scalar;
@@ -19,8 +22,11 @@ struct ArrayObject {
 // Set when the module is imported.
 inline PyTypeObject* array_type = nullptr;
 
-// Every use of an array from Python begins here.
-inline ArrayObject& self_of(PyObject* object) {
+// Gives a selection its view, which waits for the device.
+void resolve_selection(ArrayObject& array);
+
+// For code that knows of selections. Of any array, the dtype and the device are right.
+inline ArrayObject& peek_at(PyObject* object) {
     auto& array = *reinterpret_cast<ArrayObject*>(object);
     if (OtherThreads::is_any_watching()) [[unlikely]] {
         OtherThreads::note_use(array.view.storage->serial);
@@ -28,6 +34,18 @@ inline ArrayObject& self_of(PyObject* object) {
     return array;
 }
 
+// Every other use of an array from Python begins here. It can raise.
+inline ArrayObject& self_of(PyObject* object) {
+    ArrayObject& array = peek_at(object);
+    if (array.selection != nullptr) [[unlikely]] {
+        resolve_selection(array);
+    }
+    return array;
+}
+
+inline ArrayObject* peek_array(py::handle object) {
+    return Py_TYPE(object.ptr()) == array_type ? &peek_at(object.ptr()) : nullptr;
+}
 inline ArrayObject* as_array(py::handle object) {
     return Py_TYPE(object.ptr()) == array_type ? &self_of(object.ptr()) : nullptr;
 }

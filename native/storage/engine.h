@@ -36,7 +36,7 @@ struct Hooks {
     py::object run_on_host;            // (loop, out, *operands)
     py::object report_fallback;        // (operation name, device, called function or None)
     py::object report_export_traffic;  // (bytes per transfer)
-    py::object refuse_read;            // (); raises
+    py::object refuse_read;            // ([the user's file and line]); raises
     py::object package_folders;        // a tuple of the prefixes of our own files
     py::object late_error;             // (error or None, origin, index, extent) -> exception
     py::object error_state;            // the context variable behind numpy.errstate

@@ -155,6 +155,7 @@ void Storage::raise_if_failed() {
 }
 
 void Storage::wrote_device() {
+    ++writes;
     // Otherwise a loop that reads on the host and writes on the device would download each time.
     if (host_window.size() == size_bytes) {
         small_accesses = forgone_bytes = 0;
@@ -206,6 +207,7 @@ void Storage::free_device_side() {
 }
 
 void Storage::wrote_host() {
+    ++writes;
     mirror_turn = 0;
     host_window = all_bytes();
     device_valid = false;

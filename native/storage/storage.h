@@ -110,6 +110,7 @@ struct Storage : std::enable_shared_from_this<Storage> {
     // The contents came from NumPy or went there whole, and have not been written since.
     bool bypassed_host_side = false;
 
+    uint64_t writes = 0;       // grows whenever the contents may have changed
     uint64_t mirror_turn = 0;  // of a mapped copy of the device side; any later write clears it
 
     PyObject* first_array = nullptr;  // not owned; the others over this storage keep it alive

@@ -19,7 +19,7 @@ READS = {
     "export": np.asarray,
     "text": repr,
     "move": lambda x: x.to_device("cpu"),
-    "mask": lambda x: x[x > 3],
+    "mask": lambda x: len(x[x > 3]),
 }
 
 

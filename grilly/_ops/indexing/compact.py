@@ -1,61 +1,23 @@
 """Finding, reading and writing the elements that a mask selects, in C order.
 
-Their number decides a shape, so a device waits for it.
+Their number decides a shape, so a device waits for it, unless it has counted that mask lately.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from grilly import _native
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, shader
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._ops.indexing.counted_mask import counted
 from grilly._ops.indexing.gather import gather
 from grilly._ops.indexing.keys import apart_from, fitted, misfit, numpy_key, steps_for_mask
-from grilly._ops.indexing.offsets import positions, read_at, write_at
+from grilly._ops.indexing.offsets import read_at, write_at
 from grilly._ops.indexing.scatter import scatter
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.reduce import reduce
-from grilly._ops.scan import scan
-from grilly._runtime import _dtypes, _views
-
-_TILE = 32 * WORKGROUP_SIZE
-
-
-class _Selection:
-    """The nonzero elements of a mask, as bits. Making one waits for the device, to learn `count`.
-
-    A pending mask is absorbed, and so are the pending arrays that are compacted with it.
-    """
-
-    def __init__(self, mask: Array) -> None:
-        self._shape = mask.shape
-        self._tiles = ceiling_divide(mask.size, _TILE)
-        self._words = _views.allocate(mask, (self._tiles, WORKGROUP_SIZE), _dtypes.uint32)
-        self.count = 0
-        if mask.size:
-            counts = _views.allocate(mask, (self._tiles,), _dtypes.uint32)
-            shader("scan/pack_mask.comp", FETCHED=_dtypes.bool_).launch_fused(
-                self._tiles, mask, True, words=self._words, tile_counts=counts
-            )
-            self._tile_ends = scan("add", counts, 0, _dtypes.int64)
-            self.count = _native.read_host(self._tile_ends[-1:]).item()
-
-    def compact(self, x: Array) -> Array:
-        """The selected elements of `x`, which has the mask's shape."""
-        result = _views.allocate(x, (self.count,), x.dtype)
-        if self.count:
-            shader("scan/compact.comp", FETCHED=x.dtype).launch_fused(
-                self._tiles, x, False, result=result, words=self._words, tile_ends=self._tile_ends
-            )
-        return result
-
-    def offsets(self, strides: Sequence[int]) -> Array:
-        """Where the selected elements lie in an array of the mask's shape with these strides."""
-        return self.compact(positions(self._words, self._shape, strides))
+from grilly._runtime import _dtypes
 
 
 def _nonzero_rule(x: Array) -> Outline:
@@ -68,8 +30,8 @@ def _nonzero_on_host(data: NDArray[Any]) -> Any:
 
 
 def _nonzero_on_device(x: Array) -> tuple[Array, ...]:
-    selection, axes = _Selection(x), range(x.ndim)
-    return tuple([selection.offsets([int(axis == chosen) for axis in axes]) for chosen in axes])
+    bits, axes = counted(x), range(x.ndim)
+    return tuple([bits.new_offsets([int(axis == chosen) for axis in axes]) for chosen in axes])
 
 
 nonzero = primitive("nonzero", _nonzero_rule, host=_nonzero_on_host, device=_nonzero_on_device)
@@ -97,10 +59,10 @@ def _compact_on_host(data: NDArray[Any], mask: NDArray[Any], axis: int) -> Any:
 
 
 def _compact_on_device(x: Array, mask: Array, axis: int) -> Array:
-    selection, end = _Selection(mask), axis + mask.ndim
+    bits, end = counted(mask), axis + mask.ndim
     if mask.ndim == x.ndim:
-        return selection.compact(x)
-    return read_at(x, range(axis, end), selection.offsets(x._strides[axis:end]))
+        return bits.compact(x)
+    return read_at(x, range(axis, end), bits.offsets(x._strides[axis:end]))
 
 
 def _compact_composed(x: Array, mask: Array, axis: int) -> Array:
@@ -143,7 +105,7 @@ def _masked_on_device(target: Array, mask: Array, axis: int, values: Array) -> N
     if values.ndim <= len(after := target.shape[end:]):
         _assign_alike(target, mask, after, values)
         return
-    offsets = _Selection(mask).offsets(target._strides[axis:end])
+    offsets = counted(mask).offsets(target._strides[axis:end])
     values = fitted(values, (*target.shape[:axis], offsets.size, *after))
     if values.size:
         write_at(target, range(axis, end), offsets, values)

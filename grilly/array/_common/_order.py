@@ -62,6 +62,9 @@ def as_fortran(x: Array) -> Array:
 
 
 def copy_in(name: str, order: str | None, x: Array, dtype: DType) -> Array:
+    # A selection will be in C order, and asking it for its strides would wait.
+    if order in ("K", "C") and _native.is_selection(x):
+        return _native.convert(x, dtype)
     axes = _native.memory_order(x) if order == "K" else axes_in(name, order, x, x.ndim)
     if axes is None:
         return _native.convert(x, dtype)

@@ -1,7 +1,8 @@
 """Reading and assigning through the keys that basic indexing passes on.
 
-Integer arrays wait for nothing. A mask waits for the device, since the number of its true elements
-decides a shape, except where the same value is assigned to all of them.
+Integer arrays wait for nothing. A mask that comes this far is counted, since the number of its true
+elements decides a shape, except where the same value is assigned to all of them. The native layer
+keeps to itself the masked updates that need no count.
 """
 
 from typing import Any

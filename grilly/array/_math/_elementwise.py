@@ -55,7 +55,8 @@ def clip(
         low = None if isinstance(low, int) and low <= limits.min else low
         high = None if isinstance(high, int) and high >= limits.max else high
     are_numbers = type(low) in (int, float) and type(high) in (int, float)
-    if are_numbers and x.dtype.kind == "f" and x.ndim and _native.memory_order(x) is None:
+    is_plain = x.dtype.kind == "f" and x.ndim and not _native.is_selection(x)
+    if are_numbers and is_plain and _native.memory_order(x) is None:
         return deliver("clip", clip_floats(x, low, high), out, casting)
     if low is None and high is None:
         x = OPERATIONS["copy"](x)

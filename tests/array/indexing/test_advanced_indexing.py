@@ -236,7 +236,7 @@ def test_assignment_does_not_wait(fused):
 def test_mask_selection_absorbs_the_mask(fused):
     x = on_device(sample(50_000))
     with counting() as counts:
-        x[x > 0]
+        grilly.evaluate(x[x > 0])
     assert (counts["dispatches"], counts["downloads"]) == (3, 1)
 
 
