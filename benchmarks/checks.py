@@ -46,6 +46,13 @@ def equal(actual: Arrays, expected: Arrays, inputs: Arrays) -> None:
             raise WrongAnswer(f"{differing} of {ours.size} elements differ")
 
 
+def nearly_all_equal(actual: Arrays, expected: Arrays, inputs: Arrays) -> None:
+    """Allow one element in 10,000 to differ, as where rounding decides a comparison."""
+    for ours, theirs in zip(actual, expected, strict=True):
+        if (differing := np.count_nonzero(ours != theirs)) > ours.size / 10_000:
+            raise WrongAnswer(f"{differing} of {ours.size} elements differ")
+
+
 def equal_in_any_order(actual: Arrays, expected: Arrays, inputs: Arrays) -> None:
     """Allow a vector's elements to come in another order."""
     equal([np.sort(actual[0])], [np.sort(expected[0])], inputs)

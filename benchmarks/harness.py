@@ -15,14 +15,19 @@ from benchmarks.workload import Workload
 
 
 def run_row(
-    workload: Workload, group: str, ours: Library, peers: Sequence[Library], scale: float
+    workload: Workload,
+    group: str,
+    ours: Library,
+    peers: Sequence[Library],
+    scale: float,
+    profile: bool = False,
 ) -> Row:
     """Time and check a workload. Failures are recorded in the row, not raised."""
     start = time.perf_counter()
     row = new_row(workload.name, group)
     peers = [peer for peer in peers if peer.name in workload.peers]
     with noting_failure(row, "harness"):
-        _fill_row(row, workload, ours, peers, scale)
+        _fill_row(row, workload, ours, peers, scale, profile)
 
     # A target speaks of a GPU at full size, beside NumPy or a peer that is on a GPU too.
     comparable = {peer.name for peer in peers if peer.on_gpu or peer.name == "numpy"}
@@ -41,11 +46,16 @@ def describe(error: Exception) -> str:
 
 
 def _fill_row(
-    row: Row, workload: Workload, ours: Library, peers: Sequence[Library], scale: float
+    row: Row,
+    workload: Workload,
+    ours: Library,
+    peers: Sequence[Library],
+    scale: float,
+    profile: bool,
 ) -> None:
     inputs = workload.inputs(Inputs(scale))
     row["inputs"] = [f"{array.dtype}[{'x'.join(map(str, array.shape))}]" for array in inputs]
-    actual = _run(row, ours, workload, inputs, answer=True)
+    actual = _run(row, ours, workload, inputs, answer=True, profile=profile)
     if actual is None:
         return
 
@@ -117,6 +127,7 @@ def _run(
     *,
     answer: bool,
     timed: bool = True,
+    profile: bool = False,
 ) -> Arrays | None:
     """Run one library; return its first call's outputs if asked to and if nothing failed."""
 
@@ -125,6 +136,8 @@ def _run(
         outputs = trial.answer() if answer else None
         if timed:
             row["timings"][library.name] = trial.measure()
+        if profile:
+            row["profile"] = library.profile(lambda: trial.run_batch(1))
         return outputs
 
     outputs = None

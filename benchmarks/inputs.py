@@ -50,6 +50,10 @@ class Inputs:
         """Return values in [-1, 1)."""
         return self._fill(shape, dtype, lambda generator, n: generator.uniform(-1, 1, n))
 
+    def fractions(self, *shape: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+        """Return values in [0, 1), which a narrower dtype may round up to 1."""
+        return self._fill(shape, dtype, lambda generator, n: generator.random(n))
+
     def normal(self, *shape: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
         """Return standard normal values."""
         return self._fill(shape, dtype, lambda generator, n: generator.standard_normal(n))

@@ -2,8 +2,9 @@
 
 import functools
 import importlib
+import itertools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -36,6 +37,23 @@ class Library:
 
     def wait(self, result: Any) -> None:
         """Block until `result` and all earlier work are computed."""
+
+    def compute(self, values: Sequence[Any]) -> None:
+        """Block until the arrays among `values` are computed, deferred ones too."""
+        if self.evaluate is not None:
+            self.evaluate(*(value for value in values if isinstance(value, self.xp.ndarray)))
+        self.wait(values)
+
+    def open(self) -> None:
+        """Open the device, which a library may put off until its first use."""
+
+    def with_peak_bytes(self, run: Callable[[], float]) -> tuple[float, int]:
+        """Return the result of `run`, and the most device memory that its arrays held at once."""
+        return run(), 0
+
+    def profile(self, run: Callable[[], object]) -> str:
+        """Return a table of the kernels of `run`, in a library that can make one."""
+        return ""
 
     def free_memory(self) -> None:
         """Hand cached device memory back to the driver."""
@@ -71,6 +89,19 @@ class Grilly(Library):
 
     def wait(self, result: Any) -> None:
         self._grilly.synchronize()
+
+    def open(self) -> None:
+        self._grilly.mem_get_info()
+
+    def with_peak_bytes(self, run: Callable[[], float]) -> tuple[float, int]:
+        before = self._grilly.memory_allocated()
+        self._grilly.reset_peak_memory_stats()
+        return run(), self._grilly.max_memory_allocated() - before
+
+    def profile(self, run: Callable[[], object]) -> str:
+        with self._grilly.profile() as profiled:
+            run()
+        return str(profiled)
 
     def free_memory(self) -> None:
         self._grilly.synchronize()
@@ -114,6 +145,26 @@ class CuPy(Library):
 
     def wait(self, result: Any) -> None:
         self._device.synchronize()
+
+    def open(self) -> None:
+        self.xp.cuda.runtime.memGetInfo()
+
+    def with_peak_bytes(self, run: Callable[[], float]) -> tuple[float, int]:
+        # The pool keeps no peak of its own.
+        changes = [0]
+
+        class Tally(self.xp.cuda.MemoryHook):  # type: ignore[misc, name-defined]
+            name = "Tally"
+
+            def malloc_postprocess(self, **block: int) -> None:
+                changes.append(block["mem_size"])
+
+            def free_postprocess(self, **block: int) -> None:
+                changes.append(-block["mem_size"])
+
+        with Tally():
+            result = run()
+        return result, max(itertools.accumulate(changes))
 
     def free_memory(self) -> None:
         self.xp.fft.config.get_plan_cache().clear()
@@ -200,7 +251,9 @@ class Jax(Library):
         jitted: Callable[..., Any] = (
             self._jax.jit(assign, donate_argnums=0)
             if workload.in_place
-            else self._jax.jit(super().bind(workload))
+            else self._jax.jit(
+                super().bind(workload), donate_argnums=tuple(range(workload.updates))
+            )
         )
         return jitted
 

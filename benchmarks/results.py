@@ -1,5 +1,6 @@
 """The layout of the JSON file that a run writes."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, NotRequired, TypedDict
 
@@ -40,6 +41,12 @@ class Row(TypedDict):
     notes: dict[str, str]  # by library, why it has no time or what is wrong with its answer
     wall_seconds: float
     cost: NotRequired[Cost]  # in a run of `scaling`
+    profile: NotRequired[str]  # the table of `grilly.profile` for one call, if asked for
+    # In a run of `programs`:
+    steps: NotRequired[int]
+    peak_bytes: NotRequired[dict[str, int]]  # of device memory, by library
+    start_seconds: NotRequired[dict[str, float]]  # to import a library and open its device
+    ratios_by_size: NotRequired[dict[str, float]]
 
 
 class LibraryInfo(TypedDict):
@@ -79,14 +86,14 @@ def new_row(name: str, group: str) -> Row:
     )
 
 
-def single_timing(seconds: float) -> Timing:
+def single_timing(seconds: float, counts: Mapping[str, int] | None = None) -> Timing:
     """Return the timing of a suite that keeps only its median."""
     return Timing(
         seconds=seconds,
         samples=[seconds],
         calls_per_batch=1,
         first_call_seconds=0.0,
-        counts_per_call={},
+        counts_per_call=dict(counts or {}),
     )
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks import series, table, training, workloads
 from benchmarks.inputs import Inputs
 from benchmarks.results import Cost, Results, Row, new_row, write
-from benchmarks.targets.goals import GOALS, NPBENCH
+from benchmarks.targets.goals import GOALS, SUITES
 from benchmarks.timing import Trial
 from benchmarks.workload import Workload, one_pass
 
@@ -132,7 +132,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(arguments)
     names = []
     try:
-        for name in options.only or [it for goal in GOALS for it in goal.names if it != NPBENCH]:
+        for name in options.only or [it for goal in GOALS for it in goal.names if it not in SUITES]:
             is_step = name in training.STEPS
             names += [name] if is_step else [it.name for _, it in workloads.select([name])]
     except ValueError as error:

@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks import table
 from benchmarks.command import load_peers, new_results, refuse
 from benchmarks.harness import describe
 from benchmarks.inputs import positive_number
@@ -22,6 +23,8 @@ from benchmarks.worker import Failure, Worker
 ROW_SECONDS = 90.0
 # For loading every library, from a cold disk.
 START_SECONDS = 240.0
+# The heading and the longest kernels; the JSON file has them all.
+PROFILE_LINES = 13
 FINISHED = ("correct", "unchecked", "too large")
 
 
@@ -69,6 +72,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--report", type=Path, metavar="FILE.json", help="redraw saved results; run nothing")
 
 
+def add_profile_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--profile", action="store_true", help="print grilly.profile's table for each row"
+    )
+
+
 def main(
     name: str, command: str, options: argparse.Namespace, jobs: Sequence[Job], render: Render
 ) -> int:
@@ -90,7 +99,8 @@ def main(
 
 
 def _survey(command: str, peers: Sequence[str], scale: float | None) -> Results:
-    return new_results(command, Grilly(), *load_peers(peers), scale)
+    # The worker has set the mode.
+    return new_results(command, Grilly(strict=False), *load_peers(peers), scale)
 
 
 def _read(path: Path, render: Render) -> Results:
@@ -145,7 +155,8 @@ def _run(
     scale = options.scale or (earlier["scale"] if earlier else None)
     command += "".join(f" {word}" for word in _words(options))
     peers = [peer for peer in PEER_LIBRARIES if any(peer in job.peers for job in jobs)]
-    results = worker.call(_survey, command, peers, scale, seconds=START_SECONDS)
+    strict = any(job.strict for job in jobs)
+    results = worker.call(_survey, command, peers, scale, seconds=START_SECONDS, strict=strict)
     results = _continued(earlier, results) if earlier else results
     _set_aside(path)
     rows = {row["name"]: row for row in results["rows"]}
@@ -181,9 +192,7 @@ def _run(
         row["name"], row["wall_seconds"] = job.name, time.monotonic() - start
         rows[job.name] = row
         save()
-        facts = [f"{peer} {ratio:.3g}" for peer, ratio in row["ratios"].items()]
-        facts += [f"{row['wall_seconds']:.1f} s", *row["notes"].values()]
-        print(f"{job.name}: {row['status']}; {'; '.join(facts)}", flush=True)
+        print(_progress(row), flush=True)
         if not _is_complete(row, peers_of(job)):
             # An error can leave a CUDA context or a Vulkan device unusable.
             worker.stop()
@@ -192,6 +201,17 @@ def _run(
     if left := sum(job.name not in rows for job in jobs):
         print(f"Time ran out with {left} rows to go: add --resume {path}")
     return int(not all(job.name in rows and rows[job.name]["status"] in FINISHED for job in jobs))
+
+
+def _progress(row: Row) -> str:
+    facts = [f"{row['name']}: {row['status']}"]
+    if "grilly" in row["timings"]:
+        facts.append(table.duration(row["timings"]["grilly"]["seconds"]))
+    if launches := table.launches(row):
+        facts.append(f"{launches} launches")
+    facts += [f"{peer} {ratio:.3g}" for peer, ratio in row["ratios"].items()]
+    facts += [f"measured in {row['wall_seconds']:.1f} s", *row["notes"].values()]
+    return "\n".join(["; ".join(facts), *row.get("profile", "").splitlines()[:PROFILE_LINES]])
 
 
 def _words(options: argparse.Namespace) -> list[str]:

@@ -32,7 +32,7 @@ def conditions(results: Results) -> str:
 
 def columns(results: Results) -> list[str]:
     libraries = map(LABELS.__getitem__, results["libraries"])
-    return ["Workload", "Inputs", *libraries, "Grilly's rate", "Targets", "Answer"]
+    return ["Workload", "Inputs", *libraries, "Launches", "Grilly's rate", "Targets", "Answer"]
 
 
 def heading(results: Results) -> str:
@@ -58,11 +58,22 @@ def table_row(results: Results, row: Row) -> str:
             row["name"],
             ", ".join(dict.fromkeys(row["inputs"])),
             *(_time_cell(row, name) for name in results["libraries"]),
+            launches(row),
             ", ".join(f"{rounded(rate)} {unit}" for unit, rate in row["rates"].items()),
             "; ".join(targets),
-            "correct" if row["status"] == "correct" else f"**{row['status'].upper()}**",
+            answer(row),
         ]
     )
+
+
+def answer(row: Row) -> str:
+    return "correct" if row["status"] == "correct" else f"**{row['status'].upper()}**"
+
+
+def launches(row: Row) -> str:
+    """Return our launches in a call, or in a step of a program."""
+    counts = row["timings"]["grilly"]["counts_per_call"] if "grilly" in row["timings"] else {}
+    return rounded(counts["dispatches"] / row.get("steps", 1)) if "dispatches" in counts else ""
 
 
 def row_notes(row: Row) -> list[str]:

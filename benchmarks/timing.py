@@ -1,5 +1,6 @@
 """Timing one workload on one library, in the same way for all of them."""
 
+import functools
 import math
 import statistics
 import time
@@ -25,6 +26,15 @@ RESTS = 3
 SINGLE_CALL_SECONDS = 0.2
 
 
+def settled(run: Callable[[], float], seconds: float) -> float:
+    """Repeat `run` for this long, and return the median of the later half of the times it gives."""
+    start = time.perf_counter()
+    samples = [run()]
+    while time.perf_counter() - start < seconds:
+        samples.append(run())
+    return statistics.median(samples[len(samples) // 2 :])
+
+
 class NotOnDevice(Exception):
     """The calls were not computed by shaders, so their time means nothing."""
 
@@ -43,10 +53,12 @@ class Trial:
         self._library = library
         self._workload = workload
         self._function = library.bind(workload)
-        if workload.in_place:
-            # A library on the host shares memory with its inputs, which the others still need.
-            inputs = [inputs[0].copy(), *inputs[1:]]
-        self._arguments = [library.upload(array) for array in inputs]
+        self._changed = 1 if workload.in_place else workload.updates
+        # A library on the host shares memory with its inputs, which the others still need.
+        inputs = [*(array.copy() for array in inputs[: self._changed]), *inputs[self._changed :]]
+        self._arguments = inputs if workload.uploads else [*map(library.upload, inputs)]
+        if workload.waits:
+            self._function = functools.partial(self._waited, self._function)
         self._result: Any = None
         self._counts: dict[str, int] = {}
         self._first_call_seconds = self.run_batch(1)
@@ -61,7 +73,7 @@ class Trial:
     def answer(self) -> Arrays:
         """Return the outputs of the latest call."""
         arrays = [self._library.download(output) for output in self.outputs()]
-        return [array.copy() for array in arrays] if self._workload.in_place else arrays
+        return [array.copy() for array in arrays] if self._changed else arrays
 
     def measure(self, rests: bool = True) -> Timing:
         """Return the median time of one operation over batches of back-to-back calls."""
@@ -69,6 +81,9 @@ class Trial:
             return self._timing([self._first_call_seconds], calls=1)
 
         warm_up_seconds = GPU_WARM_UP_SECONDS if self._library.on_gpu else BATCH_SECONDS
+        if self._workload.waits:
+            # Enough for the clock to rise. The rest is for a sustained load, and these calls pause.
+            warm_up_seconds /= 2
         calls = 1
         elapsed = 0.0
         while elapsed < warm_up_seconds:
@@ -92,9 +107,21 @@ class Trial:
         calls = math.ceil(calls / 2)
         return self.run_batch(calls) / (calls * self._workload.operations)
 
+    def _waited(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        library, workload = self._library, self._workload
+        result = function(*(map(library.upload, arguments) if workload.uploads else arguments))
+        if workload.downloads:
+            return library.download(result)
+        if library.evaluate is not None:
+            library.evaluate(*(result if isinstance(result, tuple) else (result,)))
+        library.wait(result)
+        return result
+
     def run_batch(self, calls: int) -> float:
         """Return the seconds of back-to-back calls, and of one wait after the last."""
-        function, evaluate, arguments = self._function, self._library.evaluate, self._arguments
+        function, arguments = self._function, self._arguments
+        evaluate = None if self._workload.waits else self._library.evaluate
+        updates = self._workload.updates
         feeds_back = self._workload.feeds_back or self._workload.in_place
         reads_back = self._workload.reads_back
         result = self._result = None
@@ -112,6 +139,8 @@ class Trial:
                     evaluate(result)
             if feeds_back:
                 arguments[0] = result
+            elif updates:
+                arguments[:updates] = result
         self._library.wait(result)
         seconds = self._clock() - start
 

@@ -45,6 +45,18 @@ class Workload:
     in_place: bool = False
     """The function assigns to items of its first argument and returns it."""
 
+    updates: int = 0
+    """The function changes this many leading arguments, as with ``+=``, and returns them."""
+
+    waits: bool = False
+    """Every call ends with a wait for the device, as in a program that reads its results."""
+
+    uploads: bool = False
+    """The inputs stay on the host, and every call starts by uploading them. It needs `waits`."""
+
+    downloads: bool = False
+    """Every call ends by downloading its result. It needs `waits`."""
+
     reads_back: bool = False
     """Every call ends with ``float(result)``, which waits for the device."""
 

@@ -4,59 +4,14 @@ import argparse
 import statistics
 import sys
 import warnings
-from collections.abc import Container, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.harness import describe
-from benchmarks.libraries import CuPy, Grilly, Library, NumPy
-from benchmarks.npbench.suite import Kernel, kernels
-from benchmarks.npbench.timing import Runs
+from benchmarks.libraries import CuPy, Grilly, NumPy
+from benchmarks.npbench.measuring import Row, measure
+from benchmarks.npbench.suite import kernels
 from benchmarks.table import LABELS, NOT_A_GPU
-
-
-@dataclass
-class Row:
-    name: str
-    seconds: dict[str, float] = field(default_factory=dict)  # of the libraries that were right
-    counts: dict[str, int] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-
-    def ratio(self, peer: str) -> float | None:
-        both = peer in self.seconds and "grilly" in self.seconds
-        return self.seconds[peer] / self.seconds["grilly"] if both else None
-
-
-def measure(
-    kernel: Kernel, libraries: Sequence[Library], preset: str, timed: Container[str]
-) -> Row:
-    """Run a kernel on each library. The first gives the reference answer.
-
-    A library that is not among the `timed` runs it only once.
-    """
-    row = Row(kernel.name)
-    arguments = kernel.arguments(preset)
-    expected = None
-    written: list[int] = []
-    for library in libraries:
-        try:
-            function = kernel.function(library.name, library.xp)
-            runs = Runs(library, function, arguments)
-            if library.name == "numpy":
-                seconds, written = runs.find_written(), runs.written
-            else:
-                seconds = runs.once()
-            seconds = runs.median(seconds) if library.name in timed else seconds
-            answer = runs.answer(kernel.outputs(), written)
-            expected = answer if library is libraries[0] else expected
-            if expected is None or not kernel.agrees(answer, expected):
-                raise ValueError("the answer does not validate")
-            row.seconds[library.name] = seconds
-            row.counts |= runs.counts
-        except Exception as error:
-            row.notes.append(f"{LABELS[library.name]}: {describe(error)}")
-        library.free_memory()
-    return row
 
 
 def table_line(row: Row) -> str:
@@ -112,7 +67,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for kernel in found:
         if kernel.name in (options.only or [kernel.name]):
             with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-                rows.append(measure(kernel, libraries, options.preset, timed))
+                rows.append(measure(kernel, libraries, kernel.arguments(options.preset), timed))
             print(table_line(rows[-1]), flush=True)
     print(f"\n{summary(rows)}")
     return 0 if all("grilly" in row.seconds for row in rows) else 1

@@ -9,6 +9,30 @@ import numpy as np
 
 from benchmarks import ported
 
+# In each of these, or in its CuPy port, a pass of the innermost loop picks single elements by its
+# index and works on no more than a row or a tiny block. They time Python, whatever the library.
+ELEMENT_LOOPS = frozenset(
+    {
+        "cholesky",
+        "crc16",
+        "durbin",
+        "floyd_warshall",
+        "go_fast",
+        "gramschmidt",
+        "lu",
+        "ludcmp",
+        "nussinov",
+        "scattering_self_energies",
+        "seidel_2d",
+        "spmv",
+        "symm",
+        "syr2k",
+        "syrk",
+        "trisolv",
+        "trmm",
+    }
+)
+
 
 class Kernel:
     def __init__(self, checkout: Path, description: Path) -> None:

@@ -10,10 +10,13 @@ from typing import Any
 import numpy as np
 
 from benchmarks.libraries import Library
+from benchmarks.timing import settled
 
 MOST_RUNS = 5
 # No further run starts once this much time has been measured.
 ENOUGH_SECONDS = 0.2
+# A GPU runs for this long instead, since an idle one is slow for a moment.
+GPU_SECONDS = 0.3
 
 
 @contextlib.contextmanager
@@ -49,20 +52,33 @@ class Runs:
         self.counts: dict[str, int] = {}
 
     def once(self) -> float:
+        self._copy_arguments()
+        return self._call()
+
+    def profile(self) -> str:
+        self._copy_arguments()
+        return self._library.profile(self._call)
+
+    def _copy_arguments(self) -> None:
         self._result = None
         with _on_device(self._library):
             for place, original in self._originals.items():
                 if self._library.name != "numpy" or place in self.written:
                     self._arguments[place] = original.copy()
-        self._library.wait(None)
+            self._library.compute(self._arguments)
+
+    def _call(self) -> float:
         before = self._library.counters() or {}
         start = time.perf_counter()
         self._result = self._function(*self._arguments)
-        self._library.wait(None)
+        self._library.compute([*self._returned(), *self._arguments])
         seconds = time.perf_counter() - start
         after = self._library.counters() or {}
         self.counts = {name: after[name] - count for name, count in before.items()}
         return seconds
+
+    def _returned(self) -> Sequence[Any]:
+        return self._result if isinstance(self._result, tuple | list) else [self._result]
 
     def find_written(self) -> float:
         """Run NumPy once, on read-only arrays where that works, to learn which ones it writes."""
@@ -80,6 +96,8 @@ class Runs:
 
     def median(self, first: float) -> float:
         """Return the median time. The first run may have compiled, so only NumPy's can count."""
+        if self._library.on_gpu:
+            return settled(self.once, GPU_SECONDS)
         samples = [first] if first > ENOUGH_SECONDS and self._library.name == "numpy" else []
         while len(samples) < MOST_RUNS and sum(samples) < ENOUGH_SECONDS:
             samples.append(self.once())
@@ -90,7 +108,6 @@ class Runs:
 
         NPBench's own list would leave a few kernels with nothing to validate.
         """
-        returned = self._result if isinstance(self._result, tuple) else [self._result]
-        values = [value for value in returned if value is not None]
+        values = [value for value in self._returned() if value is not None]
         values += [self._arguments[place] for place in (outputs if values else written)]
         return [self._library.download(value) for value in values]

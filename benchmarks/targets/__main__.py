@@ -9,8 +9,8 @@ from benchmarks import series
 from benchmarks.inputs import positive_number
 from benchmarks.results import Results
 from benchmarks.targets import report
-from benchmarks.targets.goals import CEILINGS, NPBENCH
-from benchmarks.targets.jobs import jobs
+from benchmarks.targets.goals import CEILINGS, NPBENCH, SUITES
+from benchmarks.targets.jobs import jobs, selectors
 
 
 def _ceiling(text: str) -> tuple[str, float]:
@@ -26,11 +26,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks.targets",
         description=__doc__,
-        epilog=f"Rows: {names}, {NPBENCH}, {NPBENCH}/KERNEL.",
+        epilog=f"Rows: {names}. Groups: core-idioms, and those of `python -m benchmarks`."
+        f" Suites: {', '.join(SUITES)}, whose rows are SUITE/KERNEL.",
     )
     series.add_options(parser)
+    series.add_profile_option(parser)
     parser.add_argument("--npbench", type=Path, metavar="DIR", help="a checkout of spcl/npbench")
-    parser.add_argument("--preset", choices=("S", "M", "L", "paper"), default="S")
+    parser.add_argument(
+        "--preset", choices=("S", "M", "L", "paper"), default="S", help=f"for the suite {NPBENCH}"
+    )
     parser.add_argument(
         "--ceilings",
         nargs="+",
@@ -41,15 +45,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     options = parser.parse_args(arguments)
     try:
-        every_job = jobs(options.npbench, options.preset)
+        every_row = [job.name for job in jobs(options.npbench, options.preset)]
     except OSError as error:
         parser.error(str(error))
-    selectors = {job.name: {job.name, job.name.partition("/")[0]} for job in every_job}
-    if unknown := set(options.only or ()).difference(*selectors.values()):
+    if unknown := set(options.only or ()).difference(*map(selectors, every_row)):
         needs = f"; {NPBENCH} needs --npbench" * (NPBENCH in str(unknown) and not options.npbench)
         parser.error(f"no row is named {', '.join(sorted(unknown))}{needs}")
-    chosen = [job for job in every_job if selectors[job.name] & set(options.only or [job.name])]
-    suite = [name for name in selectors if name.startswith(NPBENCH)]
+    chosen = jobs(options.npbench, options.preset, options.only, options.profile)
+    suite = [name for name in every_row if name.startswith(NPBENCH)]
 
     def render(results: Results, path: Path, is_last: bool) -> str:
         if suite:

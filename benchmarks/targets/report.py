@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from benchmarks import table
 from benchmarks.results import Results, Row, best_seconds, write
-from benchmarks.targets.goals import CEILINGS, GOALS, HALF_PRODUCTS, NPBENCH, Goal
+from benchmarks.targets.goals import CEILINGS, GOALS, HALF_PRODUCTS, SUITES, Goal
 
 COLUMNS = ["Work", "Peer", "Grilly", "Peer's time", "Ratio", "Target", "Verdict", "Of the ceiling"]
 METHOD = """\
@@ -32,7 +32,8 @@ class Judged(NamedTuple):
 
 
 def _is_comparable(results: Results, peer: str) -> bool:
-    return results["on_gpu"] and results["scale"] == 1 and results["libraries"][peer]["on_gpu"]
+    is_rival = peer == "numpy" or results["libraries"][peer]["on_gpu"]
+    return results["on_gpu"] and results["scale"] == 1 and is_rival
 
 
 def find_ceilings(results: Results, given: Mapping[str, float]) -> dict[str, Ceiling]:
@@ -63,14 +64,16 @@ def judge(results: Results, goal: Goal) -> Judged:
 
     Only NPBench's kernels whose CuPy port fails are left out, since they say nothing of Grilly.
     """
-    is_suite = goal.rows == NPBENCH
-    names = results.get("npbench_rows", ()) if is_suite else goal.names
+    is_suite = goal.rows in SUITES
+    kernels = [it for it in results.get("npbench_rows", ()) if it.startswith(f"{goal.rows}/")]
+    names = kernels if is_suite else goal.names
     tried = [row for row in results["rows"] if row["name"] in names]
     rows = [row for row in tried if goal.peer in row["ratios"]]
     failed = [row for row in tried if row["status"] in ("failed", "wrong")]
     if not rows:
         return Judged(goal, [], None, "failed" if failed else "not measured")
-    ratio = statistics.geometric_mean(row["ratios"][goal.peer] for row in rows)
+    ratios = [row["ratios"][goal.peer] for row in rows]
+    ratio = min(ratios) if goal.lowest else statistics.geometric_mean(ratios)
     if failed or len(tried if is_suite else rows) < len(names):
         verdict = "incomplete"
     elif goal.least is None or not _is_comparable(results, goal.peer):
@@ -104,10 +107,13 @@ def _share_cell(judged: Judged, ceilings: Mapping[str, Ceiling]) -> str:
 def _line(judged: Judged, ceilings: Mapping[str, Ceiling]) -> str:
     goal, rows, ratio, verdict = judged
     work, times = goal.work, ["", ""]
-    if rows and len(goal.names) == 1 and goal.rows != NPBENCH:
+    if rows and len(goal.names) == 1 and goal.rows not in SUITES:
         times = [table.duration(rows[0]["timings"][it]["seconds"]) for it in ("grilly", goal.peer)]
+    elif rows and goal.lowest:
+        worst = min(rows, key=lambda row: row["ratios"][goal.peer])
+        work = f"{work}, the lowest of {len(rows)} (`{worst['name']}`)"
     elif rows:
-        presets = sorted({row["inputs"][0] for row in rows if row["group"] == NPBENCH})
+        presets = sorted({row["inputs"][0] for row in rows if row["group"] in SUITES})
         work = ", ".join([work, *presets, f"geometric mean of {len(rows)}"])
     return table.cells(
         [
@@ -122,12 +128,17 @@ def _line(judged: Judged, ceilings: Mapping[str, Ceiling]) -> str:
     )
 
 
+def goals_table(judged: Sequence[Judged], ceilings: Mapping[str, Ceiling]) -> str:
+    lines = [_line(each, ceilings) for each in judged if each.verdict != "not measured"]
+    return "\n".join([table.table_head(COLUMNS), *lines])
+
+
 def markdown(results: Results, judged: Sequence[Judged], ceilings: Mapping[str, Ceiling]) -> str:
     """Return the table of targets, with its conditions and the rows' notes."""
     verdicts = [each.verdict for each in judged if each.goal.least is not None]
     sections = [
         table.conditions(results),
-        "\n".join([table.table_head(COLUMNS), *(_line(each, ceilings) for each in judged)]),
+        goals_table(judged, ceilings),
         f"Of {len(verdicts)} targets: "
         + ", ".join(f"{verdicts.count(it)} {it}" for it in dict.fromkeys(verdicts))
         + ".",
@@ -152,6 +163,9 @@ def render(given: Mapping[str, float], results: Results, path: Path, is_last: bo
             from benchmarks.chart import save_targets_chart
         except ImportError as error:
             return f"{text}\nNo chart ({error}): install matplotlib and use --report\n"
-        marks = [(it.goal.work, it.goal.peer, it.ratio, it.goal.least) for it in judged]
+        marks = [
+            (goal.work + ", the lowest" * goal.lowest, goal.peer, ratio, goal.least)
+            for goal, _, ratio, _ in judged
+        ]
         save_targets_chart(results, marks, path.with_suffix(".png"))
     return text

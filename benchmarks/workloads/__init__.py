@@ -6,11 +6,27 @@ To add a row, append a `Workload` to its subject's file. To add a subject, list 
 from collections.abc import Sequence
 
 from benchmarks.workload import Workload
-from benchmarks.workloads import algorithms, calls, engine, estimators, layers, matmul
+from benchmarks.workloads import (
+    algorithms,
+    calls,
+    engine,
+    estimators,
+    formula,
+    idioms,
+    layers,
+    matmul,
+    routines,
+    waits,
+)
 
 GROUPS = {
     "engine": engine.WORKLOADS,
     "calls": calls.WORKLOADS,
+    "waits": waits.WAITS,
+    "transfers": waits.TRANSFERS,
+    "idioms": idioms.WORKLOADS,
+    "formula": formula.WORKLOADS,
+    "routines": routines.WORKLOADS,
     "matmul": matmul.WORKLOADS,
     "algorithms": algorithms.WORKLOADS,
     "layers": layers.WORKLOADS,

@@ -7,6 +7,7 @@ import sys
 import time
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ import pytest
 from benchmarks import checks, command, timing, workloads
 from benchmarks.harness import run_row
 from benchmarks.inputs import Inputs
-from benchmarks.libraries import PEER_LIBRARIES, Library, NumPy
+from benchmarks.libraries import PEER_LIBRARIES, Grilly, Library, NumPy
 from benchmarks.timing import Trial
 from benchmarks.workload import Workload, one_pass
 
@@ -123,9 +124,12 @@ def test_factorisations_may_differ_in_sign(name, signs):
 def test_installed_peer_computes_what_numpy_does(peer):
     pytest.importorskip(peer)
     library = PEER_LIBRARIES[peer]()
-    for workload in workloads.GROUPS["engine"]:
-        inputs, expected = numpy_answer(workload)
-        checks.verify(workload.check, Trial(library, workload, inputs).answer(), expected, inputs)
+    for _, workload in workloads.select(["engine", "waits", "transfers", "idioms", "formula"]):
+        if peer in workload.peers:
+            inputs, expected = numpy_answer(workload)
+            trial = Trial(library, workload, inputs)
+            checks.verify(workload.check, trial.answer(), expected, inputs)
+            trial.run_batch(2)
 
 
 def test_inputs_repeat_and_follow_the_scale():
@@ -137,9 +141,10 @@ def test_inputs_repeat_and_follow_the_scale():
     assert not np.array_equal(values, first.uniform(5, 7))
 
 
-def test_in_place_row_leaves_the_shared_inputs_alone():
-    inputs, answer = numpy_answer(ROWS["stencil"])
-    np.testing.assert_array_equal(inputs[0], ROWS["stencil"].inputs(Inputs(SCALE))[0])
+@pytest.mark.parametrize("name", ["stencil", "leapfrog"])
+def test_in_place_row_leaves_the_shared_inputs_alone(name):
+    inputs, answer = numpy_answer(ROWS[name])
+    np.testing.assert_array_equal(inputs, ROWS[name].inputs(Inputs(SCALE)))
     assert not np.array_equal(answer[0], inputs[0])
 
 
@@ -209,6 +214,39 @@ def test_a_batch_waits_once(monkeypatch):
     monkeypatch.setattr(library, "wait", lambda result: waits.append(library.calls))
     trial.run_batch(10)
     assert waits == [11]
+
+
+def test_a_waiting_row_waits_after_every_call(monkeypatch):
+    library, waits = Fake(), []
+    trial = Trial(library, dataclasses.replace(DOUBLE, waits=True), [np.ones(1)])
+    monkeypatch.setattr(library, "wait", lambda result: waits.append(library.calls))
+    trial.run_batch(3)
+    assert waits[:3] == [2, 3, 4]
+
+
+@pytest.mark.parametrize(("name", "counter"), [("upload", "uploaded"), ("download", "downloaded")])
+def test_each_call_of_a_transfer_moves_the_whole_array(fused, name, counter):
+    inputs = ROWS[name].inputs(Inputs(2**-8))
+    timed = Trial(Grilly(strict=False), ROWS[name], inputs).measure()
+    assert timed["counts_per_call"][f"{counter}_bytes"] >= inputs[0].nbytes
+
+
+def test_the_long_formula_has_about_500_operations():
+    class Counting(np.ndarray):
+        def __array_ufunc__(self, ufunc, method, *operands):
+            used[ufunc.__name__] += 1
+            return ufunc(*map(np.asarray, operands)).view(Counting)
+
+    def where(*operands):
+        used["where"] += 1
+        return np.where(*operands).view(Counting)
+
+    used = Counter()
+    workload = ROWS["riemann-flux"]
+    inputs = [array.view(Counting) for array in workload.inputs(Inputs(SCALE))]
+    workload.function(SimpleNamespace(**vars(np) | {"where": where}), *inputs)
+    assert 480 <= used.total() <= 520
+    assert {"divide", "sqrt", "exp", "log"} <= used.keys()
 
 
 @pytest.mark.parametrize(("ours", "theirs", "ratio"), [(4, 1, 0.25), (2, 2, 0.5), (9, 9, 0.5)])

@@ -16,7 +16,7 @@ from benchmarks.libraries import NumPy, PyTorch
 from benchmarks.results import Cost, new_row, single_timing
 from benchmarks.targets import __main__ as targets
 from benchmarks.targets import jobs, report
-from benchmarks.targets.goals import GOALS, NPBENCH, SWEEP
+from benchmarks.targets.goals import GOALS, NPBENCH, NPBENCH_ARRAYS, SUITES, SWEEP
 from benchmarks.timing import Trial
 from benchmarks.worker import Failure, Worker
 
@@ -69,7 +69,7 @@ def pretend(in_process, monkeypatch, tmp_path):
     """Runs the command with made-up rows, on a clock on which each takes a minute."""
     state = SimpleNamespace(now=0, tried=[], broken=set(), driver="driver")
 
-    def row(name, peers, scale):
+    def row(name, peers, scale, profile=False):
         state.now += 60
         state.tried.append(name)
         if name in state.broken:
@@ -91,7 +91,7 @@ def pretend(in_process, monkeypatch, tmp_path):
 
 def test_every_goal_has_a_row_that_its_peer_runs():
     rows = {workload.name: workload.peers for _, workload in workloads.select()}
-    rows |= dict.fromkeys(training.STEPS, ("torch",)) | {NPBENCH: ("cupy",)}
+    rows |= dict.fromkeys(training.STEPS, ("torch",)) | dict.fromkeys(SUITES, ("cupy",))
     assert all(goal.peer in rows[name] for goal in GOALS for name in goal.names)
 
 
@@ -113,6 +113,27 @@ def test_a_mean_needs_all_its_rows():
     assert judged(NPBENCH, first, measured(names[1]), npbench_rows=names)[1] == "met"
     assert judged(NPBENCH, first, new_row(names[1], ""), npbench_rows=names)[1] == "incomplete"
     assert judged(NPBENCH, first, npbench_rows=names)[1] == "incomplete"
+
+
+def test_the_lowest_row_is_named():
+    goal = next(goal for goal in GOALS if goal.lowest)
+    rows = [measured(name, jax=0.4 if name == "flux" else 2) for name in goal.names]
+    text = report.goals_table([report.judge(results_of(*rows), goal)], {})
+    assert "the lowest of 8 (`flux`) | JAX |  |  | 0.4 | 0.5 | **missed** |" in text
+
+
+def test_array_kernels_are_a_suite_of_their_own(fused, in_process, tmp_path, capsys):
+    for name in "double", "crc16":
+        add_kernel(tmp_path, name, "x *= 2")
+    options = ["--only", NPBENCH_ARRAYS, "--npbench", tmp_path, "--output", tmp_path, "--profile"]
+    assert targets.main([*map(str, options)]) == 0
+    (row,) = json.loads((tmp_path / "targets.json").read_text())["rows"]
+    assert (row["name"], row["inputs"]) == ("npbench-arrays/double", ["preset M"])
+    assert "1 launches" in capsys.readouterr().out and "us each" in row["profile"]
+
+
+def test_groups_select_rows():
+    assert len(jobs.jobs(None, "S", ["core-idioms", "formula"])) == 9
 
 
 def test_share_is_of_the_ceiling_that_binds():
@@ -160,7 +181,7 @@ def test_a_run_that_is_cut_short_continues(pretend, capsys):
     assert (pretend.tried[0], pretend.tried[-1]) == ("sum-axis-1", "sum")
     text = pretend.path.with_suffix(".md").read_text()
     assert "| elementwise chain | PyTorch | 1 s | 3 s | 3 | 7 | **missed** |" in text
-    assert "33 met, 2 missed, 1 not measured" in text
+    assert "42 met, 2 missed, 2 not measured" in text
     assert 5_000 < pretend.path.with_suffix(".png").stat().st_size < 100_000
     assert len(json.loads(pretend.path.with_stem("targets-1").read_text())["rows"]) == 3
 

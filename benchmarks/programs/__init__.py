@@ -1,0 +1,1 @@
+"""Other people's NumPy programs, from checkouts, on Grilly beside CuPy and NumPy."""

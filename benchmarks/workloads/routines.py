@@ -1,0 +1,48 @@
+"""Rows for single library routines as programs call them, with a wait after each call."""
+
+import functools
+
+from benchmarks import checks
+from benchmarks.workloads.idioms import WITHOUT_JAX, grids, idiom, vectors
+
+routine = functools.partial(idiom, peers=WITHOUT_JAX)
+
+WORKLOADS = [
+    routine("median-float64", lambda xp, x: xp.median(x), vectors(1, 30_000_000)),
+    # A normal distribution's tail has no ties, among which libraries may choose differently.
+    routine(
+        "top-k",
+        lambda xp, x: xp.sort(xp.argpartition(x, 2, axis=1)[:, :2]),
+        lambda make: [make.normal(200, make.count(100_000))],
+        check=checks.equal,
+    ),
+    routine(
+        "histogram-float64",
+        lambda xp, x: xp.histogram(x, 256, (0, 1))[0],
+        vectors(1, 30_000_000),
+        check=checks.equal,
+    ),
+    routine(
+        "convolve-501",
+        lambda xp, signal, taps: xp.convolve(signal, taps, "same"),
+        lambda make: [make.fractions(make.count(5_000_000)), make.fractions(501)],
+    ),
+    routine(
+        "einsum-batched",
+        lambda xp, a, b: xp.einsum("nij,njk->nik", a, b),
+        lambda make: [make.fractions(make.count(2_000_000), 3, 3) for _ in "ab"],
+    ),
+    routine(
+        "rfft-3d",
+        lambda xp, x: xp.fft.irfftn(xp.fft.rfftn(x) * 2),
+        lambda make: [make.fractions(make.power_of_two(256), *[make.side(256)] * 2)],
+    ),
+    routine("square-float64", lambda xp, a: a @ a, grids(1, 3000)),
+    routine("two-matvecs-float64", lambda xp, a: (a @ a[0]) @ a, grids(1, 10_000)),
+    routine(
+        "solve-float64",
+        lambda xp, a: xp.linalg.solve(a, a[0]),
+        grids(1, 3000),
+        check=checks.close(1e-7),
+    ),
+]
