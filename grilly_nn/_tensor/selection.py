@@ -49,9 +49,10 @@ def _leading(input: Tensor, k: int, dim: int, largest: bool) -> Tensor:
     if largest:
         # Backwards, as in `argsort`.
         backwards = xp.argpartition(xp.flip(input.array, axis=dim), extent - k, dim)
-        chosen = extent - 1 - backwards[(*before, slice(None, -k - 1, -1))]
+        chosen = extent - 1 - backwards[(*before, slice(-k, None))]
     else:
         chosen = xp.argpartition(input.array, k - 1, dim)[(*before, slice(k))]
+    chosen = xp.sort(chosen, axis=dim)  # so that ties keep their order
     order = argsort(Tensor(xp.take_along_axis(input.array, chosen, axis=dim)), dim, largest)
     return Tensor(xp.take_along_axis(chosen, order.array, axis=dim))
 

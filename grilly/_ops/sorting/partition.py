@@ -39,11 +39,38 @@ def _side(rows: Array, pivots: Array, descending: bool) -> Array:
     return _native.convert(reaches, _dtypes.uint8) + follows
 
 
-def argpartition(x: Array, kth: tuple[int, ...], axis: int, descending: bool) -> Array:
-    """Positions along `axis` that agree with a stable `argsort` at `kth`, which are not negative.
+def _positions_rule(x: Array, kth: tuple[int, ...], axis: int, descending: bool) -> Outline:
+    """The positions of a stable `argsort` at `kth`, and between those the same ones in any order.
 
-    The others lie on their proper sides of those, and equal elements keep their order.
+    No place is negative.
     """
+    return Outline(Result(x.shape, _dtypes.int64))
+
+
+def _numpy_selects(data: NDArray[Any], axis: int, descending: bool) -> bool:
+    return not descending and data.dtype.kind in "iuf" and data.shape[axis] > on_host.SHORTEST_AXIS
+
+
+def _positions_on_host(
+    data: NDArray[Any], kth: tuple[int, ...], axis: int, descending: bool
+) -> Any:
+    if data.size <= on_host.SHORTEST_AXIS or not 0 < len(kth) <= _MOST_PIVOTS:
+        return on_host.argsort(data, axis, descending, True)
+    rows = np.moveaxis(data, axis, -1)
+    if _numpy_selects(data, axis, descending):
+        order = np.argpartition(rows, kth)
+    else:
+        order = on_host.argsort(rows, -1, descending, False)
+    # The stable sort is several times slower, and matters only where a pivot has equals.
+    tied = np.zeros(rows.shape[:-1], bool)
+    for place in kth:
+        pivots = np.take_along_axis(rows, order[..., place : place + 1], -1)
+        tied |= np.count_nonzero(rows == pivots, -1) != 1
+    order[tied] = on_host.argsort(rows[tied], -1, descending, True)
+    return np.moveaxis(order, -1, axis)
+
+
+def _positions_on_device(x: Array, kth: tuple[int, ...], axis: int, descending: bool) -> Array:
     if _is_sorted_instead(x, kth, axis):
         return argsort(x, axis, descending, True)
     swap = list(range(x.ndim))
@@ -59,15 +86,20 @@ def argpartition(x: Array, kth: tuple[int, ...], axis: int, descending: bool) ->
     return argsort(_views.permuted(classes, swap), axis, False, True)
 
 
+argpartition = primitive(
+    "argpartition", _positions_rule, host=_positions_on_host, device=_positions_on_device
+)
+
+
 def _rule(x: Array, kth: tuple[int, ...], axis: int, descending: bool) -> Outline:
     """A copy with the elements of `sort` at `kth`, and the others on their proper sides."""
     return Outline(Result(x.shape, x.dtype))
 
 
 def _on_host(data: NDArray[Any], kth: tuple[int, ...], axis: int, descending: bool) -> Any:
-    if descending or data.dtype.kind not in "iuf" or data.shape[axis] <= on_host.SHORTEST_AXIS:
-        return on_host.sort(data, axis, descending, False)
-    return np.partition(data, np.array(kth, np.intp), axis)
+    if kth and _numpy_selects(data, axis, descending):
+        return np.partition(data, kth, axis)
+    return on_host.sort(data, axis, descending, False)
 
 
 def _composed(x: Array, kth: tuple[int, ...], axis: int, descending: bool) -> Array:

@@ -61,7 +61,7 @@ def argpartition(
     order: None = None,
     descending: bool | None = False,
 ) -> Array:
-    """The positions that give a `partition`. Equal elements keep their order."""
+    """The positions that give a `partition`. Ties at `kth` fall as in a stable `argsort`."""
     x, axis = with_axis("argpartition", a, axis)
     places = _places("argpartition", x, kth, axis, kind, order)
     return ops.argpartition(x, places, axis, bool(descending))

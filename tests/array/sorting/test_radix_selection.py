@@ -21,6 +21,7 @@ def awkward(length):
     noise = sample(length, "float64")
     return np.stack(
         [
+            noise,
             np.full(length, 0.1),
             np.sort(noise),
             np.round(noise),
@@ -106,6 +107,14 @@ def test_partitions(mode, kth, descending):
             assert np.array_equal(np.sort(order[part], 0), np.sort(stable[part], 0))
             expected = np.sort(np.take_along_axis(data, stable[part], 0), 0)
             assert np.array_equal(np.sort(values[part], 0), expected, equal_nan=True)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "bfloat16", "float32", "complex64"])
+def test_the_host_partitions_one_long_row(dtype):
+    data = sample(1500, dtype)
+    x = xp.asarray(data, device="cpu")
+    assert xp.argpartition(x, 700)[700] == xp.argsort(x)[700]
+    assert xp.partition(x, 700)[700] == xp.sort(x)[700]
 
 
 @pytest.mark.parametrize("largest", [False, True])
