@@ -6,8 +6,10 @@
 
 #include <cstring>
 
+#include "host/strided.h"
 #include "launch/recording.h"
 #include "plans/listener.h"
+#include "storage/array_object.h"
 #include "storage/placement.h"
 
 namespace grilly::at_hand {
@@ -26,6 +28,43 @@ inline bool may_write(const Storage& storage) {
 
 inline char* address_of(const View& view, int64_t offset) {
     return reinterpret_cast<char*>(view.storage->host) + (offset * view.dtype.item_bytes());
+}
+
+// Whether it is on the host, and has a few elements.
+inline bool is_tiny(const View& view) {
+    const int64_t size = view.layout.size();
+    return size > 0 && size <= tiny_elements && view.storage->is_on_host();
+}
+
+// Whether a result that is laid out like it is in C order.
+inline bool leads_to_c_order(const Layout& layout) {
+    int64_t outer = INT64_MAX;
+    for (size_t axis = 0; axis < layout.shape.size(); ++axis) {
+        const int64_t spacing = std::abs(layout.strides[axis]);
+        if (layout.shape[axis] > 1 && spacing != 0 && spacing > std::exchange(outer, spacing)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+inline strided::Elements elements_of(const View& view) {
+    return {
+        .first = address_of(view, view.layout.offset), .dtype = view.dtype, .layout = &view.layout};
+}
+
+inline strided::Elements elements_of(Scalar& number, DType dtype) {
+    return {.first = reinterpret_cast<char*>(number.bytes.data()), .dtype = dtype};
+}
+
+inline py::object new_on_host(Context& context, const Dims& shape, DType dtype) {
+    if (shape.empty()) {
+        return new_scalar(context, dtype);
+    }
+    View view = View::allocate(context, shape, dtype);
+    view.storage->host_side();
+    view.storage->wrote_host();
+    return new_array(std::move(view));
 }
 
 inline bool is_python_number(py::handle object) {

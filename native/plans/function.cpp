@@ -26,8 +26,8 @@ py::object Function::run(std::span<PyObject* const> arguments, py::handle names)
     if (traps_errors()) {
         return compute();
     }
-    if (const py::object first = shortcut; !first.is_none() && !names) {
-        if (py::object result = call_python(first, arguments); !result.is_none()) {
+    if (const py::object first = shortcut; !first.is_none()) {
+        if (py::object result = call_python(first, arguments, names); !result.is_none()) {
             return result;
         }
     }

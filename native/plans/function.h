@@ -13,7 +13,7 @@ class Function {
     [[nodiscard]] size_t count_keys() const { return cache_.size(); }
     [[nodiscard]] std::array<py::handle, 2> references() const { return {body_, shortcut}; }
 
-    // Tried first for a call without keywords. It gives None to decline.
+    // Tried first, with the call's arguments. It gives None to decline.
     py::object shortcut = py::none();
     // Without an array, what most functions give depends on who asks.
     bool plans_without_arrays = false;

@@ -124,6 +124,24 @@ Layout Layout::permuted(const Dims& order) const {
     return result;
 }
 
+Layout Layout::transposed() const {
+    Layout result = *this;
+    std::ranges::reverse(result.shape);
+    std::ranges::reverse(result.strides);
+    return result;
+}
+
+Layout Layout::mirrored() const {
+    Layout result = *this;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+        if (shape[axis] > 1) {
+            result.offset += (shape[axis] - 1) * strides[axis];
+            result.strides[axis] = -strides[axis];
+        }
+    }
+    return result;
+}
+
 std::optional<Dims> memory_order(std::span<const Layout* const> layouts) {
     const auto goes_inside = [&](int64_t axis, int64_t other) {
         std::optional<bool> answer;

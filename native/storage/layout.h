@@ -47,6 +47,9 @@ struct Layout {
 
     // With these of its axes, in this order.
     [[nodiscard]] Layout permuted(const Dims& order) const;
+    [[nodiscard]] Layout transposed() const;
+    // With every axis running the other way.
+    [[nodiscard]] Layout mirrored() const;
 
     bool operator==(const Layout&) const = default;
 };

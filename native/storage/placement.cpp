@@ -110,7 +110,8 @@ bool is_dwarfed_by_transfers(const Work& work) {
     bool all_on_host = true;
     for (const View* view : work.reads) {
         shared_bytes += view->storage->is_shared() ? view->bytes().size() : 0;
-        all_on_host = all_on_host && view->storage->host_valid(view->bytes());
+        all_on_host = all_on_host && (view->storage->host_valid(view->bytes()) ||
+                                      view->storage->bypassed_host_side);
     }
     if (work.write != nullptr) {
         return work.write->storage->is_shared() &&

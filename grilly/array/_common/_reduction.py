@@ -145,6 +145,6 @@ def fold(
 
 
 def tiny_fold(operation: str) -> Callable[..., Array | None]:
-    """The shortcut of a function that is `fold`, for the whole of a tiny array on the host."""
+    """The shortcut of a function that is `fold`, for a tiny array on the host."""
     identity = getattr(np, operation).identity
     return functools.partial(_native.small_reduction, OPERATIONS[operation], identity)

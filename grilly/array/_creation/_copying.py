@@ -22,7 +22,7 @@ from grilly.array._common._casting import kept_part
 from grilly.array._common._conversion import as_arrays, cast
 from grilly.array._common._deprecations import deprecated
 from grilly.array._common._foreign import has_foreign
-from grilly.array._common._function import function
+from grilly.array._common._function import function, with_shortcut
 from grilly.array._common._masks import mask_for
 from grilly.array._common._operands import check_casting, weakly_cast
 from grilly.array._common._reduction import reduce
@@ -129,6 +129,7 @@ def require(
     return x if all(x.flags[flag] for flag in wanted & {"W", "O"}) else x.copy(order)
 
 
+@with_shortcut(_native.small_copy)
 @function
 def copy(a: Any, order: str | None = "K", subok: bool = False) -> Array:
     """A copy, by default in the memory order of `a`."""

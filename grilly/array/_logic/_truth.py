@@ -2,10 +2,11 @@
 
 from grilly._runtime import _dtypes
 from grilly.array._common._arguments import ArrayLike, Axes
-from grilly.array._common._function import Operand, Reduced, UnsafeOut, function
-from grilly.array._common._reduction import fold
+from grilly.array._common._function import Operand, Reduced, UnsafeOut, function, with_shortcut
+from grilly.array._common._reduction import fold, tiny_fold
 
 
+@with_shortcut(tiny_fold("logical_and"))
 @function
 def all(
     a: Operand,
@@ -19,6 +20,7 @@ def all(
     return fold("all", "logical_and", a, axis, _dtypes.bool_, keepdims, where=where)
 
 
+@with_shortcut(tiny_fold("logical_or"))
 @function
 def any(
     a: Operand,

@@ -9,7 +9,7 @@ from grilly._ops import concatenate as ops
 from grilly._runtime import _dtypes, _views
 from grilly.array._common._arguments import ArrayLike, DTypeLike, axis_of, common_dtype
 from grilly.array._common._conversion import as_arrays, cast
-from grilly.array._common._function import function
+from grilly.array._common._function import function, with_shortcut
 from grilly.array._common._operands import check_casting, promoted, weakly_cast
 from grilly.array._common._order import restored
 from grilly.array._common._out import deliver
@@ -54,6 +54,7 @@ def _with_scalars_adapted(items: Sequence[Any], dtype: Any, casting: Any) -> Seq
     return [weakly_cast(item, target, casting) if type(item) in weak else item for item in items]
 
 
+@with_shortcut(_native.small_concat)
 @function
 def concat(
     arrays: Sequence[ArrayLike],

@@ -18,7 +18,7 @@ from grilly.array._common._arguments import (
     reduced_axes,
 )
 from grilly.array._common._conversion import as_array, as_arrays
-from grilly.array._common._function import Operand, function
+from grilly.array._common._function import Operand, function, with_shortcut
 from grilly.array._common._order import means_fortran, order_of, reversed_axes
 
 
@@ -106,6 +106,7 @@ def ravel(a: Operand, order: str | None = "C") -> Array:
     return elements
 
 
+@with_shortcut(_native.plain_transpose)
 @function
 def permute_dims(a: Operand, axes: Sequence[int] | None = None) -> Array:
     """A view whose axis `i` is axis `axes[i]` of `a`. By default the axes are reversed."""

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly.array._common._arguments import ArrayLike, DTypeLike, common_dtype
 from grilly.array._common._conversion import PYTHON_NUMBERS, as_array, as_arrays, cast
 from grilly.array._common._deprecations import deprecated
-from grilly.array._common._function import function
+from grilly.array._common._function import function, with_shortcut
 from grilly.array._common._operands import with_ndim
 from grilly.array._manipulation._joining import concat
 
@@ -48,6 +49,7 @@ def _operands(name: str, given: Any) -> list[Array]:
     return as_arrays(name, *given)
 
 
+@with_shortcut(_native.small_hstack)
 @function
 def hstack(
     tup: Sequence[ArrayLike], *, dtype: DTypeLike | None = None, casting: str = "same_kind"
@@ -57,6 +59,7 @@ def hstack(
     return concat(arrays, 0 if arrays[0].ndim == 1 else 1, dtype=dtype, casting=casting)
 
 
+@with_shortcut(_native.small_vstack)
 @function
 def vstack(
     tup: Sequence[ArrayLike], *, dtype: DTypeLike | None = None, casting: str = "same_kind"

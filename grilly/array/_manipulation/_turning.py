@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from numpy.exceptions import AxisError
 
+from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _views
 from grilly._runtime._warnings import warn
@@ -17,7 +18,7 @@ from grilly.array._common._arguments import (
     integers_of,
 )
 from grilly.array._common._conversion import as_array
-from grilly.array._common._function import Operand, function
+from grilly.array._common._function import Operand, function, with_shortcut
 from grilly.array._common._order import copy_in
 from grilly.array._manipulation._joining import join
 from grilly.array._manipulation._shapes import moveaxis
@@ -72,6 +73,7 @@ def rollaxis(a: Operand, axis: int, start: int = 0) -> Array:
     return moveaxis(a, axis, before - (axis < before))
 
 
+@with_shortcut(_native.plain_flip)
 @function
 def flip(m: Operand, axis: Axes = None) -> Array:
     """A view with these axes reversed; by default, all."""

@@ -13,7 +13,7 @@ from grilly._runtime._device import Device
 from grilly.array._common._arguments import DeviceLike, DTypeLike
 from grilly.array._common._casting import kept_part
 from grilly.array._common._conversion import asarray, asnumpy
-from grilly.array._common._function import method
+from grilly.array._common._function import method, with_shortcut
 from grilly.array._common._operands import check_casting
 from grilly.array._common._order import copy_in
 
@@ -43,6 +43,7 @@ class ConversionMethods:
         result = asarray(part, target, order, copy=bool(copy or part is not self) or None)
         return _native.as_scalar(result) if self._is_scalar else result
 
+    @with_shortcut(_native.small_copy)
     @method
     def copy(self: Any, /, order: str | None = "C") -> Array:
         """A copy, by default in C order."""

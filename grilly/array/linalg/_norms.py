@@ -10,7 +10,7 @@ from grilly._ops.linalg.norm import euclidean_norm
 from grilly._runtime import _dtypes
 from grilly.array._common._arguments import Axes, axes_of
 from grilly.array._common._conversion import cast
-from grilly.array._common._function import Operand, function
+from grilly.array._common._function import Operand, function, with_shortcut
 from grilly.array._common._reduction import count_reduced
 from grilly.array._manipulation._shapes import moveaxis, squeeze
 from grilly.array._sorting._searching import where
@@ -43,6 +43,7 @@ def _finish(norms: Array, x: Array, axes: tuple[int, ...], keepdims: bool) -> Ar
     return norms if keepdims else _native.as_scalar(squeeze(norms, axes))
 
 
+@with_shortcut(_native.small_norm)
 @function
 def vector_norm(
     x: Operand, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2
@@ -90,6 +91,7 @@ def matrix_norm(
     return _finish(norms, x, axes, keepdims)
 
 
+@with_shortcut(_native.small_norm)
 @function
 def norm(x: Operand, ord: Any = None, axis: Axes = None, keepdims: bool = False) -> Array:
     """`vector_norm` along one axis or `matrix_norm` over two; by default, those that `x` has.
