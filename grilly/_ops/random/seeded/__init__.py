@@ -1,0 +1,1 @@
+"""NumPy's own streams of samples, in shaders."""
