@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import stats
 
+from grilly.array.random import Generator, Philox
+
 COUNT = 20_000
 # Each method's parameters, and the distribution for them. Cases of one method share its kernels.
 UNIVARIATE = [
@@ -70,6 +72,11 @@ EXACT = {
     "multinomial": lambda rng: rng.multinomial(50, [0.2, 0.5, 0.3], 500),
     "multivariate_hypergeometric": lambda rng: rng.multivariate_hypergeometric([4, 9, 6], 8, 500),
 }
+
+
+def counting_rng(seed, device=None):
+    """A seeded generator on the counter-based stream."""
+    return Generator(Philox(seed), device=device)
 
 
 def p_value(samples, distribution):

@@ -15,8 +15,10 @@ class Notes:
     """What a recording depends on, and must do, besides its launches."""
 
     launches: _native.Recording
+    preparations: list[Callable[[], object]] = field(default_factory=list)
     callbacks: list[Callable[[], object]] = field(default_factory=list)
     conditions: dict[Hashable, tuple[Callable[[], object], object]] = field(default_factory=dict)
+    objection: str | None = None
 
     def holds(self) -> bool:
         return all(read() == value for read, value in self.conditions.values())
@@ -79,6 +81,18 @@ def on_replay(callback: Callable[[], object]) -> None:
     """
     if _thread.notes is not None:
         _thread.notes.callbacks.append(callback)
+
+
+def before_replay(callback: Callable[[], object]) -> None:
+    """As `on_replay`, but before the launches, so that it can write what they read."""
+    if _thread.notes is not None:
+        _thread.notes.preparations.append(callback)
+
+
+def forbid_replays(reason: str) -> None:
+    """Says why no replay could stand in for the call that is being recorded, if there is one."""
+    if _thread.notes is not None:
+        _thread.notes.objection = _thread.notes.objection or reason
 
 
 def replay_only_while(key: Hashable, read: Callable[[], object]) -> None:

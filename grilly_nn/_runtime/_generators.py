@@ -97,7 +97,7 @@ def generator_for(generator: Any, device: Any) -> random.Generator:
     if isinstance(generator, Generator):
         return generator.on(device)
     if isinstance(generator, random.Generator):
-        return random.Generator(generator.bit_generator, device=_devices.resolve(device))
+        return random.default_rng(generator, _devices.resolve(device))
     raise TypeError(f"generator must be a Generator, not {type(generator).__name__}")
 
 

@@ -89,7 +89,7 @@ def gradcheck(
         raise ValueError("gradcheck: no input requires grad")
     if any(x.dtype not in (float64, complex128) for x in varied):
         warnings.warn("gradcheck: inputs below double precision are likely to fail", stacklevel=3)
-    generator = random.default_rng(0, device="cpu") if fast_mode else None
+    generator = random.Generator(random.Philox(0), device="cpu") if fast_mode else None
 
     def run() -> list[Tensor]:
         return _outputs(func(*arguments))
@@ -126,7 +126,7 @@ def gradgradcheck(
     """`gradcheck` of the gradients, with respect to the inputs and to `grad_outputs`."""
     arguments = (inputs,) if isinstance(inputs, Tensor) else tuple(inputs)
     if grad_outputs is None:
-        generator = random.default_rng(1, device="cpu")
+        generator = random.Generator(random.Philox(1), device="cpu")
         grad_outputs = [
             Tensor(
                 _from_reals(generator.standard_normal(_reals(x.array).shape), x), requires_grad=True

@@ -1,4 +1,5 @@
-// The types Function and Primitive, whose warm calls run no Python, and Observer.
+// The types Function, Primitive and Sampling, whose warm calls run no Python, and Observer.
+#include "host/sampling.h"
 #include "plans/function.h"
 #include "plans/observer.h"
 #include "plans/primitive.h"
@@ -107,6 +108,13 @@ PyGetSetDef setting(const char* name) {
                 }};
 }
 
+template <typename Callee>
+PyGetSetDef key_count() {
+    return {.name = "_key_count", .get = [](PyObject* self, void* /*closure*/) {
+                return PyLong_FromSize_t(callee_of<Callee>(self).count_keys());
+            }};
+}
+
 template <typename Callee, typename... Settings>
 py::object make_callable_type(const char* name, Settings... settings) {
     const auto offset = [](const char* of, Py_ssize_t bytes) {
@@ -116,14 +124,8 @@ py::object make_callable_type(const char* name, Settings... settings) {
         offset("__vectorcalloffset__", offsetof(CallableObject, vectorcall)),
         offset("__dictoffset__", offsetof(CallableObject, attributes)),
         offset("__weaklistoffset__", offsetof(CallableObject, weak_references)), PyMemberDef{}};
-    static std::array properties{
-        PyGetSetDef{.name = "__dict__", .get = PyObject_GenericGetDict},
-        PyGetSetDef{.name = "_key_count",
-                    .get =
-                        [](PyObject* self, void* /*closure*/) {
-                            return PyLong_FromSize_t(callee_of<Callee>(self).count_keys());
-                        }},
-        settings..., PyGetSetDef{}};
+    static std::array properties{PyGetSetDef{.name = "__dict__", .get = PyObject_GenericGetDict},
+                                 settings..., PyGetSetDef{}};
     static std::array methods{
         PyMethodDef{.ml_name = "__reduce__", .ml_meth = name_of, .ml_flags = METH_NOARGS},
         PyMethodDef{}};
@@ -150,9 +152,10 @@ py::object make_callable_type(const char* name, Settings... settings) {
 
 void bind_callables(py::module_& module) {
     module.attr("Function") = make_callable_type<Function>(
-        "grilly._native.Function", setting<&Function::shortcut>("_shortcut"),
+        "grilly._native.Function", key_count<Function>(), setting<&Function::shortcut>("_shortcut"),
         setting<&Function::plans_without_arrays>("_plans_without_arrays"));
-    module.attr("Primitive") = make_callable_type<Primitive>("grilly._native.Primitive");
+    module.attr("Primitive") = make_callable_type<Primitive>("grilly._native.Primitive", key_count<Primitive>());
+    module.attr("Sampling") = make_callable_type<Sampling>("grilly._native.Sampling");
     module.def("forget_plans", [] {
         engine().habits = {};
         PlanCache::forget_all();

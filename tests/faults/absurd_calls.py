@@ -98,10 +98,10 @@ def index_arrays():
 
 def distributions():
     """A call of each method of a generator whose parameters can all be one half."""
-    for name, method in inspect.getmembers(xp.random.Generator, inspect.isfunction):
-        parameters = inspect.signature(method).parameters
+    for name, method in inspect.getmembers(xp.random.Generator, inspect.isroutine):
+        parameters = {} if name[0] == "_" else inspect.signature(method).parameters
         required = sum(it.default is it.empty for it in parameters.values()) - 1
-        if "size" in parameters and name[0] != "_":
+        if "size" in parameters:
             call = f"rng.{name}({'0.5, ' * required}size=n)"
             if refusal(call, 0) is None:
                 yield call

@@ -288,11 +288,11 @@ def test_spectra(size):
 
 def test_random(size):
     def drawn_apart(rows):
-        generator = xp.random.default_rng(5)
+        generator = xp.random.Generator(xp.random.Philox(5))
         generator.random(int(rows[0]), "float32")  # never computed
         return xp.asnumpy(generator.random(len(rows), "float32"))
 
-    x = xp.random.default_rng(5).random(size, "float32")
+    x = xp.random.Generator(xp.random.Philox(5)).random(size, "float32")
     grilly.evaluate(x)
     assert_follows(x, drawn_apart)
     assert abs(float(x.mean()) - 0.5) < 2 / size**0.5 + 1e-6

@@ -139,9 +139,9 @@ def test_selection_and_equal_bins_agree_with_numpy(dtype, length):
 
 
 def test_random_numbers_do_not_depend_on_the_blocks(monkeypatch):
-    expected = xp.asnumpy(xp.random.default_rng(0).gamma(2.0, size=300))
+    expected = xp.asnumpy(xp.random.Generator(xp.random.Philox(0)).gamma(2.0, size=300))
     monkeypatch.setattr(on_host, "BLOCK_ELEMENTS", 64)
-    assert_same(xp.random.default_rng(0).gamma(2.0, size=300), expected)
+    assert_same(xp.random.Generator(xp.random.Philox(0)).gamma(2.0, size=300), expected)
 
 
 def test_out_is_still_checked():

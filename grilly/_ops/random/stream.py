@@ -16,6 +16,16 @@ from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
 
 
+def refuse_to_tell() -> None:
+    """For code that is about to read a generator's state."""
+    _native.note_escape()
+    if _recording.is_recording():
+        raise RuntimeError(
+            "jit: a generator's state is read during recording, and replays would see this"
+            " one for ever; read it outside"
+        )
+
+
 class Stream:
     """A key, and how many values have been drawn.
 
@@ -32,12 +42,7 @@ class Stream:
         self._batches = Batches()
 
     def tell(self) -> tuple[int, int]:
-        _native.note_escape()
-        if _recording.is_recording():
-            raise RuntimeError(
-                "jit: a generator's state is read during recording, and replays would see this"
-                " one for ever; read it outside"
-            )
+        refuse_to_tell()
         with self._lock:
             return self._key, self._position
 

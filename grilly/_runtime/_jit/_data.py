@@ -12,6 +12,7 @@ import numpy as np
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime._jit._places import Check, Test
+from grilly._runtime._jit._values import Author, author_of
 
 # A check keeps a copy, and reads all of it at each call.
 _MOST_BYTES = 64 << 20
@@ -23,7 +24,10 @@ def _is_generator(value: Any) -> bool:
     # NumPy imports `random` on first use, which `import grilly` should not pay for.
     numpys = np.random.RandomState, np.random.Generator, np.random.BitGenerator
     kind = type(value)
-    return issubclass(kind, (numpys, random.Random)) and kind is not random.SystemRandom
+    if not issubclass(kind, (numpys, random.Random)) or kind is random.SystemRandom:
+        return False
+    # Ours derive from NumPy's, and keep recordings in step themselves.
+    return all(author_of(base.__module__) is not Author.CORE for base in kind.__mro__)
 
 
 def holds_data(value: Any) -> bool:

@@ -109,6 +109,8 @@ class Recorded:
                     watch.visit(*root)
                 with tracing(watch):
                     result = call.function(*positional, **named or {})
+            if notes.objection:
+                watch.object_to(notes.objection)
             for name, read in settings.items():
                 if read() != notes.conditions[name][1]:
                     watch.object_to(f"it changes {name}")
@@ -215,6 +217,8 @@ class Recorded:
             return call.run()
         for own, argument in zip(self._inputs, arguments, strict=True):
             own[...] = argument
+        for prepare in self.notes.preparations:
+            prepare()
         self.notes.launches.replay()
         for callback in self.notes.callbacks:
             callback()

@@ -1,13 +1,15 @@
-"""Random numbers from a counter-based generator on the device; see docs/random.md."""
+"""Random numbers on the device, which for a seed are NumPy's; see docs/random.md."""
 
 # NumPy's own `mtrand` would hold a state that `seed` does not reach.
 import grilly.array.random._legacy as mtrand  # noqa: F401
 from grilly.array._interop._fallback import module_getattr
-from grilly.array.random._bit_generator import Philox
+from grilly.array.random._bit_generator import MT19937, PCG64, Philox
 from grilly.array.random._generator import Generator, default_rng
-from grilly.array.random._legacy import RandomState, _rand, get_bit_generator, set_bit_generator
+from grilly.array.random._legacy import RandomState, _rand, get_bit_generator, seed, set_bit_generator
 
 __all__ = [
+    "MT19937",
+    "PCG64",
     "Generator",
     "Philox",
     "RandomState",
@@ -100,7 +102,6 @@ random = _rand.random
 random_integers = _rand.random_integers
 random_sample = _rand.random_sample
 rayleigh = _rand.rayleigh
-seed = _rand.seed
 set_state = _rand.set_state
 shuffle = _rand.shuffle
 standard_cauchy = _rand.standard_cauchy

@@ -1,118 +1,152 @@
-"""The bit generator: seeding, spawning and saved state."""
+"""The bit generators. Each is one of NumPy's, with a counter-based stream beside it.
 
-import json
-import operator
-from collections.abc import Mapping
-from typing import Any, Self
+A program that restores a state has often made its generator with another seed, or with none. So
+each takes both kinds of state, and draws from the stream that it was last given.
+"""
+
+import copy
+import functools
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from grilly._native import Array
+from grilly import _native
 from grilly._ops.random.discrete import raw
-from grilly._ops.random.draw import PERIOD
-from grilly._ops.random.stream import Stream
-from grilly._runtime import _device, _dtypes
-from grilly.array._common._arguments import ShapeLike, check_steps, integers_of
-from grilly.array._common._conversion import asnumpy
+from grilly._ops.random.stream import refuse_to_tell
+from grilly._runtime import _device, _dtypes, _recording
+from grilly.array._common._arguments import ShapeLike, check_steps
+from grilly.array.random._counter import Counter, is_counters, is_fixed, plain_seed
+from grilly.array.random._draw import shape_of
 
-_ALGORITHM = "Philox4x32-10"
-_FORMAT = 1
+# The period over the golden ratio, whose multiples stay far apart.
+_JUMP = 0x9E3779B97F4A7C15
 
-
-def shape_of(name: str, size: ShapeLike | None) -> tuple[int, ...]:
-    shape = () if size is None else integers_of(size)
-    if shape and min(shape) < 0:
-        raise ValueError(f"{name}: negative dimensions are not allowed")
-    return shape
+if TYPE_CHECKING:
+    _Numpys = np.random.BitGenerator
+else:
+    _Numpys = object
 
 
-def _sequence_from(seed: Any) -> "np.random.SeedSequence":
-    if isinstance(seed, np.random.SeedSequence):
-        return seed
-    if isinstance(seed, np.random.Generator | np.random.RandomState | np.random.BitGenerator):
-        seed = int.from_bytes(np.random.default_rng(seed).bytes(16), "little")
-    if type(seed) is Array:
-        seed = asnumpy(seed).tolist()
-    elif isinstance(seed, list | tuple):
-        seed = [it.tolist() if type(it) is Array else it for it in seed]
-    return np.random.SeedSequence(seed)
+def change_state(counter: Counter, change: Callable[[], object]) -> None:
+    """Gives NumPy's stream a state, now and in each replay, and turns to that stream."""
+    _native.note_escape()
+    if _recording.is_recording():
+        with _recording.unrecorded():
+            change()
+        _recording.before_replay(change)
+    else:
+        change()
+    counter.switch(False)
 
 
-def _key_from(sequence: "np.random.SeedSequence") -> int:
-    return int(sequence.generate_state(1, np.uint64)[0])
+class Switchable(_Numpys):
+    _kind: ClassVar[Any]  # NumPy's class
+
+    def __init__(self, seed: Any = None) -> None:
+        self._counter = Counter()
+        self._kind.__init__(self, plain_seed(seed))
+        if _recording.is_recording() and is_fixed(seed):
+            self.state = self._kind.state.__get__(self)
+
+    @property
+    def seed_seq(self) -> Any:
+        """The SeedSequence that gave the first state, and that gives those of children."""
+        return self._counter.sequence if self._counter.is_active else super().seed_seq
+
+    @property
+    def state(self) -> Any:
+        """NumPy's dict, or for the counter-based stream one of integers and strings.
+
+        Either can be assigned back. Does not wait.
+        """
+        refuse_to_tell()
+        if self._counter.is_active:
+            return self._counter.state
+        return self._kind.state.__get__(self) | {"bit_generator": self._kind.__name__}
+
+    @state.setter
+    def state(self, state: Any) -> None:
+        if is_counters(state):
+            self._counter.restore(state)
+            return
+        # NumPy expects the name of the subclass.
+        if isinstance(state, Mapping) and state.get("bit_generator") == self._kind.__name__:
+            state = {**state, "bit_generator": type(self).__name__}
+        state = copy.deepcopy(state) if _recording.is_recording() else state
+        change_state(self._counter, functools.partial(self._kind.state.__set__, self, state))
+
+    def spawn(self, n_children: int) -> list[Any]:
+        """New bit generators with independent streams."""
+        check_steps("spawn", "the number of children", n_children)
+        if self._counter.serves():
+            return [Philox(child) for child in self._counter.sequence.spawn(n_children)]
+        _recording.forbid_replays("it spawns from a seeded generator")
+        return super().spawn(n_children)
+
+    def jumped(self, jumps: int = 1) -> Self:
+        """A copy that is as far ahead as so many very long draws would have taken it."""
+        refuse_to_tell()
+        made = type(self)()
+        if self._counter.is_active:
+            made.state = self.state
+            made._counter.skip(jumps * _JUMP)
+        else:
+            numpys = self._kind()
+            numpys.state = self.state
+            made.state = numpys.jumped(jumps).state
+        return made
+
+    def random_raw(self, size: ShapeLike | None = None, output: bool = True) -> Any:  # type: ignore[override]
+        """The next uint64 values: NumPy's own result, or the counter's on the default device."""
+        if not self._counter.serves():
+            _recording.forbid_replays("it takes raw values from a seeded generator")
+            return self._kind.random_raw(self, size, output)
+        shape, device = shape_of("random_raw", size), _device.resolve(None)
+        values = self._counter.stream.draw(raw, _dtypes.float32, shape, device)
+        return values if output else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        stored = self.state if self._counter.is_active else (self.state, self.seed_seq)
+        return type(self), (), stored
 
 
-def _plain(value: Any) -> Any:
-    return list(value) if isinstance(value, range) else value.tolist()
+class _Advancing(Switchable):
+    _kind = np.random.PCG64
+
+    def advance(self, delta: int) -> Self:
+        """Moves on as if `delta` raw values had been drawn."""
+        if self._counter.serves():
+            self._counter.skip(delta)
+        else:
+            change_state(self._counter, functools.partial(self._kind.advance, self, delta))
+        return self
 
 
-class Philox:
-    """The source of a Generator's bits: Philox 4x32-10, whose state is a key and a position.
+class PCG64(_Advancing, np.random.PCG64):  # type: ignore[misc]
+    """NumPy's PCG64, which `default_rng` uses for a seed."""
+
+    __module__ = "grilly.array.random"
+
+
+class MT19937(Switchable, np.random.MT19937):  # type: ignore[misc]
+    """NumPy's Mersenne Twister, which `RandomState` and `seed` use."""
+
+    __module__ = "grilly.array.random"
+    _kind = np.random.MT19937
+
+
+class Philox(_Advancing, np.random.PCG64):  # type: ignore[misc]
+    """Philox 4x32-10, whose state is a key and a position, so that its samples fuse.
 
     `seed` is None, an integer of any size, a sequence of them or a SeedSequence. One of NumPy's
-    generators is asked for a seed. The stream is not that of `numpy.random.Philox`.
+    generators is asked for a seed. The stream is not that of `numpy.random.Philox`. Compiled code
+    that takes its `capsule` draws from a PCG64 with the same seed.
     """
 
     __module__ = "grilly.array.random"
 
     def __init__(self, seed: Any = None) -> None:
-        self._stream = Stream(0)
-        self._seed(seed)
-
-    def _seed(self, seed: Any) -> None:
-        self._sequence = _sequence_from(seed)
-        # A replay restarts only from a seed that calling again would also have had.
-        is_fixed = isinstance(seed, int | np.integer | list | tuple | range | np.ndarray)
-        is_fixed |= self._sequence is seed and not self._sequence.spawn_key
-        self._stream.seek(_key_from(self._sequence), 0, repeated=is_fixed)
-
-    @property
-    def seed_seq(self) -> "np.random.SeedSequence":
-        """The SeedSequence that gave the key, and that gives those of children."""
-        return self._sequence
-
-    @property
-    def state(self) -> dict[str, Any]:
-        """A dict of integers and strings, which can be assigned back. Does not wait."""
-        key, position = self._stream.tell()
-        return {
-            "bit_generator": _ALGORITHM,
-            "version": _FORMAT,
-            "key": key,
-            "position": position,
-            "seed_sequence": json.dumps(self._sequence.state, default=_plain, sort_keys=True),
-        }
-
-    @state.setter
-    def state(self, state: Mapping[str, Any]) -> None:
-        if not isinstance(state, Mapping):
-            raise TypeError(f"state must be a dict, not {type(state).__name__}")
-        if (algorithm := state.get("bit_generator")) != _ALGORITHM:
-            raise ValueError(f"state must be for a {_ALGORITHM} generator, not {algorithm!r}")
-        if (version := state.get("version")) != _FORMAT:
-            raise ValueError(f"state has format version {version!r}; this Grilly reads {_FORMAT}")
-        try:
-            key, position = operator.index(state["key"]), operator.index(state["position"])
-            sequence = np.random.SeedSequence(**json.loads(state["seed_sequence"]))
-        except (KeyError, TypeError, ValueError) as error:
-            raise ValueError(f"state is damaged: {error!r}") from error
-        if not (0 <= key < PERIOD and 0 <= position < PERIOD):
-            raise ValueError(f"state is damaged: key {key} or position {position} is not a uint64")
-        self._sequence = sequence
-        self._stream.seek(key, position)
-
-    def spawn(self, n_children: int) -> list[Self]:
-        """New bit generators with independent streams."""
-        check_steps("spawn", "the number of children", n_children)
-        return [type(self)(child) for child in self._sequence.spawn(n_children)]
-
-    def random_raw(self, size: ShapeLike | None = None) -> Array:
-        """The stream's next uint64 values, on the default device."""
-        shape = shape_of("random_raw", size)
-        return self._stream.draw(raw, _dtypes.float32, shape, _device.resolve(None))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (0,), self.state
-
-    def __setstate__(self, state: Mapping[str, Any]) -> None:
-        self.state = state
+        self._counter = Counter()
+        self._counter.seed(seed)
+        self._kind.__init__(self, self._counter.sequence)

@@ -3,14 +3,14 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.random import continuous, discrete
 from grilly._ops.random.continuous import exp, expm1, logarithm
 from grilly.array._common._arguments import ArrayLike, ShapeLike
-from grilly.array.random._draw import Draw, Source, distribution
+from grilly.array.random._draw import Draw, Source
+from grilly.array.random._ranges import corners, interval
+from grilly.array.random._routing import distribution
 
 _sqrt, _where = OPERATIONS["sqrt"], OPERATIONS["where"]
 # Beyond this, a sample could pass the end of int64.
@@ -54,17 +54,8 @@ class ContinuousDistributions(Source):
     ) -> Array:
         """Uniform samples from `low` up to `high`."""
         draw = Draw(self, "uniform", size, low, high)
-        if not any(type(it) is Array for it in draw.given):
-            start, end = (it * 1.0 for it in draw.given)
-        else:
-            start, end = draw.reals(low="any", high="any")
-        with np.errstate(all="ignore"):
-            span = end - start
-        unbounded = (abs(span) == math.inf) | (span != span)
-        draw.refuse(unbounded, "high - low range exceeds valid bounds", OverflowError)
-        if not self._allows_reversed_range:
-            draw.refuse(span < 0, "high - low < 0")
-        return _moved(draw.sample(continuous.uniform), draw.as_real(start), draw.as_real(span))
+        start, span = interval(draw, self._allows_reversed_range)
+        return _moved(draw.sample(continuous.uniform), start, span)
 
     @distribution
     def normal(
@@ -213,11 +204,7 @@ class ContinuousDistributions(Source):
     ) -> Array:
         """Samples whose density rises from `left` to `mode` and falls to `right`."""
         draw = Draw(self, "triangular", size, left, mode, right)
-        first, peak, last = draw.given
-        draw.refuse(first > peak, "left > mode")
-        draw.refuse(peak > last, "mode > right")
-        draw.refuse(first == last, "left == right")
-        first, peak, last = map(draw.as_real, draw.given)
+        first, peak, last = corners(draw)
         u, base = draw.sample(continuous.uniform), last - first
         rising = first + _sqrt(u * (base * (peak - first)))
         falling = last - _sqrt((1.0 - u) * (base * (last - peak)))

@@ -12,7 +12,8 @@ from grilly._runtime import _dtypes
 from grilly.array._common._arguments import ArrayLike, ShapeLike
 from grilly.array._common._conversion import asnumpy, cast
 from grilly.array.random._continuous import LARGEST_POISSON_MEAN
-from grilly.array.random._draw import Draw, Source, distribution, lone
+from grilly.array.random._draw import Draw, Source, lone
+from grilly.array.random._routing import distribution, sampling
 
 MOST_ITEMS = 10**9  # as in NumPy; products of two counts then fit int64
 
@@ -58,6 +59,7 @@ def draw_integers(
 
 
 class DiscreteDistributions(Source):
+    @sampling
     def bytes(self, length: int) -> bytes:
         """Random bytes. Waits for the device."""
         draw = Draw(self, "bytes", operator.index(length))

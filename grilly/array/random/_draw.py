@@ -1,8 +1,7 @@
 """What every distribution does first: check its parameters, and settle shape, dtype and device."""
 
-import functools
-from collections.abc import Callable, Sequence
-from typing import Any, ParamSpec
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -12,12 +11,15 @@ from grilly._ops.random.sampler import Sampler
 from grilly._runtime import _device, _dtypes, _recording
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType, kind_of
-from grilly.array._common._arguments import ShapeLike, broadcast_shape, default_float
+from grilly.array._common._arguments import (
+    ShapeLike,
+    broadcast_shape,
+    default_float,
+    integers_of,
+)
 from grilly.array._common._checked import checked
 from grilly.array._common._conversion import asarray, cast
-from grilly.array.random._bit_generator import Philox, shape_of
-
-Arguments = ParamSpec("Arguments")
+from grilly.array.random._counter import Counter
 
 _NUMBERS = frozenset([int, float])
 
@@ -25,8 +27,29 @@ _NUMBERS = frozenset([int, float])
 class Source:
     """What the distributions need of a generator."""
 
-    _bit_generator: Philox
+    _counter: Counter
+    _numpys: Any  # NumPy's own Generator or RandomState, on the same bit generator
     _device: Device | None
+
+
+def shape_of(name: str, size: ShapeLike | None) -> tuple[int, ...]:
+    shape = () if size is None else integers_of(size)
+    if shape and min(shape) < 0:
+        raise ValueError(f"{name}: negative dimensions are not allowed")
+    return shape
+
+
+def choose_device(name: str, fixed: Device | None, operands: Sequence[Any]) -> Device:
+    devices = {it.device for it in operands if type(it) is Array}
+    if fixed is not None:
+        devices.add(fixed)
+    if len(devices) > 1:
+        listed = " and ".join(sorted(map(str, devices)))
+        raise ValueError(
+            f"{name}: the generator and its operands are on different devices, {listed};"
+            " move an array with to_device"
+        )
+    return devices.pop() if devices else _device.default_device()
 
 
 def holds_anywhere(condition: Any) -> bool:
@@ -40,18 +63,6 @@ def lone(sample: Any, size: ShapeLike | None, *, as_numpy: bool = False) -> Any:
         return sample
     data = _native.read_host(sample)
     return data[()] if as_numpy else data.item()
-
-
-def distribution(method: Callable[Arguments, Array]) -> Callable[Arguments, Any]:
-    """Without `size`, and with scalar parameters, the method gives a Python number."""
-    place = method.__code__.co_varnames.index("size")
-
-    @functools.wraps(method)
-    def draw(*arguments: Arguments.args, **options: Arguments.kwargs) -> Any:
-        size: Any = arguments[place] if place < len(arguments) else options.get("size")
-        return lone(method(*arguments, **options), size)
-
-    return draw
 
 
 def _holds_integers(items: Any) -> bool:
@@ -76,13 +87,13 @@ class Draw:
         broadcast: bool = True,
         beside: Sequence[Any] = (),
     ) -> None:
-        self.name, self._stream = name, source._bit_generator._stream
+        self.name, self._stream = name, source._counter.stream
         self._checks: list[tuple[Array, Exception]] = []
         self.given: list[Any] = list(parameters)
         shapes = []
         if beside or not _NUMBERS.issuperset(map(type, parameters)):
             self.given = [it if type(it) in _NUMBERS else self._accept(it) for it in parameters]
-            self.device = self._choose_device(source._device, (*self.given, *beside))
+            self.device = choose_device(name, source._device, (*self.given, *beside))
             shapes = [it.shape for it in self.given if type(it) not in _NUMBERS]
         else:
             self.device = source._device or _device.default_device()
@@ -112,18 +123,6 @@ class Draw:
         if type(value) is Array or value.ndim:
             return value
         return (float if kind_of(value.dtype) == "f" else int)(value)
-
-    def _choose_device(self, fixed: Device | None, operands: Sequence[Any]) -> Device:
-        devices = {it.device for it in operands if type(it) is Array}
-        if fixed is not None:
-            devices.add(fixed)
-        if len(devices) > 1:
-            listed = " and ".join(sorted(map(str, devices)))
-            raise ValueError(
-                f"{self.name}: the generator and its operands are on different devices, {listed};"
-                " move an array with to_device"
-            )
-        return devices.pop() if devices else _device.default_device()
 
     def refuse(self, condition: Any, message: str, error: type[Exception] = ValueError) -> None:
         """A recording cannot wait for the condition, so there the error goes with the samples."""
@@ -170,7 +169,10 @@ class Draw:
 
     def sample(self, sampler: Sampler, *parameters: Any, shape: Any = None) -> Array:
         shape = self.shape if shape is None else shape
-        samples = self._stream.draw(sampler, self.real, shape, self.device, *parameters)
+        return self.checked(self._stream.draw(sampler, self.real, shape, self.device, *parameters))
+
+    def checked(self, samples: Array) -> Array:
+        """The samples, with the errors that `refuse` could not wait for."""
         while self._checks:
             samples = checked(samples, *self._checks.pop())
         return samples

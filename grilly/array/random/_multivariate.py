@@ -18,6 +18,7 @@ from grilly.array.linalg._factors import cholesky
 from grilly.array.linalg._spectral import eigh
 from grilly.array.random._discrete import MOST_ITEMS
 from grilly.array.random._draw import Draw, Source, holds_anywhere
+from grilly.array.random._routing import sampling
 
 _where, _maximum = OPERATIONS["where"], OPERATIONS["maximum"]
 
@@ -105,6 +106,7 @@ def draw_multivariate_hypergeometric(
 
 
 class MultivariateDistributions(Source):
+    @sampling
     def dirichlet(self, alpha: ArrayLike, size: ShapeLike | None = None) -> Array:
         """Vectors that sum to one, along a new last axis."""
         draw = _vector_draw(self, "dirichlet", size, alpha)
@@ -119,6 +121,7 @@ class MultivariateDistributions(Source):
         weights = continuous.exp(draw.real, logs - _where(largest == -math.inf, 0.0, largest))
         return weights / _maximum(_sum_tree(weights)[-1], 1.0)
 
+    @sampling
     def multinomial(self, n: ArrayLike, pvals: ArrayLike, size: ShapeLike | None = None) -> Array:
         """How often each outcome occurs in `n` trials, along a new last axis.
 

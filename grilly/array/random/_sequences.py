@@ -22,7 +22,7 @@ from grilly.array._sorting._sorts import argsort
 from grilly.array.random._draw import Draw, Source, lone
 
 
-def _population(draw: Draw, x: Any) -> Any:
+def as_population(draw: Draw, x: Any) -> Any:
     """A Grilly array, or a NumPy array for strings and other objects that no device can hold."""
     if type(x) is Array:
         return x
@@ -33,7 +33,7 @@ def _population(draw: Draw, x: Any) -> Any:
     return asarray(x, device=draw.device) if is_numeric else data
 
 
-def _taken(population: Any, indices: Array, axis: int) -> Any:
+def taken(population: Any, indices: Array, axis: int) -> Any:
     if type(population) is Array:
         return take(population, indices, axis=axis)
     return np.take(population, asnumpy(indices), axis)
@@ -48,9 +48,9 @@ def permutation(source: Source, x: Any, axis: int) -> Any:
     if isinstance(x, int) or (getattr(x, "ndim", 1) == 0 and x.dtype.kind in "iu"):
         axis_of(draw.name, axis, 1)
         return _order(draw, (max(operator.index(x), 0),))
-    x = _population(draw, x)
+    x = as_population(draw, x)
     axis = axis_of(draw.name, axis, x.ndim)
-    return _taken(x, _order(draw, (x.shape[axis],)), axis)
+    return taken(x, _order(draw, (x.shape[axis],)), axis)
 
 
 def shuffle(source: Source, x: Any, axis: int) -> None:
@@ -60,7 +60,7 @@ def shuffle(source: Source, x: Any, axis: int) -> None:
             raise TypeError("shuffle: len() of unsized object")
         axis = axis_of(draw.name, axis, x.ndim)
         draw.refuse(not (x._writable if type(x) is Array else x.flags.writeable), "x is read-only")
-        x[...] = _taken(x, _order(draw, (x.shape[axis],)), axis)
+        x[...] = taken(x, _order(draw, (x.shape[axis],)), axis)
     elif not isinstance(x, MutableSequence):
         raise TypeError(
             f"shuffle: x must be an array or a mutable sequence, not {type(x).__name__}"
@@ -75,9 +75,9 @@ def shuffle(source: Source, x: Any, axis: int) -> None:
 
 def permuted(source: Source, x: Any, axis: int | None, out: Any) -> Any:
     draw = Draw(source, "permuted", None, beside=[x, out])
-    x = _population(draw, x)
+    x = as_population(draw, x)
     if axis is None:
-        result = _taken(x.reshape(-1), _order(draw, (x.size,)), 0).reshape(x.shape)
+        result = taken(x.reshape(-1), _order(draw, (x.size,)), 0).reshape(x.shape)
     else:
         axis = axis_of(draw.name, axis, x.ndim)
         order = _order(draw, x.shape, axis)
@@ -105,7 +105,7 @@ def _distinct(draw: Draw, count: int, choices: int) -> Array:
     return take(ordered, argsort(turns)[:count])
 
 
-def _chances(source: Source, draw: Draw, p: Any, choices: int) -> Any:
+def checked_chances(source: Source, draw: Draw, p: Any, choices: int) -> Any:
     (chances,) = Draw(source, draw.name, None, p).given
     draw.refuse(getattr(chances, "ndim", 0) != 1, "p must be 1-dimensional")
     draw.refuse(len(chances) != choices, "a and p must have same size")
@@ -140,7 +140,7 @@ def _weighted_distinct(draw: Draw, count: int, chances: Any) -> Array:
 def choice(source: Source, a: Any, size: Any, replace: bool, p: Any, axis: int) -> Any:
     draw = Draw(source, "choice", size, beside=[a, p])
     count = math.prod(draw.shape)
-    population = a if isinstance(a, int | np.integer) else _population(draw, a)
+    population = a if isinstance(a, int | np.integer) else as_population(draw, a)
     if is_range := isinstance(population, int | np.integer) or population.ndim == 0:
         try:
             choices = operator.index(population)
@@ -154,7 +154,7 @@ def choice(source: Source, a: Any, size: Any, replace: bool, p: Any, axis: int) 
         axis = axis_of(draw.name, axis, population.ndim)
         choices = population.shape[axis]
         draw.refuse(choices == 0 < count, "a cannot be empty unless no samples are taken")
-    chances = None if p is None else _chances(source, draw, p, choices)
+    chances = None if p is None else checked_chances(source, draw, p, choices)
     if count == 0:
         indices = empty(draw.shape, _dtypes.int64, device=draw.device)
     elif replace and chances is None:
@@ -172,5 +172,5 @@ def choice(source: Source, a: Any, size: Any, replace: bool, p: Any, axis: int) 
         indices = _views.reshaped(indices, draw.shape) if draw.shape else indices[0]
     if is_range:
         return lone(indices, size)
-    chosen = _taken(population, indices, axis)
+    chosen = taken(population, indices, axis)
     return chosen if type(a) is Array else lone(chosen, size, as_numpy=True)

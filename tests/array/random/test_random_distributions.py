@@ -1,4 +1,4 @@
-"""Samples follow their distributions, and are the same on every device."""
+"""The counter-based samples follow their distributions, and are the same on every device."""
 
 import hashlib
 import itertools
@@ -11,8 +11,7 @@ from scipy import special, stats
 
 import grilly.array as xp
 from grilly._ops.random import continuous, elementary
-from grilly.array.random import default_rng
-from random_cases import COUNT, EXACT, UNIVARIATE, p_value
+from random_cases import COUNT, EXACT, UNIVARIATE, counting_rng, p_value
 from support import assert_same, counting, run_python, running_in
 
 # About a hundred tests share it, and the seeds are fixed.
@@ -30,7 +29,7 @@ def digest(x):
 def test_a_seed_gives_the_stored_bits(name, where):
     """The digests must never change: saved states depend on them."""
     with running_in(where), counting() as counts:
-        assert digest(EXACT[name](default_rng(2026))) == json.loads(DIGESTS.read_text())[name]
+        assert digest(EXACT[name](counting_rng(2026))) == json.loads(DIGESTS.read_text())[name]
     assert where == "cpu" or counts["host_ops"] == 0
 
 
@@ -39,13 +38,13 @@ def test_the_bits_do_not_depend_on_fusion_or_placement(where):
     stored = json.loads(DIGESTS.read_text())
     with running_in(where):
         for name in ("normal(3.0, 2.0)", "random float32", "integers(-3, 20)", "choice with p"):
-            assert digest(EXACT[name](default_rng(2026))) == stored[name]
+            assert digest(EXACT[name](counting_rng(2026))) == stored[name]
 
 
 # The device gives the same bits, so the statistics can be taken where they are cheapest.
 @pytest.mark.parametrize(("name", "parameters", "distribution"), UNIVARIATE)
 def test_samples_follow_the_distribution(name, parameters, distribution):
-    samples = getattr(default_rng(2026, "cpu"), name)(*parameters, size=COUNT)
+    samples = getattr(counting_rng(2026, "cpu"), name)(*parameters, size=COUNT)
     assert samples.dtype == getattr(np.random.default_rng(0), name)(*parameters, size=1).dtype
     assert p_value(xp.asnumpy(samples), distribution) > SIGNIFICANCE
 
@@ -57,7 +56,7 @@ def test_a_device_without_float64_draws_float32():
         import sys
         sys.path.insert(0, {str(Path(__file__).parents[2])!r})
         from random_cases import p_value, stats
-        rng = xp.random.default_rng(3)
+        rng = xp.random.Generator(xp.random.Philox(3))
         for samples, distribution in [
             (rng.normal(1.0, 2.0, 9999), stats.norm(1, 2)),
             (rng.poisson(1e6, 9999), stats.poisson(1e6)),
@@ -101,13 +100,13 @@ def test_elementary_functions_are_accurate(name, operands, dtype):
 
 
 def test_integers_are_unbiased_where_a_remainder_or_a_product_would_not_be():
-    samples = xp.asnumpy(default_rng(1, "cpu").integers(3 * 2**62, size=COUNT, dtype="uint64"))
+    samples = xp.asnumpy(counting_rng(1, "cpu").integers(3 * 2**62, size=COUNT, dtype="uint64"))
     for thirds in (samples % 3, samples >> 62):
         assert p_value(thirds.astype(int), stats.randint(0, 3)) > SIGNIFICANCE
 
 
 def test_degenerate_parameters_give_their_one_value():
-    rng = default_rng(0, "cpu")
+    rng = counting_rng(0, "cpu")
     for value, samples in [
         (0, rng.poisson(0.0, 99)),
         (0, rng.binomial([[0], [9]], [[0.5], [0.0]], (2, 99))),
@@ -130,7 +129,7 @@ def test_degenerate_parameters_give_their_one_value():
 
 
 def test_extreme_parameters_keep_their_distribution():
-    rng = default_rng(0, "cpu")
+    rng = counting_rng(0, "cpu")
     for samples, mean, variance in [
         (rng.poisson(1e18, COUNT), 10**18, 1e18),
         (rng.binomial(2**60, 0.75, COUNT), 3 * 2**58, 3 * 2.0**56),
@@ -145,7 +144,7 @@ def test_extreme_parameters_keep_their_distribution():
 
 
 def test_vectors_have_their_marginals_and_totals():
-    rng = default_rng(4, "cpu")
+    rng = counting_rng(4, "cpu")
     weights = [4, 9, 1, 6, 5]
     for samples, total, marginal in [
         (rng.dirichlet(weights, COUNT), 1, lambda w: stats.beta(w, 25 - w)),
@@ -171,7 +170,7 @@ def test_vectors_have_their_marginals_and_totals():
 def test_multivariate_normal_has_its_moments_on_every_device(fused, method):
     mean, cov = [1.0, -2.0], [[2.0, -1.2], [-1.2, 1.0]]
     ours, hosts = (
-        default_rng(5, device).multivariate_normal(mean, cov, COUNT, method=method)
+        counting_rng(5, device).multivariate_normal(mean, cov, COUNT, method=method)
         for device in (None, "cpu")
     )
     assert_same(ours, xp.asnumpy(hosts), atol=1e-12)
@@ -180,7 +179,7 @@ def test_multivariate_normal_has_its_moments_on_every_device(fused, method):
 
 
 def test_multivariate_normal_takes_singular_covariance_and_reports_invalid():
-    rng = default_rng(0, "cpu")
+    rng = counting_rng(0, "cpu")
     samples = xp.asnumpy(rng.multivariate_normal([0, 0], [[1, 1], [1, 1]], 9))
     np.testing.assert_allclose(samples[:, 0], samples[:, 1], atol=1e-6)
     for cov in ([[1, 2], [2, 1]], [[1, 0.5], [0, 1]]):
@@ -191,14 +190,14 @@ def test_multivariate_normal_takes_singular_covariance_and_reports_invalid():
 
 
 def test_every_order_is_as_likely():
-    rows = default_rng(6, "cpu").permuted(np.tile([0, 1, 2, 3], (COUNT, 1)), axis=1)
+    rows = counting_rng(6, "cpu").permuted(np.tile([0, 1, 2, 3], (COUNT, 1)), axis=1)
     orders, counts = np.unique(xp.asnumpy(rows), axis=0, return_counts=True)
     assert orders.tolist() == [list(order) for order in itertools.permutations(range(4))]
     assert stats.chisquare(counts).pvalue > SIGNIFICANCE
 
 
 def test_choice_follows_its_chances():
-    rng, p = default_rng(7, "cpu"), np.array([0.1, 0.0, 0.6, 0.3])
+    rng, p = counting_rng(7, "cpu"), np.array([0.1, 0.0, 0.6, 0.3])
     picks = xp.asnumpy(rng.choice(4, COUNT, p=p))
     assert p_value(picks, stats.rv_discrete(values=(range(4), p))) > SIGNIFICANCE
     pairs = np.array([rng.choice(4, 2, False, p).tolist() for _ in range(1500)])
@@ -210,6 +209,6 @@ def test_choice_follows_its_chances():
 
 @pytest.mark.parametrize("choices", [3000, 50_000, 10**15])
 def test_choice_without_replacement_is_distinct_and_unordered(choices):
-    picks = xp.asnumpy(default_rng(8, "cpu").choice(choices, 3000, replace=False))
+    picks = xp.asnumpy(counting_rng(8, "cpu").choice(choices, 3000, replace=False))
     assert len(set(picks)) == 3000
     assert p_value(picks[:1000] / choices, stats.uniform()) > SIGNIFICANCE

@@ -1,5 +1,6 @@
 """The generator's stream, arguments and errors, and the legacy functions."""
 
+import functools
 import inspect
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,6 +13,7 @@ from grilly._ops.random.philox import philox
 from grilly._ops.random.sampler import sampler
 from grilly.array import random
 from grilly.array.random import default_rng
+from random_cases import counting_rng
 from support import INTEGERS, assert_same, counting, on_device, running_in
 
 # Counter, key and block, from the known answers that Random123 publishes for philox4x32-10.
@@ -33,7 +35,7 @@ def half_of_block(real, low, high, key, half):
 
 def on_cpu(draw, seed=0):
     with running_in("cpu"):
-        return xp.asnumpy(draw(default_rng(seed)))
+        return xp.asnumpy(draw(counting_rng(seed)))
 
 
 @pytest.mark.parametrize("answer", KNOWN_ANSWERS)
@@ -54,14 +56,14 @@ def test_pieces_of_a_draw_make_the_whole(where, start):
         bounds = [1000] if method == "integers" else []
         whole = on_cpu(lambda rng: getattr(started(rng), method)(*bounds, size=5400))  # noqa: B023
         with running_in(where):
-            draw = getattr(started(default_rng(0)), method)
+            draw = getattr(started(counting_rng(0)), method)
             sizes = [None, 0, 3, *[60] * 5, (2, 48), 5000]
             pieces = [xp.asnumpy(draw(*bounds, size=size)).ravel() for size in sizes]
         np.testing.assert_array_equal(np.concatenate(pieces), whole)
 
 
 def test_dropout_is_one_kernel_without_transfers(fused):
-    rng, x = default_rng(0), on_device(np.ones((50, 100), "float32"))
+    rng, x = counting_rng(0), on_device(np.ones((50, 100), "float32"))
     with counting() as counts:
         kept = xp.where(rng.random(x.shape, dtype="float32") < 0.25, 0.0, x)
         grilly.evaluate(kept)
@@ -70,7 +72,7 @@ def test_dropout_is_one_kernel_without_transfers(fused):
 
 
 def test_scalar_draws_stay_on_the_host(relaxed):
-    rng = default_rng(0)
+    rng = counting_rng(0)
     with counting() as counts:
         total = sum(float(rng.normal(1.0, 2.0)) + int(rng.integers(5)) for _ in range(300))
     assert (counts["dispatches"], counts["downloads"]) == (0, 0)
@@ -78,7 +80,7 @@ def test_scalar_draws_stay_on_the_host(relaxed):
 
 
 def test_threads_share_a_stream_without_overlap(fused):
-    rng = default_rng(0)
+    rng = counting_rng(0)
     with ThreadPoolExecutor(4) as pool:
         parts = list(pool.map(lambda _: xp.asnumpy(rng.random(50)), range(100)))
     assert sorted(np.concatenate(parts)) == sorted(on_cpu(lambda rng: rng.random(5000)))
@@ -86,26 +88,26 @@ def test_threads_share_a_stream_without_overlap(fused):
 
 def test_seeds():
     def first(seed):
-        return float(default_rng(seed, "cpu").random())
+        return float(counting_rng(seed, "cpu").random())
 
     assert first(7) == first([7]) == first(np.int8(7)) == first(np.random.SeedSequence(7))
-    assert first(7) == first(xp.asarray(7)) == first(random.Philox(7))
+    assert first(7) == first(xp.asarray(7))
     assert first(np.random.PCG64(1)) == first(np.random.default_rng(1))
-    seeds = [None, None, 0, 2**64, 2**200, [1, 2], (2, 1), *default_rng(0).spawn(2)]
+    seeds = [None, None, 0, 2**64, 2**200, [1, 2], (2, 1), *np.random.SeedSequence(0).spawn(2)]
     assert len(set(map(first, seeds))) == len(seeds)
-    rng = default_rng(0)
+    rng = counting_rng(0)
     assert default_rng(rng) is rng
     assert default_rng(rng, "cpu").bit_generator is rng.bit_generator
     for seed, error in [(-1, ValueError), (1.5, TypeError), ("1", TypeError)]:
         with pytest.raises(error):
-            default_rng(seed)
+            counting_rng(seed)
 
 
 def test_samples_go_to_the_generators_device_or_the_parameters(fused):
-    assert str(default_rng(0, "cpu").random(2).device) == "cpu"
-    assert str(default_rng(0).normal(xp.zeros(2, device="cpu")).device) == "cpu"
+    assert str(counting_rng(0, "cpu").random(2).device) == "cpu"
+    assert str(counting_rng(0).normal(xp.zeros(2, device="cpu")).device) == "cpu"
     with pytest.raises(ValueError, match="different devices"):
-        default_rng(0, "cpu").normal(xp.zeros(2))
+        counting_rng(0, "cpu").normal(xp.zeros(2))
 
 
 @pytest.mark.parametrize("dtype", ["bool", *INTEGERS])
@@ -119,12 +121,12 @@ def test_integers_reach_the_ends_of_their_dtype(fused, dtype):
         assert set(on_cpu(lambda rng: draw(rng, *ends))) == set(ends)  # noqa: B023
     whole = on_cpu(lambda rng: rng.integers(least, most + 1, 64, dtype))
     assert whole.dtype == dtype and whole.min() <= (least + most) // 2 < whole.max()
-    assert_same(draw(default_rng(0), least, most), whole)
+    assert_same(draw(counting_rng(0), least, most), whole)
 
 
 @pytest.mark.parametrize("convert", [list, np.array, xp.asarray])
 def test_parameters_broadcast(mode, convert):
-    rng = default_rng(0)
+    rng = counting_rng(0)
     low, high = convert([[-5], [10]]), convert([11, 12, 13])
     for samples in (rng.integers(low, high, (400, 2, 3)), rng.uniform(low, high, (400, 2, 3))):
         samples = np.floor(xp.asnumpy(samples))
@@ -137,7 +139,7 @@ def test_parameters_broadcast(mode, convert):
 
 def test_bounds_in_a_list_are_not_rounded(relaxed):
     bounds = [2**64 - 1, 3]
-    assert default_rng(0).integers(bounds, bounds, None, "uint64", True).tolist() == bounds
+    assert counting_rng(0).integers(bounds, bounds, None, "uint64", True).tolist() == bounds
 
 
 @pytest.mark.parametrize(
@@ -149,9 +151,10 @@ def test_bounds_in_a_list_are_not_rounded(relaxed):
         (True, "binomial(n=5, p=0.5, size=None)"),
     ],
 )
-def test_a_draw_without_size_is_a_number_of_numpys_type(mode, legacy, call):
+@pytest.mark.parametrize("seed", [0, None])
+def test_a_draw_without_size_is_a_number_of_numpys_type(mode, legacy, call, seed):
     makers = [it.RandomState if legacy else it.default_rng for it in (random, np.random)]
-    ours, numpys = (run(call, make(0)) for make in makers)
+    ours, numpys = (run(call, make(seed)) for make in makers)
     assert type(ours) is type(numpys)
 
 
@@ -160,8 +163,9 @@ def test_a_drawn_number_leaves_float32_as_it_is(mode):
     assert type(random.normal(size=())) is xp.ndarray
 
 
-def test_parameters_are_checked_in_each_replay(fused):
-    rng = default_rng(0)
+@pytest.mark.parametrize("make", [counting_rng, default_rng])
+def test_parameters_are_checked_in_each_replay(fused, make):
+    rng = make(0)
     draw = grilly.jit(lambda scale: rng.normal(0, scale) + 1)
     good, bad, again = (draw(xp.full(3, scale)) for scale in (1.0, -1.0, 0.0))
     with pytest.raises(ValueError, match="normal: scale < 0"):
@@ -169,39 +173,40 @@ def test_parameters_are_checked_in_each_replay(fused):
     assert xp.isfinite(good).all() and again.tolist() == [1, 1, 1]
 
 
-def test_out_is_filled(mode):
+@pytest.mark.parametrize("make", [counting_rng, default_rng])
+def test_out_is_filled(mode, make):
     out = xp.zeros((4, 2), "float32")
     column = out[:, 0]
-    assert default_rng(0).random(dtype="float32", out=column) is column
-    assert_same(column, on_cpu(lambda rng: rng.random(4, "float32")))
+    assert make(0).random(dtype="float32", out=column) is column
+    assert_same(column, xp.asnumpy(make(0, "cpu").random(4, "float32")))
 
 
 def test_reordering_keeps_the_items(fused):
-    rng, data = default_rng(0), np.arange(60).reshape(6, 10)
+    rng, data = counting_rng(0), np.arange(60).reshape(6, 10)
     order = on_cpu(lambda rng: rng.permutation(10))
     assert sorted(order) == list(range(10)) != list(order)
-    assert_same(default_rng(0).permutation(data, axis=1), data[:, order])
+    assert_same(counting_rng(0).permutation(data, axis=1), data[:, order])
     for x in (xp.asarray(data), data.copy()):
-        default_rng(0).shuffle(x, axis=-1)
+        counting_rng(0).shuffle(x, axis=-1)
         np.testing.assert_array_equal(xp.asnumpy(x), data[:, order])
     letters = list("abcdefghij")
-    default_rng(0).shuffle(letters)
+    counting_rng(0).shuffle(letters)
     assert letters == ["abcdefghij"[at] for at in order]
-    assert default_rng(0).permutation(list("abcdefghij")).tolist() == letters
+    assert counting_rng(0).permutation(list("abcdefghij")).tolist() == letters
     x = xp.asarray(data)
     assert rng.permuted(x, axis=0, out=x) is x
     assert_same(xp.sort(x, axis=0), data)
     assert len({tuple(column // 10) for column in xp.asnumpy(x).T}) > 1
     assert_same(xp.sort(rng.permuted(data), axis=None), data.ravel())
     picks = on_cpu(lambda rng: rng.integers(10, size=(2, 3)))
-    assert_same(default_rng(0).choice(data, (2, 3), axis=1), data[:, picks])
+    assert_same(counting_rng(0).choice(data, (2, 3), axis=1), data[:, picks])
     assert rng.choice(["no", "yes"], p=[0, 1]) == "yes"
     assert rng.choice(3, 4, p=xp.asarray([0, 0, 1], "float32")).tolist() == [2] * 4
 
 
 def test_bytes_are_the_streams_values(mode):
     words = xp.asnumpy(random.Philox(3).random_raw(2))
-    assert default_rng(3).bytes(11) == words.astype("<u8").tobytes()[:11]
+    assert counting_rng(3).bytes(11) == words.astype("<u8").tobytes()[:11]
 
 
 SHAPES = [
@@ -321,8 +326,10 @@ def run(call, rng):
 
 @pytest.mark.parametrize("call", SHAPES)
 def test_shapes_and_dtypes_are_numpys(relaxed, call):
-    ours, numpys = run(call, default_rng(0)), np.asarray(run(call, np.random.default_rng(0)))
+    ours, numpys = run(call, counting_rng(0)), np.asarray(run(call, np.random.default_rng(0)))
     assert (np.shape(ours), xp.asnumpy(ours).dtype) == (numpys.shape, numpys.dtype)
+    with running_in("fused"):
+        assert_same(xp.asarray(run(call, default_rng(0))), numpys, ulps=4)
 
 
 @pytest.mark.parametrize("call", MISTAKES)
@@ -330,6 +337,8 @@ def test_errors_are_numpys(relaxed, call):
     with pytest.raises(Exception) as numpys, np.errstate(all="ignore"):
         run(call, np.random.default_rng(0))
     with pytest.raises(numpys.type):
+        run(call, counting_rng(0))
+    with running_in("fused"), pytest.raises(numpys.type), np.errstate(all="ignore"):
         run(call, default_rng(0))
 
 
@@ -350,14 +359,16 @@ def test_no_function_escapes_seed():
     assert random.mtrand._rand is random.rand.__self__
 
 
-def test_legacy_functions_follow_seed(mode):
+def test_legacy_functions_follow_seed_on_philox(mode, request):
+    request.addfinalizer(functools.partial(random.set_bit_generator, random.get_bit_generator()))
+    random.set_bit_generator(random.Philox())
     random.seed(5)
     state = random.get_state()
     assert_same(random.rand(2, 3), on_cpu(lambda rng: rng.random((2, 3)), 5))
     random.set_state(state)
     assert_same(random.randn(4), on_cpu(lambda rng: rng.standard_normal(4), 5))
     assert_same(
-        random.RandomState(5).randint(9, size=4), on_cpu(lambda r: r.integers(9, size=4), 5)
+        random.RandomState(random.Philox(5)).randint(9, size=4), on_cpu(lambda r: r.integers(9, size=4), 5)
     )
     assert set(random.random_integers(2, size=64).tolist()) == {1, 2}
     assert 1 <= float(random.uniform(2, 1)) <= 2

@@ -13,6 +13,7 @@ import grilly.array as xp
 from grilly import _native
 from grilly.array import random
 from grilly.array.random import default_rng
+from random_cases import counting_rng
 from support import assert_same, counting, on_device, running_in
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "random"
@@ -44,7 +45,7 @@ def test_stored_pickles_open_even_without_their_device(mode):
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))])
 def test_a_duplicate_continues_alike(duplicate):
-    rng = default_rng(np.array([1, 2**40]), "cpu")
+    rng = counting_rng(np.array([1, 2**40]), "cpu")
     what_follows(rng)
     other = duplicate(rng)
     assert what_follows(other) == what_follows(rng)
@@ -55,7 +56,7 @@ def test_a_duplicate_continues_alike(duplicate):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"bit_generator": "PCG64"}, "must be for"),
+        ({"bit_generator": "MT19937"}, "must be for"),
         ({"version": 2}, "version 2"),
         ({"key": -1}, "damaged"),
         ({"position": 1.5}, "damaged"),
@@ -71,27 +72,33 @@ def test_a_bad_state_is_refused_and_changes_nothing(change, message):
 
 
 def test_a_plan_never_repeats_a_draw(mode):
-    rng, plain, x = default_rng(0), default_rng(0), xp.zeros(3000)
+    rng, plain, x = counting_rng(0), counting_rng(0), xp.zeros(3000)
     noisy = _native.Function(lambda x: x + rng.standard_normal(x.shape))
     for _ in range(5):
         assert_same(noisy(x), xp.asnumpy(plain.standard_normal(x.shape)))
 
 
 def test_classes_report_their_public_module():
-    for kind in (random.Generator, random.Philox, random.RandomState):
+    for kind in (random.Generator, random.MT19937, random.PCG64, random.Philox, random.RandomState):
         assert kind.__module__ == "grilly.array.random"
 
 
-def story(wrap):
+KINDS = {
+    "counter": lambda seed: random.RandomState(random.Philox(seed)),
+    "seeded": random.RandomState,
+}
+
+
+def story(wrap, make):
     """Steps with eager draws, a restored state and a new seed between them."""
-    rng, x = random.RandomState(1), on_device(np.arange(5.0))
+    rng, x = make(1), on_device(np.arange(5.0))
     step = wrap(lambda x: (x + rng.randn(5), rng.randint(100, size=5), rng.rand()))
     results = []
 
     def take_steps(count):
         for _ in range(count):
             results.append([xp.asnumpy(part).tolist() for part in step(x)])
-            results.append(rng.get_state())
+            results.append(pickle.dumps(rng.get_state()))
 
     take_steps(4)
     saved = rng.get_state()
@@ -105,31 +112,33 @@ def story(wrap):
 
 
 @pytest.mark.parametrize("where", ["fused", "unfused", "relaxed"])
-def test_replays_draw_what_eager_calls_would(where):
+@pytest.mark.parametrize("kind", KINDS)
+def test_replays_draw_what_eager_calls_would(where, kind):
     with running_in(where):
-        assert story(grilly.jit) == story(lambda function: function)
+        assert story(grilly.jit, KINDS[kind]) == story(lambda function: function, KINDS[kind])
 
 
 def test_replays_reorder_afresh(fused):
-    rng, eager = default_rng(0), default_rng(0)
+    rng, eager = counting_rng(0), counting_rng(0)
     step = grilly.jit(lambda x: rng.permutation(x))
     x = on_device(np.arange(20))
     for _ in range(4):
         assert_same(step(x), xp.asnumpy(eager.permutation(x)))
 
 
-def test_a_seed_inside_a_recording_restarts_each_replay(fused):
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_seed_inside_a_recording_restarts_each_replay(fused, kind):
     def run(wrap):
-        rng, x = random.RandomState(1), on_device(np.zeros(5))
+        rng, x = KINDS[kind](1), on_device(np.zeros(5))
 
         def restarting(x):
             before = rng.randn(5)
             rng.seed(2)
-            return x + before, x + rng.randn(5), x + default_rng(3).standard_normal(5)
+            return x + before, x + rng.randn(5), x + KINDS[kind](3).randn(5)
 
         step = wrap(restarting)
         return [
-            ([xp.asnumpy(part).tolist() for part in step(x)], rng.get_state()) for _ in range(4)
+            ([xp.asnumpy(part).tolist() for part in step(x)], str(rng.get_state())) for _ in range(4)
         ]
 
     assert run(grilly.jit) == run(lambda function: function)
@@ -141,8 +150,9 @@ def test_an_unseeded_generator_inside_a_recording_does_not_repeat(fused):
     assert len({tuple(step(x).tolist()) for _ in range(4)}) == 4
 
 
-def test_reading_state_during_recording_is_refused(fused):
-    rng = default_rng(0)
+@pytest.mark.parametrize("make", [counting_rng, default_rng])
+def test_reading_state_during_recording_is_refused(fused, make):
+    rng = make(0)
     step = grilly.jit(lambda x: x + copy.deepcopy(rng).random(5))
     with pytest.raises(RuntimeError, match="state is read during recording"):
         for _ in range(2):
@@ -150,7 +160,7 @@ def test_reading_state_during_recording_is_refused(fused):
 
 
 def test_a_recorded_draw_fuses_and_eager_draws_never_download(fused):
-    rng, x = default_rng(0), on_device(np.zeros(5))
+    rng, x = counting_rng(0), on_device(np.zeros(5))
     step = grilly.jit(lambda x: x + rng.standard_normal(5))
     step(x), step(x)
     with counting() as replayed:

@@ -38,10 +38,14 @@ def inverted_exponential(dtype: DType) -> Method:
 
 # For a device without float64: the float64 uniforms, rounded, and still below one.
 ROUNDED_UNIFORM = _inversion("min(u, 0.99999994)", _dtypes.float32)._replace(unit_bits=64)
-LAPLACE = _inversion(
-    "(u < 0.5 ? 1.0 : -1.0) * nearest_log(u < 0.5 ? u + u : 2.0 - u - u)", _dtypes.float64, True
-)
-LOGISTIC = _inversion("nearest_log(math_divide(u, 1.0 - u))", _dtypes.float64, True)
+INVERTED = {
+    name: _inversion(formula, _dtypes.float64, skips_zero=True)
+    for name, formula in {
+        "gumbel": "-nearest_log(-nearest_log(1.0 - u))",
+        "laplace": "(u < 0.5 ? 1.0 : -1.0) * nearest_log(u < 0.5 ? u + u : 2.0 - u - u)",
+        "logistic": "nearest_log(math_divide(u, 1.0 - u))",
+    }.items()
+}
 POLAR = Method("random/polar.comp", _dtypes.float64, 128, {}, 4 / math.pi, samples=2)
 
 
