@@ -3,11 +3,10 @@
 #include "host/host.h"
 #include "launch/recording.h"
 #include "plans/listener.h"
+#include "storage/placement.h"
 
 namespace grilly {
 namespace {
-
-constexpr size_t most_sampling_arguments = 8;
 
 py::object interned(const std::string& text) {
     return owned(PyUnicode_InternFromString(text.c_str()));
@@ -20,6 +19,7 @@ struct SamplingNames {
     py::object is_active = interned("is_active");
     py::object module = interned("__name__");
     py::object numpys = interned("_numpys");
+    py::object out = interned("out");
     py::object size = interned("size");
 };
 
@@ -63,6 +63,16 @@ int64_t count_samples(std::span<PyObject* const> extents, int64_t large) {
     return count;
 }
 
+bool holds_numbers(py::handle ndarray) {
+    const int type = PyArray_TYPE(reinterpret_cast<PyArrayObject*>(ndarray.ptr()));
+    // The one dtype from outside NumPy that our arrays have is bfloat16.
+    return PyTypeNum_ISNUMBER(type) || PyTypeNum_ISUSERDEF(type);
+}
+
+bool is_named(PyObject* keyword, py::handle name) {
+    return keyword == name.ptr() || PyUnicode_Compare(keyword, name.ptr()) == 0;
+}
+
 }  // namespace
 
 Sampling::Sampling(const py::object& parts)
@@ -71,33 +81,71 @@ Sampling::Sampling(const py::object& parts)
       wants_numpy_(parts.attr("wants_numpy")),
       default_device_(parts.attr("default_device")),
       size_place_(parts.attr("size_place").cast<int64_t>()),
-      large_(parts.attr("large").cast<int64_t>()) {}
+      large_(parts.attr("large").cast<int64_t>()),
+      writes_(parts.attr("writes").cast<bool>()) {}
 
 bool Sampling::is_small(std::span<PyObject* const> given, py::handle names) const {
-    if (!std::ranges::all_of(given, [&](PyObject* it) { return is_plain_argument(it, large_); })) {
-        return false;
-    }
-    if (size_place_ == -1) {
-        return count_samples(given, large_) < large_;
-    }
+    const SamplingNames& named = sampling_names();
     const auto keywords = names ? items_of(names.ptr()) : std::span<PyObject* const>();
     const int64_t positional = std::ssize(given) - std::ssize(keywords);
-    PyObject* size = size_place_ >= 0 && size_place_ < positional ? given[size_place_] : Py_None;
-    for (size_t at = 0; at < keywords.size(); ++at) {
-        if (PyUnicode_Compare(keywords[at], sampling_names().size.ptr()) == 0) {
-            size = given[positional + at];
+    PyObject* size = Py_None;
+    // Parameters can broadcast to the product of their sizes.
+    int64_t spread = 1;
+    for (int64_t at = 0; at < std::ssize(given); ++at) {
+        PyObject* keyword = at < positional ? nullptr : keywords[at - positional];
+        const bool is_size = keyword != nullptr ? is_named(keyword, named.size) : at == size_place_;
+        size = is_size ? given[at] : size;
+        const ArrayObject* array = as_array(given[at]);
+        if (array == nullptr) {
+            if (!is_plain_argument(given[at], large_)) {
+                return false;
+            }
+            continue;
         }
+        const bool is_parameter = keyword != nullptr
+                                      ? !is_size && !is_named(keyword, named.out)
+                                      : at < (size_place_ == no_size ? 1 : size_place_);
+        const Storage& storage = *array->view.storage;
+        if (!is_parameter || !storage.host_valid(storage.all_bytes()) ||
+            (writes_ && (!array->writable || !is_cheap_to_write_on_host(storage)))) {
+            return false;
+        }
+        spread = std::min(spread * std::min(array->view.layout.size(), large_), large_);
     }
-    const auto extents = PyTuple_Check(size) ? items_of(size) : std::span<PyObject* const>(&size, 1);
-    return count_samples(extents, large_) < large_;
+    const std::span<PyObject* const> extents =
+        PyTuple_Check(size) ? items_of(size) : std::span<PyObject* const>(&size, 1);
+    return spread < large_ &&
+           count_samples(size_place_ == every_argument ? given : extents, large_) < large_;
 }
 
-Context* Sampling::context_for(py::handle generator) const {
-    py::object device = attribute_of(generator, sampling_names().device);
+Context* Sampling::context_for(std::span<PyObject* const> arguments) {
+    py::object device = attribute_of(arguments[0], sampling_names().device);
+    for (PyObject* argument : arguments.subspan(1)) {
+        if (const ArrayObject* array = as_array(argument)) {
+            const py::object& own = array->view.storage->context.device;
+            if (!device.is_none() && !device.is(own)) {
+                return nullptr;
+            }
+            device = own;
+        }
+    }
     if (device.is_none()) {
         device = owned(PyObject_CallNoArgs(default_device_.ptr()));
     }
-    return attribute_of(device, sampling_names().context).cast<Context*>();
+    py::object context = attribute_of(device, sampling_names().context);
+    if (!context.is(last_context_object_)) {
+        last_context_ = context.cast<Context*>();
+        last_context_object_ = std::move(context);
+    }
+    return last_context_->float64 ? last_context_ : nullptr;
+}
+
+py::object Sampling::for_numpy(const ArrayObject& array) const {
+    const EngineLock lock;
+    if (array.is_scalar) {
+        return read_element(array.view);
+    }
+    return writes_ ? write_host(array.view) : read_host(array.view);
 }
 
 bool Sampling::caller_wants_numpy() const {
@@ -111,26 +159,30 @@ py::object Sampling::call(py::handle /*self*/, std::span<PyObject* const> argume
                           py::handle names) {
     const SamplingNames& named = sampling_names();
     const size_t positional = arguments.size() - (names ? items_of(names.ptr()).size() : 0);
-    if (positional == 0 || arguments.size() > most_sampling_arguments || engine().options.strict ||
+    if (positional == 0 || arguments.size() > most_arguments || engine().options.strict ||
         Recording::current() != nullptr || Listener::current() != nullptr ||
         attribute_of(attribute_of(arguments[0], named.counter), named.is_active).ptr() == Py_True ||
         !is_small(arguments.subspan(1), names)) {
         return call_python(body_, arguments, names);
     }
     // Without an argument the result is a number, which needs no device.
-    Context* context = arguments.size() > 1 ? context_for(arguments[0]) : nullptr;
-    if (context != nullptr && !context->float64) {
+    Context* context = arguments.size() > 1 ? context_for(arguments) : nullptr;
+    if (context == nullptr && arguments.size() > 1) {
         return call_python(body_, arguments, names);
     }
-    const py::object numpys = attribute_of(arguments[0], named.numpys);
-    std::array<PyObject*, most_sampling_arguments> passed{};
-    std::ranges::copy(arguments, passed.begin());
-    passed[0] = numpys.ptr();
+    std::array<py::object, most_arguments> held{attribute_of(arguments[0], named.numpys)};
+    std::array<PyObject*, most_arguments> passed{};
+    for (size_t at = 0; at < arguments.size(); ++at) {
+        if (const ArrayObject* array = as_array(arguments[at])) {
+            held[at] = for_numpy(*array);
+        }
+        passed[at] = held[at] ? held[at].ptr() : arguments[at];
+    }
     py::object result =
         owned(PyObject_VectorcallMethod(name_.ptr(), passed.data(), positional, names.ptr()));
     ++engine().counters.host_ops;
     if (context == nullptr || !PyArray_CheckExact(result.ptr()) ||
-        !PyArray_ISNUMBER(reinterpret_cast<PyArrayObject*>(result.ptr())) || caller_wants_numpy()) {
+        !holds_numbers(result) || caller_wants_numpy()) {
         return result;
     }
     const EngineLock lock;

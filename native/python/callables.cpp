@@ -154,7 +154,8 @@ void bind_callables(py::module_& module) {
     module.attr("Function") = make_callable_type<Function>(
         "grilly._native.Function", key_count<Function>(), setting<&Function::shortcut>("_shortcut"),
         setting<&Function::plans_without_arrays>("_plans_without_arrays"));
-    module.attr("Primitive") = make_callable_type<Primitive>("grilly._native.Primitive", key_count<Primitive>());
+    module.attr("Primitive") =
+        make_callable_type<Primitive>("grilly._native.Primitive", key_count<Primitive>());
     module.attr("Sampling") = make_callable_type<Sampling>("grilly._native.Sampling");
     module.def("forget_plans", [] {
         engine().habits = {};

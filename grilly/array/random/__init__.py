@@ -5,7 +5,13 @@ import grilly.array.random._legacy as mtrand  # noqa: F401
 from grilly.array._interop._fallback import module_getattr
 from grilly.array.random._bit_generator import MT19937, PCG64, Philox
 from grilly.array.random._generator import Generator, default_rng
-from grilly.array.random._legacy import RandomState, _rand, get_bit_generator, seed, set_bit_generator
+from grilly.array.random._legacy import (
+    RandomState,
+    _rand,
+    get_bit_generator,
+    seed,
+    set_bit_generator,
+)
 
 __all__ = [
     "MT19937",

@@ -23,7 +23,9 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 
 _FORMS = distributions.FORMS | sequences.FORMS
 # These take a generator for NumPy's, and hand its samples to compiled code.
-_LIBRARIES = frozenset(["networkx", "numpy", "pandas", "scipy", "skimage", "sklearn", "statsmodels"])
+_LIBRARIES = frozenset(
+    ["networkx", "numpy", "pandas", "scipy", "skimage", "sklearn", "statsmodels"]
+)
 _EVERY_ARGUMENT, _NO_ARGUMENT = -1, -2
 
 
@@ -49,7 +51,9 @@ def _has_own_work(call: Call, size: Any, values: list[Any]) -> bool:
         count = 1 if size is None else math.prod(shape_of(call.name, size))
     except (TypeError, ValueError):
         return False
-    return count >= LARGE or any(it.size >= LARGE for it in values if hasattr(it, "strides"))
+    # Parameters can broadcast to the product of their sizes.
+    sizes = [it.size for it in values if type(it) is Array or isinstance(it, np.ndarray)]
+    return max(count, math.prod(sizes)) >= LARGE
 
 
 def _into(source: Source, name: str, given: dict[str, Any], out: Array) -> Array:
@@ -122,6 +126,7 @@ def sampling(counted: Method) -> Method:
             name=name,
             body=draw,
             size_place=place if names else _EVERY_ARGUMENT,
+            writes=name == "shuffle",
             large=LARGE,
             wants_numpy=_wants_numpy,
             default_device=_device.default_device,

@@ -368,7 +368,8 @@ def test_legacy_functions_follow_seed_on_philox(mode, request):
     random.set_state(state)
     assert_same(random.randn(4), on_cpu(lambda rng: rng.standard_normal(4), 5))
     assert_same(
-        random.RandomState(random.Philox(5)).randint(9, size=4), on_cpu(lambda r: r.integers(9, size=4), 5)
+        random.RandomState(random.Philox(5)).randint(9, size=4),
+        on_cpu(lambda r: r.integers(9, size=4), 5),
     )
     assert set(random.random_integers(2, size=64).tolist()) == {1, 2}
     assert 1 <= float(random.uniform(2, 1)) <= 2

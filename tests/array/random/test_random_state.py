@@ -138,7 +138,8 @@ def test_a_seed_inside_a_recording_restarts_each_replay(fused, kind):
 
         step = wrap(restarting)
         return [
-            ([xp.asnumpy(part).tolist() for part in step(x)], str(rng.get_state())) for _ in range(4)
+            ([xp.asnumpy(part).tolist() for part in step(x)], str(rng.get_state()))
+            for _ in range(4)
         ]
 
     assert run(grilly.jit) == run(lambda function: function)

@@ -29,7 +29,11 @@ def test_states_pass_both_ways(mode, seed):
     other.bit_generator.state = ours.bit_generator.state
     assert other.integers(2**30) == numpys.integers(2**30)
 
-    ours, numpys, other = random.RandomState(seed), np.random.RandomState(1), np.random.RandomState()
+    ours, numpys, other = (
+        random.RandomState(seed),
+        np.random.RandomState(1),
+        np.random.RandomState(),
+    )
     numpys.randn()
     ours.set_state(numpys.get_state())
     assert_same(ours.randn(4), numpys.randn(4), ulps=4)
@@ -97,7 +101,9 @@ def through_libraries(rng):
         stats.gamma.rvs([1, 2], size=(3, 2), random_state=rng),
         stats.random_table.rvs([3, 4], [5, 2], method="patefield", random_state=rng),
         stats.qmc.Sobol(2, seed=rng).random(4) if hasattr(rng, "integers") else np.zeros(1),
-        stats.bootstrap((np.arange(9.0),), np.mean, n_resamples=20, random_state=rng).standard_error,
+        stats.bootstrap(
+            (np.arange(9.0),), np.mean, n_resamples=20, random_state=rng
+        ).standard_error,
     ]
     if isinstance(rng, np.random.RandomState):
         from sklearn import cluster, ensemble, model_selection

@@ -152,9 +152,9 @@ def test_the_twister_jumps_to_each_lane(fused, monkeypatch, lane_bits):
 def test_the_modules_functions_follow_seed(mode):
     for module in (random, np.random):
         module.seed(17)
-    assert_same(random.randn(5, 3), np.random.randn(5, 3), ulps=4)  # noqa: NPY002
-    assert random.rand() == np.random.rand()  # noqa: NPY002
-    np.testing.assert_equal(random.get_state(), np.random.get_state())  # noqa: NPY002
+    assert_same(random.randn(5, 3), np.random.randn(5, 3), ulps=4)
+    assert random.rand() == np.random.rand()
+    np.testing.assert_equal(random.get_state(), np.random.get_state())
     random.seed()
     assert random.get_state()["bit_generator"] == "Philox4x32-10"
 

@@ -44,7 +44,9 @@ class Prober:
         return rejected
 
 
-@pytest.fixture(params=[(is_normal, dtype) for is_normal in (True, False) for dtype in FLOATS], ids=str)
+@pytest.fixture(
+    params=[(is_normal, dtype) for is_normal in (True, False) for dtype in FLOATS], ids=str
+)
 def prober(request):
     return Prober(*request.param)
 
@@ -113,7 +115,9 @@ def test_the_closest_calls_of_a_ziggurat_fall_as_numpys(fused, prober):
         add(9, int(limits[9]) + step, 0)
     ours, numpys = twisters_that_give(words)
     actual = getattr(random.Generator(ours), prober.name)(400, prober.dtype)
-    assert_same(actual, getattr(np.random.Generator(numpys), prober.name)(400, prober.dtype), ulps=4)
+    assert_same(
+        actual, getattr(np.random.Generator(numpys), prober.name)(400, prober.dtype), ulps=4
+    )
     np.testing.assert_equal(ours.state, numpys.state)
 
 
@@ -131,6 +135,8 @@ def test_a_long_tail_keeps_the_stream_in_step(fused, tries):
 def test_points_on_the_polar_circle_fall_as_numpys(fused):
     x, y = round(0.8 * 2**53), round(0.9 * 2**53)
     points = [(2**52, 2**52), (0, 2**52), *[(x, y + step) for step in range(-4, 5)]]
-    ours, numpys = twisters_that_give([it for point in points for u in point for it in fraction_words(u)])
+    ours, numpys = twisters_that_give(
+        [it for point in points for u in point for it in fraction_words(u)]
+    )
     assert_same(random.RandomState(ours).randn(50), np.random.RandomState(numpys).randn(50), ulps=4)
     np.testing.assert_equal(ours.state, numpys.state)

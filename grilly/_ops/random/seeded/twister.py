@@ -71,7 +71,11 @@ def _terms(bits: int, device: Device) -> Array:
 def _follow(keys: Array, lane_words: int, count: int) -> Array:
     words = _native.allocate(keys, (count,), _dtypes.uint32)
     shader("random/twister.comp").launch(
-        ceiling_divide(count, lane_words), keys=keys, words=words, lane_words=lane_words, count=count
+        ceiling_divide(count, lane_words),
+        keys=keys,
+        words=words,
+        lane_words=lane_words,
+        count=count,
     )
     return words
 

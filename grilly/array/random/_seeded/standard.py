@@ -19,7 +19,7 @@ _BELOW_ONE = np.nextafter(np.float32(1), np.float32(0))
 
 
 def _floats(
-    call: Call, draw: Draw, name: str, method: Callable[[], Method], **options: Any
+    call: Call, draw: Draw, name: str, method: Callable[[], Method], /, **options: Any
 ) -> Array:
     """These shaders need float64, also to decide as NumPy does for float32 samples."""
     numpys = getattr(call._numpys, name)
