@@ -20,6 +20,7 @@ MARKS = {
     "device": "in shaders, or as a view",
     "host": "by NumPy, with a `FallbackWarning`; an error in strict mode",
     "LAPACK": "on the host too, but with no warning, and also in strict mode",
+    "seeded": "in shaders; for a seed, by NumPy, with no warning and also in strict mode",
     "I/O": "reads, writes or prints, so the data crosses to the host; no warning",
     "no data": "touches no elements: shapes, dtypes and settings",
     "unsupported": "needs dates, which only NumPy's own arrays hold",
@@ -40,6 +41,14 @@ def _module(package: str, path: str) -> str:
     return f"{package}.{path}".rstrip(".")
 
 
+def _has_seeded_shader(name: str) -> bool:
+    from grilly.array import random
+    from grilly.array.random._seeded.distributions import FORMS
+
+    # Of the forms for sequences, the others leave the drawing to NumPy.
+    return getattr(random, name).__name__ in (*FORMS, "choice")
+
+
 def _mark(path: str, name: str) -> str:
     # Grilly reads the environment on import, and other suites set that first.
     from grilly.array._common._on_host import INPUT_AND_OUTPUT, computes
@@ -53,6 +62,8 @@ def _mark(path: str, name: str) -> str:
         return "no data"
     if name not in vars(importlib.import_module(_module("grilly.array", path))):
         return "host"
+    if path == "random" and not _has_seeded_shader(name):
+        return "seeded"
     return "LAPACK" if full in _LAPACK else "device"
 
 
@@ -74,6 +85,7 @@ def page() -> str:
         f"Every function of NumPy {np.__version__}'s top level, `linalg`, `fft` and `random`.",
         "`./dev conformance coverage` writes this page. The functions of other submodules run on",
         "the host, except `lib.stride_tricks`; see [porting.md](porting.md).",
+        "[random.md](random.md#where-a-seeded-draw-runs) has the details for a seed.",
         "",
         "| Mark | Meaning |",
         "|---|---|",

@@ -16,6 +16,7 @@ from benchmarks.workloads import (
     layers,
     matmul,
     routines,
+    seeded,
     waits,
 )
 
@@ -29,6 +30,7 @@ GROUPS = {
     "routines": routines.WORKLOADS,
     "matmul": matmul.WORKLOADS,
     "algorithms": algorithms.WORKLOADS,
+    "seeded": seeded.WORKLOADS,
     "layers": layers.WORKLOADS,
     "estimators": estimators.WORKLOADS,
 }

@@ -1,4 +1,4 @@
-"""Runs the tests that NumPy installs for _core, lib, linalg and fft, on grilly.array.
+"""Runs the tests that NumPy installs for _core, lib, linalg, fft and random, on grilly.array.
 
 Other arguments go to pytest, such as -k, -n and --tb=short. The run fails if a failure is not in
 known_failures.toml, or if more than 1% of the tests that count fail in a whole default run.
@@ -27,7 +27,7 @@ from conformance.numpy_tests.outcomes import (
 )
 
 _ROOT = Path(np.__file__).parent
-_PACKAGES = ("_core", "lib", "linalg", "fft")
+_PACKAGES = ("_core", "lib", "linalg", "fft", "random")
 _MOST_FAILING = 0.01
 # These test NumPy's C interfaces, its build or its private helpers, and not the namespace.
 _LEFT_OUT = """
@@ -36,6 +36,7 @@ _LEFT_OUT = """
     _core/test_cpu_features _core/test_custom_dtypes _core/test_cython _core/test_extint128
     _core/test_hashtable _core/test_limited_api _core/test_mem_policy _core/test_reduction_loop
     _core/test_simd _core/test_simd_module lib/test__datasource lib/test__iotools lib/test__version
+    random/test_extending
 """
 
 

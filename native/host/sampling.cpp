@@ -95,7 +95,7 @@ bool Sampling::is_small(std::span<PyObject* const> given, py::handle names) cons
         PyObject* keyword = at < positional ? nullptr : keywords[at - positional];
         const bool is_size = keyword != nullptr ? is_named(keyword, named.size) : at == size_place_;
         size = is_size ? given[at] : size;
-        const ArrayObject* array = as_array(given[at]);
+        const ArrayObject* array = peek_array(given[at]);
         if (array == nullptr) {
             if (!is_plain_argument(given[at], large_)) {
                 return false;
@@ -106,7 +106,8 @@ bool Sampling::is_small(std::span<PyObject* const> given, py::handle names) cons
                                       ? !is_size && !is_named(keyword, named.out)
                                       : at < (size_place_ == no_size ? 1 : size_place_);
         const Storage& storage = *array->view.storage;
-        if (!is_parameter || !storage.host_valid(storage.all_bytes()) ||
+        if (!is_parameter || array->selection != nullptr ||
+            !storage.host_valid(storage.all_bytes()) ||
             (writes_ && (!array->writable || !is_cheap_to_write_on_host(storage)))) {
             return false;
         }
@@ -121,7 +122,7 @@ bool Sampling::is_small(std::span<PyObject* const> given, py::handle names) cons
 Context* Sampling::context_for(std::span<PyObject* const> arguments) {
     py::object device = attribute_of(arguments[0], sampling_names().device);
     for (PyObject* argument : arguments.subspan(1)) {
-        if (const ArrayObject* array = as_array(argument)) {
+        if (const ArrayObject* array = peek_array(argument)) {
             const py::object& own = array->view.storage->context.device;
             if (!device.is_none() && !device.is(own)) {
                 return nullptr;
@@ -142,7 +143,7 @@ Context* Sampling::context_for(std::span<PyObject* const> arguments) {
 
 py::object Sampling::for_numpy(const ArrayObject& array) const {
     const EngineLock lock;
-    if (array.is_scalar) {
+    if (array.scalar) {
         return read_element(array.view);
     }
     return writes_ ? write_host(array.view) : read_host(array.view);
@@ -152,7 +153,8 @@ bool Sampling::caller_wants_numpy() const {
     PyObject* globals = PyEval_GetGlobals();
     PyObject* module =
         globals != nullptr ? PyDict_GetItem(globals, sampling_names().module.ptr()) : nullptr;
-    return module != nullptr && owned(PyObject_GetItem(wants_numpy_.ptr(), module)).ptr() == Py_True;
+    return module != nullptr &&
+           owned(PyObject_GetItem(wants_numpy_.ptr(), module)).ptr() == Py_True;
 }
 
 py::object Sampling::call(py::handle /*self*/, std::span<PyObject* const> arguments,
@@ -173,7 +175,7 @@ py::object Sampling::call(py::handle /*self*/, std::span<PyObject* const> argume
     std::array<py::object, most_arguments> held{attribute_of(arguments[0], named.numpys)};
     std::array<PyObject*, most_arguments> passed{};
     for (size_t at = 0; at < arguments.size(); ++at) {
-        if (const ArrayObject* array = as_array(arguments[at])) {
+        if (const ArrayObject* array = peek_array(arguments[at])) {
             held[at] = for_numpy(*array);
         }
         passed[at] = held[at] ? held[at].ptr() : arguments[at];
@@ -181,8 +183,8 @@ py::object Sampling::call(py::handle /*self*/, std::span<PyObject* const> argume
     py::object result =
         owned(PyObject_VectorcallMethod(name_.ptr(), passed.data(), positional, names.ptr()));
     ++engine().counters.host_ops;
-    if (context == nullptr || !PyArray_CheckExact(result.ptr()) ||
-        !holds_numbers(result) || caller_wants_numpy()) {
+    if (context == nullptr || !PyArray_CheckExact(result.ptr()) || !holds_numbers(result) ||
+        caller_wants_numpy()) {
         return result;
     }
     const EngineLock lock;

@@ -2,12 +2,15 @@
 # ruff: noqa
 from collections.abc import Callable
 from typing import Any
+from grilly.array.random._bit_generator import MT19937 as MT19937
+from grilly.array.random._bit_generator import PCG64 as PCG64
 from grilly.array.random._bit_generator import Philox as Philox
 from grilly.array.random._generator import Generator as Generator
 from grilly.array.random._generator import default_rng as default_rng
 from grilly.array.random._legacy import RandomState as RandomState
 from grilly.array.random._legacy import _rand
 from grilly.array.random._legacy import get_bit_generator as get_bit_generator
+from grilly.array.random._legacy import seed as seed
 from grilly.array.random._legacy import set_bit_generator as set_bit_generator
 
 beta = _rand.beta
@@ -44,7 +47,6 @@ random = _rand.random
 random_integers = _rand.random_integers
 random_sample = _rand.random_sample
 rayleigh = _rand.rayleigh
-seed = _rand.seed
 set_state = _rand.set_state
 shuffle = _rand.shuffle
 standard_cauchy = _rand.standard_cauchy
@@ -62,8 +64,6 @@ ranf = sample = random_sample
 # NumPy's other names. Its functions run on the host.
 
 from numpy.random import BitGenerator as BitGenerator
-from numpy.random import MT19937 as MT19937
-from numpy.random import PCG64 as PCG64
 from numpy.random import PCG64DXSM as PCG64DXSM
 from numpy.random import SFC64 as SFC64
 from numpy.random import SeedSequence as SeedSequence

@@ -97,7 +97,7 @@ class Switchable(_Numpys):
             made.state = numpys.jumped(jumps).state
         return made
 
-    def random_raw(self, size: ShapeLike | None = None, output: bool = True) -> Any:  # type: ignore[override]
+    def random_raw(self, size: ShapeLike | None = None, output: bool = True) -> Any:
         """The next uint64 values: NumPy's own result, or the counter's on the default device."""
         if not self._counter.serves():
             _recording.forbid_replays("it takes raw values from a seeded generator")
@@ -112,7 +112,7 @@ class Switchable(_Numpys):
 
 
 class _Advancing(Switchable):
-    _kind = np.random.PCG64
+    _kind: ClassVar[Any] = np.random.PCG64
 
     def advance(self, delta: int) -> Self:
         """Moves on as if `delta` raw values had been drawn."""
@@ -123,20 +123,20 @@ class _Advancing(Switchable):
         return self
 
 
-class PCG64(_Advancing, np.random.PCG64):  # type: ignore[misc]
+class PCG64(_Advancing, np.random.PCG64):
     """NumPy's PCG64, which `default_rng` uses for a seed."""
 
     __module__ = "grilly.array.random"
 
 
-class MT19937(Switchable, np.random.MT19937):  # type: ignore[misc]
+class MT19937(Switchable, np.random.MT19937):
     """NumPy's Mersenne Twister, which `RandomState` and `seed` use."""
 
     __module__ = "grilly.array.random"
     _kind = np.random.MT19937
 
 
-class Philox(_Advancing, np.random.PCG64):  # type: ignore[misc]
+class Philox(_Advancing, np.random.PCG64):
     """Philox 4x32-10, whose state is a key and a position, so that its samples fuse.
 
     `seed` is None, an integer of any size, a sequence of them or a SeedSequence. One of NumPy's

@@ -39,7 +39,8 @@ def uniforms(call: Call, draw: Draw, dtype: Any = None) -> Array:
     elif real == _dtypes.float32:
 
         def rounded(count: int) -> NDArray[Any]:
-            return np.minimum(call._numpys.random(count).astype(real), _BELOW_ONE)
+            samples: NDArray[Any] = call._numpys.random(count).astype(real)
+            return samples.clip(max=_BELOW_ONE)
 
         numpys, method = rounded, lambda: methods.ROUNDED_UNIFORM
     return draw.checked(call.samples(draw.shape, real, numpys, method))
@@ -74,10 +75,10 @@ def integers(call: Call, shape: tuple[int, ...], first: int, last: int, dtype: D
 
 
 @functools.cache
-def _stand_in(kind: type) -> Any:
-    return kind(np.random.PCG64(0))
+def _stand_in(is_legacy: bool) -> Any:
+    return np.random.RandomState(0) if is_legacy else np.random.default_rng(0)
 
 
 def rehearse(call: Call, *arguments: Any, **options: Any) -> Any:
     """Makes the call on a generator that nobody reads, for NumPy's errors and warnings."""
-    return getattr(_stand_in(type(call._numpys)), call.name)(*arguments, **options)
+    return getattr(_stand_in(call.is_legacy), call.name)(*arguments, **options)
