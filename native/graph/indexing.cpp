@@ -8,6 +8,7 @@
 #include "graph/masking.h"
 #include "host/elements.h"
 #include "host/host.h"
+#include "host/moves.h"
 #include "host/tiny.h"
 #include "launch/recording.h"
 #include "plans/listener.h"
@@ -298,7 +299,9 @@ void set_item(ArrayObject& array, py::handle key, py::handle value) {
         return;
     }
     if (const std::optional<Indexed> chosen = select(array.view, key, true)) {
-        copy_into(chosen->view, read_value(chosen->view, value));
+        if (!assign_directly(chosen->view, value)) {
+            copy_into(chosen->view, read_value(chosen->view, value));
+        }
     } else if (as_array(key) == nullptr || !assign_small(array.view, as_array(key)->view, value)) {
         engine().hooks.advanced_setitem(py::handle(&array.base), key, value);
     }

@@ -5,18 +5,22 @@
 namespace grilly {
 namespace {
 
-std::optional<int64_t> peek_index(PyObject* item) {
+// Out of bounds for any axis. Returning an optional would cost a tenth of reading an element.
+constexpr int64_t no_index = INT64_MAX;
+
+int64_t peek_index(PyObject* item) {
     if (PyLong_CheckExact(item)) {
         int overflow = 0;
         const int64_t index = PyLong_AsLongLongAndOverflow(item, &overflow);
-        return overflow == 0 ? std::optional(index) : std::nullopt;
+        return overflow == 0 ? index : no_index;
     }
     if (Py_TYPE(item) == &PyLongArrType_Type) {
         return PyNumber_AsSsize_t(item, nullptr);
     }
     const ArrayObject* array = as_array(item);
-    return array != nullptr && array->view.dtype.kind() != 'b' ? peek_integer(array->view)
-                                                               : std::nullopt;
+    return array != nullptr && array->view.dtype.kind() != 'b'
+               ? peek_integer(array->view).value_or(no_index)
+               : no_index;
 }
 
 // Null also for an index out of bounds.
@@ -30,12 +34,12 @@ char* find_element(const View& view, PyObject* key) {
     }
     int64_t offset = layout.offset;
     for (size_t axis = 0; axis < items.size(); ++axis) {
-        const std::optional<int64_t> index = peek_index(items[axis]);
+        const int64_t index = peek_index(items[axis]);
         const int64_t extent = layout.shape[axis];
-        if (!index || *index < -extent || *index >= extent) {
+        if (index < -extent || index >= extent) {
             return nullptr;
         }
-        offset += (*index < 0 ? *index + extent : *index) * layout.strides[axis];
+        offset += (index < 0 ? index + extent : index) * layout.strides[axis];
     }
     return at_hand::address_of(view, offset);
 }

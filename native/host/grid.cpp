@@ -102,7 +102,8 @@ void Grid::run(PlaneLoop loop, std::span<const Track> tracks) const {
         first[index] = tracks[index].first;
     }
     std::array<Axis, most_axes> axes;
-    axes[0] = axes[1] = lone_axis;
+    axes[0] = lone_axis;
+    axes[1] = lone_axis;
     size_t count = 0;
     for (size_t place = 0; place < rank_; ++place) {
         const auto runs_on = [&](const Track& track) {

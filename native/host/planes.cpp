@@ -125,12 +125,11 @@ class Kernel {
         }
     }
 
-    // It takes copies, which no store to the target can be suspected of changing.
     template <typename... Readers, size_t... Index, typename Row>
-    static void each_row(const Pointers first, const Axis along, const Axis across,
+    static void each_row(const Pointers& first, const Axis& along, const Axis& across,
                          std::index_sequence<Index...> /*inputs*/, Row row) {
-        for (int64_t at = 0; at < across.extent; ++at) {
-            row(first[0] + (at * across.step_bytes[0]), along.extent,
+        for (int64_t at = 0, rows = across.extent, length = along.extent; at < rows; ++at) {
+            row(first[0] + (at * across.step_bytes[0]), length,
                 Readers(first[Index + 1] + (at * across.step_bytes[Index + 1]),
                         along.step_bytes[Index + 1])...);
         }

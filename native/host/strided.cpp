@@ -203,17 +203,25 @@ class Pass {
     std::array<std::unique_ptr<char[]>, most_arrays> buffers_;
 };
 
-// Loops over elements come here at every step, and need no grid.
-bool run_on_numbers(PlaneLoop own, bool sets_flags, const Loop& loop, char* target, bool is_new,
-                    std::span<const Elements> inputs) {
-    Pointers first{target};
+// Loops over elements and rows come here at every step, and need no grid. The target has one axis
+// at most, and no input overlaps it unless it has none.
+bool run_in_a_line(PlaneLoop own, bool sets_flags, const Loop& loop, const Elements& target,
+                   bool is_new, std::span<const Elements> inputs) {
+    const auto step_bytes = [](const Elements& array) {
+        const Layout* layout = array.layout;
+        const bool moves = layout != nullptr && !layout->shape.empty() && layout->shape[0] > 1;
+        return moves ? layout->strides[0] * array.dtype.item_bytes() : 0;
+    };
+    Pointers first{target.first};
+    Axis line{.extent = target.layout->size(), .step_bytes = {step_bytes(target)}};
     for (size_t index = 0; index < inputs.size(); ++index) {
         if (inputs[index].dtype != loop.inputs[index]) {
             return false;
         }
         first[index + 1] = inputs[index].first;
+        line.step_bytes[index + 1] = step_bytes(inputs[index]);
     }
-    compute(sets_flags, is_new, [&] { own(first, lone_axis, lone_axis); });
+    compute(sets_flags, is_new, [&] { own(first, line, lone_axis); });
     return true;
 }
 
@@ -230,8 +238,8 @@ bool run(const Loop& loop, const Elements& target, bool is_new, std::span<const 
     }
     const Method method = method_of(loop);
     const bool sets_flags = loop.sets_flags && !method.only_moves;
-    if (method.own != nullptr && target.layout->shape.empty() &&
-        run_on_numbers(method.own, sets_flags, loop, target.first, is_new, inputs)) {
+    if (method.own != nullptr && target.layout->shape.size() <= (is_new ? 1U : 0U) &&
+        run_in_a_line(method.own, sets_flags, loop, target, is_new, inputs)) {
         return true;
     }
     Pass pass(target, inputs);

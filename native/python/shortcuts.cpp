@@ -1,5 +1,6 @@
 // What a Function can try before it makes a key. Each gives None for all but its usual case.
 #include "graph/apply.h"
+#include "graph/selection.h"
 #include "host/moves.h"
 #include "host/reductions.h"
 #include "host/tiny.h"
@@ -65,6 +66,12 @@ template <auto compute, auto... options>
 py::object of_one_array(Objects arguments) {
     const ArrayObject* array = leading_array(arguments);
     return array != nullptr ? compute(array->view, options...) : py::object();
+}
+
+// The copy of a selection is another, and need not wait.
+py::object small_copy(Objects arguments) {
+    return std::ranges::any_of(arguments, is_selection) ? py::object()
+                                                        : of_one_array<copy_directly>(arguments);
 }
 
 template <auto rearranged>
@@ -169,7 +176,7 @@ void bind_shortcuts(py::module_& module) {
     bind_shortcut<of_one_array<find_extreme_directly, true>>(module, "small_argmax");
     bind_shortcut<of_one_array<find_extreme_directly, false>>(module, "small_argmin");
     bind_shortcut<of_one_array<norm_directly>>(module, "small_norm");
-    bind_shortcut<of_one_array<copy_directly>>(module, "small_copy");
+    bind_shortcut<small_copy>(module, "small_copy");
     bind_shortcut<small_join<Join::along_axis>, 1>(module, "small_concat");
     bind_shortcut<small_join<Join::horizontally>>(module, "small_hstack");
     bind_shortcut<small_join<Join::vertically>>(module, "small_vstack");

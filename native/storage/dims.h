@@ -8,10 +8,11 @@
 
 namespace grilly {
 
-// Every operation copies several, so a short one copies as plain words.
+// Every operation makes and copies several, so only the items in use are ever touched. They are
+// copied one by one: a wide load of what narrow stores have just written stalls the processor.
 class Dims {
   public:
-    Dims() = default;
+    Dims() noexcept {}  // with `= default`, `Dims{}` would clear `few_`
     explicit Dims(size_t count, int64_t value = 0) {
         for (size_t axis = 0; axis < count; ++axis) {
             push_back(value);
@@ -76,23 +77,31 @@ class Dims {
 
     void copy(const Dims& other) {
         count_ = other.count_;
-        few_ = other.few_;
         if (other.is_on_heap()) [[unlikely]] {
             move_to_heap(other.items_, other.capacity_);
+        } else {
+            copy_few(other);
         }
     }
 
     void take(Dims& other) {
         count_ = other.count_;
-        few_ = other.few_;
         if (other.is_on_heap()) [[unlikely]] {
             items_ = std::exchange(other.items_, other.few_.data());
             capacity_ = std::exchange(other.capacity_, few);
             other.count_ = 0;
+        } else {
+            copy_few(other);
         }
     }
 
-    std::array<int64_t, few> few_{};
+    void copy_few(const Dims& other) {
+        for (size_t axis = 0; axis < count_; ++axis) {
+            few_[axis] = other.items_[axis];
+        }
+    }
+
+    std::array<int64_t, few> few_;
     int64_t* items_ = few_.data();
     uint32_t count_ = 0;
     uint32_t capacity_ = few;
