@@ -38,7 +38,7 @@ bool is_folded_as_it_is(const Operation& operation, DType dtype) {
 }
 
 // The calls that NumPy makes to fold `length` rows of `width` elements into one.
-struct Fold {
+struct HostFold {
     void run(char* totals, char* first) const {
         const int64_t item_bytes = loop.output.item_bytes();
         const npy_intp skipped = identity ? 0 : 1;
@@ -106,7 +106,7 @@ py::object reduce_directly(Operation& operation, py::handle identity, const View
             (other < *axis ? count : width) *= shape[other];
         }
     }
-    const Fold fold{.loop = loop,
+    const HostFold fold{.loop = loop,
                     .identity = identity.is_none() ? std::nullopt
                                                    : std::optional(Scalar::pack(dtype, identity)),
                     .length = length,
