@@ -60,7 +60,7 @@ def pose_as(name, runs=True):
     def compile_checked(device, path, source, constants, workgroup_size):
         if name == "overstating":
             source = source.replace("gl_SubgroupSize", f"{limits['subgroup_size']}u")
-        demands = demands_of(compiler.compile_spirv(device, path, source)[0], constants)
+        demands = demands_of(compiler.compile_spirv(device, path, source), constants)
         assert demands.capabilities <= allowed, (path, demands)
         assert demands.invocations <= limits["workgroup_invocations"], (path, demands)
         assert demands.shared_bytes <= limits["shared_memory_bytes"], (path, demands)

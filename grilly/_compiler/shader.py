@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 
 from grilly import _native
-from grilly._compiler import glsl_types, sources
+from grilly._compiler import fma, glsl_types, sources
 from grilly._compiler.compiler import compile_pipeline
 from grilly._compiler.fused import FusedCode, Program
 from grilly._compiler.preamble import preamble
 from grilly._runtime import _dtypes
 from grilly._runtime._device import Device
-from grilly._runtime._dtypes import DType
-from grilly._runtime._statistics import uncounted
 
 # The most that every Vulkan device must allow.
 WORKGROUP_SIZE = 128
@@ -36,18 +34,6 @@ def workgroups_for(invocations: int) -> int:
 
 def next_power_of_two(count: int) -> int:
     return 1 << max(count - 1, 0).bit_length()
-
-
-@functools.cache
-def _fuses_fma(device: Device, dtype: DType) -> bool:
-    # Lavapipe 22.3 rounds twice, and no feature bit says so.
-    if dtype == _dtypes.float64 and not device._has_float64:
-        return False
-    with uncounted():
-        fused = _native.empty(device._context, (), _dtypes.uint32)
-        epsilon = float(np.finfo(dtype).eps)
-        shader("common/probe_fma.comp", T=dtype).launch(1, fused=fused, epsilon=epsilon)
-        return bool(_native.read_host(fused))
 
 
 def _declare_parameters(fields: str, in_block: bool) -> str:
@@ -129,8 +115,8 @@ class Specialised:
 
         head = preamble(device, wide, self.workgroup_size)
         if "HAS_FUSED_FMA" in body:
-            head += f"#define HAS_FUSED_FMA32 {int(_fuses_fma(device, _dtypes.float32))}\n"
-            head += f"#define HAS_FUSED_FMA64 {int(_fuses_fma(device, _dtypes.float64))}\n"
+            for width, dtype in ((32, _dtypes.float32), (64, _dtypes.float64)):
+                head += f"#define HAS_FUSED_FMA{width} {int(fma.is_fused(device, dtype, shader))}\n"
         return head + _PARAMETERS.sub(declare, body)
 
     def build(

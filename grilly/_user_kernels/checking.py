@@ -29,7 +29,7 @@ def check_compiles(device: Device, source: str, texts: Sequence[Text], variant: 
     """Raises SyntaxError unless `source`, which holds `texts`, suits the device."""
     main = texts[0]
     try:
-        spirv, _ = compile_spirv(device, main.kernel_name, source)
+        spirv = compile_spirv(device, main.kernel_name, source)
     except RuntimeError as error:
         first = _MESSAGE.search(str(error))
         if first is None:

@@ -56,7 +56,12 @@ PipelinePointer Kernel::variant(Context& context, bool wide, bool in_block,
         std::erase_if(*variants_, [](const auto& entry) { return entry.second.expired(); });
         variants_->insert_or_assign(std::move(key), pipeline);
     }
-    context.gpu().pipelines.note_use(*pipeline);
+    Gpu& gpu = context.gpu();
+    // Nothing more is queued behind a kernel that may never come.
+    if (pipeline->failures > 0) {
+        gpu.compilations.finish(*pipeline);
+    }
+    gpu.pipelines.note_use(*pipeline);
     return pipeline;
 }
 

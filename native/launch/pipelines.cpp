@@ -10,7 +10,11 @@ namespace grilly {
 void Pipelines::make_room() {
     const auto is_idle = [](const PipelinePointer& pipeline) { return pipeline.use_count() == 1; };
     const int64_t most = engine().options.most_idle_pipelines;
-    if (std::ranges::count_if(loaded_, is_idle) < most) {
+    // Those that are being compiled will be idle after the wait.
+    const auto is_or_will_be_idle = [&](const PipelinePointer& pipeline) {
+        return is_idle(pipeline) || (!pipeline->is_ready() && pipeline->failures == 0);
+    };
+    if (std::ranges::count_if(loaded_, is_or_will_be_idle) < most) {
         return;
     }
     stream_.wait_idle();
@@ -24,9 +28,10 @@ void Pipelines::make_room() {
     loaded_.erase(first_dropped, loaded_.end());
 }
 
-PipelinePointer Pipelines::adopt(VkPipeline handle, uint32_t workgroup_size) {
+PipelinePointer Pipelines::add(uint32_t workgroup_size) {
+    make_room();
     return loaded_.emplace_back(
-        std::make_shared<Pipeline>(Pipeline{.handle = handle, .workgroup_size = workgroup_size}));
+        std::make_shared<Pipeline>(Pipeline{.workgroup_size = workgroup_size}));
 }
 
 }  // namespace grilly

@@ -17,12 +17,14 @@ class Pipelines {
     Pipelines(const vulkan::Device& device, vulkan::Stream& stream)
         : device_(device), stream_(stream) {}
 
-    // If too many are loaded, waits for the device and unloads those used longest ago.
-    void make_room();
-    PipelinePointer adopt(VkPipeline handle, uint32_t workgroup_size);
+    // One that is yet to be compiled.
+    PipelinePointer add(uint32_t workgroup_size);
     void note_use(Pipeline& pipeline) { pipeline.last_use = ++uses_; }
 
   private:
+    // If too many are loaded, waits for the device and unloads those used longest ago.
+    void make_room();
+
     const vulkan::Device& device_;
     vulkan::Stream& stream_;
     std::vector<PipelinePointer> loaded_;

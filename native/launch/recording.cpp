@@ -160,7 +160,18 @@ void Recording::submit_commands() {
     }
 }
 
+void Recording::finish_pipelines() const {
+    for (const Command& command : commands_) {
+        if (command.launch.pipeline && !command.launch.pipeline->is_ready()) {
+            context_.gpu().compilations.finish(*command.launch.pipeline);
+        }
+    }
+}
+
 void Recording::replay() {
+    if (!encoded_) {
+        finish_pipelines();
+    }
     struct Change {
         StoragePointer storage;
         Lineage lineage;
@@ -179,6 +190,7 @@ void Recording::replay() {
         if (touch.captured && touch.captured->is_shared()) {
             loans.try_emplace(address, touch.captured, touch.captured->all_bytes(), touch.written);
         } else if (touch.captured) {
+            refuse_if_void(touch.captured->verdict);
             touch.captured->refresh_device();
         }
     }

@@ -100,6 +100,7 @@ class Recording {
         Lineage lineage;
     };
 
+    void finish_pipelines() const;
     void point_cells_at_new_slots();
     void submit_commands();
 

@@ -234,17 +234,18 @@ void bind_arrays(py::module_& module) {
 
     module.def("adopt_host", adopt_host, Locked());
     module.def("snapshot", snapshot, Locked());
-    module.def(
-        "copy_to_numpy",
-        [](py::handle array, bool keeps_order) {
-            return copy_to_numpy(View(expect_array(array).view), keeps_order);
-        },
-        Locked());
+    module.def("copy_to_numpy", [](py::handle array, bool keeps_order) {
+        wait_for_kernels_of(expect_array(array).view);
+        const EngineLock lock;
+        return copy_to_numpy(View(expect_array(array).view), keeps_order);
+    });
     module.def("restore_host_sides", restore_host_sides);
     module.def("share_host", share_host, Locked());
-    module.def(
-        "read_host", [](py::handle array) { return read_host(expect_array(array).view); },
-        Locked());
+    module.def("read_host", [](py::handle array) {
+        wait_for_kernels_of(expect_array(array).view);
+        const EngineLock lock;
+        return read_host(expect_array(array).view);
+    });
     module.def(
         "write_host",
         [](py::handle array) {

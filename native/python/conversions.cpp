@@ -13,6 +13,18 @@ Listener::Scope unobserved() {
     return Listener::Scope(nullptr);
 }
 
+// As `guarded`, for a body that reads a lone element. Other threads go on while it is compiled.
+template <typename Body>
+PyObject* reading(PyObject* self, Body body) {
+    return translated([&] {
+        if (const View& view = self_of(self).view; view.layout.size() == 1) {
+            wait_for_kernels_of(view);
+        }
+        const EngineLock lock;
+        return body();
+    });
+}
+
 py::object only_element(PyObject* self, const std::string& wanted) {
     const View& view = self_of(self).view;
     if (!view.layout.shape.empty()) {
@@ -27,11 +39,11 @@ py::object only_element(PyObject* self, const std::string& wanted) {
 
 PyObject* to_int(PyObject* self) {
     const Listener::Scope muted = unobserved();
-    return guarded([&] { return owned(PyNumber_Long(only_element(self, "int").ptr())); });
+    return reading(self, [&] { return owned(PyNumber_Long(only_element(self, "int").ptr())); });
 }
 
 PyObject* to_float(PyObject* self) {
-    return guarded([&] { return owned(PyNumber_Float(only_element(self, "float").ptr())); });
+    return reading(self, [&] { return owned(PyNumber_Float(only_element(self, "float").ptr())); });
 }
 
 PyObject* to_index(PyObject* self) {
@@ -54,7 +66,7 @@ int to_bool(PyObject* self) {
         return static_cast<int>(*number != 0);
     }
     const Listener::Scope muted = unobserved();
-    const auto element = py::reinterpret_steal<py::object>(guarded([&] {
+    const auto element = py::reinterpret_steal<py::object>(reading(self, [&] {
         const View& view = self_of(self).view;
         if (view.layout.size() != 1) {
             throw py::value_error("the truth value of an array of shape " +

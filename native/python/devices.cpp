@@ -63,10 +63,20 @@ void bind_adapters(py::module_& module) {
 }
 
 void synchronize(Context& context) {
-    resolve_selections(&context);
-    materialize_referenced(context);
+    {
+        const EngineLock lock;
+        resolve_selections(&context);
+        materialize_referenced(context);
+    }
+    context.gpu().compilations.wait_without_lock();
+    const EngineLock lock;
     context.gpu().stream.wait_idle();
     context.gpu().verdicts.raise_unreported();
+}
+
+void wait_idle(Context& context) {
+    context.gpu().compilations.finish_for_exit();
+    context.gpu().stream.drain();
 }
 
 void empty_cache(Context& context) {
@@ -126,11 +136,10 @@ void bind_devices(py::module_& module) {
         .def(py::init<py::object, const Adapter&, uint64_t, bool, bool>(), py::arg("device"),
              py::arg("adapter"), py::arg("limit_bytes"), py::arg("float64"),
              py::arg("narrow_index"))
-        .def("synchronize", synchronize, Locked())
+        .def("synchronize", synchronize)
         .def("start_timing", start_timing, Locked())
         .def("stop_timing", stop_timing, Locked())
-        .def(
-            "wait_idle", [](Context& self) { self.gpu().stream.drain(); }, Locked())
+        .def("wait_idle", wait_idle, Locked())
         .def("empty_cache", empty_cache, Locked())
         .def("reset_peak",
              [](Context& self) { self.allocator().peak_bytes = self.allocator().allocated_bytes; })

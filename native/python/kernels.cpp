@@ -1,9 +1,8 @@
 // Bindings for compiling and launching kernels.
-#include <cstring>
+#include <algorithm>
 
 #include "launch/launch.h"
 #include "python/bindings.h"
-#include "storage/residency.h"
 #include "vulkan/compiler.h"
 #include "vulkan/pipeline.h"
 
@@ -80,38 +79,41 @@ void bind_method(const py::object& type, const char* name) {
         owned(PyDescr_NewMethod(reinterpret_cast<PyTypeObject*>(type.ptr()), &method));
 }
 
-py::bytes compile_glsl(const std::string& source,
-                       const std::vector<std::array<uint32_t, 3>>& rows) {
+using ControlRows = std::vector<std::array<uint32_t, 3>>;
+
+std::vector<vulkan::FloatControl> to_controls(const ControlRows& rows) {
     std::vector<vulkan::FloatControl> controls;
     controls.reserve(rows.size());
     for (const auto& [capability, mode, width] : rows) {
         controls.push_back({.capability = capability, .mode = mode, .width = width});
     }
+    return controls;
+}
+
+py::bytes compile_glsl(const std::string& name, const std::string& source,
+                       const ControlRows& controls) {
     std::vector<uint32_t> words;
-    run_blocking([&] { words = vulkan::compile_glsl(source, controls); });
+    run_blocking([&] { words = vulkan::compile_glsl(name, source, to_controls(controls)); });
     return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t)};
 }
 
-py::tuple create_pipeline(Context& context, const std::string& spirv,
-                          const std::map<uint32_t, uint32_t>& constants, uint32_t workgroup_size,
-                          std::string driver_cache) {
+PipelinePointer start_pipeline(Context& context, std::string name, std::string source,
+                               const ControlRows& controls, std::map<uint32_t, uint32_t> constants,
+                               uint32_t workgroup_size, std::string_view spirv,
+                               std::string driver_cache, py::object listener) {
     std::vector<uint32_t> words(spirv.size() / sizeof(uint32_t));
-    std::memcpy(words.data(), spirv.data(), words.size() * sizeof(uint32_t));
-    Gpu& gpu = context.gpu();
-    gpu.pipelines.make_room();
-    PipelinePointer pipeline;
-    const auto create = [&] {
-        pipeline = gpu.pipelines.adopt(
-            vulkan::create_pipeline(gpu.device, words, constants, driver_cache), workgroup_size);
-    };
-    try {
-        run_blocking(create);
-    } catch (const vulkan::OutOfMemory&) {
-        // A kernel's code lives in device memory too.
-        make_room_for_driver(context, uint64_t{256} << 20);
-        run_blocking(create);
-    }
-    return py::make_tuple(pipeline, py::bytes(driver_cache));
+    std::ranges::copy(spirv.substr(0, words.size() * sizeof(uint32_t)),
+                      reinterpret_cast<char*>(words.data()));
+    PipelinePointer pipeline = context.gpu().pipelines.add(workgroup_size);
+    context.gpu().compilations.start(pipeline,
+                                     {.name = std::move(name),
+                                      .source = std::move(source),
+                                      .controls = to_controls(controls),
+                                      .constants = std::move(constants),
+                                      .spirv = std::move(words),
+                                      .driver_cache = std::move(driver_cache)},
+                                     std::move(listener));
+    return pipeline;
 }
 
 }  // namespace
@@ -120,7 +122,7 @@ void bind_kernels(py::module_& module) {
     module.def("compile_glsl", compile_glsl, Locked());
     module.def("compiler_identity", vulkan::compiler_identity);
     const py::class_<Pipeline, PipelinePointer> pipeline_type(module, "Pipeline");
-    module.def("create_pipeline", create_pipeline, Locked());
+    module.def("start_pipeline", start_pipeline, Locked());
 
     const py::object kernel_type = py::class_<Kernel>(module, "Kernel").def(py::init(&make_kernel));
     bind_method<launch>(kernel_type, "launch");

@@ -2,16 +2,18 @@
 
 namespace grilly {
 
-Gpu::Gpu(const vulkan::Adapter& adapter, uint64_t limit_bytes)
-    : device(adapter),
+Gpu::Gpu(Context& context, const vulkan::Adapter& adapter, uint64_t limit_bytes)
+    : compilations(context, adapter),
+      device(adapter),
       allocator(device, limit_bytes),
-      stream(device, run_blocking),
+      stream(device, run_blocking, compilations),
       staging(device, stream),
-      mirrors(device),
+      mirrors(device, stream),
       pipelines(device, stream),
       verdicts(device, stream) {}
 
 void Gpu::empty_cache() {
+    compilations.finish_running();
     stream.wait_idle();
     allocator.trim();
 }
@@ -23,7 +25,7 @@ Context::Context(py::object device, const vulkan::Adapter& adapter, uint64_t lim
     // Leaving a disabled feature off lets the validation layers catch a shader that uses it.
     vulkan::Adapter chosen = adapter;
     chosen.capabilities.float64 = float64;
-    gpu_ = std::make_unique<Gpu>(chosen, limit_bytes);
+    gpu_ = std::make_unique<Gpu>(*this, chosen, limit_bytes);
 }
 
 }  // namespace grilly

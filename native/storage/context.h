@@ -5,6 +5,7 @@
 #include <memory>
 #include <set>
 
+#include "launch/compilations.h"
 #include "launch/pipelines.h"
 #include "storage/engine.h"
 #include "storage/spare_host_sides.h"
@@ -19,10 +20,11 @@ struct ArrayObject;
 struct Storage;
 
 struct Gpu {
-    Gpu(const vulkan::Adapter& adapter, uint64_t limit_bytes);
+    Gpu(Context& context, const vulkan::Adapter& adapter, uint64_t limit_bytes);
 
     void empty_cache();
 
+    Compilations compilations;  // first, since it starts work that need not wait for the device
     vulkan::Device device;
     vulkan::Allocator allocator;
     vulkan::Stream stream;

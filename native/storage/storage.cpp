@@ -217,8 +217,7 @@ void Storage::download(const Span& bytes, std::byte* target_start) {
     Gpu& gpu = context.gpu();
     const std::span target(target_start, static_cast<size_t>(bytes.size()));
     if (gpu.mirrors.holds(mirror_turn)) {
-        gpu.stream.wait_idle();
-        std::memcpy(target.data(), gpu.mirrors.contents(mirror_turn) + bytes.begin, target.size());
+        gpu.mirrors.read(mirror_turn, bytes.begin, target);
     } else {
         gpu.staging.download(device_side().advanced(bytes.begin), target, run_blocking);
     }

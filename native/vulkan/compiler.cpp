@@ -11,7 +11,7 @@
 
 namespace grilly::vulkan {
 
-std::vector<uint32_t> compile_glsl(const std::string& source,
+std::vector<uint32_t> compile_glsl(const std::string& name, const std::string& source,
                                    std::span<const FloatControl> controls) {
     static std::once_flag initialized;
     std::call_once(initialized, glslang_initialize_process);
@@ -31,14 +31,14 @@ std::vector<uint32_t> compile_glsl(const std::string& source,
         glslang_shader_create(&input), glslang_shader_delete);
     if (glslang_shader_preprocess(shader.get(), &input) == 0 ||
         glslang_shader_parse(shader.get(), &input) == 0) {
-        throw Error(glslang_shader_get_info_log(shader.get()));
+        throw Error(name + " does not compile:\n" + glslang_shader_get_info_log(shader.get()));
     }
     const std::unique_ptr<glslang_program_t, decltype(&glslang_program_delete)> program(
         glslang_program_create(), glslang_program_delete);
     glslang_program_add_shader(program.get(), shader.get());
     constexpr int rules = GLSLANG_MSG_SPV_RULES_BIT | GLSLANG_MSG_VULKAN_RULES_BIT;
     if (glslang_program_link(program.get(), rules) == 0) {
-        throw Error(glslang_program_get_info_log(program.get()));
+        throw Error(name + " does not compile:\n" + glslang_program_get_info_log(program.get()));
     }
     glslang_spv_options_t options{.disable_optimizer = true};
     glslang_program_SPIRV_generate_with_options(program.get(), GLSLANG_STAGE_COMPUTE, &options);
@@ -48,6 +48,8 @@ std::vector<uint32_t> compile_glsl(const std::string& source,
     add_float_controls(words, controls);
     return words;
 }
+
+void warm_up_compiler() { compile_glsl("nothing", "#version 460\nvoid main() {}\n", {}); }
 
 std::string compiler_identity() {
     return "glslang " + std::to_string(GLSLANG_VERSION_MAJOR) + "." +

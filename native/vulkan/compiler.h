@@ -11,8 +11,11 @@ namespace grilly::vulkan {
 
 // Compiles a compute shader. No float operation of the result may be contracted or reordered:
 // only an explicit fma() can fuse. Throws Error with glslang's log.
-std::vector<uint32_t> compile_glsl(const std::string& source,
+std::vector<uint32_t> compile_glsl(const std::string& name, const std::string& source,
                                    std::span<const FloatControl> controls);
+
+// The first compilation takes far longer than any other, to set up tables. This does that alone.
+void warm_up_compiler();
 
 // Changes whenever compile_glsl could give another result for the same source.
 std::string compiler_identity();

@@ -41,7 +41,7 @@ void Encoder::start(VkCommandBuffer commands, bool earlier_have_finished) {
 
 bool Encoder::admit(std::span<const Access> accesses, bool always_waits) {
     ++command_count;
-    const bool waits = hazards_.admit(accesses) || always_waits;
+    const bool waits = hazards_.admit(accesses, always_waits);
     if (waits) {
         barrier(stages, any_read | any_write);
     }

@@ -10,11 +10,12 @@
 namespace grilly::vulkan {
 
 struct Grid {
+    Grid() = default;
     // Grids wider than the device allows are folded into two axes, with surplus workgroups.
     Grid(const Device& device, const std::string& name, uint64_t workgroups);
 
-    uint32_t columns;
-    uint32_t rows;
+    uint32_t columns = 0;
+    uint32_t rows = 0;
 };
 
 // Whether `_kernels` has cut this launch to suit a watchdog.

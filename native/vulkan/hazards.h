@@ -10,6 +10,11 @@ namespace grilly::vulkan {
 
 // A half-open range of device addresses that a command touches.
 struct Access {
+    bool operator==(const Access&) const = default;
+    [[nodiscard]] bool overlaps(const Access& other) const {
+        return begin < other.end && other.begin < end;
+    }
+
     uint64_t begin;
     uint64_t end;
     bool writes;
@@ -26,15 +31,21 @@ inline uint64_t extent_bytes(std::span<const Access> accesses) {
 class Hazards {
   public:
     // Notes a command's accesses. Returns whether a barrier must come before the command.
-    bool admit(std::span<const Access> accesses) {
+    bool admit(std::span<const Access> accesses, bool always_due) {
         const bool due =
-            earlier_.size() > most_tracked ||
+            always_due || earlier_.size() > most_tracked ||
             std::ranges::any_of(accesses, [&](const Access& access) { return conflicts(access); });
         if (due) {
-            earlier_.clear();
+            earlier_.assign(accesses.begin(), accesses.end());
+            return true;
         }
-        earlier_.insert(earlier_.end(), accesses.begin(), accesses.end());
-        return due;
+        // Launches that read the same arrays would otherwise soon fill the list.
+        for (const Access& access : accesses) {
+            if (std::ranges::find(earlier_, access) == earlier_.end()) {
+                earlier_.push_back(access);
+            }
+        }
+        return false;
     }
 
     void forget() { earlier_.clear(); }
@@ -45,8 +56,7 @@ class Hazards {
 
     [[nodiscard]] bool conflicts(const Access& access) const {
         return std::ranges::any_of(earlier_, [&](const Access& other) {
-            return (access.writes || other.writes) && access.begin < other.end &&
-                   other.begin < access.end;
+            return (access.writes || other.writes) && access.overlaps(other);
         });
     }
 

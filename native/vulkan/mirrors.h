@@ -1,8 +1,14 @@
 // Mapped slots to which a kernel writes a small result a second time, so that reading it on the
 // host needs no copy. Slots are reused in turn.
+//
+// A slot is filled with a mark beforehand. The host then sees the result arrive, which is sooner
+// than it hears that the batch has finished. So a kernel must write each word of a slot only once.
 #pragma once
 
-#include "vulkan/buffer.h"
+#include <array>
+#include <span>
+
+#include "vulkan/stream.h"
 
 namespace grilly::vulkan {
 
@@ -10,26 +16,31 @@ class Mirrors {
   public:
     static constexpr uint64_t slot_bytes = 16;
 
-    explicit Mirrors(const Device& device)
-        : buffer_(device, slots * slot_bytes, MemoryKind::coherent) {}
+    Mirrors(const Device& device, Stream& stream)
+        : buffer_(device, slots * slot_bytes, MemoryKind::coherent), stream_(stream) {}
 
     // Returns the next turn, which is never zero.
-    uint64_t take() { return ++last_turn_; }
+    uint64_t take();
     [[nodiscard]] bool holds(uint64_t turn) const { return turn > 0 && last_turn_ - turn < slots; }
     [[nodiscard]] uint64_t address(uint64_t turn) const {
         return buffer_.region.address + offset_bytes(turn);
     }
-    // The kernel must have finished.
-    [[nodiscard]] const std::byte* contents(uint64_t turn) const {
-        return buffer_.mapped + offset_bytes(turn);
-    }
+    // Waits for the kernel, which must have been launched.
+    void read(uint64_t turn, uint64_t first_byte, std::span<std::byte> target);
 
   private:
     static constexpr uint64_t slots = 256;
 
+    struct Slot {
+        uint64_t ticket_when_taken = 0;
+        bool is_marked = false;
+    };
+
     static uint64_t offset_bytes(uint64_t turn) { return turn % slots * slot_bytes; }
 
     Buffer buffer_;
+    Stream& stream_;
+    std::array<Slot, slots> slots_;
     uint64_t last_turn_ = 0;
 };
 

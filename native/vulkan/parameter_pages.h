@@ -33,7 +33,7 @@ class ParameterPages {
     void close_page() { used_bytes_ = page_bytes; }
 
   private:
-    static constexpr uint64_t pages = 16;
+    static constexpr uint64_t pages = 8;
 
     Buffer mapped_;
     Buffer local_;

@@ -1,7 +1,8 @@
 #include "vulkan/pipeline.h"
 
-#include <vector>
+#include <span>
 
+#include "vulkan/compiler.h"
 #include "vulkan/error.h"
 
 namespace grilly::vulkan {
@@ -47,9 +48,12 @@ VkPipelineShaderStageCreateFlags stage_flags(std::span<const uint32_t> spirv) {
 
 }  // namespace
 
-VkPipeline create_pipeline(const Device& device, std::span<const uint32_t> spirv,
-                           const std::map<uint32_t, uint32_t>& constants,
-                           std::string& driver_cache) {
+VkPipeline create_pipeline(const Device& device, Recipe& recipe) {
+    if (recipe.spirv.empty()) {
+        recipe.spirv = compile_glsl(recipe.name, recipe.source, recipe.controls);
+    }
+    const std::span<const uint32_t> spirv = recipe.spirv;
+    std::string& driver_cache = recipe.driver_cache;
     const GladVulkanContext& api = device.api;
     Scaffolding made{.device = device};
     const VkShaderModuleCreateInfo module{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
@@ -70,7 +74,7 @@ VkPipeline create_pipeline(const Device& device, std::span<const uint32_t> spirv
 
     std::vector<VkSpecializationMapEntry> entries;
     std::vector<uint32_t> values;
-    for (const auto& [id, value] : constants) {
+    for (const auto& [id, value] : recipe.constants) {
         entries.push_back({.constantID = id,
                            .offset = static_cast<uint32_t>(values.size() * sizeof(uint32_t)),
                            .size = sizeof(uint32_t)});
@@ -82,6 +86,7 @@ VkPipeline create_pipeline(const Device& device, std::span<const uint32_t> spirv
                                               .pData = values.data()};
     const VkComputePipelineCreateInfo info{
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .flags = std::getenv("GRILLY_TRIAL_UNOPTIMIZED") != nullptr ? 1U : 0U,
         .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                   .flags = stage_flags(spirv),
                   .stage = VK_SHADER_STAGE_COMPUTE_BIT,

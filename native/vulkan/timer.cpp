@@ -45,6 +45,12 @@ void Timer::note_submission() {
     }
 }
 
+void Timer::note_wait(double start_seconds) {
+    waits.push_back({.name = "wait",
+                     .start_seconds = start_seconds,
+                     .seconds = host_seconds() - start_seconds});
+}
+
 double Timer::host_seconds() const {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - made_).count();
 }

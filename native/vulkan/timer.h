@@ -28,6 +28,8 @@ class Timer {
     void start(VkCommandBuffer commands, const std::string& name, uint64_t bytes);
     void stop(VkCommandBuffer commands);
     void note_submission();
+    // It ends now.
+    void note_wait(double start_seconds);
     [[nodiscard]] double host_seconds() const;
 
     // The device's clock is set against the host's at the first submission, so its intervals

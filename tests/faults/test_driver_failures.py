@@ -191,11 +191,11 @@ def fail_to_compile():
         saboteur.arm(name, 1, UNKNOWN)
         y = getattr(xp, operation)(x, x)
         with pytest.raises(RuntimeError, match=f"{name} failed with VK_ERROR_UNKNOWN"):
-            grilly.evaluate(y)
+            xp.asnumpy(y)
         np.testing.assert_array_equal(xp.asnumpy(y), getattr(np, operation)(DATA, DATA))
 
 
-def test_a_kernel_that_the_driver_refuses_stays_pending(tmp_path):
+def test_a_kernel_that_the_driver_refuses_can_be_tried_again(tmp_path):
     run_with_fake_driver(tmp_path, "test_driver_failures", "fail_to_compile()")
 
 

@@ -186,9 +186,7 @@ shared Padded items[2][COUNT > 2 ? 3 * COUNT + 1 : 1];
 void main() { store_bits4(p.x, uint(items[0][0].second + flag)); }
 """
     device, specialised = grilly.default_device(), Specialised("test", text, 64, {"COUNT": 5})
-    spirv, _ = compiler.compile_spirv(
-        device, "test", specialised.source(device, False, False, None)
-    )
+    spirv = compiler.compile_spirv(device, "test", specialised.source(device, False, False, None))
     demands = demands_of(spirv, specialised.constants)
     assert (demands.invocations, demands.shared_bytes) == (64, 8 + 2 * 16 * 16)
     assert 10 in demands.capabilities  # Float64

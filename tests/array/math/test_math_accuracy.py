@@ -177,7 +177,7 @@ shared float sink;
 void main() {{ {" ".join(statements)} }}
 """
     declaration = np.array([2 << 16 | 17, 10], "uint32")  # OpCapability Float64
-    return declaration.tobytes() in _native.compile_glsl(source, [])
+    return declaration.tobytes() in _native.compile_glsl("test", source, [])
 
 
 def test_only_the_double_overloads_need_float64():
