@@ -19,6 +19,27 @@ bool fits_beside(const View& part, const View& first, size_t axis) {
     return true;
 }
 
+// NumPy makes objects of larger integers.
+bool is_plain_real(PyObject* object) {
+    int overflow = 0;
+    if (PyLong_CheckExact(object)) {
+        PyLong_AsLongLongAndOverflow(object, &overflow);
+    }
+    return at_hand::is_python_number(object) && overflow == 0;
+}
+
+bool stacks_on(PyObject* part, const View& model) {
+    const ArrayObject* array = as_array(part);
+    if (array == nullptr) {
+        return model.layout.shape.empty() && model.dtype.descriptor()->type_num == NPY_DOUBLE &&
+               is_plain_real(part);
+    }
+    const View& view = array->view;
+    return at_hand::is_tiny(view) && view.dtype == model.dtype &&
+           &view.storage->context == &model.storage->context &&
+           view.layout.shape == model.layout.shape && at_hand::leads_to_c_order(view.layout);
+}
+
 }  // namespace
 
 bool assign_directly(const View& target, py::handle value) {
@@ -103,6 +124,41 @@ py::object join_directly(std::span<PyObject* const> parts, size_t axis) {
                                        .layout = &place};
         strided::run(loop, target, true, {&source, 1});
         place.offset += place.shape[axis] * place.strides[axis];
+    }
+    ++engine().counters.host_ops;
+    return result;
+}
+
+py::object stack_directly(std::span<PyObject* const> parts) {
+    const auto found = std::ranges::find_if_not(parts, at_hand::is_python_number);
+    const ArrayObject* array = found != parts.end() ? as_array(*found) : nullptr;
+    if (array == nullptr || !at_hand::is_tiny(array->view)) {
+        return {};
+    }
+    const View& model = array->view;
+    Context& context = model.storage->context;
+    const Loop& loop = copy_loop(model.dtype);
+    const auto count = static_cast<int64_t>(parts.size());
+    if (!at_hand::may_compute(context) || count * model.layout.size() > tiny_elements ||
+        !std::ranges::all_of(parts, [&](PyObject* part) { return stacks_on(part, model); })) {
+        return {};
+    }
+    Dims shape(1, count);
+    for (const int64_t extent : model.layout.shape) {
+        shape.push_back(extent);
+    }
+    py::object result = at_hand::new_on_host(context, shape, model.dtype);
+    const Layout row = Layout::contiguous(model.layout.shape);
+    strided::Elements target = at_hand::elements_of(as_array(result)->view);
+    target.layout = &row;
+    for (PyObject* part : parts) {
+        const ArrayObject* given = as_array(part);
+        Scalar number = given != nullptr ? Scalar() : Scalar::pack(model.dtype, part);
+        const strided::Elements source = given != nullptr
+                                             ? at_hand::elements_of(given->view)
+                                             : at_hand::elements_of(number, model.dtype);
+        strided::run(loop, target, true, {&source, 1});
+        target.first += row.size() * model.dtype.item_bytes();
     }
     ++engine().counters.host_ops;
     return result;

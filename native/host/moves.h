@@ -11,5 +11,8 @@ py::object copy_directly(const View& view);
 bool assign_directly(const View& target, py::handle value);
 // For arrays of one dtype, of which the first has that axis.
 py::object join_directly(std::span<PyObject* const> parts, size_t axis);
+// Along a new first axis, for arrays of one dtype and shape. Python's numbers may stand among
+// float64 arrays without axes.
+py::object stack_directly(std::span<PyObject* const> parts);
 
 }  // namespace grilly

@@ -1,8 +1,7 @@
 #include "host/tiny.h"
 
-#include <cstring>
-
 #include "graph/fusion.h"
+#include "host/at_hand.h"
 #include "host/host.h"
 #include "host/strided.h"
 #include "plans/listener.h"
@@ -177,8 +176,8 @@ py::object take_small(const View& vector, const View& indices) {
                                      : *static_cast<const int64_t*>(at);
         }
         index = checked_index(index, extent, 0);
-        std::memcpy(target + (turn * item_bytes),
-                    source + (index * vector.layout.strides[0] * item_bytes), item_bytes);
+        at_hand::copy_one(target + (turn * item_bytes),
+                          source + (index * vector.layout.strides[0] * item_bytes), item_bytes);
     }
     return new_array(std::move(result));
 }

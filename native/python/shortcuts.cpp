@@ -5,6 +5,7 @@
 #include "host/reductions.h"
 #include "host/tiny.h"
 #include "python/bindings.h"
+#include "storage/placement.h"
 
 namespace grilly {
 namespace {
@@ -86,27 +87,33 @@ py::object whole_view(Objects arguments) {
         array->writable);
 }
 
-enum class Join : uint8_t { along_axis, horizontally, vertically };
+enum class Join : uint8_t { along_axis, horizontally, vertically, along_new_axis };
 
 template <Join how>
 py::object small_join(Objects arguments) {
     if (arguments.empty() || arguments.size() > (how == Join::along_axis ? 2 : 1) ||
-        !(PyTuple_CheckExact(arguments[0]) || PyList_CheckExact(arguments[0]))) {
+        !(PyTuple_CheckExact(arguments[0]) || PyList_CheckExact(arguments[0])) ||
+        PySequence_Fast_GET_SIZE(arguments[0]) > tiny_elements) {
         return {};
     }
     const py::object tuple = owned(PySequence_Tuple(arguments[0]));
     const Objects parts(PySequence_Fast_ITEMS(tuple.ptr()), PyTuple_GET_SIZE(tuple.ptr()));
+    if (how == Join::along_new_axis) {
+        return stack_directly(parts);
+    }
     const ArrayObject* first = leading_array(parts, parts.size());
     if (first == nullptr) {
         return {};
     }
     const bool is_vector = first->view.layout.shape.size() == 1;
+    if (how == Join::vertically && is_vector) {
+        return stack_directly(parts);
+    }
     std::optional<size_t> axis = how == Join::horizontally && !is_vector ? 1 : 0;
     if (arguments.size() == 2) {
         axis = axis_of(first->view, arguments[1]);
     }
-    return axis && !(how == Join::vertically && is_vector) ? join_directly(parts, *axis)
-                                                           : py::object();
+    return axis ? join_directly(parts, *axis) : py::object();
 }
 
 // The keyword `axis` may stand for the argument at `axis_position`. Any other declines.
@@ -180,6 +187,7 @@ void bind_shortcuts(py::module_& module) {
     bind_shortcut<small_join<Join::along_axis>, 1>(module, "small_concat");
     bind_shortcut<small_join<Join::horizontally>>(module, "small_hstack");
     bind_shortcut<small_join<Join::vertically>>(module, "small_vstack");
+    bind_shortcut<small_join<Join::along_new_axis>>(module, "small_stack");
     bind_shortcut<whole_view<&Layout::transposed>>(module, "plain_transpose");
     bind_shortcut<whole_view<&Layout::mirrored>>(module, "plain_flip");
     module.def("operation_shortcut", [](const py::object& given) {

@@ -182,6 +182,19 @@ def test_joins_and_whole_views(dtype):
     assert [view.flags.writeable for view in (fixed.T, xp.flip(fixed))] == [False, False]
 
 
+@pytest.mark.parametrize("dtype", ["bool", "int32", "float32", "float64"])
+def test_arrays_from_lists_of_elements_and_rows(dtype):
+    def program(xp, x):
+        first, last = x[0, 0], x[-1, -1]
+        for parts in ([first, last], (0.5, first, 2), [x[0], x[2, ::-1]], [x, x], [x.T, x.T]):
+            yield from (xp.array(parts), xp.stack(parts), xp.stack(parts, -1), xp.vstack(parts))
+        yield from (xp.array([first, True]), xp.array([first, 1j]), xp.array([first, 2**63]))
+
+    check_bits(program, sample((3, 4), dtype))
+    with pytest.raises(ValueError, match="shape"):
+        xp.array([xp.ones(2), 1.0])
+
+
 def test_memory_that_is_still_reached_is_not_used_again():
     x = xp.ones(100)
     exported, viewed = np.asarray(x + 1), (x + 2)[::2]

@@ -54,6 +54,7 @@ def asanyarray(
     return _conversion.asarray(a, dtype, order, device=device, copy=copy, like=like)
 
 
+@with_shortcut(_native.small_stack)
 @creating
 def array(
     object: Any,

@@ -83,6 +83,7 @@ def concat(
 concatenate = concat
 
 
+@with_shortcut(_native.small_stack)
 @function
 def stack(
     arrays: Sequence[ArrayLike],
