@@ -168,6 +168,16 @@ def test_a_recording_keeps_a_large_constant(fused):
         assert_same(shifted(xp.full(MIB, value, "int32")), table + value + 5)
 
 
+def test_a_replay_uploads_a_large_numpy_argument_without_a_copy(fused):
+    doubled, data = grilly.jit(lambda x: x * 2), np.arange(MIB, dtype="int32")
+    for _ in range(3):
+        data += 1
+        with host_memory() as peak:
+            result = doubled(data)
+        assert_same(result, data * 2)
+    assert peak[0] < MIB
+
+
 def test_a_signal_handler_may_transfer_during_a_transfer(fused):
     outer, inner, agreed = noise(40 * MIB), noise(17 * MIB), []
 

@@ -4,6 +4,8 @@ import inspect
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime._device import Device
@@ -67,6 +69,8 @@ def _on_device(data: Any, device: Device) -> Array:
         if data.device.kind != "host":
             return data
         data = _native.read_host(data)
+    if data.flags.c_contiguous and data.dtype.isnative:
+        return _native.snapshot(device._context, np.asarray(data))
     own = data.astype(data.dtype.newbyteorder("="), order="C", subok=False)
     return _native.adopt_host(device._context, own)
 
