@@ -1,6 +1,7 @@
 """What one of NumPy's test modules gets when it imports NumPy: Grilly, wherever it has the name."""
 
 import builtins
+import hashlib
 import importlib
 import inspect
 import re
@@ -13,6 +14,7 @@ from typing import Any
 _HOMES = ("", ".linalg", ".fft", ".lib.stride_tricks", ".lib.scimath", ".lib.array_utils")
 # The other helpers of `numpy.testing` call what they are given, which must stay on the device.
 _COMPARISON = re.compile(r"assert_\w*(equal|close|less|ulp)\w*")
+_SHARED_PRIVATE_NAMES = ("__array_namespace_info__", "_rand")
 
 
 def _ours(path: str, name: str) -> Any:
@@ -49,10 +51,20 @@ class StandIn(ModuleType):
         if path.startswith(".testing"):
             is_comparison = path == ".testing" and _COMPARISON.fullmatch(name)
             return _ours(path, name) if is_comparison else numpys
-        if name == "__array_namespace_info__" or not (name[0] == "_" or "._" in path):
+        if name in _SHARED_PRIVATE_NAMES or not (name[0] == "_" or "._" in path):
             return _ours(path, name)
         home = _public_home(name, numpys)
         return numpys if home is None else _ours(home, name)
+
+
+class _Hashes(ModuleType):
+    """`hashlib`. Tests of exact random values compare digests, and our arrays are no buffers."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(hashlib, name)
+
+    def sha256(self, data: Any = b"") -> Any:
+        return hashlib.sha256(data.tobytes() if hasattr(data, "tobytes") else data)
 
 
 def redirected_import(
@@ -62,6 +74,8 @@ def redirected_import(
     fromlist: Sequence[str] | None = (),
     level: int = 0,
 ) -> ModuleType:
+    if name == "hashlib":
+        return _Hashes(name)
     module = builtins.__import__(name, globals, locals, fromlist, level)
     # Compiled code imports with the globals of its Python caller and an empty list.
     is_redirected = name.partition(".")[0] == "numpy" and fromlist != []

@@ -3,7 +3,7 @@
 # NumPy's own `mtrand` would hold a state that `seed` does not reach.
 import grilly.array.random._legacy as mtrand  # noqa: F401
 from grilly.array._interop._fallback import module_getattr
-from grilly.array.random._bit_generator import MT19937, PCG64, Philox
+from grilly.array.random._bit_generator import MT19937, PCG64, PCG64DXSM, SFC64, Philox
 from grilly.array.random._generator import Generator, default_rng
 from grilly.array.random._legacy import (
     RandomState,
@@ -16,6 +16,8 @@ from grilly.array.random._legacy import (
 __all__ = [
     "MT19937",
     "PCG64",
+    "PCG64DXSM",
+    "SFC64",
     "Generator",
     "Philox",
     "RandomState",

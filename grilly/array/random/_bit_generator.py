@@ -84,19 +84,6 @@ class Switchable(_Numpys):
         _recording.forbid_replays("it spawns from a seeded generator")
         return super().spawn(n_children)
 
-    def jumped(self, jumps: int = 1) -> Self:
-        """A copy that is as far ahead as so many very long draws would have taken it."""
-        refuse_to_tell()
-        made = type(self)()
-        if self._counter.is_active:
-            made.state = self.state
-            made._counter.skip(jumps * _JUMP)
-        else:
-            numpys = self._kind()
-            numpys.state = self.state
-            made.state = numpys.jumped(jumps).state
-        return made
-
     def random_raw(self, size: ShapeLike | None = None, output: bool = True) -> Any:
         """The next uint64 values: NumPy's own result, or the counter's on the default device."""
         if not self._counter.serves():
@@ -111,9 +98,22 @@ class Switchable(_Numpys):
         return type(self), (), stored
 
 
-class _Advancing(Switchable):
-    _kind: ClassVar[Any] = np.random.PCG64
+class _Jumping(Switchable):
+    def jumped(self, jumps: int = 1) -> Self:
+        """A copy that is as far ahead as so many very long draws would have taken it."""
+        refuse_to_tell()
+        made = type(self)()
+        if self._counter.is_active:
+            made.state = self.state
+            made._counter.skip(jumps * _JUMP)
+        else:
+            numpys = self._kind()
+            numpys.state = self.state
+            made.state = numpys.jumped(jumps).state
+        return made
 
+
+class _Advancing(_Jumping):
     def advance(self, delta: int) -> Self:
         """Moves on as if `delta` raw values had been drawn."""
         if self._counter.serves():
@@ -127,9 +127,24 @@ class PCG64(_Advancing, np.random.PCG64):
     """NumPy's PCG64, which `default_rng` uses for a seed."""
 
     __module__ = "grilly.array.random"
+    _kind = np.random.PCG64
 
 
-class MT19937(Switchable, np.random.MT19937):
+class PCG64DXSM(_Advancing, np.random.PCG64DXSM):
+    """NumPy's PCG64DXSM."""
+
+    __module__ = "grilly.array.random"
+    _kind = np.random.PCG64DXSM
+
+
+class SFC64(Switchable, np.random.SFC64):
+    """NumPy's SFC64. It cannot jump ahead, so NumPy draws all its samples."""
+
+    __module__ = "grilly.array.random"
+    _kind = np.random.SFC64
+
+
+class MT19937(_Jumping, np.random.MT19937):
     """NumPy's Mersenne Twister, which `RandomState` and `seed` use."""
 
     __module__ = "grilly.array.random"
@@ -145,6 +160,7 @@ class Philox(_Advancing, np.random.PCG64):
     """
 
     __module__ = "grilly.array.random"
+    _kind = np.random.PCG64
 
     def __init__(self, seed: Any = None) -> None:
         self._counter = Counter()

@@ -42,6 +42,9 @@ def draw_integers(
         raise TypeError(f"Unsupported dtype {dtype!r} for {name}")
     draw = Draw(source, name, size, *((0, low) if high is None else (low, high)))
     first, end = map(_truncated, draw.given)
+    if any(type(it) is np.ndarray and it.dtype == object for it in (first, end)):
+        # Only the host can compare with Python's integers.
+        first, end = (asnumpy(it) if type(it) is Array else it for it in (first, end))
     beyond = 0 if endpoint else 1
     if 0 not in draw.shape:
         least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)

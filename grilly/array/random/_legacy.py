@@ -167,7 +167,7 @@ def seed(seed: Any = None) -> None:
     if isinstance(bits, np.random.MT19937 | Philox):
         _rand.seed(seed)
     else:
-        _rand._exposed_bits().state = type(bits)(seed).state
+        _rand.set_state(type(bits)(seed).state)
 
 
 def get_bit_generator() -> Any:

@@ -13,7 +13,7 @@ import numpy as np
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _device, _dtypes, _recording
-from grilly.array._common._conversion import asarray, asnumpy, first_array_in
+from grilly.array._common._conversion import asarray, asnumpy, first_array_in, with_our_arrays
 from grilly.array.random._draw import Source, choose_device, lone, shape_of
 from grilly.array.random._seeded import distributions, sequences
 from grilly.array.random._seeded.call import LARGE, Call
@@ -72,9 +72,14 @@ def _into(source: Source, name: str, given: dict[str, Any], out: Array) -> Array
     return out
 
 
-def _stacked(value: Any) -> Any:
-    holds_arrays = isinstance(value, list | tuple) and first_array_in(value) is not None
-    return asarray(value) if holds_arrays else value
+def _unwrapped(value: Any) -> Any:
+    """One of our arrays, if `value` stands for one and NumPy could not take it as it is."""
+    if isinstance(value, list | tuple):
+        # A replay would not see the arrays in it change.
+        is_stacked = _recording.is_recording() and first_array_in(value) is not None
+        return asarray(value) if is_stacked else value
+    is_wrapper = hasattr(value, "__array__") and not isinstance(value, type | np.ndarray | np.generic)
+    return ours if is_wrapper and (ours := with_our_arrays(value)) is not None else value
 
 
 def _from_numpys_stream(
@@ -85,9 +90,9 @@ def _from_numpys_stream(
     options: dict[str, Any],
     beside: Array | None = None,
 ) -> Any:
-    if name != "shuffle" and _recording.is_recording():
-        arguments = tuple(map(_stacked, arguments))
-        options = {key: _stacked(value) for key, value in options.items()}
+    if name != "shuffle":
+        arguments = tuple(map(_unwrapped, arguments))
+        options = {key: _unwrapped(value) for key, value in options.items()}
     given = dict(zip(names, arguments, strict=False)) | options
     out = given.get("out")
     if type(out) is Array and name != "permuted":

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import MutableSequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.random import continuous, discrete
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._warnings import warn
 from grilly.array._common._arguments import axis_of
 from grilly.array._common._conversion import asarray, asnumpy, cast
 from grilly.array._common._out import deliver
@@ -61,14 +62,17 @@ def shuffle(source: Source, x: Any, axis: int) -> None:
         axis = axis_of(draw.name, axis, x.ndim)
         draw.refuse(not (x._writable if type(x) is Array else x.flags.writeable), "x is read-only")
         x[...] = taken(x, _order(draw, (x.shape[axis],)), axis)
-    elif not isinstance(x, MutableSequence):
+    elif not hasattr(x, "__setitem__"):
         raise TypeError(
             f"shuffle: x must be an array or a mutable sequence, not {type(x).__name__}"
         )
     elif axis != 0:
         raise NotImplementedError("shuffle: axis is only supported for arrays")
     else:
-        items = list(x)
+        if not isinstance(x, Sequence):
+            message = f"shuffle: a {type(x).__name__} is no sequence, so items may be duplicated"
+            warn(message, UserWarning)
+        items = [x[place] for place in range(len(x))]
         for place, origin in enumerate(_order(draw, (len(items),)).tolist()):
             x[place] = items[origin]
 

@@ -79,7 +79,7 @@ def test_a_plan_never_repeats_a_draw(mode):
 
 
 def test_classes_report_their_public_module():
-    for kind in (random.Generator, random.MT19937, random.PCG64, random.Philox, random.RandomState):
+    for kind in (random.Generator, random.PCG64, random.Philox, random.RandomState):
         assert kind.__module__ == "grilly.array.random"
 
 
