@@ -1,6 +1,5 @@
 """Random numbers on the device, which for a seed are NumPy's; see docs/random.md."""
 
-# NumPy's own `mtrand` would hold a state that `seed` does not reach.
 import grilly.array.random._legacy as mtrand  # noqa: F401
 from grilly.array._interop._fallback import module_getattr
 from grilly.array.random._bit_generator import MT19937, PCG64, PCG64DXSM, SFC64, Philox

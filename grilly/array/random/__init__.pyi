@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any
 from grilly.array.random._bit_generator import MT19937 as MT19937
 from grilly.array.random._bit_generator import PCG64 as PCG64
+from grilly.array.random._bit_generator import PCG64DXSM as PCG64DXSM
+from grilly.array.random._bit_generator import SFC64 as SFC64
 from grilly.array.random._bit_generator import Philox as Philox
 from grilly.array.random._generator import Generator as Generator
 from grilly.array.random._generator import default_rng as default_rng
@@ -64,6 +66,4 @@ ranf = sample = random_sample
 # NumPy's other names. Its functions run on the host.
 
 from numpy.random import BitGenerator as BitGenerator
-from numpy.random import PCG64DXSM as PCG64DXSM
-from numpy.random import SFC64 as SFC64
 from numpy.random import SeedSequence as SeedSequence

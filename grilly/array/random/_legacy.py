@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import sys
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,13 +12,13 @@ from grilly._ops.random import continuous
 from grilly._ops.random.stream import refuse_to_tell
 from grilly._runtime._device import Device
 from grilly.array._common._arguments import ArrayLike, DeviceLike, DTypeLike, ShapeLike
+from grilly.array.random import _sequences
 from grilly.array.random._bit_generator import MT19937, Philox, change_state
 from grilly.array.random._counter import is_counters, plain_seed
 from grilly.array.random._discrete import draw_integers
 from grilly.array.random._generator import Distributions
 from grilly.array.random._multivariate import draw_multivariate_normal
 from grilly.array.random._routing import sampling
-from grilly.array.random._sequences import choice, permutation, shuffle
 
 if TYPE_CHECKING:
     _Numpys = object
@@ -144,21 +145,30 @@ class RandomState(Distributions, _Numpys):
         self, a: Any, size: ShapeLike | None = None, replace: bool = True, p: Any = None
     ) -> Any:
         """Items of `a`, or of `range(a)`, with the chances `p`."""
-        return choice(self, a, size, replace, p, 0)
+        return _sequences.choice(self, a, size, replace, p, 0)
 
     @sampling
     def permutation(self, x: Any) -> Any:
         """A copy of `x` with its rows in a random order, or `range(x)` in one."""
-        return permutation(self, x, 0)
+        return _sequences.permutation(self, x, 0)
 
     @sampling
     def shuffle(self, x: Any) -> None:
         """Reorders the rows of `x` in place. A list or a NumPy array waits."""
-        shuffle(self, x, 0)
+        _sequences.shuffle(self, x, 0)
 
 
 # NumPy's name for it, which libraries reach as `random.mtrand._rand`.
 _rand = RandomState()
+# NumPy's own `mtrand` would hold a state that `seed` does not reach.
+sys.modules[f"{__package__}.mtrand"] = sys.modules[__name__]
+
+
+def __getattr__(name: str) -> Any:
+    """As `mtrand`, this module has each of the package's functions."""
+    if name.startswith("_"):
+        raise AttributeError(name)
+    return getattr(sys.modules[str(__package__)], name)
 
 
 def seed(seed: Any = None) -> None:

@@ -78,8 +78,9 @@ def _unwrapped(value: Any) -> Any:
         # A replay would not see the arrays in it change.
         is_stacked = _recording.is_recording() and first_array_in(value) is not None
         return asarray(value) if is_stacked else value
-    is_wrapper = hasattr(value, "__array__") and not isinstance(value, type | np.ndarray | np.generic)
-    return ours if is_wrapper and (ours := with_our_arrays(value)) is not None else value
+    if isinstance(value, type | np.ndarray | np.generic):
+        return value
+    return value if (ours := with_our_arrays(value)) is None else ours
 
 
 def _from_numpys_stream(

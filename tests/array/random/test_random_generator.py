@@ -1,6 +1,7 @@
 """The generator's stream, arguments and errors, and the legacy functions."""
 
 import functools
+import importlib
 import inspect
 from concurrent.futures import ThreadPoolExecutor
 
@@ -356,7 +357,9 @@ def test_every_method_of_numpy_is_there_with_its_arguments(name):
 def test_no_function_escapes_seed():
     functions = {name for name in np.random.__all__ if name.islower()}
     assert functions <= set(random.__all__)
-    assert random.mtrand._rand is random.rand.__self__
+    mtrand = importlib.import_module("grilly.array.random.mtrand")
+    assert mtrand is random.mtrand and mtrand._rand is random.rand.__self__
+    assert (mtrand.rand, mtrand.shuffle) == (random.rand, random.shuffle)
 
 
 def test_legacy_functions_follow_seed_on_philox(mode, request):
