@@ -12,6 +12,7 @@ from grilly._cli import _redirect
 from grilly._runtime import _fallbacks
 from grilly._runtime._statistics import stats
 from grilly.array._common import _sharing
+from grilly.array._interop import _fallback
 
 _OUR_FRAMES = (__name__, _redirect.__name__, "runpy", "importlib._bootstrap")
 
@@ -67,6 +68,7 @@ def run(program: str, arguments: Sequence[str], as_module: bool) -> int:
         sys.path[0] = str(folder)
     _redirect.Redirection(folder, program.partition(".")[0] if as_module else None).install()
     _sharing.for_script.never_transfers = True
+    _fallback.stands_for_numpy = True
     atexit.register(_report)
     try:
         if as_module:

@@ -70,3 +70,16 @@ def test_a_traceback_is_pythons(tmp_path):
 def test_a_missing_script(tmp_path):
     done = run(tmp_path, {}, *GRILLY_RUN, "absent.py")
     assert done.returncode == 2 and "absent.py" in done.stderr
+
+
+def test_the_programs_seed_reaches_its_libraries(tmp_path):
+    script = """
+        import numpy as np
+        import library
+        np.random.seed(3)
+        print(np.random.randn(), library.draw(), np.random.rand(40_000)[-1], library.draw())
+    """
+    library = "import numpy\ndef draw():\n    return numpy.random.randn()"
+    files = {"main.py": script, "env/site-packages/library.py": library}
+    ours, numpys = (run(tmp_path, files, *command, "main.py") for command in (GRILLY_RUN, ()))
+    assert ours.stdout == numpys.stdout != ""

@@ -298,6 +298,18 @@ def test_random(size):
     assert abs(float(x.mean()) - 0.5) < 2 / size**0.5 + 1e-6
 
 
+def test_seeded_random(size):
+    def drawn_apart(rows):
+        first = int(rows[0])
+        generator = np.random.Generator(np.random.PCG64(5).advance(first // 2))
+        return generator.random(first % 2 + len(rows), "float32")[first % 2 :]
+
+    assert_follows(xp.random.default_rng(5).random(size, "float32"), drawn_apart)
+    # Enough for the twister to jump.
+    ours, numpys = (it.random.RandomState(5).randint(0, 99, 2**19, "int32") for it in (xp, np))
+    assert_same(ours, numpys)
+
+
 def test_special_functions(size):
     check_rows(xp.special.erf, size, block(), rtol=1e-6)
     check_rows(lambda x: xp.special.gammainc(x, x), size, abs(block()) + 1, rtol=1e-5)

@@ -18,6 +18,7 @@ TESTS = Path(__file__).parents[1]
 SEARCH_PATH = os.pathsep.join([str(TESTS), *sys.path])
 PORTABLE_AND_WIDE = "cooperative_matrix,subgroups,small_storage,narrow_index"
 FOR_MATRIX_UNITS = {"matmul/cooperative.comp", "matmul/halve.comp"}
+FOR_FLOAT64 = {"random/polar.comp", "random/ziggurat.comp"}
 
 
 @pytest.fixture
@@ -55,7 +56,7 @@ def test_every_shader_on_the_least_device_with_wide_indices(run_again):
     every = {
         path.relative_to(sources._FOLDER).as_posix() for path in sources._FOLDER.rglob("*.comp")
     }
-    assert every - used == FOR_MATRIX_UNITS | {"matmul/probe_layout.comp"}
+    assert every - used == FOR_MATRIX_UNITS | FOR_FLOAT64 | {"matmul/probe_layout.comp"}
 
 
 def named(file, *names):
@@ -64,6 +65,7 @@ def named(file, *names):
 
 # What those tests leave out: the branches for other dtypes, layouts and shapes.
 OTHER_PATHS = {
+    "seeded": ["array/random/test_seeded_thresholds.py"],
     "moves": [
         "array/indexing/test_basic_indexing.py",
         "array/manipulation/test_manipulation.py",

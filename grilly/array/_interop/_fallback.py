@@ -24,6 +24,9 @@ _PACKAGE = "grilly.array"
 _LOADED_ON_USE = ("fused", "random", "special")
 _DESCRIPTIONS = (*functools.WRAPPER_ASSIGNMENTS, "__signature__", "__text_signature__")
 
+# `grilly run` sets this: the program takes Grilly for the NumPy that its libraries use.
+stands_for_numpy = False
+
 
 def _joined(*parts: str) -> str:
     return ".".join(filter(None, parts))

@@ -12,6 +12,7 @@ from grilly._ops.random import continuous
 from grilly._ops.random.stream import refuse_to_tell
 from grilly._runtime._device import Device
 from grilly.array._common._arguments import ArrayLike, DeviceLike, DTypeLike, ShapeLike
+from grilly.array._interop import _fallback
 from grilly.array.random import _sequences
 from grilly.array.random._bit_generator import MT19937, Philox, change_state
 from grilly.array.random._counter import is_counters, plain_seed
@@ -57,15 +58,14 @@ class RandomState(Distributions, _Numpys):
     def set_state(self, state: Any) -> None:
         """Restores what `get_state` gave, here or in NumPy."""
         if is_counters(state):
-            self._bit_generator.state = state
+            self._counter.restore(state)
         else:
             restore = functools.partial(self._numpys.set_state, copy.deepcopy(state))
             change_state(self._counter, restore)
 
     def __getstate__(self) -> dict[str, Any]:
         # The normal sample that is held back is no part of the bit generator.
-        own = {} if self._counter.is_active else self.get_state(legacy=False)
-        return own | super().__getstate__()
+        return {**self.get_state(legacy=False), **super().__getstate__()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -160,6 +160,10 @@ class RandomState(Distributions, _Numpys):
 
 # NumPy's name for it, which libraries reach as `random.mtrand._rand`.
 _rand = RandomState()
+if _fallback.stands_for_numpy:
+    # The program's `seed` must reach the libraries that draw from NumPy's global state.
+    _rand._numpys = np.random.mtrand._rand
+    _rand._bit_generator = _rand._numpys._bit_generator
 # NumPy's own `mtrand` would hold a state that `seed` does not reach.
 sys.modules[f"{__package__}.mtrand"] = sys.modules[__name__]
 
