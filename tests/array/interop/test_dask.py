@@ -167,14 +167,17 @@ def test_a_worker_dies_in_the_middle(fused, client, tmp_path):
 
 
 def test_backend_without_a_cluster(fused):
+    numpys_noise = da.random.RandomState(0).uniform(size=6, chunks=2).compute(scheduler="threads")
     with dask.config.set({"array.backend": "grilly", "scheduler": "threads"}):
         made = da.ones(6, chunks=2) + da.full(6, 2.0, chunks=2) * da.arange(6, chunks=2)
         noise = da.random.RandomState(0).uniform(size=6, chunks=2)
         with counting() as counts:
-            values, mean, drawn = dask.compute(made, made.mean(), noise)
+            values, mean = dask.compute(made, made.mean())
         assert counts["downloads"] == counts["uploads"] == counts["host_ops"] == 0
         assert_same([values, mean], [1 + 2.0 * np.arange(6), 6.0])
-        assert type(drawn) is xp.ndarray and len(set(drawn.tolist())) == 6
+        with counting() as counts:
+            assert_same(noise.compute(), numpys_noise)
+        assert counts["host_ops"] == 0
         assert type(made.to_backend("numpy").compute()) is np.ndarray
         with pytest.raises(NotImplementedError, match="RandomState"):
             da.random.default_rng(0)
