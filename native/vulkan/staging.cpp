@@ -14,6 +14,8 @@ constexpr uint64_t smallest_chunk_bytes = uint64_t{4} << 20;
 constexpr uint64_t largest_chunk_bytes = uint64_t{16} << 20;
 // Uploads up to this size ride in the command buffer and never wait for a chunk.
 constexpr uint64_t embedded_bytes = uint64_t{32} << 10;
+// Behind a compilation no chunk comes free, and the program would stop meeting new kernels.
+constexpr uint64_t held_up_embedded_bytes = uint64_t{1} << 20;
 // A shorter copy is not worth the embedder's releasing its locks.
 constexpr uint64_t smallest_blocking_bytes = uint64_t{2} << 20;
 
@@ -74,10 +76,13 @@ class Staging::Transfer {
 
 void Staging::upload(std::span<const std::byte> source, const Region& target,
                      BlockingRunner run_blocking) {
-    if (source.size() <= embedded_bytes) {
+    if (source.size() <= (stream_.is_held_up() ? held_up_embedded_bytes : embedded_bytes)) {
         std::vector<std::byte> padded((source.size() + 3) / 4 * 4);
         std::ranges::copy(source, padded.begin());
-        stream_.write(target, padded);
+        for (uint64_t first = 0; first < padded.size(); first += embedded_bytes) {
+            const uint64_t count = std::min<uint64_t>(embedded_bytes, padded.size() - first);
+            stream_.write(target.advanced(first), std::span(padded).subspan(first, count));
+        }
         return;
     }
     Transfer transfer(*this, source.size());

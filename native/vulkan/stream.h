@@ -66,6 +66,8 @@ class Stream : public Meters {
     [[nodiscard]] bool is_known_to_have_finished(uint64_t ticket) const {
         return ticket <= timeline_.finished();
     }
+    // Whether commands are waiting for a pipeline.
+    [[nodiscard]] bool is_held_up() const { return !backlog_.empty(); }
     [[nodiscard]] bool is_lost() const { return timeline_.is_lost(); }
 
   private:

@@ -53,9 +53,6 @@
     }                                                                                              \
                                                                                                    \
     Real divide_rounded(Real a, Real b) {                                                          \
-        if (!FMA_IS_FUSED(Real)) {                                                                 \
-            return divide_through_bits(a, b);                                                      \
-        }                                                                                          \
         /* Computed before the test, so that elements with one divisor share its reciprocal. */    \
         Real quotient = divide_with_fma(a, b);                                                     \
         int a_limit = BY_PRECISION(Real, 76, 880);                                                 \
@@ -65,7 +62,7 @@
         bool a_fits = abs(a) < POWER_OF_TWO(Real, a_limit);                                        \
         bool b_fits =                                                                              \
             abs(b) > POWER_OF_TWO(Real, -b_limit) && abs(b) < POWER_OF_TWO(Real, b_limit);         \
-        [[dont_flatten]] if (a_too_small || !a_fits || !b_fits) {                                  \
+        [[dont_flatten]] if (!FMA_IS_FUSED(Real) || a_too_small || !a_fits || !b_fits) {           \
             quotient = divide_through_bits(a, b);                                                  \
         }                                                                                          \
         return quotient;                                                                           \

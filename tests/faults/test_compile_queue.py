@@ -19,7 +19,7 @@ from grilly._compiler.shader import shader
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the loader's stand-in is ELF")
 
-DATA = np.arange(8000, dtype="int32")
+DATA = np.arange(10_001, dtype="int32")
 PATIENCE_SECONDS = 10
 
 

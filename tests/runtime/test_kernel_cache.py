@@ -1,5 +1,11 @@
 import json
 
+import numpy as np
+import pytest
+
+import grilly
+from grilly._compiler import fma
+from grilly._compiler.shader import shader
 from support import run_python
 
 PROGRAM = """
@@ -35,3 +41,10 @@ def test_damaged_entries_are_compiled_again(tmp_path):
 def test_a_cache_that_cannot_be_written_is_no_error(tmp_path):
     (tmp_path / "file").touch()
     assert compilations(tmp_path / "file" / "cache") > 0
+
+
+@pytest.mark.parametrize("name", ["float32", "float64"])
+def test_what_is_known_of_fma_is_what_the_device_does(name):
+    device, dtype = grilly.default_device(), np.dtype(name)
+    can_run = name == "float32" or device.capabilities["float64"]
+    assert fma.is_fused(device, dtype, shader) == (can_run and fma.probe(device, dtype, shader))

@@ -64,10 +64,11 @@ def test_error_is_within_the_bound_without_a_fused_fma():
     # A new process, since this one's kernels are already built for the device's own fma.
     run_python(
         """
-        import grilly._compiler.shader as shaders
+        from grilly._compiler import fma
         import test_math_accuracy as tests
 
-        shaders._fuses_fma = lambda device, dtype: False
+        assert fma.is_fused
+        fma.is_fused = lambda device, dtype, shader: False
         names = ["divide", "sqrt", "remainder", "exp", "log", "pow", "sin", "tanh", "atan2"]
         for dtype in map(np.dtype, tests.FLOATS):
             for name in names:
