@@ -47,6 +47,24 @@ bool is_plain_argument(PyObject* object, int64_t large) {
            PyArray_IsScalar(object, Double) || PyArray_IsScalar(object, Integer);
 }
 
+// Of an array that NumPy can have at no cost, and whose dtype ours can hold.
+std::optional<int64_t> elements_on_host(PyObject* object, bool is_written) {
+    if (PyArray_CheckExact(object)) {
+        auto* data = reinterpret_cast<PyArrayObject*>(object);
+        const bool is_usual = PyArray_TYPE(data) == NPY_DOUBLE || PyArray_ISINTEGER(data);
+        return is_usual && PyArray_ISNOTSWAPPED(data) ? std::optional<int64_t>(PyArray_SIZE(data))
+                                                      : std::nullopt;
+    }
+    const ArrayObject* array = peek_array(object);
+    if (array == nullptr || array->selection != nullptr) {
+        return std::nullopt;
+    }
+    const Storage& storage = *array->view.storage;
+    const bool is_there = is_written ? array->writable && is_cheap_to_write_on_host(storage)
+                                     : storage.host_valid(storage.all_bytes());
+    return is_there ? std::optional(array->view.layout.size()) : std::nullopt;
+}
+
 // The product of the extents, or `large` if it is more or they are not plain integers.
 int64_t count_samples(std::span<PyObject* const> extents, int64_t large) {
     int64_t count = 1;
@@ -95,23 +113,17 @@ bool Sampling::is_small(std::span<PyObject* const> given, py::handle names) cons
         PyObject* keyword = at < positional ? nullptr : keywords[at - positional];
         const bool is_size = keyword != nullptr ? is_named(keyword, named.size) : at == size_place_;
         size = is_size ? given[at] : size;
-        const ArrayObject* array = peek_array(given[at]);
-        if (array == nullptr) {
-            if (!is_plain_argument(given[at], large_)) {
-                return false;
-            }
+        if (is_plain_argument(given[at], large_)) {
             continue;
         }
         const bool is_parameter = keyword != nullptr
                                       ? !is_size && !is_named(keyword, named.out)
                                       : at < (size_place_ == no_size ? 1 : size_place_);
-        const Storage& storage = *array->view.storage;
-        if (!is_parameter || array->selection != nullptr ||
-            !storage.host_valid(storage.all_bytes()) ||
-            (writes_ && (!array->writable || !is_cheap_to_write_on_host(storage)))) {
+        const std::optional<int64_t> elements = elements_on_host(given[at], writes_);
+        if (!is_parameter || !elements) {
             return false;
         }
-        spread = std::min(spread * std::min(array->view.layout.size(), large_), large_);
+        spread = std::min(spread * std::min(*elements, large_), large_);
     }
     const std::span<PyObject* const> extents =
         PyTuple_Check(size) ? items_of(size) : std::span<PyObject* const>(&size, 1);

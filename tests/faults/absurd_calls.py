@@ -121,12 +121,15 @@ def cases():
         for call in calls.strip().replace("\n", ";").split(";"):
             for value in values:
                 yield call.strip(), value
+                if "rng." in call:
+                    yield call.strip().replace("rng.", "unseeded."), value
 
 
 def refusal(call, value):
     """The exception, or None. It computes the result, and waits for the checks on the device."""
     v = xp.asarray([0, 1, 2, 3], "float32")
     names = {"n": value, "v": v, "m": v.reshape(2, 2), "rng": xp.random.default_rng(0)}
+    names["unseeded"] = xp.random.default_rng()
     strided = {"as_strided": as_strided, "sliding_window_view": sliding_window_view}
     try:
         result = eval(call, globals() | strided | {"nn": nn, "np": np} | names)

@@ -3,6 +3,7 @@
 import copy
 import json
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -177,3 +178,23 @@ def test_what_no_replay_could_draw_is_called_plainly(fused, draw):
         for turn in range(5):
             data = np.arange(5.0) + turn
             assert_same(step(on_device(data)), draw(numpys, data))
+
+
+@pytest.mark.parametrize("where", ["cpu", "fused", "relaxed"])
+def test_operands_of_every_kind_are_left_alone(where):
+    ours, numpys = default_rng(1), np.random.default_rng(1)
+    data = np.arange(12.0).reshape(4, 3)
+    with running_in(where):
+        for given in (data, xp.asarray(data, copy=True), on_device(data), data.tolist()):
+            for name in ("choice", "permutation", "permuted", "poisson"):
+                result = getattr(ours, name)(given)
+                assert_same(result, getattr(numpys, name)(data))
+                result[...] = -1
+                assert xp.asarray(given).tolist() == np.arange(12.0).reshape(4, 3).tolist()
+
+
+def test_threads_share_the_twister_without_overlap(fused):
+    shared = random.RandomState(0)
+    with ThreadPoolExecutor(4) as pool:
+        parts = list(pool.map(lambda _: xp.asnumpy(shared.rand(50)), range(40)))
+    assert sorted(np.concatenate(parts)) == sorted(np.random.RandomState(0).rand(2000))
