@@ -112,7 +112,8 @@ bool Sampling::is_small(std::span<PyObject* const> given, py::handle names) cons
     for (int64_t at = 0; at < std::ssize(given); ++at) {
         PyObject* keyword = at < positional ? nullptr : keywords[at - positional];
         const bool is_size = keyword != nullptr ? is_named(keyword, named.size) : at == size_place_;
-        size = is_size ? given[at] : size;
+        const bool is_length = size_place_ == no_size && at == 0 && PyLong_Check(given[at]);
+        size = is_size || is_length ? given[at] : size;
         if (is_plain_argument(given[at], large_)) {
             continue;
         }

@@ -26,6 +26,7 @@ _FORMS = distributions.FORMS | sequences.FORMS
 _LIBRARIES = frozenset(
     ["networkx", "numpy", "pandas", "scipy", "skimage", "sklearn", "statsmodels"]
 )
+_LONGEST_ORDER = sys.maxsize // 8
 _EVERY_ARGUMENT, _NO_ARGUMENT = -1, -2
 
 
@@ -95,6 +96,9 @@ def _from_numpys_stream(
         arguments = tuple(map(_unwrapped, arguments))
         options = {key: _unwrapped(value) for key, value in options.items()}
     given = dict(zip(names, arguments, strict=False)) | options
+    if name == "permutation" and type(given.get("x")) is int and given["x"] > _LONGEST_ORDER:
+        # NumPy's range would overflow, and be empty.
+        raise ValueError("permutation: the array is too big")
     out = given.get("out")
     if type(out) is Array and name != "permuted":
         return _into(source, name, given, out)

@@ -130,7 +130,7 @@ def test_large_draws_run_in_shaders_and_small_ones_do_not(relaxed, kind):
         with counting() as large:
             assert_in_step(call, ours, numpys, LARGE + 1)
         assert small["dispatches"] == 0 < large["dispatches"]
-        assert large["uploaded_bytes"] < 4096
+        assert large["uploaded_bytes"] < LARGE
 
 
 @pytest.mark.parametrize("kind", ["PCG64", "legacy"])

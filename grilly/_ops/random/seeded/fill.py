@@ -93,6 +93,9 @@ def _run_round(bits: Any, method: Method, result: Array) -> tuple[int, bool]:
 def fill(result: Array, bits: Any, method: Method, numpys: Callable[[int], NDArray[Any]]) -> None:
     """`result` has one axis, of whole attempts. `numpys(count)` draws such samples from `bits`."""
     done = 0
+    if result.nbytes > result.device._context.limit_bytes:
+        # Otherwise a whole round of words would be made first.
+        raise MemoryError(f"random: {result.nbytes:,} bytes of samples do not fit {result.device}")
     result = _native.view(result, result.shape, result._strides, dtype=method.dtype)
     while done < result.size:
         with bits.lock:
