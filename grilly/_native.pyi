@@ -152,6 +152,8 @@ class Options:
     fusion: bool
     debug: bool
     most_idle_pipelines: int
+    most_plain_elements: int
+    kernels_on_trial: int
 
 options: Options
 
@@ -281,7 +283,31 @@ class Kernel:
     def launch_fused(
         self, workgroups: int, source: Array, aligned_quads: bool, /, **arguments: Any
     ) -> None: ...
+    def launch_later(self, workgroups: int, aligned_quads: bool, /, **arguments: Any) -> None:
+        """Leaves the one array that it writes pending, so that an epilogue can join the kernel."""
 
+class Walk:
+    def __init__(
+        self,
+        kernel: Kernel,
+        *,
+        by_rows: bool,
+        outputs: int,
+        extent: int,
+        splits: int,
+        workgroups: int,
+        aligned_quads: bool,
+        suits_maps: bool,
+    ) -> None: ...
+
+# These make `result`, which is new, pending. See native/graph/forms.h.
+def define_fold(
+    result: Array, x: Array, kept_axes: int, combine: Operation, identity: Any, walk: Walk, /
+) -> None: ...
+def define_gather(
+    result: Array, x: Array, axes: Sequence[int], indices: Sequence[Array], /
+) -> None: ...
+def define_extension(result: Array, x: Array, before: Sequence[int], edge: str, /) -> None: ...
 def register_dtypes(dtypes: Sequence[DType], /) -> None: ...
 def set_hooks(**hooks: Any) -> None: ...
 def counters() -> dict[str, int]: ...

@@ -21,6 +21,9 @@ pytest.register_assert_rewrite("support")
 
 from support import assert_no_validation_messages, running_in  # noqa: E402
 
+# Tests are programs that never repeat, and they count launches.
+_native.options.kernels_on_trial = 0
+
 hypothesis.settings.register_profile(
     "seeded",
     derandomize=True,

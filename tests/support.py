@@ -23,6 +23,7 @@ COMPLEX = ["complex64", "complex128"]
 REAL = ["bool", *INTEGERS, *FLOATS]
 STANDARD = REAL + COMPLEX
 ALL = STANDARD + HALVES
+_MOST_PLAIN_ELEMENTS = _native.options.most_plain_elements
 
 
 def vulkan_device():
@@ -34,17 +35,22 @@ def vulkan_device():
 
 @contextlib.contextmanager
 def running_in(mode):
-    """Modes: cpu; unfused and fused, which are strict; and relaxed, which is not."""
-    before = _device._default, _native.options.strict, _native.options.fusion
+    """Modes: cpu; unfused and fused, which are strict; and relaxed, which is not.
+
+    In the fused mode, small arrays get the kernels of large ones.
+    """
+    options = _native.options
+    before = _device._default, options.strict, options.fusion, options.most_plain_elements
     grilly.set_default_device("cpu" if mode == "cpu" else vulkan_device())
-    _native.options.strict = mode != "relaxed"
-    _native.options.fusion = mode != "unfused"
+    options.strict = mode != "relaxed"
+    options.fusion = mode != "unfused"
+    options.most_plain_elements = 0 if mode == "fused" else _MOST_PLAIN_ELEMENTS
     grilly.reset_stats()
     try:
         yield
     finally:
         _native.forget_plans()
-        _device._default, _native.options.strict, _native.options.fusion = before
+        _device._default, options.strict, options.fusion, options.most_plain_elements = before
 
 
 def in_shaders_only():

@@ -9,8 +9,9 @@ import numpy as np
 from grilly import _native
 from grilly._compiler import fma, glsl_types, sources
 from grilly._compiler.compiler import compile_pipeline
-from grilly._compiler.fused import FusedCode, Program
+from grilly._compiler.fused import FusedCode
 from grilly._compiler.preamble import preamble
+from grilly._compiler.program import Program
 from grilly._runtime import _dtypes
 from grilly._runtime._device import Device
 

@@ -1,4 +1,4 @@
-"""Joining arrays along an axis: small ones share a launch, and large ones are each assigned."""
+"""Joining arrays along an axis. A few are each assigned, and stay pending; many share launches."""
 
 import itertools
 from collections.abc import Sequence
@@ -15,11 +15,10 @@ from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _views
 from grilly._runtime._dtypes import DType
 
-# An assignment moves vectors and absorbs a pending part. For a part of fewer elements than this, a
-# launch of its own costs more than those save.
+# Among many parts, one of fewer elements than this is not worth a launch of its own.
 _SHARED_BELOW = 2**17
-# The sizes of the kernel. The parameters of the smaller fit any device's push constants.
-_FEW_PARTS, _MOST_PARTS = 4, 8
+# Of one launch, and of a result that stays pending; see native/graph/writes.cpp.
+_MOST_PARTS = 8
 
 
 def _rule(arrays: Sequence[Array], axis: int, dtype: DType) -> Outline:
@@ -34,7 +33,6 @@ def _on_host(arrays: Sequence[NDArray[Any]], axis: int, dtype: DType) -> Any:
 
 
 def _join_in_one_launch(target: Array, parts: Sequence[Array], axis: int) -> None:
-    room = _FEW_PARTS if len(parts) <= _FEW_PARTS else _MOST_PARTS
     arrays = [target, *parts]
     before = _views.merged_axes(target.shape[:axis], *[x._strides[:axis] for x in arrays])
     after = _views.merged_axes(target.shape[axis + 1 :], *[x._strides[axis + 1 :] for x in arrays])
@@ -47,14 +45,14 @@ def _join_in_one_launch(target: Array, parts: Sequence[Array], axis: int) -> Non
         width, strides = after.pop(0)
     axes = [*before, (target.shape[axis] * width, strides), *after]
     starts = list(itertools.accumulate([x.shape[axis] * width for x in parts], initial=0))
-    slots = [min(slot, len(parts) - 1) for slot in range(room)]
+    slots = [min(slot, len(parts) - 1) for slot in range(_MOST_PARTS)]
     kernel = shader(
         "index/concatenate.comp",
         T=moved_as(target),
-        PARTS=room,
+        PARTS=_MOST_PARTS,
         RANK=len(axes),
         AXIS=len(before),
-        STRIDES=room * len(axes),
+        STRIDES=_MOST_PARTS * len(axes),
     )
     kernel.launch(
         workgroups_for(target.size),
@@ -63,7 +61,7 @@ def _join_in_one_launch(target: Array, parts: Sequence[Array], axis: int) -> Non
         count=target.size,
         extents=[extent for extent, _ in axes],
         result_strides=[steps[0] for _, steps in axes],
-        starts=[starts[min(slot, len(parts))] for slot in range(room)],
+        starts=[starts[min(slot, len(parts))] for slot in range(_MOST_PARTS)],
         strides=[steps[1 + slot] for slot in slots for _, steps in axes],
     )
 
@@ -71,9 +69,10 @@ def _join_in_one_launch(target: Array, parts: Sequence[Array], axis: int) -> Non
 def _on_device(arrays: Sequence[Array], axis: int, dtype: DType) -> Array:
     outline: Any = _rule(arrays, axis, dtype).results
     result = _views.allocate(arrays[0], outline.shape, dtype)
-    end = 0
+    end, arrays = 0, [x for x in arrays if x.size]
+    shared_below = _SHARED_BELOW if len(arrays) > _MOST_PARTS else 0
     for is_shared, run in itertools.groupby(
-        [x for x in arrays if x.size], lambda x: x.size < _SHARED_BELOW and x.dtype == dtype
+        arrays, lambda x: x.size < shared_below and x.dtype == dtype
     ):
         while parts := list(itertools.islice(run, _MOST_PARTS if is_shared else 1)):
             start, end = end, end + sum([x.shape[axis] for x in parts])

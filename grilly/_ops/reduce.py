@@ -1,30 +1,29 @@
 """Reductions over any axes: one pass, or more if an axis is long enough to be split."""
 
-import functools
+import itertools
 import math
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from grilly import _native
 from grilly._compiler.glsl_types import literal
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, next_power_of_two, shader
 from grilly._native import Array
-from grilly._ops.elementwise.operations import ROWS
+from grilly._ops.elementwise.operations import OPERATIONS, ROWS
 from grilly._ops.on_host import unguarded
 from grilly._ops.primitive import Outline, Result, primitive
+from grilly._ops.walks import by_sparseness, walk_for_folds, walk_over
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType, kind_of
 
-# Splitting aims at this many workgroups (H100, the sum benchmarks) while it leaves each invocation
-# at least the fewest steps. The most steps bound its running time and its rounding error.
-_WANTED_WORKGROUPS = 4096
-_FEWEST_STEPS = 16
-_MOST_STEPS = 256
-_QUADS_IN_FLIGHT = 4
-# Lanes that share a column read this many quads side by side, where there are as many.
-_QUADS_ACROSS = 32
+# Lines up to this long are elementwise work on their slices, if there are this many.
+_LONGEST_UNROLLED, _FEWEST_UNROLLED = 12, 256
+# Up to this many components side by side, as in (n, n, 3), each is reduced by itself.
+_MOST_COMPONENTS = 4
+_SHORTEST_BY_COMPONENTS = 64
+
+_Axes = tuple[int, ...]
 
 
 def reduced_shape(shape: tuple[int, ...], axes: tuple[int, ...], keepdims: bool) -> tuple[int, ...]:
@@ -58,104 +57,13 @@ def is_scaled(operation: str, dtype: DType) -> bool:
     return operation == "multiply" and kind_of(dtype) in "fc"
 
 
-class Walk(NamedTuple):
-    """How one launch goes through its operand; see shaders/reduce/parameters.glsl."""
-
-    by_rows: bool
-    order: tuple[int, ...]  # of the operand's axes
-    aligned_quads: bool
-    in_flight: int
-    workgroups: int
-    outputs: int
-    splits: int
-    arguments: dict[str, int]
-
-
-@functools.lru_cache(maxsize=1024)
-def walk_over(
-    shape: tuple[int, ...],
-    strides: tuple[int, ...],
-    axes: tuple[int, ...],
-    in_c_order: bool = False,
-) -> Walk:
-    """Depends only on the operand's own layout, so that fusion never changes a sum's order."""
-
-    def sparseness(axis: int) -> float:
-        return abs(strides[axis]) if shape[axis] > 1 and strides[axis] else math.inf
-
-    kept = [axis for axis in range(len(shape)) if axis not in axes]
-    reduced = sorted(axes) if in_c_order else sorted(axes, key=sparseness, reverse=True)
-    outputs = math.prod(shape[axis] for axis in kept)
-    length = math.prod(shape[axis] for axis in reduced)
-    by_rows = outputs == 1 or min(range(len(shape)), key=sparseness) in axes
-    if by_rows:
-        order, aligned_quads = (*kept, *reduced), length % 4 == 0 or outputs == 1
-        lanes = min(next_power_of_two(length // (2 * _FEWEST_STEPS)), WORKGROUP_SIZE)
-        step_length, outputs_per_workgroup = 4 * lanes, WORKGROUP_SIZE // lanes
-    else:
-        order, aligned_quads = (*reduced, *kept), outputs % 4 == 0
-        widest = _QUADS_ACROSS if length > _FEWEST_STEPS else WORKGROUP_SIZE
-        across = min(next_power_of_two(ceiling_divide(outputs, 4)), widest)
-        step_length = lanes = WORKGROUP_SIZE // across
-        outputs_per_workgroup = 4 * across
-    groups = ceiling_divide(outputs, outputs_per_workgroup)
-    steps = ceiling_divide(length, step_length)
-    if steps > 2 * _FEWEST_STEPS:
-        wanted = ceiling_divide(steps, ceiling_divide(_WANTED_WORKGROUPS, groups))
-        steps = min(max(wanted, _FEWEST_STEPS), _MOST_STEPS)
-    splits = ceiling_divide(length, steps * step_length)
-    arguments = {
-        "outputs": outputs,
-        "extent": length,
-        "split_length": steps * step_length,
-        "splits": splits,
-        "groups": groups,
-        "lane_bits": lanes.bit_length() - 1,
-    }
-    in_flight = _QUADS_IN_FLIGHT if steps >= 2 * _QUADS_IN_FLIGHT else 1
-    return Walk(
-        by_rows, order, aligned_quads, in_flight, groups * splits, outputs, splits, arguments
-    )
-
-
-@functools.cache
-def reduction_kernel(
-    by_rows: bool,
-    in_flight: int,
-    operation: str,
-    fetched: DType,
-    stored: DType,
-    outcome: Literal["value", "position", "variance", "deviation"],
-) -> _native.Kernel:
-    if outcome == "position":
-        relation = "greater" if operation == "maximum" else "less"
-        step = {"BEATS": ROWS[relation].resolve((fetched, fetched)).glsl}
-    else:
-        step = {"COMBINE": ROWS[operation].resolve((fetched, fetched)).glsl}
-    return shader(
-        "reduce/rows.comp" if by_rows else "reduce/columns.comp",
-        FETCHED=fetched,
-        RESULT=stored,
-        WANTED_IN_FLIGHT=in_flight,
-        FINDS_POSITION=int(outcome == "position"),
-        SPREAD=int(outcome in ("variance", "deviation")),
-        ROOT=int(outcome == "deviation"),
-        SCALED=int(is_scaled(operation, fetched)),
-        IDENTITY=literal(identity_of(operation, fetched), fetched),
-        **step,
-    )
-
-
-def reduce_on_device(
-    operation: str,
-    x: Array,
-    axes: tuple[int, ...],
-    shape: tuple[int, ...],
-    dtype: DType,
-    finds_position: bool = False,
+def _with_extras(
+    operation: str, x: Array, axes: _Axes, shape: _Axes, dtype: DType, finds_position: bool
 ) -> Array:
-    """The launches of `reduce` or `position`, for other device plans. The result has `shape`."""
+    """Launches at once, with positions or a product's exponents beside the values."""
     computing, earlier_extras = _dtypes.computing_dtype(dtype), None
+    relation = "greater" if operation == "maximum" else "less"
+    step = ROWS[relation if finds_position else operation].resolve((computing, computing)).glsl
     while True:
         walk = walk_over(x.shape, x._strides, axes, finds_position)
         is_last = walk.splits == 1
@@ -164,26 +72,93 @@ def reduce_on_device(
         extras = None
         if finds_position:
             extras = result = _views.allocate(x, written, _dtypes.int64)
-        elif not is_last and is_scaled(operation, dtype):
+        elif not is_last:
             extras = _views.allocate(x, written, _dtypes.int32)
-        outcome = "position" if finds_position else "value"
-        kernel = reduction_kernel(
-            walk.by_rows, walk.in_flight, operation, computing, stored, outcome
+        kernel = walk.kernel(
+            FETCHED=computing,
+            RESULT=stored,
+            FINDS_POSITION=int(finds_position),
+            SCALED=int(not finds_position),
+            IDENTITY=literal(identity_of(operation, computing), computing),
+            **{"BEATS" if finds_position else "COMBINE": step},
         )
+        order = walk.kept + walk.reduced if walk.by_rows else walk.reduced + walk.kept
         kernel.launch_fused(
             walk.workgroups,
-            _views.permuted(x, walk.order),
+            _views.permuted(x, order),
             walk.aligned_quads,
             values=None if finds_position and is_last else values,
             extras=extras,
             mirror=result,
             earlier_extras=earlier_extras,
-            freedom=0,
             **walk.arguments,
         )
         if is_last:
             return result
         x, axes, earlier_extras = values, (1,), extras
+
+
+def _by_slices(operation: str, x: Array, axes: _Axes, dtype: DType) -> Array:
+    """From left to right, as NumPy goes through so short a line."""
+    x = _views.permuted(x, [*axes, *[axis for axis in range(x.ndim) if axis not in axes]])
+    slices = [x[key] for key in itertools.product(*map(range, x.shape[: len(axes)]))]
+    total: Any = dtype.type(identity_of(operation, dtype))
+    for part in slices:
+        total = OPERATIONS[operation](
+            total, part if x.dtype == dtype else _native.convert(part, dtype)
+        )
+    return _views.contiguous(total)
+
+
+def _by_components(operation: str, x: Array, axes: _Axes, component: int, dtype: DType) -> Array:
+    """The components' reductions share a kernel, which computes what they share only once."""
+    result = _views.allocate(x, reduced_shape(x.shape, axes, keepdims=True), dtype)
+    for at in range(x.shape[component]):
+        key = (*(slice(None),) * component, slice(at, at + 1))
+        result[key] = _fold(operation, x[key], axes, result[key].shape, dtype)
+    return result
+
+
+def _fold(operation: str, x: Array, axes: _Axes, shape: _Axes, dtype: DType) -> Array:
+    while True:
+        walk = walk_over(x.shape, x._strides, axes)
+        result = _views.allocate(
+            x, shape if walk.splits == 1 else (walk.outputs, walk.splits), dtype
+        )
+        _native.define_fold(
+            result,
+            _views.permuted(x, walk.kept + walk.reduced),
+            len(walk.kept),
+            OPERATIONS[operation],
+            identity_of(operation, dtype),
+            walk_for_folds(x.shape, x._strides, axes),
+        )
+        if walk.splits == 1:
+            return result
+        x, axes = result, (1,)
+
+
+def _pending_reduction(operation: str, x: Array, axes: _Axes, shape: _Axes, dtype: DType) -> Array:
+    """Which way it takes depends only on the layout of `x`, and never on what is pending."""
+    length = math.prod([x.shape[axis] for axis in axes])
+    outputs = x.size // length
+    if length <= _LONGEST_UNROLLED and outputs >= _FEWEST_UNROLLED:
+        return _views.reshaped(_by_slices(operation, x, axes, dtype), shape)
+    if x.ndim > 2 and min(length, outputs) >= _SHORTEST_BY_COMPONENTS:
+        inner, next_inner, *_ = by_sparseness(x.shape, x._strides)
+        if inner not in axes and next_inner in axes and x.shape[inner] <= _MOST_COMPONENTS:
+            return _views.reshaped(_by_components(operation, x, axes, inner, dtype), shape)
+    return _fold(operation, x, axes, shape, dtype)
+
+
+def reduce_on_device(
+    operation: str, x: Array, axes: _Axes, shape: _Axes, dtype: DType, finds_position: bool = False
+) -> Array:
+    """The work of `reduce` or `position`, for other device plans. The result has `shape`."""
+    if finds_position or is_scaled(operation, dtype):
+        return _with_extras(operation, x, axes, shape, dtype, finds_position)
+    result = _pending_reduction(operation, x, axes, shape, _dtypes.computing_dtype(dtype))
+    return result if result.dtype == dtype else _native.convert(result, dtype)
 
 
 def _reduce_rule(

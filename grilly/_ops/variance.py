@@ -10,8 +10,7 @@ from grilly import _native
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.primitive import Outline, Result, primitive
-from grilly._ops.reduce import reduce, reduced_shape, reduction_kernel, walk_over
-from grilly._runtime import _views
+from grilly._ops.reduce import reduce, reduced_shape
 from grilly._runtime._dtypes import DType
 
 _Axes = tuple[int, ...]
@@ -47,27 +46,4 @@ def _composed(
     return OPERATIONS["sqrt"](result) if root else result
 
 
-def _on_device(
-    x: Array, axes: _Axes, keepdims: bool, dtype: DType, freedom: int, root: bool
-) -> Array:
-    """One launch, unless workgroups share an axis: they cannot wait for one another's sums."""
-    walk = walk_over(x.shape, x._strides, axes)
-    if walk.splits > 1:
-        return _composed(x, axes, keepdims, dtype, freedom, root)
-    result = _views.allocate(x, reduced_shape(x.shape, axes, keepdims), dtype)
-    outcome = "deviation" if root else "variance"
-    reduction_kernel(walk.by_rows, walk.in_flight, "add", dtype, dtype, outcome).launch_fused(
-        walk.workgroups,
-        _views.permuted(x, walk.order),
-        walk.aligned_quads,
-        values=result,
-        extras=None,
-        mirror=result,
-        earlier_extras=None,
-        freedom=freedom,
-        **walk.arguments,
-    )
-    return result
-
-
-variance = primitive("variance", _rule, host=_on_host, device=_on_device, composed=_composed)
+variance = primitive("variance", _rule, host=_on_host, composed=_composed)

@@ -1,184 +1,242 @@
 #include "graph/collector.h"
 
-#include <cstring>
-
+#include "graph/boxes.h"
+#include "graph/materialize.h"
+#include "graph/translator.h"
+#include "launch/dispatch.h"
 #include "launch/recording.h"
 
 namespace grilly {
 namespace {
 
-// A broadcast producer is recomputed for every element; above this cost it is stored first.
-constexpr int most_broadcast_cost = 3;
+// An invocation has 255 registers on NVIDIA and 256 on AMD, and some go to addresses and steps.
+constexpr int most_registers = 192;
+constexpr size_t most_loads = 96;
+// A program of fewer steps is one of few, and so is always compiled.
+constexpr int fewest_novel_steps = 3;
+// A kernel compiles in the time that a GPU takes to write and read this much.
+constexpr int64_t bytes_per_compilation = int64_t{8} << 30;
 
-// For each axis of a pending value, the axis of `layout` that walks it (-1 for extent one).
-// Nothing if the view does more than permute and broadcast.
-std::optional<Dims> match_axes(const Dims& shape, const Layout& layout) {
-    if (layout.offset != 0) {
-        return std::nullopt;
-    }
-    const Dims strides = Layout::contiguous(shape).strides;
-    Dims walkers(shape.size(), -1);
-    for (size_t walker = 0; walker < layout.shape.size(); ++walker) {
-        if (layout.strides[walker] == 0) {
-            continue;
-        }
-        size_t axis = 0;
-        while (axis < shape.size() &&
-               (shape[axis] != layout.shape[walker] || strides[axis] != layout.strides[walker])) {
-            ++axis;
-        }
-        if (axis == shape.size() || walkers[axis] >= 0) {
-            return std::nullopt;
-        }
-        walkers[axis] = static_cast<int64_t>(walker);
-    }
-    for (size_t axis = 0; axis < shape.size(); ++axis) {
-        if (shape[axis] > 1 && walkers[axis] < 0) {
-            return std::nullopt;
-        }
-    }
-    return walkers;
+bool is_too_large(const Program& program) {
+    // No value takes more than four registers.
+    return program.loads.size() > most_loads || (4 * std::ssize(program.values) > most_registers &&
+                                                 program.count_registers() > most_registers);
 }
 
-bool is_one_element(const Layout& layout) {
-    return std::ranges::all_of(layout.strides, [](int64_t stride) { return stride == 0; });
+uint64_t hash_of_steps(const Program& program) {
+    uint64_t hash = 0;
+    const auto add = [&](uint64_t number) { hash = (hash ^ number) * 0x9E3779B97F4A7C15 + 1; };
+    for (const Program::Value& value : program.values) {
+        add(value.loop != nullptr ? value.loop->id << 4U : static_cast<uint64_t>(value.kind));
+    }
+    std::ranges::for_each(program.arguments, add);
+    return hash;
+}
+
+void launch_elementwise(Context& context, Program& program) {
+    static Kernel& kernel = engine().hooks.elementwise_kernel.cast<Kernel&>();
+    program.arrange_for_stores();
+    Dispatch dispatch(context, program.needs_wide_index());
+    program.pack(dispatch);
+    const PipelinePointer pipeline = dispatch.find_pipeline(kernel, &program);
+    dispatch.run(kernel, pipeline, program.count_workgroups(pipeline->workgroup_size),
+                 program.count_points());
 }
 
 }  // namespace
 
-Collector::Collector(const Operand& source, const Policy& policy) : policy_(policy) {
-    program.shape = source.view.layout.shape;
-    Dims strides = source.view.layout.strides;
-    for (size_t axis = 0; axis < strides.size(); ++axis) {
-        if (program.shape[axis] == 1) {
-            strides[axis] = 0;
+void Blockers::materialize() const {
+    if (!singly) {
+        materialize_together(storages);
+        return;
+    }
+    for (const std::weak_ptr<Storage>& storage : storages) {
+        grilly::materialize(storage.lock());
+    }
+}
+
+bool can_inherit(const Storage& heir, Storage& old) {
+    return old.size_bytes == heir.size_bytes && old.workspace == heir.workspace &&
+           old.recordings == 0 && old.pins == 0 && !old.is_shared();
+}
+
+Collector::Collector(const Request& request, const Layout* target) : survey_(request) {
+    while (survey_.blockers.empty()) {
+        translate(request, target);
+        if (!is_too_large(program)) {
+            break;
+        }
+        program = {};
+        if (!survey_.cut_in_two() || survey_.blockers.empty()) {
+            translate(request, target);
+            break;
         }
     }
-    program.result = visit(source, strides);
+    for (Storage* blocker : survey_.blockers) {
+        blockers.storages.push_back(blocker->weak_from_this());
+    }
+    if (blockers) {
+        return;
+    }
+    inlined_.reserve(survey_.inlined.size());
+    for (const uint32_t visit : survey_.inlined) {
+        inlined_.push_back(survey_.visits[visit].storage->weak_from_this());
+    }
+}
+
+void Collector::translate(const Request& request, const Layout* target) {
+    // The program takes references, after which nobody can tell who else holds a storage.
+    std::vector<Storage*> dying;
+    if (request.finished != nullptr && request.finished->pending->as<Patch>() != nullptr) {
+        frees_base = survey_.is_last_to_read(*request.finished->pending->operands[0].view.storage);
+    }
+    const bool is_elementwise = !survey_.walk && survey_.product == nullptr;
+    for (const Survey::Link& link : survey_.links) {
+        Storage* storage = link.operand->view.storage.get();
+        if (is_elementwise && !request.roots.empty() && storage != nullptr &&
+            storage->arrays == 0 && !storage->pending &&
+            storage->size_bytes >= smallest_orphan_bytes &&
+            std::ranges::count(dying, storage) == 0 && survey_.is_last_to_read(*storage)) {
+            dying.push_back(storage);
+        }
+    }
+
+    Translator translator(survey_, program);
+    using enum Program::Role;
+    program.role = request.is_fetched ? fetched
+                   : is_elementwise   ? elementwise
+                   : survey_.walk     ? folds
+                                      : epilogue;
+    if (request.source != nullptr) {
+        program.result = translator.value_of(survey_.links.front());
+    }
+    if (target != nullptr) {
+        target_index_ = translator.index_of(*target);
+    }
+    for (const Survey::Output& output : survey_.outputs) {
+        const Survey::Site& site = survey_.sites[output.site];
+        Storage& storage = *survey_.visits[site.visit].storage;
+        program.stores.push_back({.storage = storage.shared_from_this(),
+                                  .dtype = storage.pending->dtype,
+                                  .index = translator.index_of(site.place),
+                                  .value = translator.value_at(output.site),
+                                  .fills_storage = true,
+                                  .is_per_line = output.is_per_line});
+    }
+    find_heirs(dying);
+}
+
+// A result goes in place of an operand that dies, if each element replaces the one it came from.
+void Collector::find_heirs(std::span<Storage* const> dying) {
+    for (Storage* old : dying) {
+        const auto takes_its_place = [&](const Program::Store& store) {
+            const auto is_elsewhere = [&](const Program::Load& load) {
+                return load.storage.get() == old &&
+                       (load.index != store.index ||
+                        load.dtype.item_bytes() != store.dtype.item_bytes());
+            };
+            return !store.heir && can_inherit(*store.storage, *old) &&
+                   program.count_points() * store.dtype.item_bytes() == old->size_bytes &&
+                   std::ranges::none_of(program.loads, is_elsewhere);
+        };
+        const auto store = std::ranges::find_if(program.stores, takes_its_place);
+        if (store != program.stores.end()) {
+            store->heir = std::exchange(store->storage, old->shared_from_this());
+        }
+    }
+}
+
+void Collector::store_source(const View& target, StoragePointer heir) {
+    program.stores.insert(program.stores.begin(), {.storage = target.storage,
+                                                   .dtype = target.dtype,
+                                                   .index = target_index_,
+                                                   .value = program.result,
+                                                   .fills_storage = target.covers_storage(),
+                                                   .heir = std::move(heir)});
 }
 
 bool Collector::stores(const Storage& storage) const {
     return std::ranges::any_of(program.stores, [&](const Program::Store& store) {
-        return store.view.storage.get() == &storage;
+        return store.storage.get() == &storage;
     });
 }
 
-void Collector::note_inlined() const {
-    for (const Visited& visited : visited_) {
-        if (visited.storage->pending) {
-            visited.storage->pending->inlined_before = true;
+bool Collector::reads_across(const View& target) const {
+    const int64_t item_bytes = target.dtype.item_bytes();
+    return std::ranges::any_of(program.loads, [&](const Program::Load& load) {
+        if (load.storage != target.storage) {
+            return false;
         }
-    }
-}
-
-StoragePointer Collector::middle_producer() const {
-    std::vector<StoragePointer> producers;
-    for (const Visited& visited : visited_) {
-        if (visited.storage.get() != policy_.written && visited.storage->pending) {
-            producers.push_back(visited.storage);
+        const int64_t own_bytes = load.dtype.item_bytes();
+        if (own_bytes != item_bytes) {
+            const Span range = program.range(load.index);
+            return target.bytes().overlaps(
+                {.begin = range.begin * own_bytes, .end = range.end * own_bytes});
         }
-    }
-    return producers.empty() ? nullptr : producers[(producers.size() - 1) / 2];
-}
-
-// `strides` are the operand's along the program's axes.
-Value Collector::visit(const Operand& operand, const Dims& strides) {
-    if (operand.kind == Operand::Kind::scalar) {
-        return add_scalar(operand.view.dtype, operand.scalar);
-    }
-    View view{
-        .storage = operand.view.storage,
-        .dtype = operand.view.dtype,
-        .layout = {
-            .offset = operand.view.layout.offset, .shape = program.shape, .strides = strides}};
-    if (view.storage && view.storage->pending) {
-        return visit_pending(view);
-    }
-    // A lone element that is only on the host travels as an argument, without an upload.
-    if (view.storage && !view.storage->device_valid && !view.storage->verdict &&
-        is_one_element(view.layout) && !varies_between_replays(*view.storage)) {
-        Scalar scalar;
-        std::memcpy(scalar.bytes.data(), view.storage->host_side() + view.bytes().begin,
-                    view.dtype.item_bytes());
-        return add_scalar(view.dtype, scalar);
-    }
-    return add_load(std::move(view));
-}
-
-Value Collector::visit_pending(const View& view) {
-    const Expression& expression = *view.storage->pending;
-    const std::optional<Dims> walkers = match_axes(expression.shape, view.layout);
-    if (!walkers || view.dtype != expression.loop->output) {
-        blocker = view.storage;
-        return {};
-    }
-    for (const Visited& visited : visited_) {
-        if (visited.storage == view.storage && visited.strides == view.layout.strides) {
-            return visited.value;
+        const Index& index = program.indices[load.index];
+        Layout read{.offset = index.constant, .strides = index.steps};
+        for (size_t variable = 0; variable < index.steps.size(); ++variable) {
+            read.shape.push_back(index.steps[variable] != 0 ? program.extent(variable) : 1);
         }
-    }
-    const bool broadcast = !view.covers_storage();
-    const bool storable = policy_.can_store && !broadcast;
-    const bool written = view.storage.get() == policy_.written;
-    // A value that is wanted a second time will probably be wanted a third.
-    const bool reused = expression.inlined_before && expression.weight.cost > 0 && !written;
-    if ((broadcast && expression.weight.cost > most_broadcast_cost) || (reused && !storable)) {
-        blocker = view.storage;
-        return {};
-    }
-
-    std::vector<Value> arguments;
-    for (const Operand& operand : expression.operands) {
-        Dims strides(program.shape.size());
-        for (size_t axis = 0; axis < walkers->size(); ++axis) {
-            if ((*walkers)[axis] >= 0) {
-                strides[(*walkers)[axis]] = operand.view.layout.strides[axis];
-            }
-        }
-        arguments.push_back(visit(operand, strides));
-        if (blocker) {
-            return {};
-        }
-    }
-    const Value value{.kind = Value::Kind::step,
-                      .index = static_cast<uint32_t>(program.steps.size())};
-    program.steps.push_back({.loop = expression.loop, .first_argument = program.arguments.size()});
-    program.arguments.insert(program.arguments.end(), arguments.begin(), arguments.end());
-    visited_.push_back({.storage = view.storage, .strides = view.layout.strides, .value = value});
-    if (storable && !written && !stores(*view.storage) && should_store(view.storage)) {
-        program.stores.push_back({.view = view, .value = value});
-    }
-    return value;
-}
-
-bool Collector::should_store(const StoragePointer& storage) const {
-    if (std::ranges::find(policy_.must_store, storage) != policy_.must_store.end()) {
-        return true;
-    }
-    if (storage->pending->inlined_before) {
-        return storage->arrays > 0 || storage->readers.size() > 1;
-    }
-    return storage->arrays > 0 && storage.get() != policy_.argument;
-}
-
-Value Collector::add_load(View view) {
-    const auto same = std::ranges::find_if(program.loads, [&](const Program::Load& load) {
-        return load.view.storage == view.storage && load.view.dtype == view.dtype &&
-               load.view.layout == view.layout;
+        return load.index != target_index_ && may_overlap(read, target.layout);
     });
-    const Value value{.kind = Value::Kind::load,
-                      .index = static_cast<uint32_t>(same - program.loads.begin())};
-    if (same == program.loads.end()) {
-        program.loads.push_back({.view = std::move(view)});
-    }
-    return value;
 }
 
-// Equal scalars stay apart, or the kernel would depend on their values.
-Value Collector::add_scalar(DType dtype, const Scalar& scalar) {
-    program.scalars.push_back({.dtype = dtype, .scalar = scalar});
-    return {.kind = Value::Kind::scalar,
-            .index = static_cast<uint32_t>(program.scalars.size() - 1)};
+void Collector::try_launch() {
+    Context& context = program.stores.front().storage->context;
+    try_launch([&] {
+        if (const std::shared_ptr<const FoldWalk>& walk = survey_.walk) {
+            program.arrange_by_position(walk->aligned_quads);
+            run_kernel(context, walk->kernel, walk->workgroups, walk->arguments, &program);
+        } else if (survey_.product != nullptr) {
+            launch_product(survey_.product->shared_from_this(), &program);
+        } else {
+            launch_elementwise(context, program);
+        }
+    });
+}
+
+bool Collector::is_too_novel() {
+    if (std::ssize(inlined_) < fewest_novel_steps || Recording::current() != nullptr) {
+        return false;
+    }
+    Context& context = survey_.visits.front().storage->context;
+    const int64_t allowance = engine().options.kernels_on_trial;
+    if (allowance == 0 ||
+        context.novelty.admits(hash_of_steps(program), program.count_points(), allowance)) {
+        return false;
+    }
+    int64_t total_bytes = 0;
+    for (const Survey::Visit& visit : survey_.visits) {
+        total_bytes += visit.storage->size_bytes;
+    }
+    const uint64_t spare_bytes =
+        context.allocator().limit_bytes - context.allocator().allocated_bytes;
+    if (total_bytes > bytes_per_compilation || std::cmp_greater(total_bytes, spare_bytes / 2)) {
+        return false;
+    }
+    blockers = {.storages = {inlined_.rbegin(), inlined_.rend()}, .singly = true};
+    return true;
+}
+
+bool Collector::cut_at_middle() {
+    // The newest root is what the kernel is for.
+    const size_t first = !survey_.visits.empty() && survey_.visits.front().is_root ? 1 : 0;
+    if (inlined_.size() <= first) {
+        return false;
+    }
+    blockers.storages = {inlined_[(first + inlined_.size()) / 2]};
+    return true;
+}
+
+void Collector::note_launched() const {
+    for (const std::weak_ptr<Storage>& inlined : inlined_) {
+        if (const StoragePointer storage = inlined.lock(); storage && storage->pending) {
+            storage->pending->was_inlined = true;
+            storage->pending->unchecked = nullptr;
+            leave_backlog(*storage);
+        }
+    }
 }
 
 }  // namespace grilly

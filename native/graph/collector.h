@@ -1,63 +1,71 @@
-// Walks pending expressions and decides, for each, whether one kernel inlines it, also stores it,
-// or needs it computed first.
+// One attempt at a fused kernel: it either yields a program, or says what must be computed first.
 #pragma once
 
 #include "graph/program.h"
+#include "graph/survey.h"
 #include "storage/residency.h"
 
 namespace grilly {
 
+// What stands in the way of a kernel. It keeps nothing alive, and so no memory in use.
+struct Blockers {
+    explicit operator bool() const { return !storages.empty(); }
+    void materialize() const;
+
+    std::vector<std::weak_ptr<Storage>> storages;
+    bool singly = false;  // in this order, and each with a kernel of its own
+};
+
 class Collector {
   public:
-    struct Policy {
-        bool can_store = true;  // intermediates may become extra outputs
-        // These are not stored for being referenced: the caller writes the first, and the second
-        // is an argument of the running call, so probably a temporary.
-        const Storage* written = nullptr;
-        const Storage* argument = nullptr;
-        std::span<const StoragePointer> must_store;
-    };
+    // With a `target`, the request's source is stored there.
+    explicit Collector(const Request& request, const Layout* target = nullptr);
 
-    // `source` gives the program its shape, and its result.
-    Collector(const Operand& source, const Policy& policy);
-
+    // Completes the program of a request with a target.
+    void store_source(const View& target, StoragePointer heir = nullptr);
     [[nodiscard]] bool stores(const Storage& storage) const;
-    // Calls `launch`, which runs the program. If its arrays do not fit on the device together and
-    // it can be cut in two, sets `blocker` instead.
+    // Whether the program reads an element of its target that another invocation writes.
+    [[nodiscard]] bool reads_across(const View& target) const;
+
+    // Calls `launch`, which runs the program. If its arrays do not fit on the device together, or
+    // it is not worth compiling, this sets `blockers` instead.
     template <typename Launcher>
     void try_launch(Launcher launch) {
+        if (is_too_novel()) {
+            return;
+        }
         try {
             launch();
-            note_inlined();
         } catch (const DoesNotFit&) {
-            blocker = middle_producer();
-            if (!blocker) {
+            if (!cut_at_middle()) {
                 throw;
             }
+            return;
         }
+        note_launched();
     }
+    // The same, with the kernel that the program's role calls for.
+    void try_launch();
 
+    Blockers blockers;  // if there are any, the program is incomplete
     Program program;
-    // If set, the program is incomplete: materialize this and collect again.
-    StoragePointer blocker;
+    // Whether the first operand of the request's finished value has no other reader left.
+    bool frees_base = false;
 
   private:
-    struct Visited {
-        StoragePointer storage;
-        Dims strides;
-        Value value;
-    };
+    void translate(const Request& request, const Layout* target);
+    void find_heirs(std::span<Storage* const> dying);
+    bool is_too_novel();
+    bool cut_at_middle();
+    void note_launched() const;
 
-    void note_inlined() const;
-    [[nodiscard]] StoragePointer middle_producer() const;
-    Value visit(const Operand& operand, const Dims& strides);
-    Value visit_pending(const View& view);
-    Value add_load(View view);
-    Value add_scalar(DType dtype, const Scalar& scalar);
-    [[nodiscard]] bool should_store(const StoragePointer& storage) const;
-
-    Policy policy_;
-    std::vector<Visited> visited_;
+    Survey survey_;
+    // Those that are inlined, the newest first. A launch may free any of them.
+    std::vector<std::weak_ptr<Storage>> inlined_;
+    IndexId target_index_ = 0;
 };
+
+// Whether `heir`, which is pending, could take over the memory of `old`.
+bool can_inherit(const Storage& heir, Storage& old);
 
 }  // namespace grilly

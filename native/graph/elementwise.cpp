@@ -1,6 +1,7 @@
 #include "graph/elementwise.h"
 
 #include "graph/fusion.h"
+#include "graph/writes.h"
 #include "host/host.h"
 #include "host/tiny.h"
 #include "plans/listener.h"
@@ -151,8 +152,9 @@ void evaluate_loop_into(const View& target, const Loop& loop, std::vector<Operan
         return;
     }
     const Storage* argument = operands.back().view.storage.get();
+    const bool waits = may_wait(operands);
     store(normalized(target), Operand::of(defer(context, loop, shape, std::move(operands))),
-          argument);
+          argument, waits);
 }
 
 void copy_into(const View& target, Operand source) {
@@ -173,7 +175,8 @@ void copy_into(const View& target, Operand source) {
         return;
     }
     const Storage* argument = source.view.storage.get();
-    store(destination, std::move(source), argument);
+    const bool waits = may_wait({&source, 1});
+    store(destination, std::move(source), argument, waits);
 }
 
 void evaluate_views(std::span<const View> views) {

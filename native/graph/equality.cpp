@@ -15,6 +15,16 @@ bool have_same_mapping(const Layout& left, const Layout& right) {
            left.broadcast_to(left.shape) == right.broadcast_to(right.shape);
 }
 
+bool have_same_form(const Expression& left, const Expression& right) {
+    if (const Map* map = left.as<Map>()) {
+        return right.as<Map>() != nullptr && map->loop == right.as<Map>()->loop;
+    }
+    const Extension* ours = left.as<Extension>();
+    const Extension* theirs = right.as<Extension>();
+    return ours != nullptr && theirs != nullptr && ours->before == theirs->before &&
+           ours->edge == theirs->edge;
+}
+
 class ValueComparison {
   public:
     bool of_views(const View& given_left, const View& given_right) {
@@ -31,7 +41,7 @@ class ValueComparison {
 
   private:
     bool of_expressions(const Expression& left, const Expression& right) {
-        return ++compared_ <= most_compared_expressions && left.loop == right.loop &&
+        return ++compared_ <= most_compared_expressions && have_same_form(left, right) &&
                left.shape == right.shape &&
                std::ranges::equal(left.operands, right.operands,
                                   [this](const Operand& one, const Operand& other) {
@@ -59,7 +69,8 @@ class ValueComparison {
 View without_copies(View view) {
     while (view.storage->pending) {
         const Expression& expression = *view.storage->pending;
-        if (expression.loop != &copy_loop(view.dtype) ||
+        const Map* map = expression.as<Map>();
+        if (map == nullptr || map->loop != &copy_loop(view.dtype) ||
             !have_same_mapping(view.layout, Layout::contiguous(expression.shape))) {
             break;
         }

@@ -1,9 +1,24 @@
 #include "graph/expression.h"
 
+#include "graph/costs.h"
+
 namespace grilly {
 namespace {
 
+uint64_t serials = 0;
+
+void link_reader(Storage& storage, size_t index) {
+    Operand& operand = storage.pending->operands[index];
+    if (operand.view.storage) {
+        operand.reader_slot = operand.view.storage->readers.size();
+        operand.view.storage->readers.push_back({.storage = &storage, .operand = index});
+    }
+}
+
 void unlink_reader(const Operand& operand) {
+    if (!operand.view.storage) {
+        return;
+    }
     std::vector<Storage::Reader>& readers = operand.view.storage->readers;
     const Storage::Reader moved = readers.back();
     readers[operand.reader_slot] = moved;
@@ -11,61 +26,79 @@ void unlink_reader(const Operand& operand) {
     readers.pop_back();
 }
 
-std::unique_ptr<Expression> detach(Storage& storage) {
-    for (const Operand& operand : storage.pending->operands) {
-        if (operand.view.storage) {
-            unlink_reader(operand);
-        }
+void count_in_backlog(const Storage& storage, int sign) {
+    const Expression& expression = *storage.pending;
+    Backlog& backlog = storage.context.backlog;
+    if (expression.is_named) {
+        backlog.named_bytes += sign * storage.size_bytes;
     }
+    if (expression.is_new) {
+        backlog.bulk += int64_t{sign} * bulk_of(expression);
+        backlog.named += expression.is_named ? sign : 0;
+    }
+}
+
+std::unique_ptr<Expression> detach(Storage& storage) {
+    std::ranges::for_each(storage.pending->operands, unlink_reader);
+    count_in_backlog(storage, -1);
     storage.context.pending.erase(storage.pending->place);
+    if (storage.pending->as<Fold>() != nullptr) {
+        std::erase(storage.context.folds, &storage);
+    }
     return std::move(storage.pending);
 }
 
-// An operand that repeats an earlier one, as in x * x, is computed once.
-bool repeats_earlier(std::span<const Operand> operands, size_t index) {
-    const View& view = operands[index].view;
-    return view.storage && std::ranges::any_of(operands.first(index), [&](const Operand& other) {
-               return other.view.storage == view.storage && other.view.layout == view.layout;
-           });
+History history_of(const Expression& expression) {
+    const Fold* fold = expression.as<Fold>();
+    const bool keeps_places = expression.as<Map>() != nullptr || expression.as<Patch>() != nullptr;
+    const bool moves_only = expression.as<Patch>() != nullptr ||
+                            expression.as<Extension>() != nullptr || cost_of(expression) == 0;
+    History history{.has_arithmetic = !moves_only,
+                    .has_split_fold = fold != nullptr && fold->walk->splits > 1};
+    for (const Operand& operand : expression.operands) {
+        if (const Expression* producer = operand.producer()) {
+            const History& behind = producer->history;
+            const bool deepens =
+                behind.has_arithmetic && !(keeps_places && operand.view.covers_storage());
+            history.depth = std::max(history.depth, behind.depth + (deepens ? 1 : 0));
+            history.has_arithmetic = history.has_arithmetic || behind.has_arithmetic;
+            history.has_split_fold = history.has_split_fold || behind.has_split_fold;
+        }
+    }
+    return history;
 }
 
 }  // namespace
 
-Weight weigh(const Loop& loop, std::span<const Operand> operands) {
-    Weight total{.steps = 1, .cost = loop.cost};
-    for (size_t index = 0; index < operands.size(); ++index) {
-        const StoragePointer& storage = operands[index].view.storage;
-        if (repeats_earlier(operands, index)) {
-            continue;
-        }
-        const Weight part =
-            storage && storage->pending ? storage->pending->weight : Weight{.inputs = 1};
-        total.steps += part.steps;
-        total.inputs += part.inputs;
-        total.cost += part.cost;
-    }
-    return total;
+uint64_t new_stamp() {
+    static uint64_t stamps = 0;
+    return ++stamps;
 }
 
-void attach_expression(Storage& storage, const Loop& loop, const Dims& shape,
+uint64_t latest_serial() { return serials; }
+
+void attach_expression(Storage& storage, Form form, DType dtype, const Dims& shape,
                        std::vector<Operand> operands) {
-    static uint64_t serial = 0;
     drop_expression(storage);
-    const Weight weight = weigh(loop, operands);
-    std::list<Storage*>& pending = storage.context.pending;
-    storage.pending =
-        std::make_unique<Expression>(Expression{.loop = &loop,
-                                                .shape = shape,
-                                                .operands = std::move(operands),
-                                                .weight = weight,
-                                                .serial = ++serial,
-                                                .place = pending.insert(pending.end(), &storage)});
-    for (size_t index = 0; index < storage.pending->operands.size(); ++index) {
-        Operand& operand = storage.pending->operands[index];
-        if (operand.view.storage) {
-            operand.reader_slot = operand.view.storage->readers.size();
-            operand.view.storage->readers.push_back({.storage = &storage, .operand = index});
-        }
+    Context& context = storage.context;
+    storage.pending = std::make_unique<Expression>();
+    Expression& expression = *storage.pending;
+    expression.form = std::move(form);
+    expression.dtype = dtype;
+    expression.shape = shape;
+    expression.operands = std::move(operands);
+    expression.history = history_of(expression);
+    expression.serial = ++serials;
+    expression.place = context.pending.insert(context.pending.end(), &storage);
+    if (expression.as<Fold>() != nullptr) {
+        context.folds.push_back(&storage);
+    } else if (expression.as<Gather>() != nullptr) {
+        expression.unchecked = storage.shared_from_this();
+        context.gathers.push_back(expression.unchecked);
+    }
+    count_in_backlog(storage, 1);
+    for (size_t index = 0; index < expression.operands.size(); ++index) {
+        link_reader(storage, index);
     }
 }
 
@@ -75,17 +108,43 @@ void drop_expression(Storage& storage) {
     }
     // Producers that die with it are detached here, so that no destructor recurses.
     std::vector<std::unique_ptr<Expression>> dying;
-    dying.push_back(detach(storage));
-    while (!dying.empty()) {
-        const std::unique_ptr<Expression> expression = std::move(dying.back());
-        dying.pop_back();
+    for (std::unique_ptr<Expression> expression = detach(storage);; dying.pop_back()) {
         for (Operand& operand : expression->operands) {
             const StoragePointer producer = std::move(operand.view.storage);
             if (producer && producer.use_count() == 1 && producer->pending) {
                 dying.push_back(detach(*producer));
             }
         }
+        if (dying.empty()) {
+            return;
+        }
+        expression = std::move(dying.back());
     }
+}
+
+void move_expression(Storage& from, Storage& to) {
+    to.pending = std::move(from.pending);
+    Expression& expression = *to.pending;
+    *expression.place = &to;
+    for (const Operand& operand : expression.operands) {
+        if (operand.view.storage) {
+            operand.view.storage->readers[operand.reader_slot].storage = &to;
+        }
+    }
+    if (expression.as<Fold>() != nullptr) {
+        std::ranges::replace(to.context.folds, &from, &to);
+    } else if (expression.unchecked) {
+        expression.unchecked = to.shared_from_this();
+        to.context.gathers.push_back(expression.unchecked);
+    }
+    note_names(to);
+}
+
+void replace_operand(Storage& storage, size_t index, View view) {
+    Operand& operand = storage.pending->operands[index];
+    unlink_reader(operand);
+    const Operand replaced = std::exchange(operand, Operand::of(std::move(view)));
+    link_reader(storage, index);
 }
 
 void move_readers(Storage& from, const StoragePointer& to) {
@@ -95,25 +154,46 @@ void move_readers(Storage& from, const StoragePointer& to) {
     }
 }
 
+void note_names(Storage& storage) {
+    if (storage.pending && storage.pending->is_named != (storage.arrays > 0)) {
+        count_in_backlog(storage, -1);
+        storage.pending->is_named = storage.arrays > 0;
+        count_in_backlog(storage, 1);
+    }
+}
+
+void leave_backlog(Storage& storage) {
+    count_in_backlog(storage, -1);
+    storage.pending->is_new = false;
+    count_in_backlog(storage, 1);
+}
+
+View whole_view(const StoragePointer& pending) {
+    return {.storage = pending,
+            .dtype = pending->pending->dtype,
+            .layout = Layout::contiguous(pending->pending->shape)};
+}
+
 std::vector<StoragePointer> referenced_readers(const Storage& storage) {
-    static uint64_t visit = 0;
     std::vector<StoragePointer> found;
     if (storage.readers.empty()) {
         return found;
     }
-    ++visit;
+    const uint64_t walk = new_stamp();
     std::vector<const Storage*> frontier{&storage};
     while (!frontier.empty()) {
         const Storage* current = frontier.back();
         frontier.pop_back();
         for (const Storage::Reader& reader : current->readers) {
-            if (std::exchange(reader.storage->pending->last_visit, visit) == visit) {
+            Storage& value = *reader.storage;
+            if (std::exchange(value.pending->last_walk, walk) == walk) {
                 continue;
             }
-            if (reader.storage->arrays > 0) {
-                found.push_back(reader.storage->shared_from_this());
+            // A gather that the program has dropped must still check its indices.
+            if (value.arrays > 0 || (value.pending->unchecked && value.readers.empty())) {
+                found.push_back(value.shared_from_this());
             } else {
-                frontier.push_back(reader.storage);
+                frontier.push_back(&value);
             }
         }
     }

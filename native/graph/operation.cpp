@@ -55,6 +55,8 @@ Loop read_loop(const std::string& name, const py::object& definition) {
         loop.output.needs_float64() || std::ranges::any_of(loop.inputs, &DType::needs_float64);
     const char kind = loop.output.kind();
     loop.sets_flags = kind == 'f' || kind == 'c' || loop.cost > 1;
+    loop.is_copy = loop.inputs.size() == 1 && loop.inputs.front() == loop.output &&
+                   definition.attr("glsl").cast<std::string>() == "x";
     loop.has_host_form = !definition.attr("numpy").is_none();
     find_inner_loop(loop);
     return loop;

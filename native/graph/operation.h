@@ -23,6 +23,7 @@ struct Loop {
     int cost;
     uint32_t id;
     bool needs_float64;
+    bool is_copy = false;       // it only converts its operand
     bool has_host_form = true;  // a user's GLSL has none
     // What NumPy's ufunc calls for these dtypes, if the host's function is one or amends one.
     PyUFuncGenericFunction inner = nullptr;

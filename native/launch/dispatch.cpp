@@ -8,11 +8,6 @@
 #include "storage/placement.h"
 
 namespace grilly {
-namespace {
-
-Sources bit_of(size_t needed) { return Sources{1} << std::min<size_t>(needed, 63); }
-
-}  // namespace
 
 Dispatch::Dispatch(Context& context, bool wide)
     : context_(context), wide_(wide || !context.narrow_index), bytes_(256) {
@@ -20,34 +15,40 @@ Dispatch::Dispatch(Context& context, bool wide)
     needed_.reserve(8);
 }
 
-Sources Dispatch::bind(const View& view, Use use, Sources sources) {
+Sources Dispatch::bind(const Touched& touched, Use use, Sources sources) {
     push(uint64_t{0});
-    if (view.layout.size() == 0) {
-        return 0;
+    if (touched.bytes.size() == 0) {
+        return {};
     }
-    const auto needed = static_cast<size_t>(
-        std::ranges::find(needed_, view.storage, &Needed::storage) - needed_.begin());
+    const StoragePointer& storage = touched.storage;
+    const auto needed = static_cast<size_t>(std::ranges::find(needed_, storage, &Needed::storage) -
+                                            needed_.begin());
     if (needed == needed_.size()) {
-        needed_.push_back(
-            {.storage = view.storage, .contents = false, .shared = view.storage->is_shared()});
+        needed_.push_back({.storage = storage, .contents = false, .shared = storage->is_shared()});
     }
-    const bool keeps_the_rest = use != Use::overwrite || !view.covers_storage();
+    const bool keeps_the_rest = use != Use::overwrite || !touched.fills_storage;
     needed_[needed].contents = needed_[needed].contents || keeps_the_rest;
     bindings_.push_back({.needed = needed,
                          .use = use,
-                         .bytes = view.bytes(),
-                         .first_byte = view.first_byte(),
+                         .bytes = touched.bytes,
+                         .first_byte = touched.first_byte,
                          .field_offset_bytes = size_bytes_ - sizeof(uint64_t),
-                         .item_bytes = view.dtype.item_bytes(),
+                         .item_bytes = touched.item_bytes,
                          .sources = sources,
-                         .keeps_the_rest = keeps_the_rest});
-    return bit_of(needed);
+                         .keeps_the_rest = keeps_the_rest,
+                         .heir = touched.heir});
+    return {.storages = Sources::bit(needed)};
 }
 
-void Dispatch::push_fault(py::object error) {
+void Dispatch::push_fault(Check check) {
     push(uint64_t{0});
-    fault_offset_bytes_ = size_bytes_ - sizeof(uint64_t);
-    check_ = {.error = std::move(error), .origin = find_users_line()};
+    fault_offsets_bytes_.push_back(size_bytes_ - sizeof(uint64_t));
+    checks_.push_back(std::move(check));
+}
+
+void Dispatch::pad_to(size_t size_bytes) {
+    size_bytes_ = size_bytes;
+    bytes_.resize(std::max(bytes_.size(), size_bytes));
 }
 
 void Dispatch::push_mirror(const View& output) {
@@ -111,6 +112,9 @@ std::vector<vulkan::Access> Dispatch::fill_in_addresses() {
         const StoragePointer& storage = needed_[binding.needed].storage;
         if (Recording* recording = Recording::current()) {
             recording->note(storage, binding.use);
+            if (binding.heir) {
+                recording->note(binding.heir, binding.use);
+            }
         }
         const uint64_t base = storage->device_side().address;
         const uint64_t address = base + static_cast<uint64_t>(binding.first_byte);
@@ -119,14 +123,16 @@ std::vector<vulkan::Access> Dispatch::fill_in_addresses() {
                             .end = base + binding.bytes.end,
                             .writes = binding.use != Use::read});
     }
-    if (check_) {
-        uint64_t address = context_.gpu().verdicts.next_slots(1).front().address;
+    const auto slots = checks_.empty() ? std::span<const Slot>{}
+                                       : context_.gpu().verdicts.next_slots(checks_.size());
+    for (size_t at = 0; at < checks_.size(); ++at) {
+        uint64_t address = slots[at].address;
         if (Recording* recording = Recording::current()) {
-            const vulkan::Region cell = recording->add_check(*check_, address);
+            const vulkan::Region cell = recording->add_check(checks_[at], address);
             accesses.push_back(vulkan::access_to(cell, sizeof(address), false));
             address = cell.address | 1U;
         }
-        std::memcpy(bytes_.data() + fault_offset_bytes_, &address, sizeof(address));
+        std::memcpy(bytes_.data() + fault_offsets_bytes_[at], &address, sizeof(address));
     }
     if (mirrored_ != nullptr) {
         const uint64_t slot = context_.gpu().mirrors.address(mirror_turn_);
@@ -139,10 +145,6 @@ std::vector<vulkan::Access> Dispatch::fill_in_addresses() {
 void Dispatch::record(const PipelinePointer& pipeline, int64_t workgroups) {
     const std::span parameters(bytes_.data(), size_bytes_);
     std::vector<vulkan::Access> accesses = fill_in_addresses();
-    // An invocation takes four elements in most kernels.
-    if (workgroups * pipeline->workgroup_size * 4 > tiny_elements) {
-        context_.note_large_launch();
-    }
     if (Recording* recording = Recording::current()) {
         recording->launch(pipeline, parameters, workgroups, std::move(accesses));
     } else {
@@ -173,7 +175,7 @@ std::vector<std::optional<Loan>> Dispatch::take_loans() const {
 
 void Dispatch::pass_on_verdicts() {
     Recording* recording = Recording::current();
-    if (recording == nullptr && !check_ &&
+    if (recording == nullptr && checks_.empty() &&
         std::ranges::none_of(needed_, [](const Needed& one) { return !!one.storage->verdict; })) {
         return;
     }
@@ -183,31 +185,40 @@ void Dispatch::pass_on_verdicts() {
         VerdictPointer verdict;
         Lineage lineage;
     };
-    // Even a kernel that writes no array has taken its slot.
-    const VerdictPointer own = check_ ? verdicts.join({}, {&*check_, 1}) : nullptr;
+    // Even a kernel that writes no array has taken its slots.
+    const std::vector<VerdictPointer> own = verdicts.open_each(checks_);
     // All are worked out before any is stored, since a kernel may write what it reads.
     std::vector<std::pair<Storage*, Outcome>> outcomes;
     for (const Binding& binding : bindings_) {
         if (binding.use == Use::read) {
             continue;
         }
-        Outcome outcome{.sources = binding.sources |
-                                   (binding.keeps_the_rest ? bit_of(binding.needed) : 0)};
+        Outcome outcome{.sources = binding.sources};
+        outcome.sources.storages |= binding.keeps_the_rest ? Sources::bit(binding.needed) : 0;
         if (!outcomes.empty() && outcomes.back().second.sources == outcome.sources) {
             outcome = outcomes.back().second;
         } else {
             Grounds grounds;
-            grounds.add(own);
-            outcome.lineage.mixed = check_.has_value();
             for (size_t at = 0; at < needed_.size(); ++at) {
-                if (needed_[at].contents && (outcome.sources & bit_of(at)) != 0) {
+                if (needed_[at].contents && (outcome.sources.storages & Sources::bit(at)) != 0) {
                     grounds.add(needed_[at].storage->verdict);
                     if (recording != nullptr) {
                         recording->descend(outcome.lineage, *needed_[at].storage);
                     }
                 }
             }
+            for (size_t at = 0; at < own.size(); ++at) {
+                if ((outcome.sources.checks & Sources::bit(at)) != 0) {
+                    grounds.add(own[at]);
+                    if (recording != nullptr) {
+                        recording->mix(outcome.lineage);
+                    }
+                }
+            }
             outcome.verdict = verdicts.join(std::move(grounds));
+        }
+        if (binding.heir) {
+            outcomes.emplace_back(binding.heir.get(), outcome);
         }
         outcomes.emplace_back(needed_[binding.needed].storage.get(), std::move(outcome));
     }
@@ -231,6 +242,13 @@ void Dispatch::mark_written(std::span<const std::optional<Loan>> loans) {
     if (mirrored_ != nullptr) {
         mirrored_->mirror_turn = mirror_turn_;
     }
+    for (const Binding& binding : bindings_) {
+        if (binding.heir && binding.heir->pending) {
+            drop_expression(*binding.heir);
+            binding.heir->take_contents(*needed_[binding.needed].storage);
+            binding.heir->update_orphan_state();
+        }
+    }
     // Writing back can raise, so it comes after the others are marked.
     for (const Binding& binding : bindings_) {
         if (binding.use != Use::read && !loans.empty()) {
@@ -241,7 +259,8 @@ void Dispatch::mark_written(std::span<const std::optional<Loan>> loans) {
     }
 }
 
-void Dispatch::run(const Kernel& kernel, const PipelinePointer& pipeline, int64_t workgroups) {
+void Dispatch::run(const Kernel& kernel, const PipelinePointer& pipeline, int64_t workgroups,
+                   int64_t elements) {
     if (engine().options.debug) {
         std::fprintf(stderr, "grilly: %s: %lld workgroups, %zu arrays, %zu parameter bytes\n",
                      kernel.name.c_str(), static_cast<long long>(workgroups), bindings_.size(),
@@ -259,6 +278,9 @@ void Dispatch::run(const Kernel& kernel, const PipelinePointer& pipeline, int64_
     const Resident resident(context_, needed_,
                             recording != nullptr && in_block() ? size_bytes_ : 0);
     const std::vector<std::optional<Loan>> loans = take_loans();
+    if (elements > tiny_elements) {
+        context_.note_large_launch();
+    }
     record(pipeline, workgroups);
     pass_on_verdicts();
     mark_written(loans);

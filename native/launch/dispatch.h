@@ -20,9 +20,41 @@ inline bool is_wide(const Layout& layout) {
     return is_wide(layout.size()) || is_wide(layout.span().size());
 }
 
-// Some of a launch's storages, a bit for each. The last bit stands for all from there on.
-using Sources = uint64_t;
-inline constexpr Sources all_sources = ~Sources{0};
+// Some of a launch's storages and checks, a bit for each. The last stands for all from there on.
+struct Sources {
+    static uint64_t bit(size_t which) { return uint64_t{1} << std::min<size_t>(which, 63); }
+    static Sources all() { return {.storages = UINT64_MAX, .checks = UINT64_MAX}; }
+    static Sources of_check(size_t which) { return {.checks = bit(which)}; }
+
+    Sources& operator|=(const Sources& other) {
+        storages |= other.storages;
+        checks |= other.checks;
+        return *this;
+    }
+    bool operator==(const Sources&) const = default;
+
+    uint64_t storages = 0;
+    uint64_t checks = 0;
+};
+
+// The part of a storage that a launch reads or writes.
+struct Touched {
+    static Touched of(const View& view) {
+        return {.storage = view.storage,
+                .first_byte = view.first_byte(),
+                .bytes = view.layout.size() == 0 ? Span{} : view.bytes(),
+                .item_bytes = view.dtype.item_bytes(),
+                .fills_storage = view.covers_storage()};
+    }
+
+    const StoragePointer& storage;
+    int64_t first_byte;  // the kernel gets its address
+    Span bytes;
+    int64_t item_bytes;
+    bool fills_storage = false;
+    // A pending twin, which takes the storage's contents once the launch has written them.
+    StoragePointer heir;
+};
 
 class Dispatch {
   public:
@@ -31,10 +63,10 @@ class Dispatch {
     // Pushes the address of the view's first element, which `run` fills in. What is read must not
     // be pending, and what is written must have no pending readers that outlive the launch.
     // What is written depends on `sources`. Returns the view's own bit.
-    Sources bind(const View& view, Use use, Sources sources = all_sources);
+    Sources bind(const Touched& touched, Use use, Sources sources = Sources::all());
 
-    // Pushes the address at which the kernel reports `error`, or if that is null a bad index.
-    void push_fault(py::object error);
+    // Pushes the address at which the kernel reports that a check has failed.
+    void push_fault(Check check);
 
     // Pushes the address at which the kernel is to write that output again, or zero if it need not.
     void push_mirror(const View& output);
@@ -51,13 +83,18 @@ class Dispatch {
         std::memcpy(bytes_.data() + offset_bytes, &number, sizeof(Number));
     }
     void push_index(int64_t index);
+    [[nodiscard]] size_t index_bytes() const { return wide_ ? sizeof(int64_t) : sizeof(int32_t); }
+    // For the items of an array that the kernel will not read.
+    void pad_to(size_t size_bytes);
     void push_divisor(int64_t divisor);
     void push_scalar(DType dtype, const Scalar& scalar);
 
     PipelinePointer find_pipeline(const Kernel& kernel, const Program* program);
     // Brings the arrays to the device, records the launch, and marks what it writes as valid
     // there. If it throws DoesNotFit, no array has changed.
-    void run(const Kernel& kernel, const PipelinePointer& pipeline, int64_t workgroups);
+    // Placement takes it for a large launch by its `elements`.
+    void run(const Kernel& kernel, const PipelinePointer& pipeline, int64_t workgroups,
+             int64_t elements);
 
   private:
     struct Binding {
@@ -69,6 +106,7 @@ class Dispatch {
         int64_t item_bytes;
         Sources sources;
         bool keeps_the_rest;  // of its storage's contents
+        StoragePointer heir;
     };
 
     [[nodiscard]] bool in_block() const;
@@ -84,8 +122,8 @@ class Dispatch {
     size_t size_bytes_ = 0;
     std::vector<Binding> bindings_;
     std::vector<Needed> needed_;
-    std::optional<Check> check_;
-    size_t fault_offset_bytes_ = 0;
+    std::vector<Check> checks_;
+    std::vector<size_t> fault_offsets_bytes_;
     Storage* mirrored_ = nullptr;
     uint64_t mirror_turn_ = 0;
 };

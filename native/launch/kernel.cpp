@@ -11,8 +11,8 @@ namespace {
 std::string list_operations(const Program& program) {
     std::vector<std::string> names;
     std::string text;
-    for (const Program::Step& step : program.steps) {
-        if (std::ranges::count(names, step.loop->name) == 0) {
+    for (const Program::Value& step : program.values) {
+        if (step.loop != nullptr && std::ranges::count(names, step.loop->name) == 0) {
             text += (names.empty() ? " (" : ", ") + step.loop->name;
             names.push_back(step.loop->name);
         }

@@ -37,10 +37,10 @@ void push_argument(Dispatch& dispatch, const Argument& argument) {
             if (argument.view == nullptr) {
                 return dispatch.push(uint64_t{0});
             }
-            dispatch.bind(*view_of(argument), use_of(argument.kind));
+            dispatch.bind(Touched::of(*argument.view), use_of(argument.kind));
             return;
         case Field::Kind::fault:
-            return dispatch.push_fault(argument.object);
+            return dispatch.push_fault(Check::here(argument.object));
         case Field::Kind::mirror:
             return argument.view != nullptr ? dispatch.push_mirror(*argument.view)
                                             : dispatch.push(uint64_t{0});
@@ -61,8 +61,48 @@ void push_argument(Dispatch& dispatch, const Argument& argument) {
     }
 }
 
-void launch_with(const Kernel& kernel, int64_t workgroups, std::span<const Argument> arguments,
-                 Context& context, const Program* program) {
+void launch_fused(Context& context, const KernelCall& call) {
+    const Operand source = Operand::of(*call.source);
+    const auto attempt = [&] {
+        Collector collector({.source = &source, .is_fetched = true});
+        if (!collector.blockers) {
+            collector.program.arrange_by_position(call.aligned_quads);
+            collector.try_launch([&] {
+                run_kernel(context, *call.kernel, call.workgroups, call.arguments,
+                           &collector.program);
+            });
+        }
+        return std::move(collector.blockers);
+    };
+    while (const Blockers blockers = attempt()) {
+        blockers.materialize();
+    }
+}
+
+void defer_product(const KernelCall& call) {
+    auto launch = std::make_shared<Product::Launch>(
+        Product::Launch{.kernel = call.kernel->without_fields(), .call = call});
+    std::vector<Operand> operands;
+    View result;
+    for (Argument& argument : launch->call.arguments) {
+        const View* view = view_of(argument);
+        if (view != nullptr && argument.kind == Field::Kind::input) {
+            operands.push_back(Operand::of(*view));
+        } else if (view != nullptr) {
+            result = *view;
+        }
+        argument.object = py::object();
+    }
+    if (!result.storage || !result.storage->is_untouched() || !result.covers_storage()) {
+        throw std::logic_error(call.kernel->name + ": a product needs a new array for its result");
+    }
+    define(result, Product{std::move(launch)}, std::move(operands));
+}
+
+}  // namespace
+
+void run_kernel(Context& context, const Kernel& kernel, int64_t workgroups,
+                std::span<const Argument> arguments, const Program* program) {
     Dispatch dispatch(context, std::ranges::any_of(arguments, needs_wide_index) ||
                                    (program != nullptr && program->needs_wide_index()));
     for (const Argument& argument : arguments) {
@@ -71,10 +111,28 @@ void launch_with(const Kernel& kernel, int64_t workgroups, std::span<const Argum
     if (program != nullptr) {
         program->pack(dispatch);
     }
-    dispatch.run(kernel, dispatch.find_pipeline(kernel, program), workgroups);
+    const PipelinePointer pipeline = dispatch.find_pipeline(kernel, program);
+    // An invocation takes four elements in most kernels.
+    dispatch.run(kernel, pipeline, workgroups, workgroups * pipeline->workgroup_size * 4);
 }
 
-}  // namespace
+void launch_product(const StoragePointer& product, Program* epilogue) {
+    const auto launch = std::get<Product>(product->pending->form).launch;
+    const std::vector<Operand> operands = product->pending->operands;
+    const View result = whole_view(product);
+    std::vector<Argument> arguments = launch->call.arguments;
+    auto next = operands.begin();
+    for (Argument& argument : arguments) {
+        if (view_of(argument) != nullptr) {
+            const View* written = epilogue == nullptr ? &result : nullptr;
+            argument.view = argument.kind == Field::Kind::input ? &next++->view : written;
+        }
+    }
+    if (epilogue != nullptr) {
+        epilogue->arrange_by_position(launch->call.aligned_quads);
+    }
+    run_kernel(product->context, launch->kernel, launch->call.workgroups, arguments, epilogue);
+}
 
 void launch_kernel(const KernelCall& call) {
     if (Listener* listener = Listener::current()) {
@@ -99,7 +157,7 @@ void launch_kernel(const KernelCall& call) {
     if (workgroups <= 0 || (source != nullptr && source->layout.size() == 0)) {
         return;
     }
-    release_elements(*context);
+    release_dropped(*context);
     for (const Argument& argument : arguments) {
         if (const View* view = view_of(argument)) {
             if (argument.kind != Field::Kind::input) {
@@ -111,21 +169,12 @@ void launch_kernel(const KernelCall& call) {
         }
     }
 
-    if (source == nullptr) {
-        launch_with(kernel, workgroups, arguments, *context, nullptr);
-        return;
-    }
-    while (true) {
-        Collector collector(Operand::of(*source), {.can_store = false});
-        if (!collector.blocker) {
-            collector.program.arrange_for_fetching(call.aligned_quads);
-            collector.try_launch(
-                [&] { launch_with(kernel, workgroups, arguments, *context, &collector.program); });
-        }
-        if (!collector.blocker) {
-            return;
-        }
-        materialize(collector.blocker);
+    if (source != nullptr) {
+        launch_fused(*context, call);
+    } else if (call.is_product) {
+        defer_product(call);
+    } else {
+        run_kernel(*context, kernel, workgroups, arguments, nullptr);
     }
 }
 

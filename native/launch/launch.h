@@ -24,9 +24,16 @@ struct KernelCall {
     int64_t workgroups = 0;
     std::vector<Argument> arguments;
     const View* source = nullptr;  // is fused into the kernel, pending producers included
-    bool aligned_quads = false;    // the kernel fetches quads of it only at multiples of four
+    bool aligned_quads = false;    // the kernel takes quads only at multiples of four
+    // The one array that it writes is new, and stays pending, so that an epilogue can join.
+    bool is_product = false;
 };
 
 void launch_kernel(const KernelCall& call);
+// Its arrays must be ready. The program, if any, has been arranged.
+void run_kernel(Context& context, const Kernel& kernel, int64_t workgroups,
+                std::span<const Argument> arguments, const Program* program);
+// Without an epilogue, the pending product is stored.
+void launch_product(const StoragePointer& product, Program* epilogue);
 
 }  // namespace grilly

@@ -66,7 +66,12 @@ void Recording::descend(Lineage& lineage, const Storage& source) {
         lineage.captured = lineage.captured != nullptr ? lineage.captured : other.captured;
         return;
     }
-    mixed_in_.insert({lineage.captured, other.captured});
+    mixed_in_.insert(other.captured);
+    mix(lineage);
+}
+
+void Recording::mix(Lineage& lineage) {
+    mixed_in_.insert(lineage.captured);
     mixed_in_.erase(nullptr);
     lineage = {.mixed = true};
 }

@@ -62,6 +62,8 @@ class Recording {
     void note(const StoragePointer& storage, Use use);
     // Makes `lineage` cover the present contents of a storage that has been noted.
     void descend(Lineage& lineage, const Storage& source);
+    // Makes it cover the errors of the whole replay.
+    void mix(Lineage& lineage);
     void set_lineage(const Storage& storage, Lineage lineage) {
         touched_.at(&storage).lineage = lineage;
     }

@@ -9,8 +9,6 @@
 
 namespace grilly {
 
-struct KernelCall;
-
 // One call of a primitive. `written` are those of its arrays that it changes.
 struct PrimitiveCall {
     py::handle primitive;
@@ -48,6 +46,9 @@ class Listener {
     virtual void storing(const View& target, const Loop* loop,
                          std::span<const Operand> operands) = 0;
     virtual void launching(const KernelCall& call) = 0;
+    // Only a primitive's device form does this, and an observer hears of the primitive instead.
+    virtual void defining(const View& /*result*/, const Form& /*form*/,
+                          std::span<const Operand> /*operands*/) {}
     virtual void calling(const PrimitiveCall& /*call*/) {}
     virtual void called(const PrimitiveCall& call, py::handle result) = 0;
     virtual void allocated(const View& /*view*/, bool /*holds_host_data*/) {}

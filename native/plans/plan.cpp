@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "graph/elementwise.h"
+#include "graph/fusion.h"
 #include "plans/call_key.h"
 #include "plans/listener.h"
 
@@ -122,6 +123,15 @@ class Run {
         } else {
             copy_into(target, std::move(operands.front()));
         }
+    }
+
+    // The result is the last operand.
+    void take(const Plan::Step& step, const Plan::Define& action) {
+        const EngineLock lock;
+        std::vector<Operand> operands = operands_of(step);
+        const View result = std::move(operands.back().view);
+        operands.pop_back();
+        define(result, action.form, std::move(operands));
     }
 
     void take(const Plan::Step& step, const Plan::Launch& action) {

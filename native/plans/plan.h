@@ -6,7 +6,7 @@
 
 #include <variant>
 
-#include "launch/launch.h"
+#include "graph/expression.h"
 #include "storage/array_object.h"
 
 namespace grilly {
@@ -48,6 +48,9 @@ struct Plan {
     struct Store {
         const Loop* loop;
     };
+    struct Define {
+        Form form;
+    };
     struct Launch {
         Kernel kernel;
         KernelCall call;
@@ -58,7 +61,7 @@ struct Plan {
         Pattern arguments;
     };
     struct Step {
-        std::variant<Allocate, Map, Store, Launch, Evaluate, Call> action;
+        std::variant<Allocate, Map, Store, Define, Launch, Evaluate, Call> action;
         std::vector<Operand> operands;  // without their storages
         std::vector<size_t> slots;      // one for each operand
         size_t first_result = 0;

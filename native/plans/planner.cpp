@@ -88,6 +88,15 @@ void Planner::storing(const View& target, const Loop* loop, std::span<const Oper
     add_step(std::move(step));
 }
 
+void Planner::defining(const View& result, const Form& form, std::span<const Operand> operands) {
+    Plan::Step step{.action = Plan::Define{.form = form}};
+    for (const Operand& operand : operands) {
+        add_operand(step, operand);
+    }
+    add_operand(step, Operand::of(result), true);
+    add_step(std::move(step));
+}
+
 void Planner::launching(const KernelCall& call) {
     Plan::Launch launch{.kernel = call.kernel->without_fields(), .call = call};
     Plan::Step step;

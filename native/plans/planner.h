@@ -21,6 +21,7 @@ class Planner final : public Listener {
     }
     void mapped(const Loop& loop, std::span<const Operand> operands, const View& result) override;
     void storing(const View& target, const Loop* loop, std::span<const Operand> operands) override;
+    void defining(const View& result, const Form& form, std::span<const Operand> operands) override;
     void launching(const KernelCall& call) override;
     void called(const PrimitiveCall& call, py::handle result) override;
     void allocated(const View& view, bool holds_host_data) override;

@@ -74,6 +74,7 @@ void bind_array_type(py::module_& module);
 void bind_arrays(py::module_& module);
 void bind_callables(py::module_& module);
 void bind_devices(py::module_& module);
+void bind_forms(py::module_& module);
 void bind_guards(py::module_& module);
 void bind_kernels(py::module_& module);
 void bind_recordings(py::module_& module);

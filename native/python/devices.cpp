@@ -79,9 +79,17 @@ void wait_idle(Context& context) {
     context.gpu().stream.drain();
 }
 
+py::list take_unreported_errors(Context& context) {
+    if (!context.gathers.empty() && !context.is_lost()) {
+        materialize_gathers(context);
+        context.gpu().stream.wait_idle();
+    }
+    return context.gpu().verdicts.take_unreported();
+}
+
 void empty_cache(Context& context) {
     if (!context.is_cpu() && !context.is_lost()) {
-        release_elements(context);
+        release_dropped(context);
         context.gpu().empty_cache();
     }
     context.spare_host_sides.clear();
@@ -89,7 +97,7 @@ void empty_cache(Context& context) {
 
 py::dict describe_memory(Context& context) {
     if (!context.is_lost() && !engine().inherited_vulkan) {
-        release_elements(context);
+        release_dropped(context);
     }
     const vulkan::Allocator& allocator = context.allocator();
     return py::dict(
@@ -150,9 +158,7 @@ void bind_devices(py::module_& module) {
         .def_property_readonly("limit_bytes",
                                [](const Context& self) { return self.allocator().limit_bytes; })
         .def("memory", describe_memory, Locked())
-        .def(
-            "take_unreported_errors",
-            [](Context& self) { return self.gpu().verdicts.take_unreported(); }, Locked())
+        .def("take_unreported_errors", take_unreported_errors, Locked())
         .def("counters", [](const Context& self) {
             return py::dict(py::arg("dispatches") = self.stream().dispatches,
                             py::arg("submissions") = self.stream().submissions,

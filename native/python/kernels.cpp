@@ -54,6 +54,16 @@ py::object launch_fused(Kernel& kernel, Objects positional, const Keywords& give
     return py::none();
 }
 
+py::object launch_later(Kernel& kernel, Objects positional, const Keywords& given) {
+    expect_count(positional, 2);
+    launch_kernel({.kernel = &kernel,
+                   .workgroups = py::handle(positional[0]).cast<int64_t>(),
+                   .arguments = match_arguments(kernel, given),
+                   .aligned_quads = py::handle(positional[1]).cast<bool>(),
+                   .is_product = true});
+    return py::none();
+}
+
 py::object preset(Kernel& kernel, Objects positional, const Keywords& given) {
     expect_count(positional, 0);
     return py::cast(with_presets(kernel, given));
@@ -127,6 +137,7 @@ void bind_kernels(py::module_& module) {
     const py::object kernel_type = py::class_<Kernel>(module, "Kernel").def(py::init(&make_kernel));
     bind_method<launch>(kernel_type, "launch");
     bind_method<launch_fused>(kernel_type, "launch_fused");
+    bind_method<launch_later>(kernel_type, "launch_later");
     bind_method<preset>(kernel_type, "preset");
 }
 

@@ -15,6 +15,8 @@ void bind_engine(py::module_& module) {
         .def_readwrite("strict", &Options::strict)
         .def_readwrite("fusion", &Options::fusion)
         .def_readwrite("debug", &Options::debug)
+        .def_readwrite("most_plain_elements", &Options::most_plain_elements)
+        .def_readwrite("kernels_on_trial", &Options::kernels_on_trial)
         .def_readwrite("most_idle_pipelines", &Options::most_idle_pipelines);
     module.attr("options") = py::cast(&engine().options, py::return_value_policy::reference);
 
@@ -48,6 +50,7 @@ void bind_engine(py::module_& module) {
                           .assigned = given["assigned"],
                           .device_type = given["device_type"],
                           .elementwise_kernel = given["elementwise_kernel"],
+                          .small_writes_kernel = given["small_writes_kernel"],
                           .operations = given["operations"],
                           .ufuncs = given["ufuncs"]};
     });
@@ -78,6 +81,7 @@ PYBIND11_MODULE(_native, module) {
     grilly::bind_array_type(module);
     grilly::bind_arrays(module);
     grilly::bind_kernels(module);
+    grilly::bind_forms(module);
     grilly::bind_callables(module);
     grilly::bind_shortcuts(module);
     grilly::bind_recordings(module);

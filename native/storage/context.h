@@ -6,7 +6,9 @@
 #include <set>
 
 #include "launch/compilations.h"
+#include "graph/novelty.h"
 #include "launch/pipelines.h"
+#include "storage/backlog.h"
 #include "storage/engine.h"
 #include "storage/spare_host_sides.h"
 #include "storage/verdict.h"
@@ -63,11 +65,15 @@ class Context {
     // While this grows the program is using the device in earnest, and its data stays there.
     uint64_t large_launches = 0;
 
-    std::list<Storage*> pending;  // oldest first
+    std::list<Storage*> pending;                  // oldest first
+    std::vector<Storage*> folds;                  // among those
+    std::vector<std::weak_ptr<Storage>> gathers;  // that may not have checked their indices yet
+    Backlog backlog;
+    Novelty novelty;
     // Computed storages that only pending expressions keep alive.
     std::set<Storage*> orphans;
     int64_t orphan_bytes = 0;
-    std::vector<std::weak_ptr<Storage>> kept_for_an_element;  // orphans that a scalar reads
+    std::vector<std::weak_ptr<Storage>> new_orphans;
     std::list<Storage*> resident;  // those with a device side, the one used longest ago first
     SpareHostSides spare_host_sides;
     // Scalars that were dropped, for `new_scalar` to use again; by the logarithm of their size.

@@ -15,6 +15,9 @@ struct Options {
     bool debug = false;
     // For each device, besides those of recordings. On lavapipe one takes about a megabyte.
     int64_t most_idle_pipelines = 1024;
+    // Up to here an elementwise kernel is bound by latency, and gains nothing from vector access.
+    int64_t most_plain_elements = int64_t{1} << 16;
+    int64_t kernels_on_trial = 48;  // see graph/novelty.h; zero compiles every structure
 };
 
 struct Counters {
@@ -48,8 +51,9 @@ struct Hooks {
     py::object assigned;            // (array, dtype) -> what an assignment of it writes
     py::object device_type;         // grilly.Device
     py::object elementwise_kernel;  // Kernel
-    py::object operations;          // dict of name -> Operation
-    py::object ufuncs;              // dict of NumPy's ufunc -> ours
+    py::object small_writes_kernel;
+    py::object operations;  // dict of name -> Operation
+    py::object ufuncs;      // dict of NumPy's ufunc -> ours
 };
 
 struct Engine {

@@ -76,45 +76,6 @@ std::optional<Layout> Layout::broadcast_to(const Dims& target) const {
     return result;
 }
 
-std::optional<std::vector<Layout>> Layout::gaps(int64_t capacity) const {
-    std::vector<std::pair<int64_t, int64_t>> axes;  // stride and extent, outermost first
-    for (size_t axis = 0; axis < shape.size(); ++axis) {
-        if (shape[axis] > 1) {
-            axes.emplace_back(std::abs(strides[axis]), shape[axis]);
-        }
-    }
-    std::ranges::sort(axes, std::greater{});
-    if (axes.empty() || axes.back().first != 1) {
-        return std::nullopt;
-    }
-    const Span whole = span();
-    std::vector<Layout> result;
-    const auto add = [&](Layout outer, int64_t length) {
-        outer.shape.push_back(length);
-        outer.strides.push_back(1);
-        if (length > 0) {
-            result.push_back(std::move(outer));
-        }
-    };
-    add({.offset = 0}, whole.begin);
-    add({.offset = whole.end}, capacity - whole.end);
-    // Between each two neighbours along an axis lies what the inner axes do not reach.
-    Layout outer;
-    int64_t reach = whole.size();
-    for (const auto& [stride, extent] : axes) {
-        reach -= stride * (extent - 1);
-        if (stride < reach) {
-            return std::nullopt;
-        }
-        outer.offset = whole.begin + reach;
-        outer.shape.push_back(extent - 1);
-        outer.strides.push_back(stride);
-        add(outer, stride - reach);
-        outer.shape.back() = extent;
-    }
-    return result;
-}
-
 Layout Layout::permuted(const Dims& order) const {
     Layout result{.offset = offset};
     for (const int64_t axis : order) {

@@ -41,9 +41,6 @@ struct Layout {
     [[nodiscard]] bool is_dense() const;
     // Axes of extent one get stride zero, so that equal mappings have equal strides.
     [[nodiscard]] std::optional<Layout> broadcast_to(const Dims& target) const;
-    // Layouts for all other elements of a storage this large. Nothing unless this one is a box
-    // whose rows are dense.
-    [[nodiscard]] std::optional<std::vector<Layout>> gaps(int64_t capacity) const;
 
     // With these of its axes, in this order.
     [[nodiscard]] Layout permuted(const Dims& order) const;

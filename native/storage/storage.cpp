@@ -18,10 +18,13 @@ constexpr int64_t shared_transfers_before_warning = 8;
 }  // namespace
 
 Storage::Storage(Context& context, int64_t size_bytes)
+    : Storage(context, size_bytes, Recording::workspace_for(context)) {}
+
+Storage::Storage(Context& context, int64_t size_bytes, std::shared_ptr<Workspace> workspace)
     : context(context),
       size_bytes(size_bytes),
       host_window(all_bytes()),
-      workspace(Recording::workspace_for(context)) {}
+      workspace(std::move(workspace)) {}
 
 Storage::~Storage() {
     drop_expression(*this);
@@ -154,12 +157,16 @@ void Storage::raise_if_failed() {
     }
 }
 
-void Storage::wrote_device() {
+void Storage::note_deferred_write() {
     ++writes;
     // Otherwise a loop that reads on the host and writes on the device would download each time.
-    if (host_window.size() == size_bytes) {
+    if (!pending && host != nullptr && host_window.size() == size_bytes) {
         small_accesses = forgone_bytes = 0;
     }
+}
+
+void Storage::wrote_device() {
+    note_deferred_write();
     mirror_turn = 0;
     device_valid = true;
     bypassed_host_side = false;
@@ -170,10 +177,25 @@ void Storage::wrote_device() {
     }
 }
 
-void Storage::take_device_side(Storage& other) {
-    std::swap(allocation_, other.allocation_);
-    verdict = other.verdict;
-    wrote_device();
+void Storage::take_contents(Storage& twin) {
+    free_device_side();
+    if (twin.allocation_ != nullptr) {
+        allocation_ = std::exchange(twin.allocation_, nullptr);
+        place_ = twin.place_;
+        *place_ = this;
+    }
+    const py::object dropped = std::exchange(host_owner, std::move(twin.host_owner));
+    made_host_owner_ = std::exchange(twin.made_host_owner_, false);
+    lone_element_ = twin.lone_element_;
+    host = twin.host == twin.lone_element_.bytes.data() ? lone_element_.bytes.data() : twin.host;
+    twin.host = nullptr;
+    host_window = std::exchange(twin.host_window, all_bytes());
+    device_valid = std::exchange(twin.device_valid, true);
+    bypassed_host_side = std::exchange(twin.bypassed_host_side, false);
+    verdict = std::exchange(twin.verdict, nullptr);
+    mirror_turn = std::exchange(twin.mirror_turn, 0);
+    partly_read_bytes_ = twin.partly_read_bytes_ = 0;
+    is_renewable = twin.is_renewable = false;
 }
 
 bool Storage::can_evict() const {
@@ -233,6 +255,7 @@ void Storage::count_shared_transfer() {
 }
 
 void Storage::update_orphan_state() {
+    note_names(*this);
     set_orphan(arrays == 0 && !pending && !readers.empty() && size_bytes >= smallest_orphan_bytes);
 }
 
@@ -244,11 +267,7 @@ void Storage::set_orphan(bool orphan) {
     context.orphan_bytes += orphan ? size_bytes : -size_bytes;
     if (orphan) {
         context.orphans.insert(this);
-        if (std::ranges::any_of(readers, [](const Reader& reader) {
-                return reader.storage->pending->shape.empty();
-            })) {
-            context.kept_for_an_element.push_back(weak_from_this());
-        }
+        context.new_orphans.push_back(weak_from_this());
     } else {
         context.orphans.erase(this);
     }

@@ -21,6 +21,7 @@ class Workspace;
 struct Storage : std::enable_shared_from_this<Storage> {
     // Uninitialised: both sides count as valid and neither is allocated.
     Storage(Context& context, int64_t size_bytes);
+    Storage(Context& context, int64_t size_bytes, std::shared_ptr<Workspace> workspace);
     ~Storage();
     Storage(const Storage&) = delete;
     Storage& operator=(const Storage&) = delete;
@@ -74,6 +75,8 @@ struct Storage : std::enable_shared_from_this<Storage> {
     // These make the other side stale.
     void wrote_device();
     void wrote_host();
+    // Call before the contents give way to a pending value.
+    void note_deferred_write();
 
     // These leave the validity of both sides alone.
     void upload(std::span<const std::byte> bytes, int64_t first_byte);
@@ -84,10 +87,15 @@ struct Storage : std::enable_shared_from_this<Storage> {
     // Gives a new storage its contents on the device alone, unless that would have to make room.
     bool try_upload_whole(const std::byte* source);
 
-    // Whether the device side may get another address, and takes that of an equally large storage.
-    // Both must have one.
-    [[nodiscard]] bool can_move() { return !is_shared() && recordings == 0 && !workspace; }
-    void take_device_side(Storage& other);
+    [[nodiscard]] bool is_untouched() const {
+        return !pending && allocation_ == nullptr && host == nullptr;
+    }
+    // A new storage with which this one can exchange contents.
+    [[nodiscard]] std::shared_ptr<Storage> make_twin() const {
+        return std::make_shared<Storage>(context, size_bytes, workspace);
+    }
+    // Both sides and the verdict move here, and leave the twin as if it were new.
+    void take_contents(Storage& twin);
 
     // Frees the device side, after downloading it if the host side is stale.
     [[nodiscard]] bool can_evict() const;

@@ -9,6 +9,12 @@ constexpr uint64_t slots_per_buffer = 4096;
 
 }  // namespace
 
+Check Check::here(py::object error) {
+    return {.error = std::move(error),
+            .origin = find_users_line(),
+            .thread = PyThread_get_thread_ident()};
+}
+
 py::object Failure::exception() const {
     return engine().hooks.late_error(check.error ? check.error : py::none(), check.origin, index,
                                      extent);
@@ -40,9 +46,8 @@ VerdictPointer Verdicts::join(Grounds grounds, std::span<const Check> checks) {
     if (checks.empty() && grounds.verdicts.size() < 2) {
         return grounds.verdicts.empty() ? nullptr : grounds.verdicts.front();
     }
-    auto verdict = std::make_shared<Verdict>(Verdict{.ticket = stream_.latest_ticket(),
-                                                     .thread = PyThread_get_thread_ident(),
-                                                     .grounds = std::move(grounds.verdicts)});
+    auto verdict = std::make_shared<Verdict>(
+        Verdict{.ticket = stream_.latest_ticket(), .grounds = std::move(grounds.verdicts)});
     const size_t first_slot = free_slots_.size() - checks.size();
     for (size_t at = 0; at < checks.size(); ++at) {
         verdict->checks.emplace_back(checks[at], free_slots_[first_slot + at]);
@@ -51,6 +56,18 @@ VerdictPointer Verdicts::join(Grounds grounds, std::span<const Check> checks) {
     open_.push_back(verdict);
     settle_finished();
     return verdict;
+}
+
+std::vector<VerdictPointer> Verdicts::open_each(std::span<const Check> checks) {
+    const size_t first_slot = free_slots_.size() - checks.size();
+    std::vector<VerdictPointer> verdicts;
+    for (size_t at = 0; at < checks.size(); ++at) {
+        verdicts.push_back(open_.emplace_back(std::make_shared<Verdict>(
+            Verdict{.ticket = stream_.latest_ticket(),
+                    .checks = {{checks[at], free_slots_[first_slot + at]}}})));
+    }
+    free_slots_.resize(first_slot);
+    return verdicts;
 }
 
 void Verdicts::settle_finished() {
@@ -74,10 +91,8 @@ void Verdicts::settle(Verdict& verdict) {
         const Slot::Report report = std::exchange(*slot.report, {});
         free_slots_.push_back(slot);
         if (report.raised != 0 && !verdict.failure) {
-            verdict.failure = std::make_shared<Failure>(Failure{.check = std::move(check),
-                                                                .index = report.index,
-                                                                .extent = report.extent,
-                                                                .thread = verdict.thread});
+            verdict.failure = std::make_shared<Failure>(
+                Failure{.check = std::move(check), .index = report.index, .extent = report.extent});
             std::erase_if(unreported_, [](const auto& failure) { return failure->reported; });
             unreported_.push_back(verdict.failure);
         }
@@ -105,7 +120,7 @@ void Verdicts::raise_if_failed(const Verdict& verdict) {
 void Verdicts::raise_unreported() {
     settle_finished();
     const auto found = std::ranges::find_if(unreported_, [](const auto& failure) {
-        return !failure->reported && failure->thread == PyThread_get_thread_ident();
+        return !failure->reported && failure->check.thread == PyThread_get_thread_ident();
     });
     if (found != unreported_.end()) {
         std::shared_ptr(*found)->raise();

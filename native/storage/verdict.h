@@ -13,15 +13,18 @@ namespace grilly {
 
 // What one launch tests.
 struct Check {
+    // For the call that this thread is making.
+    static Check here(py::object error = {});
+
     py::object error;   // null for an index out of bounds
     py::object origin;  // the user's line
+    unsigned long thread = 0;
 };
 
 struct Failure {
     Check check;
     int64_t index = 0;
     int64_t extent = 0;
-    unsigned long thread = 0;
     bool reported = false;
 
     // A new exception each time, since raising one changes it.
@@ -45,7 +48,6 @@ struct Verdict {
     [[nodiscard]] bool has_passed() const { return settled && !failure; }
 
     uint64_t ticket = 0;
-    unsigned long thread = 0;
     bool settled = false;
     bool is_void = false;  // the launch never ran, since its kernel could not be compiled
     std::vector<std::pair<Check, Slot>> checks;
@@ -86,6 +88,9 @@ class Verdicts {
     std::span<const Slot> next_slots(size_t count);
     // The verdict on what the latest command wrote.
     VerdictPointer join(Grounds grounds, std::span<const Check> checks = {});
+
+    // A verdict for each of the latest command's checks, since its outputs may depend on only some.
+    std::vector<VerdictPointer> open_each(std::span<const Check> checks);
 
     // Waits for the verdict, and raises its error if it has one.
     void raise_if_failed(const Verdict& verdict);

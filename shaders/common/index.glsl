@@ -39,6 +39,9 @@ Index quotient(Index dividend, Divisor divisor) {
 }
 #endif
 
+// Whether a number lies in [0, bound).
+bool is_below(Index number, Index bound) { return number >= 0 && number < bound; }
+
 // Returns the remainder and leaves the quotient in `number`.
 Index split_off(inout Index number, Divisor divisor) {
     Index rest = quotient(number, divisor);

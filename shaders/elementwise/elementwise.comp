@@ -2,6 +2,8 @@
 // row: neighbours if the arrays allow vector access, else a quarter of the row apart, so that
 // neighbouring invocations touch neighbouring elements.
 //
+// A small or a long program takes one element to an invocation.
+//
 // If an operand is transposed, a workgroup takes a tile, so that its reads down the columns are as
 // dense as its writes along the rows.
 
@@ -46,6 +48,9 @@ void main() {
         return;
     }
     Place place = locate(quad);
+#if FUSED_LANES == 1
+    run_element(place);
+#else
     Index first = FUSED_CONSECUTIVE ? 4 * place.column : place.column;
     Index step = FUSED_CONSECUTIVE ? Index(1) : (p.fused_row_length + 3) >> 2;
     // A lane past the end of the row repeats the first.
@@ -55,4 +60,6 @@ void main() {
         columns[lane] = inside ? first + lane * step : first;
     }
     run_quad(place, columns);
+#endif
+    report_faults();
 }

@@ -2,6 +2,7 @@
 // any strides. A workgroup computes one tile of C over one part of the inner axis.
 //
 // With HALVES, the operands come from halve.comp, and a result that cannot be trusted is NaN.
+// With a fused epilogue, the results go to that, and C is not written.
 
 #include "matmul/tiling.glsl"
 #if HALVES
@@ -78,6 +79,10 @@ void write_quad(Index row, Index column, SUM4 sums) {
         return;
     }
     Index at = (matrix * p.rows + row) * p.columns + column;
+#ifdef FUSED_EPILOGUE
+    C results[4] = C[4](C_round(C(sums[0])), C_round(C(sums[1])), C_round(C(sums[2])), C_round(C(sums[3])));
+    finish_quad(at, C_VECTOR ? 4 : int(min(p.columns - column, Index(4))), results);
+#else
     if (C_VECTOR) {
         STORE_QUAD(p.c, at, sums);
         return;
@@ -87,4 +92,5 @@ void write_quad(Index row, Index column, SUM4 sums) {
             C_store(p.c, at + lane, C(sums[lane]));
         }
     }
+#endif
 }

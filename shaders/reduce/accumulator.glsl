@@ -1,51 +1,22 @@
 // What a reduction carries, and how the lanes of a workgroup join theirs.
 //
-// It is the Partial of common/partial.glsl, with IDENTITY as its neutral element. If FINDS_POSITION,
-// the reduction returns where the best value is: the first NaN, else the first that no other
-// BEATS. The order of all steps is fixed, so results repeat bit for bit.
+// Most reductions are folds of a fused program, for which grilly/_compiler/folds.py writes that.
+// The others fetch a source and carry something beside its values; see reduce/extras.glsl.
+// The order of all steps is fixed, so results repeat bit for bit.
 
-#if FINDS_POSITION
-struct Accumulator {
-    FETCHED value;
-    Index position;
-};
+#ifdef FUSED_FOLDS
+#define Term Accumulator
 
-Accumulator start(FETCHED value, Index output_index, Index position) {
-    return Accumulator(value, position);
-}
-
-Accumulator nothing() { return Accumulator(IDENTITY, LARGEST_INDEX); }
-
-bool outranks(FETCHED x, FETCHED y) {
-#if FETCHED_IS_FLOAT
-    return (BEATS) || (isnan(x) && !isnan(y));
-#elif FETCHED_IS_COMPLEX
-    return (BEATS) || (any(isnan(x)) && !any(isnan(y)));
+Accumulator start(Term term, Index output_index, Index position) { return term; }
 #else
-    return BEATS;
-#endif
-}
-
-Accumulator join(Accumulator a, Accumulator b) {
-    bool takes_b = b.position < a.position ? !outranks(a.value, b.value) : outranks(b.value, a.value);
-    return Accumulator(takes_b ? b.value : a.value, takes_b ? b.position : a.position);
-}
-#else
-#include "common/partial.glsl"
-#define Accumulator Partial
-
-Accumulator start(FETCHED value, Index output_index, Index position) {
-    return partial_of(value, p.earlier_extras, output_index * p.extent + position);
-}
-
-Accumulator nothing() { return partial_of(IDENTITY, 0ul, 0); }
+#include "reduce/extras.glsl"
 #endif
 
 shared Accumulator lane_totals[WORKGROUP_SIZE];
 
 // Joins `lanes` invocations that lie `spacing` apart; lane 0 gets the total. `lanes` is a power
 // of two, and the whole workgroup must call this.
-Accumulator join_lanes(Accumulator total, uint lane, uint lanes, uint spacing) {
+Accumulator join_lanes(int walk, Accumulator total, uint lane, uint lanes, uint spacing) {
     uint own = gl_LocalInvocationID.x;
     for (uint distance = lanes / 2; distance > 0; distance /= 2) {
         if (lane >= distance && lane < 2 * distance) {
@@ -53,34 +24,18 @@ Accumulator join_lanes(Accumulator total, uint lane, uint lanes, uint spacing) {
         }
         barrier();
         if (lane < distance) {
-            total = join(total, lane_totals[own + distance * spacing]);
+            total = join(walk, total, lane_totals[own + distance * spacing]);
         }
     }
     return total;
 }
 
-// Results form a matrix of outputs by splits. In a later pass, `earlier_extras` turns a
-// position among the earlier pass's results into one in the original array.
-void write_result(Index output_index, Index split, Accumulator total) {
-    Index at = output_index * p.splits.value + split;
-#if FINDS_POSITION
-    int64_t position = total.position;
-    if (p.earlier_extras != 0) {
-        position = int64_t(load_bits8(address_of(p.earlier_extras,
-                                                 output_index * p.extent + total.position, 8)));
+// Gives every lane the total that lane 0 has. The whole workgroup must call this.
+Accumulator share_total(Accumulator total, uint lane, uint spacing) {
+    uint first = gl_LocalInvocationID.x - lane * spacing;
+    if (lane == 0) {
+        lane_totals[first] = total;
     }
-    store_bits8(address_of(p.extras, at, 8), uint64_t(position));
-    if (p.mirror != 0) {
-        store_bits8(p.mirror, uint64_t(position));
-    }
-    if (p.values != 0) {
-        RESULT_store(p.values, at, total.value);
-    }
-#else
-    FETCHED value = finish(total, p.extras, at);
-    RESULT_store(p.values, at, value);
-    if (p.mirror != 0) {
-        RESULT_store(p.mirror, 0, value);
-    }
-#endif
+    barrier();
+    return lane_totals[first];
 }

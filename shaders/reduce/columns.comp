@@ -3,24 +3,22 @@
 
 #include "reduce/parameters.glsl"
 #include "reduce/accumulator.glsl"
-#include "reduce/spread.glsl"
 
 // One lane's share of `count` columns: every `step`-th row, from `begin` on.
 Accumulator[4] walk_columns(Index column, int count, Index begin, Index end, Index step, int walk,
-                            FETCHED means[4]) {
+                            Known known[4]) {
     Accumulator totals[4] = Accumulator[4](nothing(), nothing(), nothing(), nothing());
     for (Index first = begin; first < end; first += QUADS_IN_FLIGHT * step) {
-        FETCHED values[QUADS_IN_FLIGHT][4];
+        Term terms[QUADS_IN_FLIGHT][4];
         [[unroll]] for (int turn = 0; turn < QUADS_IN_FLIGHT; ++turn) {
             Index row = first + turn * step < end ? first + turn * step : first;
-            values[turn] = fetch_quad(row * p.outputs + column, count);
+            terms[turn] = fetch_terms(walk, row * p.outputs + column, count, known);
         }
         [[unroll]] for (int turn = 0; turn < QUADS_IN_FLIGHT; ++turn) {
             Index row = first + turn * step;
             [[unroll]] for (int at = 0; at < 4; ++at) {
                 if (row < end) {
-                    FETCHED term = term_of(values[turn][at], walk, means[at]);
-                    totals[at] = join(totals[at], start(term, column + at, row));
+                    totals[at] = join(walk, totals[at], start(terms[turn][at], column + at, row));
                 }
             }
         }
@@ -41,18 +39,22 @@ void main() {
 
     Index begin = split * p.split_length;
     Index end = count > 0 ? min(begin + p.split_length, p.extent) : begin;
-    FETCHED means[4] = FETCHED[4](IDENTITY, IDENTITY, IDENTITY, IDENTITY);
+    Known known[4];
     [[unroll]] for (int walk = 0; walk < WALKS; ++walk) {
         Accumulator totals[4] =
-            walk_columns(column, count, begin + Index(lane), end, Index(lanes), walk, means);
+            walk_columns(column, count, begin + Index(lane), end, Index(lanes), walk, known);
         [[unroll]] for (int at = 0; at < 4; ++at) {
-            Accumulator total = join_lanes(totals[at], lane, lanes, across);
-            if (walk + 1 < WALKS) {
-                means[at] = share_mean(total, lane, across);
-            } else if (at < count && lane == 0) {
-                write_result(column + at, split, outcome_of(total));
+            if (walk < FOLDING_WALKS) {
+                Accumulator total = join_lanes(walk, totals[at], lane, lanes, across);
+                settle(walk, walk + 1 < WALKS ? share_total(total, lane, across) : total, known[at]);
+                barrier();
             }
-            barrier();
         }
     }
+    [[unroll]] for (int at = 0; at < 4; ++at) {
+        if (at < count && lane == 0) {
+            write_line(column + at, column + at, split, known[at]);
+        }
+    }
+    report_faults();
 }

@@ -2,6 +2,7 @@
 // parts of `split_length`; 2 ** `lane_bits` invocations share each part of each output.
 
 parameters {
+    // A fused program of folds has outputs of its own, and uses none of these four.
     Output values;
     Output extras;  // what is carried beside the values: positions, or a product's exponents
     Mirror mirror;  // of the positions if they are found, else of the values
@@ -11,7 +12,6 @@ parameters {
     Index split_length;
     Divisor splits;
     Divisor groups;  // of outputs, a workgroup to each split of each
-    Index freedom;  // what a variance divides by
     uint lane_bits;
 };
 

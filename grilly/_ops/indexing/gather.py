@@ -11,36 +11,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
+from grilly import _native
 from grilly._native import Array
 from grilly._ops.creation import counting
 from grilly._ops.indexing.keys import numpy_key, selected_shape
-from grilly._ops.indexing.offsets import ITEMS, locate, moved_as, read_at
 from grilly._ops.on_host import unguarded
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes, _views
 
 
-def _take(x: Array, index: Array, axis: int, shape: Sequence[int], *strides: list[int]) -> Array:
-    """One launch. The `strides` lead from the result's axes through `x` and through `index`."""
+def _take(x: Array, axes: Sequence[int], indices: Sequence[Array], shape: Sequence[int]) -> Array:
+    """For each axis of `x`, `axes` has the result's axis that walks it, or -1 if an index picks."""
+    if x.size == 0:
+        # Every index is out of bounds, and reads the first element in place of its own.
+        x = _native.view(_native.full(x.device._context, (), x.dtype, 0), x.shape, [0] * x.ndim)
     result = _views.allocate(x, shape, x.dtype)
-    merged = _views.merged_axes(shape, *strides) or [(1, (0, 0))]
-    kernel = shader(
-        "index/take.comp", T=moved_as(x), FETCHED=_dtypes.int64, ITEMS=ITEMS, RANK=len(merged)
-    )
-    kernel.launch_fused(
-        workgroups_for(ceiling_divide(result.size, ITEMS)),
-        index,
-        False,
-        result=result,
-        array=x,
-        count=result.size,
-        extent=x.shape[axis],
-        stride=x._strides[axis],
-        extents=[extent for extent, _ in merged],
-        array_strides=[steps[0] for _, steps in merged],
-        pick_strides=[steps[1] for _, steps in merged],
-    )
+    _native.define_gather(result, x, axes, [_views.broadcast(index, shape) for index in indices])
     return result
 
 
@@ -58,13 +44,9 @@ def _gather_on_host(data: NDArray[Any], indices: tuple[NDArray[Any], ...], axis:
 
 
 def _gather_on_device(x: Array, indices: tuple[Array, ...], axis: int) -> Array:
-    if len(indices) > 1:
-        offsets = locate(indices, x.shape[axis:], x._strides[axis:])
-        return read_at(x, range(axis, axis + len(indices)), offsets)
-    (index,), before, after = indices, x._strides[:axis], x._strides[axis + 1 :]
-    through_x = [*before, *(0,) * index.ndim, *after]
-    through_index = [*(0,) * axis, *_views.contiguous_strides(index.shape), *(0,) * len(after)]
-    return _take(x, index, axis, selected_shape(x, indices, axis), through_x, through_index)
+    shape, after = selected_shape(x, indices, axis), x.ndim - axis - len(indices)
+    axes = [*range(axis), *[-1] * len(indices), *range(len(shape) - after, len(shape))]
+    return _take(x, axes, [index[(..., *(None,) * after)] for index in indices], shape)
 
 
 gather = primitive("gather", _gather_rule, host=_gather_on_host, device=_gather_on_device)
@@ -76,8 +58,7 @@ def _along_rule(x: Array, index: Array, axis: int) -> Outline:
 
 
 def _along_on_device(x: Array, index: Array, axis: int) -> Array:
-    through_x = [*x._strides[:axis], 0, *x._strides[axis + 1 :]]
-    return _take(x, index, axis, index.shape, through_x, _views.contiguous_strides(index.shape))
+    return _take(x, [-1 if at == axis else at for at in range(x.ndim)], [index], index.shape)
 
 
 def indices_along(x: Array, index: Array, axis: int) -> tuple[Array, ...]:

@@ -30,6 +30,8 @@ _COPY_WORTHY_USES = 128
 # From here on, the parts of a product would be over twice its size and over 192 MiB.
 _BANDED_DEPTH, _BANDED_RESULTS = 2 * LONGEST_SPLIT, 1 << 24
 _BAND_ROWS = 128  # of the largest tile
+# Deeper, a second pass over the result is too little of the time to repay compiling the kernel again.
+_EPILOGUE_WORTHY_DEPTH = 1024
 # Elements in the widest load of any kernel.
 _ALIGNMENT = 8
 
@@ -227,15 +229,15 @@ def _in_bands(a: Array, b: Array, bias: Array | None, activation: Activation | N
 
 
 def _at_once(a: Array, b: Array, bias: Array | None, activation: Activation | None) -> Array:
-    if (
-        a.dtype is _dtypes.float32
-        and allows_halves()
-        and halves_gain(a.device, a.shape, b.shape[-1])
-    ):
+    depth, columns = b.shape[-2:]
+    in_halves = (
+        a.dtype is _dtypes.float32 and allows_halves() and halves_gain(a.device, a.shape, columns)
+    )
+    if in_halves:
         c, part_depth = from_halves(a, b, bias, activation)
         plan = _plan_for(a, b, bias, activation, repaired_depth=part_depth)
-    elif a.size * b.shape[-1] >= _COPY_WORTHY_PRODUCTS and matrix_shape(a.device, a.dtype):
-        (rows, depth), columns = a.shape[-2:], b.shape[-1]
+    elif a.size * columns >= _COPY_WORTHY_PRODUCTS and matrix_shape(a.device, a.dtype):
+        rows = a.shape[-2]
         left, right = _aligned(a, columns), _aligned(b, rows)
         views = left[..., :rows, :depth], right[..., :depth, :columns]
         plan = _plan_for(*views, bias, activation, padding=(left is not a, right is not b))
@@ -243,7 +245,11 @@ def _at_once(a: Array, b: Array, bias: Array | None, activation: Activation | No
     else:
         plan = _plan_for(a, b, bias, activation)
         c = _views.allocate(a, plan.stored_shape, plan.stored_dtype)
-    plan.kernel.launch(plan.workgroups, a=a, b=b, bias=bias, c=c)
+    is_final = plan.splits == 1 and not in_halves
+    if is_final and depth <= _EPILOGUE_WORTHY_DEPTH and isinstance(plan.kernel, _native.Kernel):
+        plan.kernel.launch_later(plan.workgroups, columns % 4 == 0, a=a, b=b, bias=bias, c=c)
+    else:
+        plan.kernel.launch(plan.workgroups, a=a, b=b, bias=bias, c=c)
     return c if plan.splits == 1 else _finish(sum_parts(c, c.dtype), activation, a.dtype)
 
 

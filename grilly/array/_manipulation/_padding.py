@@ -1,4 +1,4 @@
-"""Padding. The array is copied once, and the margins are then filled an axis at a time."""
+"""Padding. Margins that are no copies of the array's elements are filled an axis at a time."""
 
 import itertools
 from collections.abc import Callable
@@ -17,12 +17,14 @@ from grilly.array._common._function import Operand, function
 from grilly.array._common._order import means_fortran
 from grilly.array._creation._filled import empty, full, zeros
 from grilly.array._creation._ranges import arange
+from grilly.array._manipulation._extending import extended
 from grilly.array._manipulation._shapes import moveaxis
 from grilly.array._math._elementwise import round
 from grilly.array._sorting._searching import where
 from grilly.array._statistics._quantiles import median
 from grilly.array._ufuncs._catalogue import floor
 
+_EXTENDING = ("edge", "reflect", "symmetric", "wrap")
 # Each mode's one option, and its default.
 _OPTIONS: dict[str, dict[str, Any]] = {
     "constant": {"constant_values": 0},
@@ -83,13 +85,13 @@ def _ramp(edge: Array, end: Any, width: int) -> Array:
     return values if edge.dtype == _dtypes.bool_ else floor(values)
 
 
-def _continue_pattern(lines: Array, filled: int, mode: str, is_odd: bool) -> None:
-    """What is filled is always whole periods, so all of it can be copied, and it doubles."""
+def _reflect_oddly(lines: Array, filled: int, mode: str) -> None:
+    """What is filled is always whole periods, so all of it can be reflected, and it doubles."""
     skipped = int(mode == "reflect")
     while filled < len(lines):
         count = min(filled - skipped, len(lines) - filled)
-        part = lines[:count] if mode == "wrap" else lines[: filled - skipped][::-1][:count]
-        lines[filled : filled + count] = 2 * lines[filled - 1, ...] - part if is_odd else part
+        part = lines[: filled - skipped][::-1][:count]
+        lines[filled : filled + count] = 2 * lines[filled - 1, ...] - part
         filled += count
 
 
@@ -97,12 +99,12 @@ def _fill_margin(lines: Array, extent: int, mode: str, option: Any) -> None:
     """Fills what follows the first `extent` slices along the first axis."""
     if mode == "constant":
         lines[extent:] = option
-    elif mode == "edge" or (mode == "reflect" and extent == 1):
+    elif mode == "reflect" and extent == 1:
         lines[extent:] = lines[extent - 1, ...]
     elif mode == "linear_ramp":
         lines[extent:] = _ramp(lines[extent - 1, ...], option, len(lines) - extent)
-    elif mode in ("reflect", "symmetric", "wrap"):
-        _continue_pattern(lines, extent, mode, option == "odd")
+    elif mode in ("reflect", "symmetric"):
+        _reflect_oddly(lines, extent, mode)
     else:
         lines[extent:] = _statistic(lines[:extent], mode, option)
 
@@ -163,6 +165,9 @@ def pad(
         return result
 
     options = _read_option(mode, kwargs, array)
+    if mode in _EXTENDING and array.size and kwargs.get("reflect_type") != "odd":
+        axes = range(array.ndim)[::-1] if order == "F" else None
+        return extended(array, [before for before, _ in widths], shape, mode, axes)
     has_numbers = mode == "constant" and Array not in map(type, itertools.chain(*options))
     if has_numbers and array.dtype.kind == "u":
         # As NumPy's scalars, negative constants wrap around rather than raise.

@@ -20,7 +20,7 @@ from grilly.array._common._arguments import (
 from grilly.array._common._conversion import as_array
 from grilly.array._common._function import Operand, function, with_shortcut
 from grilly.array._common._order import copy_in
-from grilly.array._manipulation._joining import join
+from grilly.array._manipulation._extending import extended
 from grilly.array._manipulation._shapes import moveaxis
 
 
@@ -93,10 +93,7 @@ def roll(a: ArrayLike, shift: int | tuple[int, ...], axis: Axes = None) -> Array
     totals = [0] * x.ndim
     for turn in range(count):
         totals[axis_of("roll", axes[turn % len(axes)], x.ndim)] += shifts[turn % len(shifts)]
-    result = x
-    for at, (total, extent) in enumerate(zip(totals, x.shape, strict=True)):
-        if extent and total % extent:
-            before, cut = (slice(None),) * at, -total % extent
-            parts = [result[(*before, slice(cut, None))], result[(*before, slice(cut))]]
-            result = join("roll", parts, at)
-    return copy_in("roll", "K", x, x.dtype) if result is x else result
+    if x.size == 0:
+        return copy_in("roll", "K", x, x.dtype)
+    before = [total % extent for total, extent in zip(totals, x.shape, strict=True)]
+    return extended(x, before, x.shape, "wrap", _native.memory_order(x))

@@ -52,6 +52,7 @@ def install() -> None:
         assigned=assigned,
         device_type=Device,
         elementwise_kernel=shader("elementwise/elementwise.comp"),
+        small_writes_kernel=shader("elementwise/small_writes.comp"),
         operations=OPERATIONS,
         ufuncs=BY_NUMPY,
     )
