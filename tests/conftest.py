@@ -75,6 +75,7 @@ def no_earlier_report_of_traffic():
 def no_unread_errors():
     yield
     for device in _device.opened:
+        device._context.check_gathers()
         device._context.wait_idle()
         assert not device._context.take_unreported_errors()
 

@@ -197,19 +197,21 @@ def store_quad(
         for lane in (LANES[:-1] if store.is_vector else LANES)
     )
     if not store.is_vector:
-        return f"{{ {singly} }}"
+        return f"{{ {singly} }}" + _mirror(program, which, f"{values}[0]")
     whole = f"store_quad_{store.dtype.name}({targets[0]}, {values})"
-    return f"if ({has_lane[-1]}) {whole}; else {{ {singly} }}"
+    return f"if ({has_lane[-1]}) {whole}; else {{ {singly} }}" + _mirror(
+        program, which, f"{values}[0]"
+    )
 
 
 def store_one(program: Program, which: int, value: str, within: str = "{}") -> str:
     store = program.stores[which]
     where = within.format(offset(program, store.pattern, Spot()))
-    return f"store_{store.dtype.name}(p.fused_store{which}, {where}, {value})"
+    plain = f"store_{store.dtype.name}(p.fused_store{which}, {where}, {value})"
+    return plain + _mirror(program, which, value)
 
 
-def store_mirror(program: Program, value: str) -> list[str]:
-    if not program.has_mirror:
-        return []
-    name = program.stores[0].dtype.name
-    return [f"if (p.fused_mirror != 0) store_{name}(p.fused_mirror, 0, {value})"]
+def _mirror(program: Program, which: int, value: str) -> str:
+    store, mirror = program.stores[which], f"p.fused_mirror{which}"
+    statement = f"; if ({mirror} != 0) store_{store.dtype.name}({mirror}, 0, {value})"
+    return statement if store.has_mirror else ""

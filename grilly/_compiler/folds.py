@@ -11,7 +11,6 @@ from grilly._compiler.evaluation import (
     Statements,
     function,
     spots_from_position,
-    store_mirror,
     store_one,
     store_quad,
 )
@@ -119,7 +118,6 @@ class Folds:
         for out, which in enumerate(stores, len(totals)):
             has_lane = [f"count > {lane}" for lane in LANES]
             lines.append(store_quad(program, which, f"out{out}", spots, has_lane))
-            lines += store_mirror(program, f"out{out}[0]") if which == 0 else []
         lines.append(
             "Accumulator terms[4] = Accumulator[4](nothing(), nothing(), nothing(), nothing())"
         )
@@ -136,6 +134,5 @@ class Folds:
         lines = ["Place place = locate(position)", *evaluation.call_once()]
         for out, which in enumerate(stores):
             lines.append(store_one(program, which, f"out{out}", "({}) * p.splits.value + split"))
-            lines += store_mirror(program, f"out{out}") if which == 0 else []
         signature = "void write_line(Index line, Index position, Index split, Known known)"
         return evaluation.text + function(signature, *lines)

@@ -15,7 +15,6 @@ from grilly._compiler.evaluation import (
     Spot,
     function,
     spots_from_position,
-    store_mirror,
     store_one,
     store_quad,
 )
@@ -116,7 +115,6 @@ class FusedCode:
         if program.lanes == 1:
             lines = evaluation.call_once()
             lines += [store_one(program, at, f"out{at}") for at in stores]
-            lines += store_mirror(program, "out0")
             return evaluation.text + function("void run_element(Place place)", *lines)
         if program.role == "epilogue":
             type_ = glsl_type(program.values[program.find("product")[0]].dtype)
@@ -131,4 +129,4 @@ class FusedCode:
             has_lane = ["true", *(tests if program.consecutive else ["true"] * len(tests))]
         lines += evaluation.call_for_quad(spots)
         lines += [store_quad(program, at, f"out{at}", spots, has_lane) for at in stores]
-        return evaluation.text + function(signature, *lines, *store_mirror(program, "out0[0]"))
+        return evaluation.text + function(signature, *lines)

@@ -44,15 +44,14 @@ class Store(NamedTuple):
     pattern: int
     is_per_line: bool
     is_vector: bool
+    has_mirror: bool
 
 
 class Program:
     def __init__(
         self, header: _Rows, variables: _Rows, patterns: _Rows, values: _Rows, stores: _Rows
     ) -> None:
-        role, self.ndim, self.lanes, self.consecutive, self.tiled, self.has_mirror, self.result = (
-            header[0]
-        )
+        role, self.ndim, self.lanes, self.consecutive, self.tiled, self.result = header[0]
         self.role = _ROLES[role]
         self.variables = [Variable(_VARIABLE_KINDS[kind], pattern) for kind, pattern in variables]
         self.patterns = patterns
@@ -72,8 +71,9 @@ class Program:
         yield from (f"uint64_t fused_load{at}" for at in self.find("load"))
         yield from (f"uint64_t fused_store{at}" for at in range(len(self.stores)))
         yield from (f"Fault fused_fault{check}" for check in self.checks)
-        if self.has_mirror:
-            yield "Mirror fused_mirror"
+        yield from (
+            f"Mirror fused_mirror{at}" for at, it in enumerate(self.stores) if it.has_mirror
+        )
         for at, value in enumerate(self.values):
             yield from _fields_of(at, value)
         yield from ("Index fused_count", "Index fused_row_length")
@@ -88,6 +88,20 @@ class Program:
             for variable, step in enumerate(steps):
                 if step == ANY_STEP:
                     yield f"Index fused_step{at}_{variable}"
+
+
+def describe_alone(loop: Loop) -> dict[str, _Rows]:
+    """The description of an elementwise program that is this loop of loads, and nothing else."""
+    count = len(loop.inputs)
+    loads = [(_VALUE_KINDS.index("load"), dtype, None, 0, 0, 0) for dtype in loop.inputs]
+    step = (_VALUE_KINDS.index("step"), loop.output, loop, 0, 0, count, *range(count))
+    return {
+        "header": [(_ROLES.index("elementwise"), 1, 1, 0, 0, count)],
+        "variables": [],
+        "patterns": [(1,)],
+        "values": [*loads, step],
+        "stores": [(loop.output, count, 0, False, False, False)],
+    }
 
 
 def _fields_of(at: int, value: Value) -> Iterator[str]:

@@ -16,6 +16,7 @@ class _LastExitHandler:
 
     def __call__(self) -> None:
         self._exiting = True
+        _late_errors.check_pending_indices()
 
     def __del__(self) -> None:
         # multiprocessing drops the handlers of a forked child without running them.

@@ -31,6 +31,13 @@ def clear_error(x: Array, /) -> None:
     _native.clear_error(x)
 
 
+def check_pending_indices() -> None:
+    """Launches the gathers that nothing has read, while kernels can still be compiled."""
+    if not _native.inherited_vulkan():
+        for device in _device.opened:
+            device._context.check_gathers()
+
+
 def report_unread() -> None:
     """Prints the errors that no read has raised, and makes the process end in failure."""
     if _native.inherited_vulkan():

@@ -11,6 +11,7 @@ from grilly import _native
 from grilly._compiler import cache, sources
 from grilly._compiler.glsl_types import glsl_type
 from grilly._compiler.loops import OPERAND_NAMES, Loop
+from grilly._compiler.program import describe_alone
 from grilly._compiler.shader import WORKGROUP_SIZE, Specialised
 from grilly._native import Array
 from grilly._ops.primitive import Outline, Result, primitive
@@ -56,19 +57,6 @@ def _operation(
     """Shared by equal kernels, since the native layer keeps every loop for good."""
     loop = Loop(inputs, output, glsl, None, cost, None, definitions)
     return loop, _native.Operation(name, len(inputs), lambda types, has_float64: loop, None)
-
-
-def _program_of(loop: Loop) -> dict[str, Any]:
-    """A program that is this loop alone; see `fused.Program`."""
-    return {
-        "ndim": 1,
-        "consecutive": False,
-        "loads": [(dtype, "broadcast", False) for dtype in loop.inputs],
-        "scalars": [],
-        "steps": [(loop, [("load", at) for at in range(len(loop.inputs))])],
-        "stores": [(loop.output, ("step", 0))],
-        "result": ("step", 0),
-    }
 
 
 class ElementwiseKernel(UserKernel):
@@ -133,7 +121,7 @@ class ElementwiseKernel(UserKernel):
         cost = min(1 + len(re.findall(r"[-+*/?]", code)) + _CALL_COST * calls, _MOST_COST)
         loop, operation = _operation(self.__name__, tuple(inputs), output, call, cost, definitions)
         alone = Specialised(_KERNEL, sources.read(_KERNEL), WORKGROUP_SIZE, {})
-        whole = alone.source(device, False, False, _program_of(loop))
+        whole = alone.source(device, False, False, describe_alone(loop))
         check_compiles(device, whole, self._texts, f"T = {common} and a result of {output}")
         return operation
 

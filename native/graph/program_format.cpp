@@ -17,10 +17,10 @@ size_t class_of_step(const Program& program, IndexId pattern, size_t variable) {
     return is_known ? static_cast<size_t>(step) : any_step;
 }
 
-// The one result of a reduction is usually read next.
-bool has_mirror(const Program& program) {
-    return !program.stores.empty() && program.role != Program::Role::epilogue &&
-           program.stores.front().storage->size_bytes == program.stores.front().dtype.item_bytes();
+// A lone result is usually read next.
+bool has_mirror(const Program& program, const Program::Store& store) {
+    return program.role != Program::Role::epilogue &&
+           store.storage->size_bytes == store.dtype.item_bytes();
 }
 
 class KeyWriter {
@@ -62,7 +62,7 @@ void write_structure(const Program& program, Writer& writer) {
     const auto add = [&](auto... numbers) { (writer.add(static_cast<size_t>(numbers)), ...); };
     writer.table("header", 1);
     add(program.role, program.ndim, program.lanes, program.consecutive, program.tiled,
-        has_mirror(program), program.result);
+        program.result);
     writer.end_row();
 
     writer.table("variables", program.variables.size() - program.ndim);
@@ -99,7 +99,7 @@ void write_structure(const Program& program, Writer& writer) {
     for (const Program::Store& store : program.stores) {
         writer.add(store.dtype);
         add(store.value, program.pattern_of[store.index], store.is_per_line,
-            program.stores_vectors(store));
+            program.stores_vectors(store), has_mirror(program, store));
         writer.end_row();
     }
 }
@@ -159,9 +159,10 @@ void pack_arrays(const Program& program, Dispatch& dispatch) {
     for (const Check& check : program.checks) {
         dispatch.push_fault(check);
     }
-    if (has_mirror(program)) {
-        const Program::Store& store = program.stores.front();
-        dispatch.push_mirror({.storage = store.storage, .dtype = store.dtype});
+    for (const Program::Store& store : program.stores) {
+        if (has_mirror(program, store)) {
+            dispatch.push_mirror({.storage = store.storage, .dtype = store.dtype});
+        }
     }
 }
 

@@ -61,9 +61,8 @@ void Dispatch::push_mirror(const View& output) {
         push(uint64_t{0});
         return;
     }
-    mirrored_ = output.storage.get();
-    mirror_turn_ = mirrors.take();
-    push(mirrors.address(mirror_turn_));
+    mirrored_.emplace_back(output.storage.get(), mirrors.take());
+    push(mirrors.address(mirrored_.back().second));
 }
 
 void Dispatch::push_index(int64_t index) {
@@ -134,8 +133,8 @@ std::vector<vulkan::Access> Dispatch::fill_in_addresses() {
         }
         std::memcpy(bytes_.data() + fault_offsets_bytes_[at], &address, sizeof(address));
     }
-    if (mirrored_ != nullptr) {
-        const uint64_t slot = context_.gpu().mirrors.address(mirror_turn_);
+    for (const auto& [storage, turn] : mirrored_) {
+        const uint64_t slot = context_.gpu().mirrors.address(turn);
         accesses.push_back(
             {.begin = slot, .end = slot + vulkan::Mirrors::slot_bytes, .writes = true});
     }
@@ -239,8 +238,8 @@ void Dispatch::mark_written(std::span<const std::optional<Loan>> loans) {
             storage.update_orphan_state();
         }
     }
-    if (mirrored_ != nullptr) {
-        mirrored_->mirror_turn = mirror_turn_;
+    for (const auto& [storage, turn] : mirrored_) {
+        storage->mirror_turn = turn;
     }
     for (const Binding& binding : bindings_) {
         if (binding.heir && binding.heir->pending) {

@@ -124,8 +124,7 @@ class Dispatch {
     std::vector<Needed> needed_;
     std::vector<Check> checks_;
     std::vector<size_t> fault_offsets_bytes_;
-    Storage* mirrored_ = nullptr;
-    uint64_t mirror_turn_ = 0;
+    std::vector<std::pair<Storage*, uint64_t>> mirrored_;  // each with its turn
 };
 
 }  // namespace grilly

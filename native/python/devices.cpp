@@ -79,12 +79,10 @@ void wait_idle(Context& context) {
     context.gpu().stream.drain();
 }
 
-py::list take_unreported_errors(Context& context) {
+void check_gathers(Context& context) {
     if (!context.gathers.empty() && !context.is_lost()) {
         materialize_gathers(context);
-        context.gpu().stream.wait_idle();
     }
-    return context.gpu().verdicts.take_unreported();
 }
 
 void empty_cache(Context& context) {
@@ -158,7 +156,10 @@ void bind_devices(py::module_& module) {
         .def_property_readonly("limit_bytes",
                                [](const Context& self) { return self.allocator().limit_bytes; })
         .def("memory", describe_memory, Locked())
-        .def("take_unreported_errors", take_unreported_errors, Locked())
+        .def("check_gathers", check_gathers, Locked())
+        .def(
+            "take_unreported_errors",
+            [](Context& self) { return self.gpu().verdicts.take_unreported(); }, Locked())
         .def("counters", [](const Context& self) {
             return py::dict(py::arg("dispatches") = self.stream().dispatches,
                             py::arg("submissions") = self.stream().submissions,

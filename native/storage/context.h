@@ -5,8 +5,8 @@
 #include <memory>
 #include <set>
 
-#include "launch/compilations.h"
 #include "graph/novelty.h"
+#include "launch/compilations.h"
 #include "launch/pipelines.h"
 #include "storage/backlog.h"
 #include "storage/engine.h"

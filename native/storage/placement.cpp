@@ -70,7 +70,10 @@ bool is_tiny_host_work(const Work& work) {
     const auto consider = [&](Storage& storage) {
         count_accesses(storage, is_small ? 1 : 0, work.launch_bytes);
         possible = possible && may_move(storage);
-        if (!is_looped_over(storage) && !(is_modest && storage.size_bytes <= modest_bytes)) {
+        const bool needs_no_wait =
+            is_small && storage.context.gpu().mirrors.is_at_hand(storage.mirror_turn);
+        if (!needs_no_wait && !is_looped_over(storage) &&
+            !(is_modest && storage.size_bytes <= modest_bytes)) {
             possible = possible && is_small && is_worth_one_wait(storage);
             ++waits;
         }

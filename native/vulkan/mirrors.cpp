@@ -38,6 +38,7 @@ void Mirrors::read(uint64_t turn, uint64_t first_byte, std::span<std::byte> targ
         };
     }
     stream_.wait(stream_.latest_ticket(), has_arrived);
+    waited_turn_ = last_turn_;
     std::atomic_thread_fence(std::memory_order_acquire);
     std::memcpy(target.data(), slot + first_byte, target.size());
 }

@@ -22,6 +22,10 @@ class Mirrors {
     // Returns the next turn, which is never zero.
     uint64_t take();
     [[nodiscard]] bool holds(uint64_t turn) const { return turn > 0 && last_turn_ - turn < slots; }
+    // Whether the host has waited since this turn's launch, and so need hardly wait again.
+    [[nodiscard]] bool is_at_hand(uint64_t turn) const {
+        return holds(turn) && turn <= waited_turn_;
+    }
     [[nodiscard]] uint64_t address(uint64_t turn) const {
         return buffer_.region.address + offset_bytes(turn);
     }
@@ -42,6 +46,7 @@ class Mirrors {
     Stream& stream_;
     std::array<Slot, slots> slots_;
     uint64_t last_turn_ = 0;
+    uint64_t waited_turn_ = 0;
 };
 
 }  // namespace grilly::vulkan

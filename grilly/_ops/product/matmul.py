@@ -30,7 +30,7 @@ _COPY_WORTHY_USES = 128
 # From here on, the parts of a product would be over twice its size and over 192 MiB.
 _BANDED_DEPTH, _BANDED_RESULTS = 2 * LONGEST_SPLIT, 1 << 24
 _BAND_ROWS = 128  # of the largest tile
-# Deeper, a second pass over the result is too little of the time to repay compiling the kernel again.
+# Deeper, a second pass over the result takes too little time to repay another compilation.
 _EPILOGUE_WORTHY_DEPTH = 1024
 # Elements in the widest load of any kernel.
 _ALIGNMENT = 8
