@@ -1,11 +1,30 @@
 """Rows for single library routines as programs call them, with a wait after each call."""
 
 import functools
+from collections.abc import Callable
+from typing import Any
 
 from benchmarks import checks
+from benchmarks.checks import Arrays
+from benchmarks.inputs import Inputs
 from benchmarks.workloads.idioms import WITHOUT_JAX, grids, idiom, vectors
 
 routine = functools.partial(idiom, peers=WITHOUT_JAX)
+
+
+def labels_and_weights(full_labels: int) -> Callable[[Inputs], Arrays]:
+    def inputs(make: Inputs) -> Arrays:
+        count = make.count(30_000_000)
+        return [make.integers(count, below=make.count(full_labels)), make.fractions(count)]
+
+    return inputs
+
+
+def deposit(xp: Any, cells: Any, masses: Any) -> Any:
+    density = xp.zeros(int(cells.max()) + 1)
+    xp.add.at(density, cells, masses)
+    return density
+
 
 WORKLOADS = [
     routine("median-float64", lambda xp, x: xp.median(x), vectors(1, 30_000_000)),
@@ -22,6 +41,8 @@ WORKLOADS = [
         vectors(1, 30_000_000),
         check=checks.equal,
     ),
+    routine("bincount-weighted", lambda xp, x, w: xp.bincount(x, w), labels_and_weights(1000)),
+    routine("add-at", deposit, labels_and_weights(1_000_000)),
     routine(
         "convolve-501",
         lambda xp, signal, taps: xp.convolve(signal, taps, "same"),
