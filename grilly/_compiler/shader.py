@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from grilly import _native
-from grilly._compiler import fma, glsl_types, sources
+from grilly._compiler import arithmetic, glsl_types, sources
 from grilly._compiler.compiler import compile_pipeline
 from grilly._compiler.fused import FusedCode
 from grilly._compiler.preamble import preamble
 from grilly._compiler.program import Program
-from grilly._runtime import _dtypes
 from grilly._runtime._device import Device
 
 # The most that every Vulkan device must allow.
@@ -116,8 +115,7 @@ class Specialised:
 
         head = preamble(device, wide, self.workgroup_size)
         if "HAS_FUSED_FMA" in body:
-            for width, dtype in ((32, _dtypes.float32), (64, _dtypes.float64)):
-                head += f"#define HAS_FUSED_FMA{width} {int(fma.is_fused(device, dtype, shader))}\n"
+            head += arithmetic.definitions(device, shader)
         return head + _PARAMETERS.sub(declare, body)
 
     def build(

@@ -32,7 +32,7 @@ void Mirrors::read(uint64_t turn, uint64_t first_byte, std::span<std::byte> targ
     const std::span wanted(words + (first_byte / 4),
                            words + ((first_byte + target.size() + 3) / 4));
     Arrival has_arrived;
-    if (slots_[turn % slots].is_marked && std::getenv("GRILLY_TRIAL_SEMAPHORE") == nullptr) {
+    if (slots_[turn % slots].is_marked) {
         has_arrived = [wanted] {
             return std::ranges::none_of(wanted, [](uint32_t word) { return word == mark_word; });
         };

@@ -86,7 +86,6 @@ VkPipeline create_pipeline(const Device& device, Recipe& recipe) {
                                               .pData = values.data()};
     const VkComputePipelineCreateInfo info{
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-        .flags = std::getenv("GRILLY_TRIAL_UNOPTIMIZED") != nullptr ? 1U : 0U,
         .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                   .flags = stage_flags(spirv),
                   .stage = VK_SHADER_STAGE_COMPUTE_BIT,

@@ -70,7 +70,11 @@
 FOR_BOTH_PRECISIONS(DEFINE_DIVISION)
 
 float math_divide(float a, float b) { return divide_rounded(a, b); }
+#if HAS_IEEE_FLOAT64
+double math_divide(double a, double b) { return a / b; }
+#else
 double math_divide(double a, double b) { return divide_rounded(a, b); }
+#endif
 
-float math_reciprocal(float x) { return divide_rounded(1.0, x); }
-double math_reciprocal(double x) { return divide_rounded(1.0lf, x); }
+float math_reciprocal(float x) { return math_divide(1.0, x); }
+double math_reciprocal(double x) { return math_divide(1.0lf, x); }

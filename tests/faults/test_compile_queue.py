@@ -14,7 +14,7 @@ from fake_driver import OUT_OF_DEVICE_MEMORY, UNKNOWN, run_with_fake_driver
 
 import grilly
 import grilly.array as xp
-from grilly._compiler import compiler, fma
+from grilly._compiler import arithmetic, compiler
 from grilly._compiler.shader import shader
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the loader's stand-in is ELF")
@@ -32,7 +32,7 @@ class Compiler:
         fake_driver.intercept({"vkCreateComputePipelines": self.compile})
         # The one question that a first run may have to wait for.
         for dtype in (xp.float32, xp.float64):
-            fma.is_fused(grilly.default_device(), np.dtype(dtype), shader)
+            arithmetic.fuses_fma(grilly.default_device(), np.dtype(dtype), shader)
 
     def compile(self, real, *arguments):
         if not self.let_go.is_set():

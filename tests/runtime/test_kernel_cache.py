@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import grilly
-from grilly._compiler import fma
+from grilly._compiler import arithmetic
 from grilly._compiler.shader import shader
 from support import run_python
 
@@ -47,4 +47,6 @@ def test_a_cache_that_cannot_be_written_is_no_error(tmp_path):
 def test_what_is_known_of_fma_is_what_the_device_does(name):
     device, dtype = grilly.default_device(), np.dtype(name)
     can_run = name == "float32" or device.capabilities["float64"]
-    assert fma.is_fused(device, dtype, shader) == (can_run and fma.probe(device, dtype, shader))
+    assert arithmetic.fuses_fma(device, dtype, shader) == (
+        can_run and arithmetic.probe_fma(device, dtype, shader)
+    )

@@ -60,15 +60,36 @@ def test_error_is_within_the_bound_over_the_whole_range(name, dtype):
     assert_accurate(name, *operands(name, np.dtype(dtype), 20_000))
 
 
+@pytest.mark.skipif("float64" not in map(str, FLOATS), reason="the device has no float64")
+def test_a_driver_that_follows_ieee_is_left_to_divide_doubles():
+    run_python(
+        """
+        from grilly._compiler import arithmetic, compiler, shader
+
+        def compile_checked(device, name, source, *rest, compile=shader.compile_pipeline):
+            assert b"divide_through_bits" not in compiler.compile_spirv(device, name, source)
+            return compile(device, name, source, *rest)
+
+        arithmetic.follows_ieee = lambda device: True
+        shader.compile_pipeline = compile_checked
+        a, b = np.random.default_rng(0).normal(size=(2, 20_000))
+        result = xp.asarray(a) / xp.asarray(b) + xp.reciprocal(xp.asarray(b))
+        np.testing.assert_array_equal(xp.asnumpy(result), a / b + 1 / b)
+        assert grilly.stats()["pipelines"] > 0
+        """
+    )
+
+
 def test_error_is_within_the_bound_without_a_fused_fma():
     # A new process, since this one's kernels are already built for the device's own fma.
     run_python(
         """
-        from grilly._compiler import fma
+        from grilly._compiler import arithmetic
         import test_math_accuracy as tests
 
-        assert fma.is_fused
-        fma.is_fused = lambda device, dtype, shader: False
+        assert arithmetic.fuses_fma
+        arithmetic.follows_ieee = lambda device: False
+        arithmetic.fuses_fma = lambda device, dtype, shader: False
         names = ["divide", "sqrt", "remainder", "exp", "log", "pow", "sin", "tanh", "atan2"]
         for dtype in map(np.dtype, tests.FLOATS):
             for name in names:
@@ -171,6 +192,7 @@ def needs_float64(path, statements):
 #extension GL_GOOGLE_cpp_style_line_directive : require
 #define HAS_FUSED_FMA32 1
 #define HAS_FUSED_FMA64 0
+#define HAS_IEEE_FLOAT64 0
 #define HAS_PRESERVES_SUBNORMALS32 0
 #define HAS_PRESERVES_SUBNORMALS64 1
 {sources.expand(sources.read(path), path, set())}
