@@ -137,8 +137,8 @@ bool has_no_fold_behind(const Storage& value) {
     return !found;
 }
 
-// Other reductions that pass over the same data in the same way.
-void add_sibling_folds(std::vector<StoragePointer>& roots) {
+// Adds other reductions that pass over the same data in the same way, up to `most` in all.
+std::vector<StoragePointer> with_sibling_folds(std::vector<StoragePointer> roots, size_t most) {
     const Storage& first = *roots.front();
     const size_t given = roots.size();
     for (Storage* fold : first.context.folds) {
@@ -149,17 +149,41 @@ void add_sibling_folds(std::vector<StoragePointer>& roots) {
         }
     }
     if (roots.size() == given) {
-        return;
+        return roots;
     }
     const std::vector<size_t> families = find_families(roots);
     size_t kept = given;
     for (size_t at = given; at < families.size(); ++at) {
-        if (families[at] < given && kept < most_roots) {
+        if (families[at] < given && kept < most) {
             std::swap(roots[kept++], roots[at]);
         }
     }
     roots.resize(kept);
     sort_newest_first(roots);
+    return roots;
+}
+
+Blockers try_kernel(std::span<const StoragePointer> roots) {
+    Collector collector({.roots = roots});
+    if (!collector.blockers) {
+        collector.try_launch();
+    }
+    return std::move(collector.blockers);
+}
+
+// A fold that a crowded kernel leaves out would gather the same crowd when its own turn came.
+Blockers try_folds(const std::vector<StoragePointer>& given) {
+    for (size_t most = most_roots;; most /= 2) {
+        const std::vector<StoragePointer> roots = with_sibling_folds(given, most);
+        const auto is_root = [&](const std::weak_ptr<Storage>& blocker) {
+            return std::ranges::count(roots, blocker.lock()) > 0;
+        };
+        Blockers blockers = try_kernel(roots);
+        if (roots.size() == given.size() || blockers.singly ||
+            std::ranges::none_of(blockers.storages, is_root)) {
+            return blockers;
+        }
+    }
 }
 
 Blockers try_group(std::vector<StoragePointer> roots) {
@@ -173,14 +197,8 @@ Blockers try_group(std::vector<StoragePointer> roots) {
         return try_edit(first);
     }
     std::erase_if(roots, [&](const StoragePointer& root) { return has_own_kernel(*root); });
-    if (walk_of(*first) != nullptr && first->context.folds.size() > 1) {
-        add_sibling_folds(roots);
-    }
-    Collector collector({.roots = roots});
-    if (!collector.blockers) {
-        collector.try_launch();
-    }
-    return std::move(collector.blockers);
+    const bool may_have_siblings = walk_of(*first) != nullptr && first->context.folds.size() > 1;
+    return may_have_siblings ? try_folds(roots) : try_kernel(roots);
 }
 
 std::vector<StoragePointer> still_pending(const Group& group) {

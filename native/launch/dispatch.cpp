@@ -57,7 +57,7 @@ void Dispatch::push_mirror(const View& output) {
     const bool is_plain_store =
         output.dtype.item_bytes() >= 4 || context_.gpu().device.adapter.capabilities.small_storage;
     if (output.layout.size() != 1 || !output.covers_storage() || !is_plain_store ||
-        Recording::current() != nullptr) {
+        Recording::current() != nullptr || mirrored_.size() == vulkan::Mirrors::most_in_launch) {
         push(uint64_t{0});
         return;
     }

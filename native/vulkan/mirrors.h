@@ -15,6 +15,8 @@ namespace grilly::vulkan {
 class Mirrors {
   public:
     static constexpr uint64_t slot_bytes = 16;
+    // Well under half a round, or `take` could not tell that a slot's last writer has finished.
+    static constexpr size_t most_in_launch = 64;
 
     Mirrors(const Device& device, Stream& stream)
         : buffer_(device, slots * slot_bytes, MemoryKind::coherent), stream_(stream) {}
