@@ -22,6 +22,9 @@ from grilly._runtime import _dtypes, _views
 _MOST_PICKS = 2**32 - 1
 # A slot for every row is used while that is at most this many times a hash table.
 _DIRECT_TABLE_RATIO = 2
+# Going through the rows in order is worth this many of them for each pick, if they are single
+# elements. On an H200 it writes 3e7 float64 at random places four times as fast.
+_ROWS_FOR_A_PICK = 4
 
 
 def _rule(target: Array, indices: tuple[Array, ...], axis: int, values: Array) -> Outline:
@@ -71,7 +74,8 @@ def _on_device(target: Array, indices: tuple[Array, ...], axis: int, values: Arr
     values = _views.broadcast(values, selected_shape(target, indices, axis))
     count, before, after = picks.indices.size, target.shape[:axis], target.shape[end:]
     table_shape = _table_for(picks, not any(values._strides[axis : axis + picks.indices.ndim]))
-    by_rows = 0 < table_shape["slots"] <= count
+    most_rows = count * (_ROWS_FOR_A_PICK if math.prod(after) == 1 else 1)
+    by_rows = 0 < table_shape["slots"] <= most_rows and not table_shape["hash_bits"]
 
     def around_lines(strides: Sequence[int], resumed: int) -> list[int]:
         return [*strides[:axis], 0, *strides[resumed:]]

@@ -12,10 +12,10 @@ from grilly._runtime._dtypes import DType
 
 # The words of a float's total; see shaders/tally/fixed_point.glsl.
 _FIXED_POINT_WORDS = 4
-# The table has a total for every element of the target, picked or not. It may be this large, or
-# this many times the number of values.
-_SMALL_TABLE, _TABLE_RATIO = 2**16, 2
-_LARGEST_TABLE = 2**31
+# The table has a total for every element of the target, picked or not. It may take this much in
+# all, or for each value. On an H200, 3e7 floats into as many elements take as long as by sorting.
+_SMALL_TABLE_BYTES, _TABLE_BYTES_FOR_A_VALUE = 2**24, 20
+_MOST_BINS = 2**31
 # Wider rows share the cost of sorting their indices.
 _WIDEST_ROW = 4
 # Each workgroup adds all its slots to the table, so there are few. The most steps bound their time.
@@ -36,10 +36,17 @@ _SMALL = _Workgroup(size=WORKGROUP_SIZE, cells=4096)
 _LARGE = _Workgroup(size=512, cells=12288)
 
 
+def _words_for_a_bin(dtype: DType) -> int:
+    """A float's total has a mark beside it."""
+    return _FIXED_POINT_WORDS + 1 if dtype.kind == "f" else ceiling_divide(dtype.itemsize, 4)
+
+
 def is_worth_tallying(target: Array, values: Array, dtype: DType) -> bool:
     """Whether `tally` can sum in `dtype`, and is quicker than sorting the picks."""
-    largest = min(max(_SMALL_TABLE, _TABLE_RATIO * values.size), _LARGEST_TABLE)
-    return dtype.kind in "iuf" and target.shape[1] <= _WIDEST_ROW and target.size <= largest
+    if dtype.kind not in "iuf" or target.shape[1] > _WIDEST_ROW or target.size > _MOST_BINS:
+        return False
+    allowed_bytes = max(_SMALL_TABLE_BYTES, _TABLE_BYTES_FOR_A_VALUE * values.size)
+    return 4 * _words_for_a_bin(dtype) * target.size <= allowed_bytes
 
 
 def _workgroup_for(target: Array) -> _Workgroup:
@@ -92,15 +99,12 @@ def _join(
 
 def tally(target: Array, picks: Picks, values: Array, dtype: DType) -> None:
     """Adds rows of `values` to rows of the matrix `target`, as sums of `dtype`."""
-    context, bins, marks = target.device._context, target.size, None
+    bins, marks = target.size, None
+    words = _words_for_a_bin(dtype) * bins
+    table = _native.full(target.device._context, (words,), _dtypes.uint32, 0)
     if dtype.kind == "f":
-        both = _native.full(context, ((_FIXED_POINT_WORDS + 1) * bins,), _dtypes.uint32, 0)
-        table, marks = both[:-bins], both[-bins:]
+        table, marks = table[:-bins], table[-bins:]
         _join(marks, None, target, picks, values, dtype)
-    else:
-        table = _native.full(
-            context, (ceiling_divide(dtype.itemsize, 4) * bins,), _dtypes.uint32, 0
-        )
     _join(table, marks, target, picks, values, dtype)
     shader(
         "tally/settle.comp",

@@ -8,7 +8,7 @@ from support import check, counting, on_device, sample
 
 
 # By the rows of the target, by the picks, and through a hash table.
-@pytest.mark.parametrize("count", [3000, 100, 9])
+@pytest.mark.parametrize("count", [3000, 60, 9])
 @pytest.mark.parametrize("values", ["each", "alike"])
 def test_inner_axes_of_a_reversed_view(fused, count, values):
     def assign(xp, x, rows, columns, given):
