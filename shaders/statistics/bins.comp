@@ -13,10 +13,10 @@ parameters {
 #if FETCHED_IS_FLOAT
 #include "math/order.glsl"
 
-bool is_below(FETCHED a, FETCHED b) { return math_less(a, b); }
+bool is_less(FETCHED a, FETCHED b) { return math_less(a, b); }
 bool is_at_most(FETCHED a, FETCHED b) { return math_less_equal(a, b); }
 #else
-bool is_below(FETCHED a, FETCHED b) { return a < b; }
+bool is_less(FETCHED a, FETCHED b) { return a < b; }
 bool is_at_most(FETCHED a, FETCHED b) { return a <= b; }
 #endif
 
@@ -46,12 +46,12 @@ void main() {
     [[unroll]] for (int at = 0; at < 4; ++at) {
         FETCHED value = values[at];
         Index bin = p.bins;
-        if (is_at_most(lowest, value) && !is_below(highest, value)) {
+        if (is_at_most(lowest, value) && !is_less(highest, value)) {
             Index guess = Index(to_int32(float(value - lowest) * bins_per_unit));
             bin = clamp(guess, Index(0), p.bins - 1);
             FETCHED start = edge(bin);
             FETCHED end = edge(bin + 1);
-            if (!is_at_most(start, value) || !is_below(value, end)) {
+            if (!is_at_most(start, value) || !is_less(value, end)) {
                 bin = bisect(value);
             }
         }
