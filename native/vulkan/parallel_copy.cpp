@@ -100,7 +100,8 @@ class Copiers {
 
 void parallel_copy(std::span<const std::byte> source, std::byte* target) {
     if (source.size() < smallest_shared_bytes) {
-        std::ranges::copy(source, target);
+        // GCC compiles `std::ranges::copy` of a span of bytes to a loop, five times slower.
+        std::copy_n(source.data(), source.size(), target);
         return;
     }
     // Never destroyed, since its threads never end.

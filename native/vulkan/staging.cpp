@@ -78,7 +78,7 @@ void Staging::upload(std::span<const std::byte> source, const Region& target,
                      BlockingRunner run_blocking) {
     if (source.size() <= (stream_.is_held_up() ? held_up_embedded_bytes : embedded_bytes)) {
         std::vector<std::byte> padded((source.size() + 3) / 4 * 4);
-        std::ranges::copy(source, padded.begin());
+        parallel_copy(source, padded.data());
         for (uint64_t first = 0; first < padded.size(); first += embedded_bytes) {
             const uint64_t count = std::min<uint64_t>(embedded_bytes, padded.size() - first);
             stream_.write(target.advanced(first), std::span(padded).subspan(first, count));
