@@ -53,7 +53,7 @@ plt.show()
 #
 # ## Nothing runs until you look
 #
-# NumPy makes a pass over memory for each operation in `ripples`. Grilly only notes elementwise
+# NumPy makes a pass over memory for each operation in `ripples`. Grilly only notes the
 # operations, and makes one kernel of them when the result is needed. `grilly.stats()` counts the
 # kernels that were launched. (Without a GPU, NumPy computes, and the counts stay at zero.)
 
