@@ -2,7 +2,14 @@
 
 import grilly.array.random._legacy as mtrand  # noqa: F401
 from grilly.array._interop._fallback import module_getattr
-from grilly.array.random._bit_generator import MT19937, PCG64, PCG64DXSM, SFC64, Philox
+from grilly.array.random._bit_generator import (
+    MT19937,
+    PCG64,
+    PCG64DXSM,
+    SFC64,
+    Philox,
+    SeedSequence,
+)
 from grilly.array.random._generator import Generator, default_rng
 from grilly.array.random._legacy import (
     RandomState,
@@ -20,6 +27,7 @@ __all__ = [
     "Generator",
     "Philox",
     "RandomState",
+    "SeedSequence",
     "beta",
     "binomial",
     "bytes",

@@ -7,6 +7,7 @@ from grilly.array.random._bit_generator import PCG64 as PCG64
 from grilly.array.random._bit_generator import PCG64DXSM as PCG64DXSM
 from grilly.array.random._bit_generator import SFC64 as SFC64
 from grilly.array.random._bit_generator import Philox as Philox
+from grilly.array.random._bit_generator import SeedSequence as SeedSequence
 from grilly.array.random._generator import Generator as Generator
 from grilly.array.random._generator import default_rng as default_rng
 from grilly.array.random._legacy import RandomState as RandomState
@@ -66,4 +67,3 @@ ranf = sample = random_sample
 # NumPy's other names. Its functions run on the host.
 
 from numpy.random import BitGenerator as BitGenerator
-from numpy.random import SeedSequence as SeedSequence

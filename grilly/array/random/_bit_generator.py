@@ -18,6 +18,7 @@ from grilly._runtime import _device, _dtypes, _recording
 from grilly.array._common._arguments import ShapeLike, check_steps
 from grilly.array.random._counter import Counter, is_counters, is_fixed, plain_seed
 from grilly.array.random._draw import shape_of
+from grilly.array.random._kinship import StandsForNumpys
 
 # The period over the golden ratio, whose multiples stay far apart.
 _JUMP = 0x9E3779B97F4A7C15
@@ -38,6 +39,16 @@ def change_state(counter: Counter, change: Callable[[], object]) -> None:
     else:
         change()
     counter.switch(False)
+
+
+# Only in NumPy's stubs has the base a metaclass of its own.
+class SeedSequence(np.random.SeedSequence, metaclass=StandsForNumpys):  # type: ignore[metaclass]
+    """NumPy's SeedSequence, whose entropy may also be one of our arrays. That waits."""
+
+    __module__ = "grilly.array.random"
+
+    def __init__(self, entropy: Any = None, *, spawn_key: Any = (), **options: Any) -> None:
+        super().__init__(plain_seed(entropy), spawn_key=plain_seed(spawn_key), **options)
 
 
 class Switchable(_Numpys):

@@ -20,7 +20,9 @@ LARGEST_POISSON_MEAN = 2.0**63 - 10 * 2.0**31.5
 def _moved(x: Array, loc: Any, scale: Any) -> Array:
     if type(scale) is Array or scale != 1:
         x = x * scale
-    return x + loc if type(loc) is Array or loc != 0 else x
+    # Adding a zero turns the negative zeros of a zero scale positive, as in NumPy.
+    is_plain = Array not in (type(loc), type(scale)) and loc == 0 and scale != 0
+    return x if is_plain else x + loc
 
 
 def _log_exponential(draw: Draw) -> Array:

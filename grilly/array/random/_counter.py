@@ -27,7 +27,8 @@ def plain_seed(seed: Any) -> Any:
     if type(seed) is Array:
         return asnumpy(seed).tolist()
     if isinstance(seed, list | tuple):
-        return [it.tolist() if type(it) is Array else it for it in seed]
+        items = [it.tolist() if type(it) is Array else it for it in seed]
+        return tuple(items) if isinstance(seed, tuple) else items
     return copy.copy(seed) if isinstance(seed, np.ndarray) else seed
 
 

@@ -16,6 +16,7 @@ from grilly.array.random._continuous import ContinuousDistributions
 from grilly.array.random._counter import Counter
 from grilly.array.random._discrete import DiscreteDistributions, draw_integers
 from grilly.array.random._draw import Draw, lone
+from grilly.array.random._kinship import StandsForNumpys
 from grilly.array.random._multivariate import (
     MultivariateDistributions,
     draw_multivariate_hypergeometric,
@@ -86,7 +87,7 @@ class Distributions(ContinuousDistributions, DiscreteDistributions, Multivariate
             self._device = None
 
 
-class Generator(Distributions, _Numpys):
+class Generator(Distributions, _Numpys, metaclass=StandsForNumpys):
     """NumPy's Generator on the device; see `default_rng`.
 
     It gives NumPy's numbers for any of NumPy's bit generators, and its own for `Philox`.

@@ -18,6 +18,7 @@ from grilly.array.random._bit_generator import MT19937, Philox, change_state
 from grilly.array.random._counter import is_counters, plain_seed
 from grilly.array.random._discrete import draw_integers
 from grilly.array.random._generator import Distributions
+from grilly.array.random._kinship import StandsForNumpys
 from grilly.array.random._multivariate import draw_multivariate_normal
 from grilly.array.random._routing import sampling
 
@@ -27,7 +28,7 @@ else:
     _Numpys = np.random.RandomState
 
 
-class RandomState(Distributions, _Numpys):
+class RandomState(Distributions, _Numpys, metaclass=StandsForNumpys):
     """NumPy's older interface. With a seed it gives NumPy's numbers; without, those of `Philox`."""
 
     __module__ = "grilly.array.random"

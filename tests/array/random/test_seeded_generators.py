@@ -72,6 +72,35 @@ def test_children_and_jumps_are_numpys(relaxed):
     assert draws(random) == draws(np.random)
 
 
+def test_a_seed_sequence_takes_drawn_entropy(relaxed):
+    def draws(module):
+        words = module.default_rng(0).integers(2**32, size=4)
+        entropies = words, words[0], [7, words[1]]
+        parents = [module.SeedSequence(it, spawn_key=(words[2],)) for it in entropies]
+        children = pickle.loads(pickle.dumps([it.spawn(2)[1] for it in parents]))
+        return [module.default_rng(it).random() for it in (*parents, *children)]
+
+    assert draws(random) == draws(np.random)
+
+
+def test_numpys_objects_pass_for_ours():
+    class Derived(random.RandomState):
+        pass
+
+    legacy, rng = np.random.RandomState(0), np.random.default_rng(0)
+    assert isinstance(legacy, random.RandomState) and isinstance(rng, random.Generator)
+    assert isinstance(default_rng(0).bit_generator.seed_seq, random.SeedSequence)
+    assert isinstance(Derived(0), Derived) and isinstance(Derived(0), random.RandomState)
+    assert not isinstance(legacy, random.Generator) and not isinstance(legacy, Derived)
+
+
+@pytest.mark.parametrize("seed", [None, 0])
+def test_a_zero_scale_gives_no_negative_zeros(mode, seed):
+    rng = default_rng(seed)
+    for scale in (0, xp.zeros(64)):
+        assert not xp.signbit(rng.normal(0, scale, 64)).any()
+
+
 def test_philox_advances_and_jumps(relaxed):
     whole = random.Philox(1).random_raw(9).tolist()
     assert random.Philox(1).advance(4).random_raw(5).tolist() == whole[4:]
