@@ -56,10 +56,7 @@ class Statements:
         self._given = given
         self._derived: set[int] = set()
         self.lines: list[str] = []
-        self.needed = set(wanted)
-        for at in reversed(range(len(program.values))):
-            if at in self.needed and at not in given:
-                self.needed.update(program.values[at].arguments)
+        self.needed = program.behind(wanted, given)
         for at in sorted(self.needed - given.keys()):
             expression = self._expression(at)
             self.lines.append(f"{glsl_type(program.values[at].dtype)} value{at} = {expression}")

@@ -64,10 +64,12 @@ class FusedCode:
         )
 
     def _is_light(self) -> bool:
-        program = self._program
-        cost = sum(program.values[at].loop.cost for at in program.find("step"))
-        stores_lines = not all(store.is_per_line for store in program.stores)
-        return len(program.find("load")) + cost <= _LIGHT_COST and not stores_lines
+        """Whether the code for one element is short. What follows from a total is not repeated."""
+        program, totals = self._program, self._program.find("total")
+        terms = [program.values[at].arguments[0] for at in totals] or [program.result]
+        values = [program.values[at] for at in program.behind(terms, totals)]
+        cost = sum(it.loop.cost if it.kind == "step" else it.kind == "load" for it in values)
+        return cost <= _LIGHT_COST and all(store.is_per_line for store in program.stores)
 
     def _operation(self, loop: Loop) -> str:
         operands = ", ".join(

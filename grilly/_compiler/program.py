@@ -1,6 +1,6 @@
 """A fused program, as native/graph/program_format.cpp describes it, and its parameters."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from grilly._compiler.loops import Loop
@@ -65,6 +65,14 @@ class Program:
 
     def find(self, kind: str) -> list[int]:
         return [at for at, value in enumerate(self.values) if value.kind == kind]
+
+    def behind(self, wanted: Iterable[int], given: Collection[int]) -> set[int]:
+        """`wanted` and all that they are computed from, as far back as what is `given`."""
+        needed = set(wanted)
+        for at in reversed(range(len(self.values))):
+            if at in needed and at not in given:
+                needed.update(self.values[at].arguments)
+        return needed
 
     def fields(self) -> Iterator[str]:
         """In the order of Program::pack."""

@@ -11,6 +11,7 @@ namespace {
 
 // One workgroup does these in about the time of a launch.
 constexpr int64_t most_small_write_elements = 4096;
+constexpr uint32_t large_workgroup = 1024;
 // Up to this size, a concatenation is quicker in one launch than in one for each part.
 constexpr int64_t most_joined_elements = int64_t{1} << 17;
 
@@ -60,18 +61,27 @@ std::array<int64_t, 2> strides_of(const Layout& layout, const Dims& shape) {
     return strides;
 }
 
+const Kernel& small_writes_kernel(Context& context, int64_t item_bytes) {
+    static std::array<const Kernel*, 4> kernels{};
+    const bool is_roomy = context.gpu().device.adapter.limits.workgroup_invocations >= large_workgroup;
+    const Kernel*& kernel = kernels.at((is_roomy ? 2 : 0) + (item_bytes / 8));
+    if (kernel == nullptr) {
+        kernel = engine().hooks.small_writes_kernel(item_bytes, is_roomy ? large_workgroup : 128).cast<Kernel*>();
+    }
+    return *kernel;
+}
+
 // `run` is the newest first. Its oldest has a base that is computed and has no other reader.
 void launch_small_writes(std::span<Storage* const> run) {
-    static Kernel& kernel = engine().hooks.small_writes_kernel.cast<Kernel&>();
     const StoragePointer memory = base_of(*run.back());
     const int64_t item_bytes = run.front()->pending->dtype.item_bytes();
     const bool wide = std::ranges::any_of(run, [](const Storage* patched) {
         const StoragePointer& source = piece_of(*patched).view.storage;
         return is_wide(patched->size_bytes) || (source && is_wide(source->size_bytes));
     });
+    const Kernel& kernel = small_writes_kernel(memory->context, item_bytes);
     Dispatch dispatch(memory->context, wide);
-    dispatch.push(static_cast<uint32_t>(run.size()));
-    dispatch.push(static_cast<uint32_t>(item_bytes));
+    dispatch.push(static_cast<int64_t>(run.size()));
     for (size_t at = run.size(); at-- > 0;) {
         const View target{memory, run[at]->pending->dtype, target_of(*run[at]).layout};
         View source = piece_of(*run[at]).view;
@@ -96,7 +106,7 @@ void launch_small_writes(std::span<Storage* const> run) {
             }
         }
     }
-    dispatch.pad_to(2 * sizeof(uint32_t) + most_small_writes * (24 + (4 * dispatch.index_bytes())));
+    dispatch.pad_to(sizeof(int64_t) + most_small_writes * (24 + (4 * dispatch.index_bytes())));
     dispatch.run(kernel, dispatch.find_pipeline(kernel, nullptr), 1, 0);
 }
 

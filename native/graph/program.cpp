@@ -11,10 +11,10 @@ namespace {
 constexpr int64_t quad = 4;
 constexpr int64_t tile_quads = 8;  // as in shaders/elementwise/elementwise.comp
 constexpr int64_t shortest_tiled_extent = 16;
-// Beyond these a kernel is bound by arithmetic or short of registers, and four copies of its code
-// would only slow the compiler.
+// Beyond these a kernel is bound by arithmetic or has enough accesses in flight, and four copies of
+// its code would only slow the compiler.
 constexpr int most_quadrupled_cost = 96;
-constexpr size_t most_quadrupled_loads = 32;
+constexpr size_t most_quadrupled_accesses = 16;
 
 // Takes the axes in `order`, and joins neighbours that every index walks evenly.
 void merge_axes(Program& program, const Dims& order) {
@@ -140,7 +140,7 @@ void Program::arrange_for_stores() {
         tiled = true;
     }
     const bool is_heavy = cost * registers_of(stores.front().dtype) > most_quadrupled_cost ||
-                          loads.size() > most_quadrupled_loads;
+                          loads.size() + stores.size() > most_quadrupled_accesses;
     lanes = is_general || (is_heavy && !tiled) ? 1 : quad;
     // Without vector access it is better that neighbouring invocations take neighbouring elements.
     const auto is_vector = [&](const Store& store) {

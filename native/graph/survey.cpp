@@ -9,6 +9,12 @@ namespace {
 constexpr int most_elementwise_bulk = 2560;
 constexpr int most_repeated_bulk = 256;
 constexpr int most_epilogue_bulk = 24;
+// A walk of few workgroups leaves most of a GPU idle while each invocation takes its elements in
+// turn. Beyond this much for one of them, an elementwise kernel is quicker even with its launch.
+constexpr int64_t fewest_busy_workgroups = 512;
+constexpr int64_t walk_invocations = 128;
+constexpr int64_t most_serial_work = 2048;
+constexpr int most_light_bulk = 24;
 // In additions, for a desktop's watchdog; as in grilly/_ops/pieces.py.
 constexpr int64_t most_work = int64_t{1} << 39;
 // Of one invocation's totals, which pass through shared memory.
@@ -320,6 +326,11 @@ int64_t Survey::count_points(const Dims& variables) const {
 }
 
 int Survey::most_bulk() const {
+    if (walk && walk->workgroups < fewest_busy_workgroups) {
+        const int64_t each = walk->outputs * walk->extent / (walk->workgroups * walk_invocations);
+        return static_cast<int>(std::clamp<int64_t>(most_serial_work / std::max<int64_t>(each, 1),
+                                                    most_light_bulk, most_repeated_bulk));
+    }
     if (bulk_ <= most_repeated_bulk || walk || request_.is_fetched) {
         return most_repeated_bulk;
     }

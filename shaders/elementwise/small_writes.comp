@@ -15,52 +15,44 @@ struct Write {
 #define WRITES Write writes[6];
 
 parameters {
-    uint count;
-    uint item_bytes;  // 4 or 8
+    int64_t count;
     WRITES
 };
 
-layout(buffer_reference, std430, buffer_reference_align = 4) coherent buffer SharedWord { uint value; };
+layout(buffer_reference, std430, buffer_reference_align = ITEM_BYTES) coherent buffer SharedItem { ITEM value; };
 
-const int IN_FLIGHT = 8;
+const int IN_FLIGHT = WORKGROUP_SIZE > 128 ? 2 : 8;
 
-uvec2 load_item(uint64_t address) {
-    return uvec2(SharedWord(address).value, SharedWord(address + p.item_bytes - 4).value);
-}
-
-uint64_t address_in(uint64_t base, Index outer_stride, Index inner_stride, int at, int row_length) {
+SharedItem item_of(uint64_t base, Index outer_stride, Index inner_stride, int at, int row_length) {
     int row = int(uint(at) / uint(row_length));
-    return address_of(base, row * outer_stride + (at - row * row_length) * inner_stride, int(p.item_bytes));
+    return SharedItem(address_of(base, row * outer_stride + (at - row * row_length) * inner_stride, ITEM_BYTES));
 }
 
 void main() {
-    for (uint which = 0; which < p.count; ++which) {
+    for (int which = 0; which < p.count; ++which) {
         uint64_t target = p.writes[which].target;
         uint64_t source = p.writes[which].source;
         int count = p.writes[which].count;
         bool fills = p.writes[which].row_length < 0;
         int row_length = abs(p.writes[which].row_length);
         for (int first = int(gl_LocalInvocationID.x); first < count; first += IN_FLIGHT * WORKGROUP_SIZE) {
-            uvec2 items[IN_FLIGHT];
+            ITEM items[IN_FLIGHT];
             [[unroll]] for (int turn = 0; turn < IN_FLIGHT; ++turn) {
+                int at = min(first + turn * WORKGROUP_SIZE, count - 1);
                 // A fill has no source, and some drivers load even in a branch that is not taken.
-                items[turn] = load_item(address_in(
-                    fills ? target : source, p.writes[which].source_strides[0],
-                    p.writes[which].source_strides[1], min(first + turn * WORKGROUP_SIZE, count - 1),
-                    row_length));
+                SharedItem item = item_of(fills ? target : source, p.writes[which].source_strides[0],
+                                          p.writes[which].source_strides[1], at, row_length);
+                items[turn] = fills ? ITEM(source) : item.value;
             }
             [[unroll]] for (int turn = 0; turn < IN_FLIGHT; ++turn) {
                 int at = first + turn * WORKGROUP_SIZE;
-                uvec2 item = fills ? unpackUint2x32(source) : items[turn];
-                uint64_t address = address_in(target, p.writes[which].target_strides[0],
-                                              p.writes[which].target_strides[1], at, row_length);
                 if (at < count) {
-                    SharedWord(address + p.item_bytes - 4).value = item.y;
-                    SharedWord(address).value = item.x;
+                    item_of(target, p.writes[which].target_strides[0], p.writes[which].target_strides[1],
+                            at, row_length).value = items[turn];
                 }
             }
         }
-        memoryBarrierBuffer();
+        groupMemoryBarrier();
         barrier();
     }
 }

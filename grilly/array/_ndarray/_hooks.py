@@ -20,6 +20,11 @@ from grilly.array._ufuncs._counterparts import BY_NUMPY
 _reported_export_traffic = False
 
 
+def _small_writes_kernel(item_bytes: int, workgroup_size: int) -> _native.Kernel:
+    item = "uint" if item_bytes == 4 else "uint64_t"
+    return shader("elementwise/small_writes.comp", workgroup_size, ITEM=item, ITEM_BYTES=item_bytes)
+
+
 def _report_export_traffic(size_bytes: int) -> None:
     global _reported_export_traffic
     if not _reported_export_traffic:
@@ -52,7 +57,7 @@ def install() -> None:
         assigned=assigned,
         device_type=Device,
         elementwise_kernel=shader("elementwise/elementwise.comp"),
-        small_writes_kernel=shader("elementwise/small_writes.comp"),
+        small_writes_kernel=_small_writes_kernel,
         operations=OPERATIONS,
         ufuncs=BY_NUMPY,
     )
