@@ -76,7 +76,8 @@ void release_orphans(Context& context, int64_t result_bytes) {
     materialize_together(std::move(readers));
 }
 
-void add_small_readers(const Storage& orphan, std::vector<StoragePointer>& wanted) {
+void add_small_readers(Storage& orphan, const Storage* continued,
+                       std::vector<StoragePointer>& wanted) {
     for (const Storage::Reader& reader : orphan.readers) {
         if (reader.storage->pending->shape.empty()) {
             wanted.push_back(reader.storage->shared_from_this());
@@ -90,7 +91,12 @@ void add_small_readers(const Storage& orphan, std::vector<StoragePointer>& wante
     for (const StoragePointer& reader : readers) {
         total_bytes += reader->size_bytes;
     }
-    if (total_bytes * released_ratio <= orphan.size_bytes) {
+    if (total_bytes * released_ratio > orphan.size_bytes) {
+        return;
+    }
+    if (readers.size() == 1 && readers.front().get() == continued) {
+        orphan.context.new_orphans.push_back(orphan.weak_from_this());
+    } else {
         std::ranges::move(readers, std::back_inserter(wanted));
     }
 }
@@ -122,6 +128,7 @@ bool may_wait(std::span<const Operand> operands) {
 
 void make_way(Context& context, std::span<const Operand> operands, int64_t result_bytes) {
     int depth = 0;
+    const Storage* continued = nullptr;
     for (const Operand& operand : operands) {
         const Expression* producer = operand.producer();
         if (producer == nullptr) {
@@ -136,10 +143,14 @@ void make_way(Context& context, std::span<const Operand> operands, int64_t resul
             materialize(operand.view.storage);
         } else {
             depth = std::max(depth, producer->history.depth);
+            if (producer->as<Map>() != nullptr &&
+                operand.view.storage->size_bytes == result_bytes) {
+                continued = operand.view.storage.get();
+            }
         }
     }
     if (!context.new_orphans.empty()) {
-        release_dropped(context);
+        release_dropped(context, continued);
     }
     release_orphans(context, result_bytes);
     const bool is_large =
@@ -191,7 +202,7 @@ void define(const View& result, Form form, std::vector<Operand> operands) {
     }
 }
 
-void release_dropped(Context& context) {
+void release_dropped(Context& context, const Storage* continued) {
     if (context.new_orphans.empty() && context.gathers.empty()) {
         return;
     }
@@ -199,7 +210,7 @@ void release_dropped(Context& context) {
     const auto orphans = std::exchange(context.new_orphans, {});
     for (const std::weak_ptr<Storage>& kept : orphans) {
         if (const StoragePointer orphan = kept.lock(); orphan && Recording::current() == nullptr) {
-            add_small_readers(*orphan, wanted);
+            add_small_readers(*orphan, continued, wanted);
         }
     }
     std::erase_if(wanted,

@@ -17,8 +17,10 @@ void define(const View& result, Form form, std::vector<Operand> operands);
 
 // Call before making a pending value of this size from these operands.
 void make_way(Context& context, std::span<const Operand> operands, int64_t result_bytes);
-// Computes the small values that alone keep a dropped array alive, and dropped gathers.
-void release_dropped(Context& context);
+// Computes the small values that alone keep a dropped array alive, and dropped gathers. The next
+// operation is about to read `continued` and may share its kernel, so that one waits for a later
+// call.
+void release_dropped(Context& context, const Storage* continued = nullptr);
 // Computes every gather, so that its errors are known.
 void materialize_gathers(Context& context);
 void materialize_referenced(Context& context);

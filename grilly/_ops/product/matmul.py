@@ -225,6 +225,7 @@ def _in_bands(a: Array, b: Array, bias: Array | None, activation: Activation | N
     for first in range(0, rows, height):
         band = ..., slice(first, first + height), slice(None)
         c[band] = _at_once(a[band], b, bias, activation)
+        _native.evaluate(c)  # a pending write would keep the parts
     return c
 
 
