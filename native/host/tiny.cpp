@@ -133,14 +133,15 @@ py::object multiply_small(const View& left, const View& right) {
     const int64_t rows = a.shape.size() == 2 ? a.shape[0] : 1;
     const int64_t columns = b.shape.size() == 2 ? b.shape[1] : 1;
     const int64_t depth = b.shape[0];
-    if (a.size() == 0 || b.size() == 0 || rows > most_results || columns > most_results ||
-        rows * columns > most_results ||
+    const bool has_matrix = a.shape.size() == 2 || b.shape.size() == 2;
+    if ((has_matrix && (a.size() == 0 || b.size() == 0)) || rows > most_results ||
+        columns > most_results || rows * columns > most_results ||
         !runs_here(name, depth / products_per_element * rows * columns, left, right)) {
         return {};
     }
     // Either way the bits are those of NumPy's `matmul`, which the primitive would give.
     Context& context = left.storage->context;
-    if (a.shape.size() == 2 || b.shape.size() == 2) {
+    if (has_matrix) {
         return multiply_matrices(left, right);
     }
     py::object result = new_scalar(context, left.dtype);

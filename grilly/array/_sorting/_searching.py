@@ -14,7 +14,7 @@ from grilly._runtime import _dtypes
 from grilly.array._common._arguments import ArrayLike, Axes, common_dtype, reduced_axes
 from grilly.array._common._checked import checked
 from grilly.array._common._conversion import as_array, as_arrays, asarray, cast
-from grilly.array._common._function import Operand, function
+from grilly.array._common._function import Operand, function, with_shortcut
 from grilly.array._common._out import deliver
 from grilly.array._common._reduction import find_extreme, reduce
 from grilly.array._indexing._bounds import outside
@@ -28,6 +28,7 @@ def _position(
     return deliver(name, found, out)
 
 
+@with_shortcut(_native.small_argmax)
 @function
 def argmax(
     a: Operand, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
@@ -40,6 +41,7 @@ def argmax(
     return _position("argmax", "maximum", a, axis, out, keepdims)
 
 
+@with_shortcut(_native.small_argmin)
 @function
 def argmin(
     a: Operand, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
