@@ -103,7 +103,7 @@ class Folds:
         return function("void settle(int walk, Accumulator total, inout Known known)", *blocks)
 
     def _terms(self, walk: int) -> str:
-        """Four terms of each reduction of this walk. It also stores what it is the first to know."""
+        """Four terms of each reduction of this walk. It also stores what it is first to know."""
         program, totals = self._program, self._folded_in(walk)
         stores = [
             which

@@ -91,7 +91,8 @@ class Program:
         for at, (kind, _) in enumerate(self.variables):
             if kind != "picked":
                 yield f"Index fused_shift{at}"
-                yield f"{'Divisor' if kind in ('wrapped', 'divided') else 'Index'} fused_operand{at}"
+                divides = kind in ("wrapped", "divided")
+                yield f"{'Divisor' if divides else 'Index'} fused_operand{at}"
         for at, steps in enumerate(self.patterns):
             for variable, step in enumerate(steps):
                 if step == ANY_STEP:

@@ -87,21 +87,24 @@ std::vector<size_t> find_families(std::span<const StoragePointer> values) {
 std::vector<Group> form_groups(std::vector<StoragePointer> values) {
     std::vector<std::pair<uint64_t, Group>> groups;
     while (!values.empty()) {
-        const StoragePointer first = values.front();
-        const auto rest = std::stable_partition(
-            values.begin() + 1, values.end(),
-            [&](const StoragePointer& other) { return have_one_domain(*first, *other); });
-        const std::vector<size_t> families = find_families({values.begin(), rest});
+        const Storage& first = *values.front();
+        std::vector<StoragePointer> alike;
+        for (StoragePointer& value : values) {
+            if (alike.empty() || have_one_domain(first, *value)) {
+                alike.push_back(std::move(value));
+            }
+        }
+        std::erase(values, nullptr);
+        const std::vector<size_t> families = find_families(alike);
         std::vector<size_t> open(families.size());
         for (size_t at = 0; at < families.size(); ++at) {
             size_t& group = open[families[at]];
             if (families[at] == at || groups[group].second.size() == most_roots) {
                 group = groups.size();
-                groups.emplace_back(values[at]->pending->serial, Group{});
+                groups.emplace_back(alike[at]->pending->serial, Group{});
             }
-            groups[group].second.push_back(values[at]);
+            groups[group].second.push_back(alike[at]);
         }
-        values.erase(values.begin(), rest);
     }
     // A consumer can take its producer along. Many go in the program's order, in which they free
     // memory as early as the program would have.

@@ -49,8 +49,8 @@ Dims axes_of_copy(const Layout& layout, bool keeps_order) {
     if (steps_alike(layout, packed_along(layout.shape, fortran))) {
         return fortran;
     }
-    std::ranges::stable_sort(axes, std::greater{},
-                             [&](int64_t axis) { return std::abs(layout.strides[axis]); });
+    std::ranges::sort(
+        axes, {}, [&](int64_t axis) { return std::pair(-std::abs(layout.strides[axis]), axis); });
     return axes;
 }
 

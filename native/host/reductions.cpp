@@ -107,11 +107,12 @@ py::object reduce_directly(Operation& operation, py::handle identity, const View
         }
     }
     const HostFold fold{.loop = loop,
-                    .identity = identity.is_none() ? std::nullopt
-                                                   : std::optional(Scalar::pack(dtype, identity)),
-                    .length = length,
-                    .width = width,
-                    .row_bytes = width * *stride * dtype.item_bytes()};
+                        .identity = identity.is_none()
+                                        ? std::nullopt
+                                        : std::optional(Scalar::pack(dtype, identity)),
+                        .length = length,
+                        .width = width,
+                        .row_bytes = width * *stride * dtype.item_bytes()};
     py::object result = at_hand::new_on_host(context, kept, dtype);
     for (int64_t turn = 0; turn < count; ++turn) {
         fold.run(at_hand::address_of(as_array(result)->view, turn * width),

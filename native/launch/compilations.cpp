@@ -129,6 +129,7 @@ void Compilations::collect() {
 }
 
 void Compilations::wait_a_moment(const Job& job) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): another thread may collect it.
     const Job kept = job;
     report_wait(kept.listener, wait_without_gil(kept.running));
 }

@@ -34,12 +34,6 @@ std::string variant_key(const Context& context, bool wide, bool in_block, const 
 
 }  // namespace
 
-bool Kernel::has_variant(const Context& context, bool wide, bool in_block,
-                         const Program* program) const {
-    const auto known = variants_->find(variant_key(context, wide, in_block, program));
-    return known != variants_->end() && !known->second.expired();
-}
-
 PipelinePointer Kernel::variant(Context& context, bool wide, bool in_block,
                                 const Program* program) const {
     std::string key = variant_key(context, wide, in_block, program);

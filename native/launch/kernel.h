@@ -54,9 +54,6 @@ class Kernel {
 
     PipelinePointer variant(Context& context, bool wide, bool in_block,
                             const Program* program) const;
-    // Whether `variant` would start no compilation. The pipeline may not be ready yet.
-    [[nodiscard]] bool has_variant(const Context& context, bool wide, bool in_block,
-                                   const Program* program) const;
     // For launches whose arguments have been matched already.
     [[nodiscard]] Kernel without_fields() const {
         Kernel bare = *this;

@@ -80,11 +80,7 @@ std::byte* Storage::host_side() {
 
 const py::object& Storage::host_keeper() {
     if (!host_owner) {
-        const npy_intp count = size_bytes;
         host_owner = context.spare_host_sides.take(size_bytes);
-        if (!host_owner) {
-            host_owner = owned(PyArray_SimpleNew(1, &count, NPY_UINT8));
-        }
         made_host_owner_ = true;
         void* memory = PyArray_DATA(reinterpret_cast<PyArrayObject*>(host_owner.ptr()));
         if (host != nullptr) {

@@ -61,6 +61,7 @@ VerdictPointer Verdicts::join(Grounds grounds, std::span<const Check> checks) {
 std::vector<VerdictPointer> Verdicts::open_each(std::span<const Check> checks) {
     const size_t first_slot = free_slots_.size() - checks.size();
     std::vector<VerdictPointer> verdicts;
+    verdicts.reserve(checks.size());
     for (size_t at = 0; at < checks.size(); ++at) {
         verdicts.push_back(open_.emplace_back(std::make_shared<Verdict>(
             Verdict{.ticket = stream_.latest_ticket(),
