@@ -49,16 +49,17 @@ def test_a_reduction_absorbs_its_producers(fused, size):
     assert peak_bytes_of(lambda: xp.sum((a - b) ** 2)) < a.nbytes / 10
 
 
-def test_changing_scalars_compile_and_transfer_nothing(x):
+def test_changing_scalars_compile_and_transfer_nothing(fused):
     def step(x, i):
         x = x * (1 - i * 1e-6) + i
         x[i : i + 3] = i
         x -= xp.mean(x) * 1e-3
         return x
 
-    x = x[:2000].copy()
+    x = on_device(sample(2000))
     for i in range(8):
         x = step(x, i)
+    grilly.synchronize()
     with counting() as counts:
         for i in range(1000):
             x = step(x, i)
@@ -143,7 +144,7 @@ def test_only_a_costly_producer_is_stored_before_it_is_broadcast(x):
 def test_a_value_that_reductions_keep_using_is_stored(x):
     y = xp.exp(x)
     for _ in range(2):
-        xp.sum(y)
+        grilly.evaluate(xp.sum(y))
     assert dispatches_of(lambda: y) == 0
 
 
@@ -157,18 +158,18 @@ def test_writes_in_place_need_no_temporary(x):
         x[: SIZE // 2] = x[SIZE // 2 :] * 2
         return x
 
-    assert dispatches_of(update) == 3
+    assert dispatches_of(update) == 2
     assert peak_bytes_of(update) == 0
 
 
-def test_a_stencil_is_two_dispatches(fused):
+def test_a_stencil_is_one_dispatch(fused):
     u = on_device(sample((64, 64)))
 
     def step():
         u[1:-1, 1:-1] = 0.25 * (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2])
         return u
 
-    assert dispatches_of(step) == 2
+    assert dispatches_of(step) == 1
 
 
 def test_write_to_input_keeps_pending_result(mode):
@@ -213,9 +214,12 @@ def test_barriers_stand_only_between_conflicts(x):
     halves = x[: SIZE // 2], x[SIZE // 2 :]
     x += 1
     halves[0][...] = 1
+    grilly.evaluate(x)
     with counting() as independent:
         halves[1][...] = 2
+        grilly.evaluate(x)
     with counting() as dependent:
         x += 1
+        grilly.evaluate(x)
     assert (independent["barriers"], dependent["barriers"]) == (0, 1)
     assert_same(x, np.repeat(np.float32([2, 3]), SIZE // 2))

@@ -32,6 +32,7 @@ def test_large_work_runs_on_the_device():
 
 def test_tiny_work_on_device_data_stays_there():
     total = xp.sum(on_device(sample((100, 1000))), axis=1)
+    grilly.evaluate(total)
     with counting() as counts:
         grilly.evaluate(total * 2)
     assert (counts["dispatches"], counts["downloads"]) == (1, 0)
@@ -109,6 +110,7 @@ def test_a_loop_over_masks_moves_to_the_host_and_back():
         x += 1
     with counting() as counts:
         x += 1
+        grilly.evaluate(x)
     assert (counts["dispatches"], counts["host_ops"]) == (1, 0)
 
 

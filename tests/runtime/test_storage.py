@@ -84,6 +84,7 @@ def test_a_dropped_export_costs_one_last_upload(fused):
     with counting() as counts:
         for _ in range(3):
             x += 1
+            grilly.evaluate(x)
     assert (counts["uploads"], counts["downloads"]) == (1, 0)
 
 

@@ -226,6 +226,7 @@ def test_assignment_does_not_wait(fused):
     x, indices = on_device(sample((5000, 3))), on_device(np.arange(100))
     with counting() as counts:
         x[x > 0] = 0
+        grilly.evaluate(x)
     assert (counts["dispatches"], counts["downloads"]) == (1, 0)
     with counting() as counts:
         x[x[:, 0] < -1] = [1, 2, 3]

@@ -12,6 +12,7 @@ from support import counting, on_device, sample
 
 def assign(x, i):
     x[i] = 1.5
+    return x
 
 
 # Each with its launches. The two frames that a checked index takes find the caller's line.
@@ -33,7 +34,7 @@ CALLS = {
 def test_a_warm_call_takes_two_frames_at_most(fused, call, launches):
     x, indices = on_device(sample((128, 128))), on_device(np.arange(128))
     for _ in range(3):
-        call(x, indices)
+        grilly.evaluate(call(x, indices))
     frames = []
 
     def note(frame, event, _):
@@ -43,9 +44,10 @@ def test_a_warm_call_takes_two_frames_at_most(fused, call, launches):
     with counting() as counts:
         sys.setprofile(note)
         try:
-            call(x, indices)
+            result = call(x, indices)
         finally:
             sys.setprofile(None)
+        grilly.evaluate(result)
     assert len(frames) <= 2, frames
     assert 0 < counts["dispatches"] <= launches
 

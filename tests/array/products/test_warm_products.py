@@ -49,6 +49,7 @@ def test_a_warm_call_takes_few_frames(relaxed, call, most):
         grilly.evaluate(call(x, w))
     with counting() as counts:
         names, result = frames_of(call, x, w)
+        grilly.evaluate(result)
     assert len(names) <= most, names
     assert counts["dispatches"] > 0
     assert_same(result, first)

@@ -21,13 +21,14 @@ WARM = {
 
 
 def count_frames(call, x):
-    """How many Python frames `call` opens, besides its own."""
+    """How many Python frames `call` opens, besides its own. Its result is then computed."""
     events = []
     sys.setprofile(lambda frame, event, _: events.append(event))
     try:
-        call(x)
+        result = call(x)
     finally:
         sys.setprofile(None)
+    grilly.evaluate(result)
     return events.count("call") - 1
 
 
