@@ -1,4 +1,4 @@
-"""Rows that are bound by the cost of a call: one function of a small matrix, many times over."""
+"""Rows that are bound by the cost of a call: one function of many small matrices."""
 
 from collections.abc import Callable
 from typing import Any
@@ -19,16 +19,16 @@ _FUNCTIONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
-def _repeated(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    # Every result is kept, so that none can be left uncomputed.
-    return lambda xp, x: tuple([function(xp, x) for _ in range(_CALLS)])
+def _repeated(function: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    # Each call has its own matrix and every result is kept, so that none is shared or left out.
+    return lambda xp, *matrices: tuple([function(xp, x) for x in matrices])
 
 
 WORKLOADS = [
     Workload(
         f"call-{name}",
         _repeated(function),
-        lambda make: [square(make, 128, np.float64)],
+        lambda make: [square(make, 128, np.float64) for _ in range(_CALLS)],
         peers=("numpy", "cupy"),
         operations=_CALLS,
     )
