@@ -98,6 +98,10 @@ def _with_extras(
         x, axes, earlier_extras = values, (1,), extras
 
 
+def is_unrolled(length: int, outputs: int) -> bool:
+    return length <= _LONGEST_UNROLLED and outputs >= _FEWEST_UNROLLED
+
+
 def _by_slices(operation: str, x: Array, axes: _Axes, dtype: DType) -> Array:
     """From left to right, as NumPy goes through so short a line."""
     x = _views.permuted(x, [*axes, *[axis for axis in range(x.ndim) if axis not in axes]])
@@ -142,7 +146,7 @@ def _pending_reduction(operation: str, x: Array, axes: _Axes, shape: _Axes, dtyp
     """Which way it takes depends only on the layout of `x`, and never on what is pending."""
     length = math.prod([x.shape[axis] for axis in axes])
     outputs = x.size // length
-    if length <= _LONGEST_UNROLLED and outputs >= _FEWEST_UNROLLED:
+    if is_unrolled(length, outputs):
         return _views.reshaped(_by_slices(operation, x, axes, dtype), shape)
     if x.ndim > 2 and min(length, outputs) >= _SHORTEST_BY_COMPONENTS:
         inner, next_inner, *_ = by_sparseness(x.shape, x._strides)

@@ -8,8 +8,6 @@
 namespace grilly {
 namespace {
 
-constexpr size_t most_operands = 7;  // a byte each in the key of a loop
-
 bool is_numpy_scalar(py::handle object) { return PyArray_IsScalar(object.ptr(), Generic); }
 
 PyTypeObject* python_scalar_type(py::handle object) {

@@ -63,10 +63,13 @@ std::array<int64_t, 2> strides_of(const Layout& layout, const Dims& shape) {
 
 const Kernel& small_writes_kernel(Context& context, int64_t item_bytes) {
     static std::array<const Kernel*, 4> kernels{};
-    const bool is_roomy = context.gpu().device.adapter.limits.workgroup_invocations >= large_workgroup;
+    const bool is_roomy =
+        context.gpu().device.adapter.limits.workgroup_invocations >= large_workgroup;
     const Kernel*& kernel = kernels.at((is_roomy ? 2 : 0) + (item_bytes / 8));
     if (kernel == nullptr) {
-        kernel = engine().hooks.small_writes_kernel(item_bytes, is_roomy ? large_workgroup : 128).cast<Kernel*>();
+        kernel = engine()
+                     .hooks.small_writes_kernel(item_bytes, is_roomy ? large_workgroup : 128)
+                     .cast<Kernel*>();
     }
     return *kernel;
 }

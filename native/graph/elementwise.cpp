@@ -16,8 +16,8 @@ bool belongs_on_host(Context& context, const Loop& loop, const Dims& shape,
         engine().check_not_forked();
         return false;
     }
-    std::vector<const View*> reads;
-    reads.reserve(operands.size());
+    std::array<const View*, most_operands> reads{};
+    size_t count = 0;
     bool needs_float64 = loop.needs_float64;
     for (const Operand& operand : operands) {
         if (operand.kind == Operand::Kind::positions) {
@@ -25,12 +25,12 @@ bool belongs_on_host(Context& context, const Loop& loop, const Dims& shape,
         }
         needs_float64 = needs_float64 || operand.view.dtype.needs_float64();
         if (operand.view.storage) {
-            reads.push_back(&operand.view);
+            reads.at(count++) = &operand.view;
         }
     }
     return runs_on_host(context, {.name = loop.name,
                                   .elements = Layout{.shape = shape}.size(),
-                                  .reads = reads,
+                                  .reads = std::span(reads).first(count),
                                   .write = target,
                                   .needs_float64 = needs_float64,
                                   .cost = std::max(loop.cost, 1),

@@ -51,14 +51,23 @@ void clear_backlog(Context& context, std::span<const Operand> operands) {
     materialize_together(std::move(wanted));
 }
 
+// A fold without a name takes along what is no larger and follows from it, as a mean from its sum.
 void materialize_folds(Context& context) {
-    std::vector<StoragePointer> folds;
+    std::vector<StoragePointer> wanted;
     for (Storage* fold : context.folds) {
-        if (is_ours_to_launch(*fold)) {
-            folds.push_back(fold->shared_from_this());
+        if (!is_ours_to_launch(*fold)) {
+            continue;
         }
+        const auto can_go_along = [&](const StoragePointer& reader) {
+            return reader->size_bytes <= fold->size_bytes && is_ours_to_launch(*reader);
+        };
+        std::vector<StoragePointer> readers = referenced_readers(*fold);
+        if (fold->arrays > 0 || readers.empty() || !std::ranges::all_of(readers, can_go_along)) {
+            readers = {fold->shared_from_this()};
+        }
+        std::ranges::move(readers, std::back_inserter(wanted));
     }
-    materialize_together(std::move(folds));
+    materialize_together(std::move(wanted));
 }
 
 void release_orphans(Context& context, int64_t result_bytes) {

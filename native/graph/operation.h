@@ -12,6 +12,8 @@
 
 namespace grilly {
 
+inline constexpr size_t most_operands = 7;  // a byte each in the key of a loop
+
 // An operation for fixed dtypes. Operands are converted to `inputs` first. A loop lives until the
 // process ends, since pending arrays point to it and may outlive its Operation.
 struct Loop {

@@ -27,19 +27,29 @@ class KeyWriter {
   public:
     explicit KeyWriter(std::string& key) : key_(key) {}
 
+    void flush() { key_.append(buffer_.data(), std::exchange(used_, 0)); }
     void table(const char* /*name*/, size_t rows) { add(rows); }
     void end_row() {}
     void add(size_t number) {
-        for (; number >= 0x80; number >>= 7U) {
-            key_.push_back(static_cast<char>(number | 0x80U));
+        if (used_ + longest_number > buffer_.size()) [[unlikely]] {
+            flush();
         }
-        key_.push_back(static_cast<char>(number));
+        size_t at = used_;
+        for (; number >= 0x80; number >>= 7U) {
+            buffer_[at++] = static_cast<char>(number | 0x80U);
+        }
+        buffer_[at] = static_cast<char>(number);
+        used_ = at + 1;
     }
     void add(DType dtype) { add(size_t{dtype.code}); }
     void add(const Loop* loop) { add(loop != nullptr ? size_t{loop->id} + 1 : 0); }
 
   private:
+    static constexpr size_t longest_number = 10;
+
     std::string& key_;
+    std::array<char, 256> buffer_{};
+    size_t used_ = 0;
 };
 
 class Describer {
@@ -171,6 +181,7 @@ void pack_arrays(const Program& program, Dispatch& dispatch) {
 void Program::append_key(std::string& key) const {
     KeyWriter writer(key);
     write_structure(*this, writer);
+    writer.flush();
 }
 
 py::dict Program::describe() const {

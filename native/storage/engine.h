@@ -52,8 +52,8 @@ struct Hooks {
     py::object device_type;         // grilly.Device
     py::object elementwise_kernel;  // Kernel
     py::object small_writes_kernel;  // (item bytes, workgroup size) -> a Kernel that is kept
-    py::object operations;  // dict of name -> Operation
-    py::object ufuncs;      // dict of NumPy's ufunc -> ours
+    py::object operations;           // dict of name -> Operation
+    py::object ufuncs;               // dict of NumPy's ufunc -> ours
 };
 
 struct Engine {

@@ -13,7 +13,7 @@ from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS, ROWS
 from grilly._ops.linalg.teams import workgroup_size
 from grilly._ops.primitive import Outline, Result, primitive
-from grilly._ops.reduce import reduce, reduced_shape
+from grilly._ops.reduce import is_unrolled, reduce, reduced_shape
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType
 
@@ -82,7 +82,9 @@ def _on_device(x: Array, axes: tuple[int, ...]) -> Array:
     is_long = extent > WORKGROUP_SIZE * _WANTED_PER_LANE
     invocations = workgroup_size(x.device, _LARGE_WORKGROUP) if is_long else WORKGROUP_SIZE
     outputs = x.size // extent
-    if extent > invocations * _MOST_PER_LANE or (outputs > 1 and order[-1] not in axes):
+    is_sparse = outputs > 1 and order[-1] not in axes
+    # Norms of a few components are elementwise work, which fuses with what is around it.
+    if extent > invocations * _MOST_PER_LANE or is_sparse or is_unrolled(extent, outputs):
         return _composed(x, axes)
     lanes = min(next_power_of_two(extent // _WANTED_PER_LANE), invocations)
     real = _dtypes.real_dtype(x.dtype)
