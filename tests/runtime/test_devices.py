@@ -158,7 +158,7 @@ def test_disabling_fusion():
 
 
 def test_debug_logs_each_launch():
-    done = run_python("xp.sum(xp.ones(9))", GRILLY_DEBUG=1)
+    done = run_python("grilly.evaluate(xp.sum(xp.ones(9)))", GRILLY_DEBUG=1)
     assert "grilly: reduce/rows.comp: 1 workgroups" in done.stderr
 
 

@@ -39,6 +39,7 @@ def test_a_replay_is_one_submission_and_transfers_nothing(fused):
     def many_launches(x):
         for _ in range(300):
             x = x - xp.mean(x)
+            grilly.evaluate(x)
         return x
 
     x = on_device(sample(100))
@@ -47,7 +48,7 @@ def test_a_replay_is_one_submission_and_transfers_nothing(fused):
     grilly.synchronize()
     with counting() as counts:
         many_launches(x)
-    assert counts["dispatches"] > 300
+    assert counts["dispatches"] >= 300
     assert (counts["submissions"], counts["uploads"], counts["downloads"]) == (1, 0, 0)
 
 

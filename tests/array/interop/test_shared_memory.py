@@ -63,6 +63,7 @@ def test_borrowed_memory_is_the_devices_once_nobody_else_has_it(fused):
     assert float(x.sum()) == 2 * SIZE
     del data
     x += 1
+    grilly.evaluate(x)
     with counting() as counts:
         x += 1
         grilly.synchronize()

@@ -283,7 +283,7 @@ def test_training_reads_nothing_and_leaves_nothing_behind(without_collector):
 
 
 def test_backward_frees_the_activations_while_the_loss_lives(without_collector):
-    x, w = nn.tensor(sample((1024, 32))) * 2, nn.tensor(sample((32, 32)), requires_grad=True)
+    x, w = nn.tensor(sample((1024, 96))) * 2, nn.tensor(sample((96, 96)), requires_grad=True)
     grilly.evaluate(x.array, w.array)
     before = grilly.memory_allocated()
     loss = ((x @ w).tanh() @ w).relu().sum()

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 
+import grilly
 import grilly_nn as nn
 from grilly_nn.utils import data
 from nn_support import assert_close
@@ -49,8 +50,10 @@ def test_shuffling_a_subset_gathers_on_the_device(fused):
     with counting() as counts:
         epoch = iter(loader)
         batches = [next(epoch)]
+        grilly.synchronize()
         with counting() as later:
             batches += epoch
+            grilly.synchronize()
     # Six batches of two tensors; a gather checks its indices and copies in one launch.
     assert (counts["downloads"], later["uploads"], later["dispatches"]) == (0, 0, 6 * 2)
     first, second = labels(batches), labels(loader)

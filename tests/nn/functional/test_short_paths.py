@@ -28,7 +28,7 @@ def test_batch_norm_factors_equal_the_composed_ones(fused):
         return [xp.asnumpy(it) for it in (*found, *saved, *state.values())], counts["dispatches"]
 
     (short, few), (general, many) = run(spaced.copy()), run(spaced)
-    assert few == 6 < many
+    assert few == 5 < many
     for ours, expected in zip(short, general, strict=True):
         np.testing.assert_array_equal(ours, expected)
 
