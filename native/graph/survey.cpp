@@ -94,7 +94,7 @@ void Survey::start() {
         walk = nullptr;
         product = nullptr;
         coordinates_shape_ = nullptr;
-        fold_bytes_ = bulk_ = 0;
+        fold_bytes_ = bulk_ = line_bulk_ = 0;
         has_gather_ = must_restart_ = false;
     }
     stamp_ = new_stamp();
@@ -253,6 +253,7 @@ bool Survey::adopt_fold(const Visit& visit) {
         return false;
     }
     if (const Dims& shape = expression.operands.front().view.layout.shape; reduced.empty()) {
+        line_bulk_ = bulk_;
         for (size_t axis = fold.kept_axes; axis < shape.size(); ++axis) {
             if (shape[axis] > 1) {
                 reduced.push_back(static_cast<int64_t>(space.add_axis(shape[axis])));
@@ -328,8 +329,9 @@ int64_t Survey::count_points(const Dims& variables) const {
 int Survey::most_bulk() const {
     if (walk && walk->workgroups < fewest_busy_workgroups) {
         const int64_t each = walk->outputs * walk->extent / (walk->workgroups * walk_invocations);
-        return static_cast<int>(std::clamp<int64_t>(most_serial_work / std::max<int64_t>(each, 1),
-                                                    most_light_bulk, most_repeated_bulk));
+        const int64_t serial =
+            std::max<int64_t>(most_serial_work / std::max<int64_t>(each, 1), most_light_bulk);
+        return static_cast<int>(std::min<int64_t>(serial + line_bulk_, most_repeated_bulk));
     }
     if (bulk_ <= most_repeated_bulk || walk || request_.is_fetched) {
         return most_repeated_bulk;

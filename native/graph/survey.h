@@ -126,6 +126,7 @@ class Survey {
     std::vector<size_t> widths_;  // how many were waiting, after each that is inlined
     uint64_t oldest_serial_ = 0;  // older values are left to other kernels
     int bulk_ = 0;
+    int line_bulk_ = 0;  // the part of it that follows a walk, once for each line
     int64_t fold_bytes_ = 0;
     bool has_gather_ = false;
     Dims kept_;  // the axes that choose a line of the walk

@@ -12,6 +12,7 @@ def test_arrays_that_total_more_than_the_device(large):
         for value in range(35):
             arrays.append(xp.full(count, value, "int32"))
             arrays[-1][-1] = -1
+            grilly.evaluate(arrays[-1])
         assert grilly.stats()["evictions"] >= 3
         for x in arrays[:2]:
             x += arrays[-1]

@@ -54,8 +54,8 @@ def test_shuffling_a_subset_gathers_on_the_device(fused):
         with counting() as later:
             batches += epoch
             grilly.synchronize()
-    # Six batches of two tensors; a gather checks its indices and copies in one launch.
-    assert (counts["downloads"], later["uploads"], later["dispatches"]) == (0, 0, 6 * 2)
+    # Six batches of two tensors are twelve gathers, which share launches.
+    assert (counts["downloads"], later["uploads"], later["dispatches"]) == (0, 0, 4)
     first, second = labels(batches), labels(loader)
     assert sorted(first) == sorted(second) == list(range(10, 60, 2))
     assert first != second
