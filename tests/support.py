@@ -33,6 +33,20 @@ def vulkan_device():
     return grilly.devices()[0] if chosen.kind == "host" else chosen
 
 
+def device_with_limit(limit_bytes):
+    """The device under test once more, with little memory. It stays open until the process ends."""
+    real = vulkan_device()
+    device = _device._make_device(str(real), real._adapter)
+    device._opened = _native.Context(
+        device=device,
+        adapter=real._adapter,
+        limit_bytes=limit_bytes,
+        float64=real._has_float64,
+        narrow_index="narrow_index" not in grilly._runtime._settings.settings.disabled,
+    )
+    return device
+
+
 @contextlib.contextmanager
 def running_in(mode):
     """Modes: cpu; unfused and fused, which are strict; and relaxed, which is not.

@@ -7,26 +7,15 @@ import pytest
 
 import grilly
 import grilly.array as xp
-from grilly import _native
 from grilly._runtime import _device
-from support import assert_same, counting, run_python, sample, vulkan_device
+from support import assert_same, counting, device_with_limit, run_python, sample
 
 LIMIT = 2**20
 
 
 @pytest.fixture(scope="module")
 def small_device():
-    real = vulkan_device()
-    device = _device._make_device(str(real), real._adapter)
-    narrow = "narrow_index" not in grilly._runtime._settings.settings.disabled
-    device._opened = _native.Context(
-        device=device,
-        adapter=real._adapter,
-        limit_bytes=LIMIT,
-        float64=real._has_float64,
-        narrow_index=narrow,
-    )
-    return device
+    return device_with_limit(LIMIT)
 
 
 @pytest.fixture(autouse=True)
