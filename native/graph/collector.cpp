@@ -161,6 +161,10 @@ bool Collector::stores(const Storage& storage) const {
     });
 }
 
+bool Collector::inlines(const Storage& storage) const {
+    return std::ranges::count(survey_.visits, &storage, &Survey::Visit::storage) > 0;
+}
+
 bool Collector::reads_across(const View& target) const {
     const int64_t item_bytes = target.dtype.item_bytes();
     return std::ranges::any_of(program.loads, [&](const Program::Load& load) {
@@ -178,7 +182,8 @@ bool Collector::reads_across(const View& target) const {
         for (size_t variable = 0; variable < index.steps.size(); ++variable) {
             read.shape.push_back(index.steps[variable] != 0 ? program.extent(variable) : 1);
         }
-        return load.index != target_index_ && may_overlap(read, target.layout);
+        return load.index == target_index_ ? !target.layout.has_distinct_elements()
+                                           : may_overlap(read, target.layout);
     });
 }
 

@@ -24,6 +24,7 @@ class Collector {
     // Completes the program of a request with a target.
     void store_source(const View& target, StoragePointer heir = nullptr);
     [[nodiscard]] bool stores(const Storage& storage) const;
+    [[nodiscard]] bool inlines(const Storage& storage) const;
     // Whether the program reads an element of its target that another invocation writes.
     [[nodiscard]] bool reads_across(const View& target) const;
 

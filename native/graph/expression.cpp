@@ -174,7 +174,7 @@ View whole_view(const StoragePointer& pending) {
             .layout = Layout::contiguous(pending->pending->shape)};
 }
 
-std::vector<StoragePointer> referenced_readers(const Storage& storage) {
+std::vector<StoragePointer> referenced_readers(const Storage& storage, bool any_gather) {
     std::vector<StoragePointer> found;
     if (storage.readers.empty()) {
         return found;
@@ -190,7 +190,8 @@ std::vector<StoragePointer> referenced_readers(const Storage& storage) {
                 continue;
             }
             // A gather that the program has dropped must still check its indices.
-            if (value.arrays > 0 || (value.pending->unchecked && value.readers.empty())) {
+            if (value.arrays > 0 ||
+                (value.pending->unchecked && (any_gather || value.readers.empty()))) {
                 found.push_back(value.shared_from_this());
             } else {
                 frontier.push_back(&value);

@@ -83,7 +83,7 @@ void leave_backlog(Storage& storage);
 View whole_view(const StoragePointer& pending);
 
 // The pending values that the program can still reach and that depend on `storage`, without
-// going through another such value.
-std::vector<StoragePointer> referenced_readers(const Storage& storage);
+// going through another such value. `any_gather` counts each unchecked gather as one of them.
+std::vector<StoragePointer> referenced_readers(const Storage& storage, bool any_gather = false);
 
 }  // namespace grilly

@@ -31,29 +31,11 @@ bool is_better_masked_on_host(const Masked& masked) {
              is_there(masked.mask)));
 }
 
-// False for a broadcast array, and for most of what `as_strided` can make.
-bool has_distinct_elements(const Layout& layout) {
-    std::vector<std::pair<int64_t, int64_t>> axes;
-    axes.reserve(layout.shape.size());
-    for (size_t axis = 0; axis < layout.shape.size(); ++axis) {
-        axes.emplace_back(std::abs(layout.strides[axis]), layout.shape[axis]);
-    }
-    std::ranges::sort(axes);
-    int64_t reach = 0;
-    for (const auto& [stride, extent] : axes) {
-        if (extent > 1 && stride <= reach) {
-            return false;
-        }
-        reach += stride * (extent - 1);
-    }
-    return true;
-}
-
 bool can_mask_later(const Masked& masked) {
     const Context& context = masked.values.storage->context;
     return allows_selections(context) && &masked.mask.storage->context == &context &&
            masked.values.layout.size() > 0 && can_stay_pending(masked.values) &&
-           can_stay_pending(masked.mask) && has_distinct_elements(masked.values.layout);
+           can_stay_pending(masked.mask) && masked.values.layout.has_distinct_elements();
 }
 
 bool is_usable(const Selection& selection) {

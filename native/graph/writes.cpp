@@ -162,6 +162,19 @@ bool defer_write(const View& target, Operand& source) {
     return true;
 }
 
+// A kernel that reads only part of a patch may pass a gather by, whose indices are still unchecked.
+void add_unread_gathers(const Storage& target, const Collector& collector,
+                        std::vector<StoragePointer>& readers) {
+    if (target.context.gathers.empty()) {
+        return;
+    }
+    for (StoragePointer& reader : referenced_readers(target, true)) {
+        if (reader->pending->unchecked && !collector.inlines(*reader)) {
+            readers.push_back(std::move(reader));
+        }
+    }
+}
+
 // Takes a step towards the write, and says whether it is done.
 bool try_write(const View& target, Operand& source, const Storage* argument) {
     // Every reachable value that depends on the old contents must be computed by the end of this
@@ -170,6 +183,7 @@ bool try_write(const View& target, Operand& source, const Storage* argument) {
     const bool redefines =
         is_whole_value(source.view, target.dtype) && source.view.storage->readers.empty() &&
         !target.storage->is_shared() && !target.storage->verdict &&
+        target.layout.has_distinct_elements() &&
         (std::erase(readers, source.view.storage) > 0 || source.producer()->unchecked);
     for (const StoragePointer& reader : readers) {
         reader->pending->is_due = true;
@@ -191,6 +205,7 @@ bool try_write(const View& target, Operand& source, const Storage* argument) {
             materialize(source.view.storage);
             return false;
         }
+        add_unread_gathers(*target.storage, *collector, readers);
         if (!readers.empty()) {
             collector.reset();
             materialize_readers(*target.storage, std::move(readers));

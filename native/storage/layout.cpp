@@ -58,6 +58,23 @@ bool Layout::is_dense() const {
     return true;
 }
 
+bool Layout::has_distinct_elements() const {
+    // Each axis must step over all that the others reach, of those whose steps are no longer.
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+        const int64_t step = std::abs(strides[axis]);
+        int64_t reach = 0;
+        for (size_t other = 0; other < shape.size(); ++other) {
+            if (other != axis && std::abs(strides[other]) <= step) {
+                reach += std::abs(strides[other]) * (shape[other] - 1);
+            }
+        }
+        if (shape[axis] > 1 && step <= reach) {
+            return false;
+        }
+    }
+    return true;
+}
+
 std::optional<Layout> Layout::broadcast_to(const Dims& target) const {
     if (shape.size() > target.size()) {
         return std::nullopt;

@@ -39,6 +39,8 @@ struct Layout {
     [[nodiscard]] Span span() const;
     // Whether it reaches each element of its span, and only once.
     [[nodiscard]] bool is_dense() const;
+    // False for a broadcast array, and for most of what `as_strided` can make.
+    [[nodiscard]] bool has_distinct_elements() const;
     // Axes of extent one get stride zero, so that equal mappings have equal strides.
     [[nodiscard]] std::optional<Layout> broadcast_to(const Dims& target) const;
 
