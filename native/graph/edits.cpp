@@ -11,7 +11,6 @@ namespace {
 
 // One workgroup does these in about the time of a launch.
 constexpr int64_t most_small_write_elements = 4096;
-constexpr uint32_t large_workgroup = 1024;
 // Up to this size, a concatenation is quicker in one launch than in one for each part.
 constexpr int64_t most_joined_elements = int64_t{1} << 17;
 
@@ -62,14 +61,9 @@ std::array<int64_t, 2> strides_of(const Layout& layout, const Dims& shape) {
 }
 
 const Kernel& small_writes_kernel(Context& context, int64_t item_bytes) {
-    static std::array<const Kernel*, 4> kernels{};
-    const bool is_roomy =
-        context.gpu().device.adapter.limits.workgroup_invocations >= large_workgroup;
-    const Kernel*& kernel = kernels.at((is_roomy ? 2 : 0) + (item_bytes / 8));
+    const Kernel*& kernel = context.small_writes_kernels.at(item_bytes / 8);
     if (kernel == nullptr) {
-        kernel = engine()
-                     .hooks.small_writes_kernel(item_bytes, is_roomy ? large_workgroup : 128)
-                     .cast<Kernel*>();
+        kernel = engine().hooks.small_writes_kernel(context.device, item_bytes).cast<Kernel*>();
     }
     return *kernel;
 }

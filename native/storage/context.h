@@ -18,6 +18,7 @@
 
 namespace grilly {
 
+class Kernel;
 struct ArrayObject;
 struct Storage;
 
@@ -70,6 +71,7 @@ class Context {
     std::vector<std::weak_ptr<Storage>> gathers;  // that may not have checked their indices yet
     Backlog backlog;
     Novelty novelty;
+    std::array<const Kernel*, 2> small_writes_kernels{};  // for items of 4 and 8 bytes
     // Computed storages that only pending expressions keep alive.
     std::set<Storage*> orphans;
     int64_t orphan_bytes = 0;

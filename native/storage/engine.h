@@ -51,7 +51,7 @@ struct Hooks {
     py::object assigned;            // (array, dtype) -> what an assignment of it writes
     py::object device_type;         // grilly.Device
     py::object elementwise_kernel;  // Kernel
-    py::object small_writes_kernel;  // (item bytes, workgroup size) -> a Kernel that is kept
+    py::object small_writes_kernel;  // (device, item bytes) -> a Kernel that is kept
     py::object operations;           // dict of name -> Operation
     py::object ufuncs;               // dict of NumPy's ufunc -> ours
 };

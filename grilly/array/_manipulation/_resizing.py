@@ -80,7 +80,9 @@ def delete(arr: Operand, obj: ArrayLike | slice, axis: int | None = None) -> Arr
             return x.copy("A")
     kept = ones(extent, _dtypes.bool_, device=x.device)
     kept[key] = False
-    return x[along(axis, kept)]
+    result = x[along(axis, kept)]
+    len(result)  # counts now, so that this call is the one to raise for an index out of bounds
+    return result
 
 
 def _lengthened(x: Array, axis: int, count: int) -> Array:

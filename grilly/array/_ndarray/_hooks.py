@@ -1,7 +1,7 @@
 """Gives the native layer the Python functions that it calls."""
 
 from grilly import _native
-from grilly._compiler.shader import shader
+from grilly._compiler.shader import WORKGROUP_SIZE, shader
 from grilly._ops.elementwise.on_host import run_loop
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._runtime import _late_errors
@@ -17,10 +17,13 @@ from grilly.array._indexing import _advanced_indexing
 from grilly.array._ndarray import _operators
 from grilly.array._ufuncs._counterparts import BY_NUMPY
 
+_LARGE_WORKGROUP = 1024
 _reported_export_traffic = False
 
 
-def _small_writes_kernel(item_bytes: int, workgroup_size: int) -> _native.Kernel:
+def _small_writes_kernel(device: Device, item_bytes: int) -> _native.Kernel:
+    is_roomy = device.limits["workgroup_invocations"] >= _LARGE_WORKGROUP
+    workgroup_size = _LARGE_WORKGROUP if is_roomy else WORKGROUP_SIZE
     item = "uint" if item_bytes == 4 else "uint64_t"
     return shader("elementwise/small_writes.comp", workgroup_size, ITEM=item, ITEM_BYTES=item_bytes)
 
