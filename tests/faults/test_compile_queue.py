@@ -187,7 +187,7 @@ def compile_nothing(_):
 
 
 def wait_on_a_terminal(driver):
-    compiler._NOTICEABLE_SECONDS = 0.1
+    compiler._NOTICEABLE_SECONDS, compiler.Progress.waited_seconds = 0.1, 0.0
     screen, terminal = pty.openpty()
     x = xp.asarray(DATA)
     with open(terminal, "w") as sys.stderr:
@@ -204,7 +204,7 @@ def wait_on_a_terminal(driver):
 
 
 def wait_without_a_terminal(driver):
-    compiler._NOTICEABLE_SECONDS = 0.01
+    compiler._NOTICEABLE_SECONDS, compiler.Progress.waited_seconds = 0.01, 0.0
     driver.let_go.clear()
     threading.Timer(0.3, driver.let_go.set).start()
     xp.asnumpy(-xp.asarray(DATA))

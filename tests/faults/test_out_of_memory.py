@@ -130,9 +130,10 @@ def test_an_operation_that_cannot_fit_names_the_sizes_and_changes_nothing():
 
 def test_a_pending_array_larger_than_the_device_can_still_be_reduced():
     too_large = xp.ones(LIMIT, dtype="int32")
+    too_large[0] = 2
     with pytest.raises(MemoryError, match=r"cannot allocate 4\.0 MiB"):
-        too_large[0] = 2
-    assert int(too_large.max()) == 1
+        grilly.evaluate(too_large)
+    assert (int(too_large.max()), int(too_large.sum())) == (2, LIMIT + 1)
 
 
 def test_a_size_that_no_machine_has_is_refused_by_the_call():
