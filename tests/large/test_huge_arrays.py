@@ -124,6 +124,7 @@ def test_a_few_elements_far_apart(size):
     assert_same(x[::step] + 1, np.arange(2, 11, dtype="int8"))
     assert int(xp.count_nonzero(x)) == 9
     assert xp.concat([x[::step], x[step::step]]).tolist() == [*range(1, 10), *range(2, 10)]
+    assert xp.concat([x[::step]] * 9).tolist() == [*range(1, 10)] * 9
 
 
 def test_reductions(size):
@@ -225,6 +226,18 @@ def test_masks(size):
     kept = x[x > 1]
     assert len(kept) == 5 * repeats
     assert_repeats(kept, data[2:])
+
+
+def test_masks_of_rows(size):
+    data = np.arange(PERIOD * 16, dtype="int8").reshape(PERIOD, 16)
+    repeats = repeats_for(2 * size, data)
+    x = repeated(data, repeats)
+    is_kept = x[:, 0] > 16
+    kept = x[is_kept]
+    assert len(kept) == 5 * repeats
+    assert_repeats(kept, data[2:])
+    x[is_kept] = kept[::-1]
+    assert_repeats(x, data[[0, 1, 6, 5, 4, 3, 2]])
 
 
 def test_sets(size):

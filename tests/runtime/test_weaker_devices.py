@@ -56,7 +56,9 @@ def test_every_shader_on_the_least_device_with_wide_indices(run_again):
     every = {
         path.relative_to(sources._FOLDER).as_posix() for path in sources._FOLDER.rglob("*.comp")
     }
-    assert every - used == FOR_MATRIX_UNITS | FOR_FLOAT64 | {"matmul/probe_layout.comp"}
+    # A probe runs only if the cache lacks its answer.
+    probes = {"common/probe_fma.comp", "matmul/probe_layout.comp"}
+    assert every - used - probes == FOR_MATRIX_UNITS | FOR_FLOAT64
 
 
 def named(file, *names):
