@@ -152,6 +152,7 @@ void Collector::store_source(const View& target, StoragePointer heir) {
                                                    .index = target_index_,
                                                    .value = program.result,
                                                    .fills_storage = target.covers_storage(),
+                                                   .is_per_line = survey_.walk != nullptr,
                                                    .heir = std::move(heir)});
 }
 

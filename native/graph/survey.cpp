@@ -229,7 +229,7 @@ bool Survey::adopt_fold(const Visit& visit) {
     const Fold& fold = std::get<Fold>(expression.form);
     const IndexId place = sites[visit.first_site].place;
     const int64_t bytes = std::max<int64_t>(expression.dtype.item_bytes(), 8);
-    if (request_.source != nullptr || product != nullptr || fold_bytes_ + bytes > most_fold_bytes ||
+    if (request_.is_fetched || product != nullptr || fold_bytes_ + bytes > most_fold_bytes ||
         (fold.walk->splits > 1 && !visit.is_root)) {
         return false;
     }
@@ -248,8 +248,10 @@ bool Survey::adopt_fold(const Visit& visit) {
             reduced.push_back(axis);
         }
     }
+    // A write of whole lines could change what a later walk reads.
     if (!reduced.empty() &&
-        (count_points(reduced) != fold.walk->extent || !fold.walk->suits_maps)) {
+        (request_.source != nullptr || count_points(reduced) != fold.walk->extent ||
+         !fold.walk->suits_maps)) {
         return false;
     }
     if (const Dims& shape = expression.operands.front().view.layout.shape; reduced.empty()) {

@@ -62,7 +62,7 @@ IndexId Translator::index_of(const Layout& layout) {
     Index index{.constant = layout.offset};
     for (size_t axis = 0, variable = 0; axis < layout.shape.size(); ++axis) {
         if (layout.shape[axis] > 1) {
-            index.add_step(variable++, layout.strides[axis]);
+            index.add_step(variable_of(variable++), layout.strides[axis]);
         }
     }
     return intern(std::move(index));

@@ -130,6 +130,38 @@ def test_short_vectors_are_normalized_in_one_kernel():
     assert launches_of(normalize, whole_numbers((150, 150, 3)), ulps=4) == 1
 
 
+def test_norms_of_short_vectors_join_the_kernel_that_uses_them():
+    def directions(xp, v):
+        return v / xp.linalg.norm(v, axis=1, keepdims=True)
+
+    assert launches_of(directions, whole_numbers((30_000, 3)), rtol=1e-6) == 1
+
+
+def test_many_deviations_take_one_kernel_each():
+    matrices = [whole_numbers((150, 100), seed) for seed in range(24)]
+    assert launches_of(lambda xp, *every: [x.std() for x in every], *matrices, rtol=1e-5) == 24
+
+
+def test_a_reduction_is_written_by_its_own_kernel():
+    def fill(xp, u, table):
+        table[:, 2] = u.sum(1)
+        table[::-1, 3] += 2 * u.max(1)
+        table[7, :] = u[:, :90].min(0)
+        return table
+
+    assert launches_of(fill, whole_numbers((300, 200)), whole_numbers((300, 90))) == 3
+
+
+def test_a_reduction_is_written_over_its_operand():
+    def overwrite(xp, u):
+        u[:, 0] = u.sum(1)
+        u[5] = u.max(0)
+        u[1:] = u[:-1].sum(1, keepdims=True)
+        return u
+
+    launches_of(overwrite, whole_numbers((300, 200)))
+
+
 def test_a_product_takes_its_consumer_along():
     def layer(xp, a, b, bias):
         return xp.maximum(a @ b - bias, 0)
