@@ -59,11 +59,11 @@ class Call {
     }
 
     template <auto reach = as_array>
-    [[nodiscard]] std::vector<Operand> operands() const {
+    [[nodiscard]] Vector<Operand> operands() const {
         if (!loop->check.is_none()) {
             loop->check(*objects());
         }
-        std::vector<Operand> result;
+        Vector<Operand> result;
         result.reserve(count_);
         for (size_t index = 0; index < count_; ++index) {
             if (const ArrayObject* array = reach(objects_[index])) {
@@ -120,7 +120,8 @@ class Call {
             if (const ArrayObject* array = peek_array(object)) {
                 types_[index].dtype = array->view.dtype;
             } else if (is_numpy_scalar(object)) {
-                types_[index].dtype = DType::from(object.attr("dtype"));
+                const std::optional<DType> usual = DType::of_scalar(object);
+                types_[index].dtype = usual ? *usual : DType::from(object.attr("dtype"));
             } else {
                 types_[index].python_type = python_scalar_type(object);
             }
@@ -166,7 +167,8 @@ bool is_operand(py::handle object) {
         auto* array = reinterpret_cast<PyArrayObject*>(object.ptr());
         return DType::is_listed(reinterpret_cast<PyObject*>(PyArray_DESCR(array)));
     }
-    return is_numpy_scalar(object) && DType::is_listed(object.attr("dtype"));
+    return is_numpy_scalar(object) &&
+           (DType::of_scalar(object) || DType::is_listed(object.attr("dtype")));
 }
 
 py::object apply_operation(Operation& operation, std::span<const py::handle> objects) {
@@ -180,7 +182,7 @@ py::object apply_operation(Operation& operation, std::span<const py::handle> obj
     }
     const Call call(operation, objects);
     const Dims shape = call.broadcast_shape();
-    std::vector<Operand> operands;
+    Vector<Operand> operands;
     try {
         operands = call.operands();
     } catch (const py::error_already_set& error) {

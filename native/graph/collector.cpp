@@ -86,7 +86,7 @@ Collector::Collector(const Request& request, const Layout* target) : survey_(req
 
 void Collector::translate(const Request& request, const Layout* target) {
     // The program takes references, after which nobody can tell who else holds a storage.
-    std::vector<Storage*> dying;
+    Vector<Storage*> dying;
     if (request.finished != nullptr && request.finished->pending->as<Patch>() != nullptr) {
         frees_base = survey_.is_last_to_read(*request.finished->pending->operands[0].view.storage);
     }

@@ -12,7 +12,7 @@ struct Blockers {
     explicit operator bool() const { return !storages.empty(); }
     void materialize() const;
 
-    std::vector<std::weak_ptr<Storage>> storages;
+    Vector<std::weak_ptr<Storage>> storages;
     bool singly = false;  // in this order, and each with a kernel of its own
 };
 
@@ -62,7 +62,7 @@ class Collector {
 
     Survey survey_;
     // Those that are inlined, the newest first. A launch may free any of them.
-    std::vector<std::weak_ptr<Storage>> inlined_;
+    Vector<std::weak_ptr<Storage>> inlined_;
     IndexId target_index_ = 0;
 };
 

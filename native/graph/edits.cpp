@@ -108,7 +108,7 @@ void launch_small_writes(std::span<Storage* const> run) {
 }
 
 Blockers try_small_writes(const StoragePointer& patched) {
-    std::vector<Storage*> run{patched.get()};
+    Vector<Storage*> run{patched.get()};
     while (std::ssize(run) < most_small_writes && is_small_write(*base_of(*run.back())) &&
            base_of(*run.back())->pending->dtype == patched->pending->dtype &&
            is_only_reader(*run.back(), base_of(*run.back()))) {
@@ -199,9 +199,8 @@ StoragePointer duplicate(const StoragePointer& original, const Storage* heir) {
     // Any size is a whole number of bytes, and most are of words, which are quicker.
     const DType dtype = DType::of_type(original->size_bytes % 4 == 0 ? NPY_UINT32 : NPY_UINT8);
     const Dims shape(1, original->size_bytes / dtype.item_bytes());
-    StoragePointer copy = heir != nullptr
-                              ? heir->make_twin()
-                              : std::make_shared<Storage>(original->context, original->size_bytes);
+    StoragePointer copy = heir != nullptr ? heir->make_twin()
+                                          : Storage::make(original->context, original->size_bytes);
     attach_expression(
         *copy, Map{&copy_loop(dtype)}, dtype, shape,
         {Operand::of({.storage = original, .dtype = dtype, .layout = Layout::contiguous(shape)})});

@@ -91,7 +91,7 @@ View normalized(View target) {
 }  // namespace
 
 View evaluate_loop(Context& context, const Loop& loop, const Dims& shape,
-                   std::vector<Operand> operands) {
+                   Vector<Operand> operands) {
     check_shape(shape, loop.output.item_bytes());
     broadcast_all(operands, shape);
     if (Listener* listener = Listener::current()) {
@@ -112,11 +112,11 @@ View evaluate_loop(Context& context, const Loop& loop, const Dims& shape,
 }
 
 View evaluate_in_order(Context& context, const Loop& loop, const Dims& shape,
-                       std::vector<Operand> operands) {
+                       Vector<Operand> operands) {
     std::optional<Dims> order;
     if (shape.size() > 1 && !std::ranges::all_of(operands, is_plainly_in_c_order)) {
         broadcast_all(operands, shape);
-        std::vector<const Layout*> layouts;
+        Vector<const Layout*> layouts;
         layouts.reserve(operands.size());
         for (const Operand& operand : operands) {
             layouts.push_back(&operand.view.layout);
@@ -139,7 +139,7 @@ View evaluate_in_order(Context& context, const Loop& loop, const Dims& shape,
     return result;
 }
 
-void evaluate_loop_into(const View& target, const Loop& loop, std::vector<Operand> operands) {
+void evaluate_loop_into(const View& target, const Loop& loop, Vector<Operand> operands) {
     Context& context = target.storage->context;
     const Dims& shape = target.layout.shape;
     broadcast_all(operands, shape);
@@ -183,7 +183,7 @@ void evaluate_views(std::span<const View> views) {
     if (Listener* listener = Listener::current()) {
         listener->evaluating(views);
     }
-    std::vector<StoragePointer> pending;
+    Vector<StoragePointer> pending;
     for (const View& view : views) {
         if (view.storage->pending) {
             pending.push_back(view.storage);

@@ -19,7 +19,7 @@ void unlink_reader(const Operand& operand) {
     if (!operand.view.storage) {
         return;
     }
-    std::vector<Storage::Reader>& readers = operand.view.storage->readers;
+    Vector<Storage::Reader>& readers = operand.view.storage->readers;
     const Storage::Reader moved = readers.back();
     readers[operand.reader_slot] = moved;
     moved.storage->pending->operands[moved.operand].reader_slot = operand.reader_slot;
@@ -78,7 +78,7 @@ uint64_t new_stamp() {
 uint64_t latest_serial() { return serials; }
 
 void attach_expression(Storage& storage, Form form, DType dtype, const Dims& shape,
-                       std::vector<Operand> operands) {
+                       Vector<Operand> operands) {
     drop_expression(storage);
     Context& context = storage.context;
     storage.pending = std::make_unique<Expression>();
@@ -107,7 +107,7 @@ void drop_expression(Storage& storage) {
         return;
     }
     // Producers that die with it are detached here, so that no destructor recurses.
-    std::vector<std::unique_ptr<Expression>> dying;
+    Vector<std::unique_ptr<Expression>> dying;
     for (std::unique_ptr<Expression> expression = detach(storage);; dying.pop_back()) {
         for (Operand& operand : expression->operands) {
             const StoragePointer producer = std::move(operand.view.storage);
@@ -174,13 +174,13 @@ View whole_view(const StoragePointer& pending) {
             .layout = Layout::contiguous(pending->pending->shape)};
 }
 
-std::vector<StoragePointer> referenced_readers(const Storage& storage, bool any_gather) {
-    std::vector<StoragePointer> found;
+Vector<StoragePointer> referenced_readers(const Storage& storage, bool any_gather) {
+    Vector<StoragePointer> found;
     if (storage.readers.empty()) {
         return found;
     }
     const uint64_t walk = new_stamp();
-    std::vector<const Storage*> frontier{&storage};
+    Vector<const Storage*> frontier{&storage};
     while (!frontier.empty()) {
         const Storage* current = frontier.back();
         frontier.pop_back();

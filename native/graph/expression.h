@@ -38,6 +38,9 @@ struct History {
 
 // The value fills its storage in C order.
 struct Expression {
+    static void* operator new(size_t size_bytes) { return allocate_small(size_bytes); }
+    static void operator delete(void* block) { PyMem_Free(block); }
+
     template <typename Kind>
     [[nodiscard]] const Kind* as() const {
         return std::get_if<Kind>(&form);
@@ -46,7 +49,7 @@ struct Expression {
     Form form;
     DType dtype;
     Dims shape;
-    std::vector<Operand> operands;
+    Vector<Operand> operands;
 
     History history;
     uint64_t serial = 0;       // greater than that of any operand
@@ -55,7 +58,7 @@ struct Expression {
     bool is_due = false;       // it is about to be stored, so any kernel that can should do that
     bool was_inlined = false;  // a kernel computed it without storing it
     StoragePointer unchecked;  // a gather keeps itself alive until its indices have been checked
-    std::list<Storage*>::iterator place;
+    List<Storage*>::iterator place;
 
     // For walks over the graph, which may be nested in a survey.
     uint64_t last_walk = 0;
@@ -69,7 +72,7 @@ uint64_t latest_serial();
 
 // Makes `storage` pending. Its operands learn that it reads them.
 void attach_expression(Storage& storage, Form form, DType dtype, const Dims& shape,
-                       std::vector<Operand> operands);
+                       Vector<Operand> operands);
 void drop_expression(Storage& storage);
 void move_expression(Storage& from, Storage& to);
 void replace_operand(Storage& storage, size_t index, View view);
@@ -84,6 +87,6 @@ View whole_view(const StoragePointer& pending);
 
 // The pending values that the program can still reach and that depend on `storage`, without
 // going through another such value. `any_gather` counts each unchecked gather as one of them.
-std::vector<StoragePointer> referenced_readers(const Storage& storage, bool any_gather = false);
+Vector<StoragePointer> referenced_readers(const Storage& storage, bool any_gather = false);
 
 }  // namespace grilly

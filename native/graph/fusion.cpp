@@ -35,7 +35,7 @@ bool is_worth_storing(const Storage& storage) {
 }
 
 void clear_backlog(Context& context, std::span<const Operand> operands) {
-    std::vector<StoragePointer> wanted;
+    Vector<StoragePointer> wanted;
     for (const Operand& operand : operands) {
         if (operand.producer() != nullptr && is_worth_storing(*operand.view.storage)) {
             wanted.push_back(operand.view.storage);
@@ -53,7 +53,7 @@ void clear_backlog(Context& context, std::span<const Operand> operands) {
 
 // A fold without a name takes along what is no larger and follows from it, as a mean from its sum.
 void materialize_folds(Context& context) {
-    std::vector<StoragePointer> wanted;
+    Vector<StoragePointer> wanted;
     for (Storage* fold : context.folds) {
         if (!is_ours_to_launch(*fold)) {
             continue;
@@ -61,7 +61,7 @@ void materialize_folds(Context& context) {
         const auto can_go_along = [&](const StoragePointer& reader) {
             return reader->size_bytes <= fold->size_bytes && is_ours_to_launch(*reader);
         };
-        std::vector<StoragePointer> readers = referenced_readers(*fold);
+        Vector<StoragePointer> readers = referenced_readers(*fold);
         if (fold->arrays > 0 || readers.empty() || !std::ranges::all_of(readers, can_go_along)) {
             readers = {fold->shared_from_this()};
         }
@@ -78,15 +78,14 @@ void release_orphans(Context& context, int64_t result_bytes) {
     if ((context.orphan_bytes - allowed_bytes) / 2 <= result_bytes) {
         return;
     }
-    std::vector<StoragePointer> readers;
+    Vector<StoragePointer> readers;
     for (const Storage* orphan : context.orphans) {
         std::ranges::move(referenced_readers(*orphan), std::back_inserter(readers));
     }
     materialize_together(std::move(readers));
 }
 
-void add_small_readers(Storage& orphan, const Storage* continued,
-                       std::vector<StoragePointer>& wanted) {
+void add_small_readers(Storage& orphan, const Storage* continued, Vector<StoragePointer>& wanted) {
     for (const Storage::Reader& reader : orphan.readers) {
         if (reader.storage->pending->shape.empty()) {
             wanted.push_back(reader.storage->shared_from_this());
@@ -95,7 +94,7 @@ void add_small_readers(Storage& orphan, const Storage* continued,
     if (orphan.size_bytes < smallest_released_bytes) {
         return;
     }
-    std::vector<StoragePointer> readers = referenced_readers(orphan);
+    Vector<StoragePointer> readers = referenced_readers(orphan);
     int64_t total_bytes = 0;
     for (const StoragePointer& reader : readers) {
         total_bytes += reader->size_bytes;
@@ -110,8 +109,8 @@ void add_small_readers(Storage& orphan, const Storage* continued,
     }
 }
 
-std::vector<StoragePointer> unchecked_gathers(Context& context, bool only_dropped) {
-    std::vector<StoragePointer> found;
+Vector<StoragePointer> unchecked_gathers(Context& context, bool only_dropped) {
+    Vector<StoragePointer> found;
     std::erase_if(context.gathers, [&](const std::weak_ptr<Storage>& gather) {
         StoragePointer storage = gather.lock();
         if (!storage || !storage->pending || !storage->pending->unchecked) {
@@ -169,7 +168,7 @@ void make_way(Context& context, std::span<const Operand> operands, int64_t resul
     }
 }
 
-View defer(Context& context, const Loop& loop, const Dims& shape, std::vector<Operand> operands) {
+View defer(Context& context, const Loop& loop, const Dims& shape, Vector<Operand> operands) {
     View result = View::allocate(context, shape, loop.output);
     if (result.storage->size_bytes > 0) {
         make_way(context, operands, result.storage->size_bytes);
@@ -178,7 +177,7 @@ View defer(Context& context, const Loop& loop, const Dims& shape, std::vector<Op
     return result;
 }
 
-View compute(Context& context, const Loop& loop, const Dims& shape, std::vector<Operand> operands) {
+View compute(Context& context, const Loop& loop, const Dims& shape, Vector<Operand> operands) {
     const bool at_once = !may_wait(operands);
     View result = defer(context, loop, shape, std::move(operands));
     if (at_once) {
@@ -187,7 +186,7 @@ View compute(Context& context, const Loop& loop, const Dims& shape, std::vector<
     return result;
 }
 
-void define(const View& result, Form form, std::vector<Operand> operands) {
+void define(const View& result, Form form, Vector<Operand> operands) {
     if (Listener* listener = Listener::current()) {
         const Listener::Scope muted(nullptr);
         listener->defining(result, form, operands);
@@ -215,7 +214,7 @@ void release_dropped(Context& context, const Storage* continued) {
     if (context.new_orphans.empty() && context.gathers.empty()) {
         return;
     }
-    std::vector<StoragePointer> wanted = unchecked_gathers(context, true);
+    Vector<StoragePointer> wanted = unchecked_gathers(context, true);
     const auto orphans = std::exchange(context.new_orphans, {});
     for (const std::weak_ptr<Storage>& kept : orphans) {
         if (const StoragePointer orphan = kept.lock(); orphan && Recording::current() == nullptr) {
@@ -232,7 +231,7 @@ void materialize_gathers(Context& context) {
 }
 
 void materialize_referenced(Context& context) {
-    std::vector<StoragePointer> referenced = unchecked_gathers(context, true);
+    Vector<StoragePointer> referenced = unchecked_gathers(context, true);
     for (Storage* storage : context.pending) {
         if (storage->arrays > 0 && is_ours_to_launch(*storage)) {
             referenced.push_back(storage->shared_from_this());

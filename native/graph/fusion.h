@@ -9,11 +9,11 @@ namespace grilly {
 bool may_wait(std::span<const Operand> operands);
 
 // A new array whose value is pending. The operands must be broadcast to `shape`.
-View defer(Context& context, const Loop& loop, const Dims& shape, std::vector<Operand> operands);
+View defer(Context& context, const Loop& loop, const Dims& shape, Vector<Operand> operands);
 // As `defer`, but computed at once where waiting is not allowed.
-View compute(Context& context, const Loop& loop, const Dims& shape, std::vector<Operand> operands);
+View compute(Context& context, const Loop& loop, const Dims& shape, Vector<Operand> operands);
 // As `compute`, for any form. `result` is all of a storage that has never been used.
-void define(const View& result, Form form, std::vector<Operand> operands);
+void define(const View& result, Form form, Vector<Operand> operands);
 
 // Call before making a pending value of this size from these operands.
 void make_way(Context& context, std::span<const Operand> operands, int64_t result_bytes);

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "storage/layout.h"
+#include "storage/small_blocks.h"
 
 namespace grilly {
 
@@ -32,7 +33,7 @@ struct Index {
 
 // Equal indices of one space have equal numbers.
 using IndexId = uint32_t;
-using Coordinates = std::vector<Index>;
+using Coordinates = Vector<Index>;
 
 // It takes values from zero up to its extent.
 struct Variable {
@@ -72,14 +73,14 @@ class IndexSpace {
     // The coordinates of the element at a position in C order.
     Coordinates unravel(const Index& position, std::span<const int64_t> shape);
 
-    std::vector<Variable> variables;
+    Vector<Variable> variables;
 
   private:
     Index derive(Variable::Kind kind, const Index& source, int64_t operand, int64_t extent);
     [[nodiscard]] std::optional<Coordinates> unravel_evenly(const Index& position,
                                                             std::span<const int64_t> shape) const;
 
-    std::vector<Index> indices_;
+    Vector<Index> indices_;
 };
 
 // The offset that a layout gives these coordinates.

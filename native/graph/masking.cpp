@@ -90,7 +90,7 @@ py::object select_later(const Masked& source) {
 }
 
 py::object map_selections(const Loop& loop, std::span<const py::handle> objects,
-                          std::vector<Operand> operands) {
+                          Vector<Operand> operands) {
     const auto first = std::ranges::find_if(objects, is_selection);
     if (first == objects.end()) {
         return {};

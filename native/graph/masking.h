@@ -19,7 +19,7 @@ py::object select_later(const Masked& source);
 // A loop over selections of equal masks, and operands that broadcast whatever their length is.
 // `operands` are what `objects` hold, and none is resolved for that.
 py::object map_selections(const Loop& loop, std::span<const py::handle> objects,
-                          std::vector<Operand> operands);
+                          Vector<Operand> operands);
 py::object convert_selection(py::handle array, DType dtype);
 // Gives a selection the values of another, which `map_selections` made from it.
 bool overwrite_selection(ArrayObject& target, const ArrayObject& result);

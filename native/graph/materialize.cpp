@@ -10,7 +10,7 @@
 namespace grilly {
 namespace {
 
-using Group = std::vector<std::weak_ptr<Storage>>;
+using Group = Vector<std::weak_ptr<Storage>>;
 
 constexpr size_t most_roots = 8;
 // A bound on the search for values that could share a kernel.
@@ -39,12 +39,12 @@ bool have_one_domain(const Storage& left, const Storage& right) {
 // lone element is left out, as sharing one saves nothing.
 template <typename Visit>
 void search_behind(const Storage& root, Visit visit) {
-    std::vector<const Storage*> frontier{&root};
+    Vector<const Storage*> frontier{&root};
     while (!frontier.empty()) {
         const Expression& expression = *frontier.back()->pending;
         frontier.pop_back();
         for (const Operand& operand : expression.operands) {
-            const Storage* storage = operand.view.storage.get();
+            Storage* storage = operand.view.storage.get();
             const bool counts =
                 storage != nullptr && expression.as<Product>() == nullptr &&
                 (storage->pending || storage->size_bytes > operand.view.dtype.item_bytes());
@@ -56,8 +56,8 @@ void search_behind(const Storage& root, Visit visit) {
 }
 
 // For each value, the first with which it shares something, directly or through others.
-std::vector<size_t> find_families(std::span<const StoragePointer> values) {
-    std::vector<size_t> family(values.size());
+Vector<size_t> find_families(std::span<const StoragePointer> values) {
+    Vector<size_t> family(values.size());
     std::iota(family.begin(), family.end(), 0);
     const auto head = [&](size_t member) {
         while (family[member] != member) {
@@ -65,13 +65,17 @@ std::vector<size_t> find_families(std::span<const StoragePointer> values) {
         }
         return member;
     };
-    std::unordered_map<const Storage*, size_t> finders;
+    const uint64_t search = new_stamp();
+    size_t found = 0;
     for (size_t at = 0; at < values.size() && values.size() > 1; ++at) {
-        const auto claim = [&](const Storage& storage) {
-            const auto [finder, is_first] = finders.try_emplace(&storage, at);
-            const auto [low, high] = std::minmax({head(finder->second), head(at)});
+        const auto claim = [&](Storage& storage) {
+            if (std::exchange(storage.last_search, search) != search) {
+                storage.finder = at;
+                return ++found < most_searched;
+            }
+            const auto [low, high] = std::minmax({head(storage.finder), head(at)});
             family[high] = low;
-            return is_first && finders.size() < most_searched;
+            return false;
         };
         if (claim(*values[at])) {
             search_behind(*values[at], claim);
@@ -84,19 +88,19 @@ std::vector<size_t> find_families(std::span<const StoragePointer> values) {
 }
 
 // Takes the values newest first, and keeps that order within each group.
-std::vector<Group> form_groups(std::vector<StoragePointer> values) {
-    std::vector<std::pair<uint64_t, Group>> groups;
+Vector<Group> form_groups(Vector<StoragePointer> values) {
+    Vector<std::pair<uint64_t, Group>> groups;
     while (!values.empty()) {
         const Storage& first = *values.front();
-        std::vector<StoragePointer> alike;
+        Vector<StoragePointer> alike;
         for (StoragePointer& value : values) {
             if (alike.empty() || have_one_domain(first, *value)) {
                 alike.push_back(std::move(value));
             }
         }
         std::erase(values, nullptr);
-        const std::vector<size_t> families = find_families(alike);
-        std::vector<size_t> open(families.size());
+        const Vector<size_t> families = find_families(alike);
+        Vector<size_t> open(families.size());
         for (size_t at = 0; at < families.size(); ++at) {
             size_t& group = open[families[at]];
             if (families[at] == at || groups[group].second.size() == most_roots) {
@@ -112,7 +116,7 @@ std::vector<Group> form_groups(std::vector<StoragePointer> values) {
     if (groups.size() == 2) {
         std::swap(groups.front(), groups.back());
     }
-    std::vector<Group> ordered;
+    Vector<Group> ordered;
     ordered.reserve(groups.size());
     for (auto& [serial, group] : groups) {
         ordered.push_back(std::move(group));
@@ -120,7 +124,7 @@ std::vector<Group> form_groups(std::vector<StoragePointer> values) {
     return ordered;
 }
 
-void sort_newest_first(std::vector<StoragePointer>& values) {
+void sort_newest_first(Vector<StoragePointer>& values) {
     std::ranges::sort(values, std::greater{},
                       [](const StoragePointer& value) { return value->pending->serial; });
 }
@@ -141,12 +145,14 @@ bool has_no_fold_behind(const Storage& value) {
 }
 
 // Adds other reductions that pass over the same data in the same way, up to `most` in all.
-std::vector<StoragePointer> with_sibling_folds(std::vector<StoragePointer> roots, size_t most) {
+Vector<StoragePointer> with_sibling_folds(Vector<StoragePointer> roots, size_t most) {
     const Storage& first = *roots.front();
     const size_t given = roots.size();
     for (Storage* fold : first.context.folds) {
         const auto is_it = [&](const StoragePointer& root) { return root.get() == fold; };
-        if (have_one_domain(first, *fold) && fold->workspace == first.workspace &&
+        // Those that are due together were sorted into families then.
+        const bool is_sorted_out = first.pending->is_due && fold->pending->is_due;
+        if (!is_sorted_out && have_one_domain(first, *fold) && fold->workspace == first.workspace &&
             std::ranges::none_of(roots, is_it) && has_no_fold_behind(*fold)) {
             roots.push_back(fold->shared_from_this());
         }
@@ -154,7 +160,7 @@ std::vector<StoragePointer> with_sibling_folds(std::vector<StoragePointer> roots
     if (roots.size() == given) {
         return roots;
     }
-    const std::vector<size_t> families = find_families(roots);
+    const Vector<size_t> families = find_families(roots);
     size_t kept = given;
     for (size_t at = given; at < families.size(); ++at) {
         if (families[at] < given && kept < most) {
@@ -175,9 +181,9 @@ Blockers try_kernel(std::span<const StoragePointer> roots) {
 }
 
 // A fold that a crowded kernel leaves out would gather the same crowd when its own turn came.
-Blockers try_folds(const std::vector<StoragePointer>& given) {
+Blockers try_folds(const Vector<StoragePointer>& given) {
     for (size_t most = most_roots;; most /= 2) {
-        const std::vector<StoragePointer> roots = with_sibling_folds(given, most);
+        const Vector<StoragePointer> roots = with_sibling_folds(given, most);
         const auto is_root = [&](const std::weak_ptr<Storage>& blocker) {
             return std::ranges::count(roots, blocker.lock()) > 0;
         };
@@ -189,7 +195,7 @@ Blockers try_folds(const std::vector<StoragePointer>& given) {
     }
 }
 
-Blockers try_group(std::vector<StoragePointer> roots) {
+Blockers try_group(Vector<StoragePointer> roots) {
     const StoragePointer first = roots.front();
     if (first->pending->as<Product>() != nullptr) {
         launch_product(first, nullptr);
@@ -204,8 +210,8 @@ Blockers try_group(std::vector<StoragePointer> roots) {
     return may_have_siblings ? try_folds(roots) : try_kernel(roots);
 }
 
-std::vector<StoragePointer> still_pending(const Group& group) {
-    std::vector<StoragePointer> values;
+Vector<StoragePointer> still_pending(const Group& group) {
+    Vector<StoragePointer> values;
     values.reserve(group.size());
     for (const std::weak_ptr<Storage>& member : group) {
         if (StoragePointer value = member.lock(); value && value->pending) {
@@ -223,11 +229,11 @@ void materialize(const StoragePointer& storage) {
     }
 }
 
-void materialize_together(std::vector<std::weak_ptr<Storage>> storages) {
+void materialize_together(Vector<std::weak_ptr<Storage>> storages) {
     materialize_together(still_pending(std::exchange(storages, {})));
 }
 
-void materialize_together(std::vector<StoragePointer> storages) {
+void materialize_together(Vector<StoragePointer> storages) {
     std::erase_if(storages, [](const StoragePointer& storage) { return !storage->pending; });
     if (storages.size() < 2) {
         std::ranges::for_each(storages, materialize);
@@ -254,7 +260,7 @@ void materialize_readers(Storage& storage) {
 }
 
 // If one does not fit on the device, they all read a copy from now on.
-void materialize_readers(Storage& storage, std::vector<StoragePointer> readers) {
+void materialize_readers(Storage& storage, Vector<StoragePointer> readers) {
     try {
         materialize_together(std::move(readers));
     } catch (const DoesNotFit&) {

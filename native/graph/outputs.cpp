@@ -71,7 +71,7 @@ Survey::Wish Survey::wish_to_store(const Visit& visit, bool lingers) const {
 
 // Sites at which the kernel computes each element of the value, and only once. There is one, or
 // one for each place along an axis that an invocation takes whole.
-std::vector<Survey::Output> Survey::find_cover(const Visit& visit) const {
+Vector<Survey::Output> Survey::find_cover(const Visit& visit) const {
     const Expression& expression = *visit.storage->pending;
     if (expression.as<Fold>() != nullptr) {
         return {{.site = visit.first_site, .is_per_line = true}};
@@ -93,7 +93,7 @@ std::vector<Survey::Output> Survey::find_cover(const Visit& visit) const {
             layout.strides.push_back(place.step(axis));
         }
         const int64_t size = Layout{.shape = expression.shape}.size();
-        std::vector<Output> cover{{.site = site, .is_per_line = is_per_line}};
+        Vector<Output> cover{{.site = site, .is_per_line = is_per_line}};
         for (int32_t other = sites[site].next; other != none && layout.size() < size;
              other = sites[other].next) {
             if (space[sites[other].place].has_steps_of(place)) {
@@ -134,8 +134,7 @@ void Survey::choose_outputs() {
         if (wish == Wish::no && !expression.unchecked) {
             continue;
         }
-        const std::vector<Output> cover =
-            request_.is_fetched ? std::vector<Output>{} : find_cover(visit);
+        const Vector<Output> cover = request_.is_fetched ? Vector<Output>{} : find_cover(visit);
         // A gather must check all of its indices, even if it is not stored.
         if (cover.empty() && (wish != Wish::maybe || expression.unchecked)) {
             block(*visit.storage);

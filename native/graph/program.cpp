@@ -173,13 +173,13 @@ int64_t Program::count_points() const {
 }
 
 int Program::count_registers() const {
-    std::vector<size_t> last_uses(values.size());
+    Vector<size_t> last_uses(values.size());
     for (size_t at = 0; at < values.size(); ++at) {
         for (const ValueId argument : arguments_of(values[at])) {
             last_uses[argument] = at;
         }
     }
-    std::vector<int> changes(values.size() + 1);
+    Vector<int> changes(values.size() + 1);
     for (size_t at = 0; at < values.size(); ++at) {
         if (values[at].kind != Value::Kind::scalar && last_uses[at] > at) {
             changes[at] += registers_of(values[at].dtype);

@@ -81,24 +81,24 @@ struct Program {
 
     Role role = Role::elementwise;
     size_t ndim = 0;
-    std::vector<Variable> variables;  // the axes come first
-    std::vector<Index> indices;
-    std::vector<Value> values;  // each after its arguments
-    std::vector<ValueId> arguments;
-    std::vector<Load> loads;
-    std::vector<Scalar> scalars;
-    std::vector<Check> checks;
-    std::vector<Store> stores;
+    Vector<Variable> variables;  // the axes come first
+    Vector<Index> indices;
+    Vector<Value> values;  // each after its arguments
+    Vector<ValueId> arguments;
+    Vector<Load> loads;
+    Vector<Scalar> scalars;
+    Vector<Check> checks;
+    Vector<Store> stores;
     ValueId result = 0;  // of a source
     int cost = 0;
 
     // What arranging decides.
-    std::vector<IndexId> patterns;     // an index for each different list of steps
-    std::vector<uint32_t> pattern_of;  // each index
-    int lanes = 4;                     // elements that an invocation takes
-    bool consecutive = false;          // they are neighbours in one row
-    bool tiled = false;                // a workgroup takes a tile of the last two axes
-    bool is_general = false;           // the kernel serves any steps along the axes
+    Vector<IndexId> patterns;     // an index for each different list of steps
+    Vector<uint32_t> pattern_of;  // each index
+    int lanes = 4;                // elements that an invocation takes
+    bool consecutive = false;     // they are neighbours in one row
+    bool tiled = false;           // a workgroup takes a tile of the last two axes
+    bool is_general = false;      // the kernel serves any steps along the axes
 };
 
 }  // namespace grilly

@@ -124,8 +124,8 @@ Touched touched(const Program& program, const StoragePointer& storage, DType dty
 }
 
 // An intermediate that is stored on the way does not depend on what comes after it.
-std::vector<Sources> trace_sources(const Program& program, std::span<const Sources> of_loads) {
-    std::vector<Sources> sources;
+Vector<Sources> trace_sources(const Program& program, std::span<const Sources> of_loads) {
+    Vector<Sources> sources;
     sources.reserve(program.values.size());
     for (const Program::Value& value : program.values) {
         Sources own = value.kind == Kind::load      ? of_loads[value.detail]
@@ -142,7 +142,7 @@ std::vector<Sources> trace_sources(const Program& program, std::span<const Sourc
 
 void pack_arrays(const Program& program, Dispatch& dispatch) {
     const bool is_traced = program.stores.size() > 1;
-    std::vector<Sources> sources;
+    Vector<Sources> sources;
     for (const Program::Load& load : program.loads) {
         const Sources own =
             dispatch.bind(touched(program, load.storage, load.dtype, load.index), Use::read);

@@ -17,8 +17,8 @@ constexpr int64_t most_selected_bytes = int64_t{32} << 20;
 constexpr int64_t selected_share_of_limit = 16;
 
 // Oldest first. Never destroyed: arrays may be freed after static destructors have run.
-std::vector<Selection*>& open_selections() {
-    static auto* const all = new std::vector<Selection*>;
+Vector<Selection*>& open_selections() {
+    static auto* const all = new Vector<Selection*>;
     return *all;
 }
 

@@ -43,7 +43,7 @@ Dims shape_of(const Request& request) {
 }  // namespace
 
 Survey::Survey(const Request& request) : request_(request), may_unroll_(request.source == nullptr) {
-    constexpr size_t usual = 16;
+    constexpr size_t usual = 8;
     visits.reserve(usual);
     sites.reserve(usual);
     links.reserve(2 * usual);

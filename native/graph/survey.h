@@ -72,16 +72,16 @@ class Survey {
     [[nodiscard]] bool is_last_to_read(const Storage& storage) const;
 
     // If there are any, the rest means nothing: materialize these, and survey again.
-    std::vector<Storage*> blockers;
+    Vector<Storage*> blockers;
 
     IndexSpace space;
     Dims axes;  // the variables that the kernel walks, the outermost first
-    std::vector<Visit> visits;
-    std::vector<uint32_t> inlined;  // visits, the newest first
-    std::vector<Site> sites;
-    std::vector<Link> links;  // a source's comes first
-    std::vector<Detail> details;
-    std::vector<Output> outputs;  // the first root's come first
+    Vector<Visit> visits;
+    Vector<uint32_t> inlined;  // visits, the newest first
+    Vector<Site> sites;
+    Vector<Link> links;  // a source's comes first
+    Vector<Detail> details;
+    Vector<Output> outputs;  // the first root's come first
     std::shared_ptr<const FoldWalk> walk;
     Storage* product = nullptr;
 
@@ -118,12 +118,12 @@ class Survey {
     void choose_outputs();
     [[nodiscard]] const Visit* find_visit(const Storage& storage) const;
     [[nodiscard]] Wish wish_to_store(const Visit& visit, bool lingers) const;
-    [[nodiscard]] std::vector<Output> find_cover(const Visit& visit) const;
+    [[nodiscard]] Vector<Output> find_cover(const Visit& visit) const;
 
     Request request_;
     uint64_t stamp_ = 0;
-    std::vector<std::pair<uint64_t, uint32_t>> waiting_;  // a heap of serials, with their visits
-    std::vector<size_t> widths_;  // how many were waiting, after each that is inlined
+    Vector<std::pair<uint64_t, uint32_t>> waiting_;  // a heap of serials, with their visits
+    Vector<size_t> widths_;       // how many were waiting, after each that is inlined
     uint64_t oldest_serial_ = 0;  // older values are left to other kernels
     int bulk_ = 0;
     int line_bulk_ = 0;  // the part of it that follows a walk, once for each line

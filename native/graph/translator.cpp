@@ -38,7 +38,7 @@ size_t Translator::variable_of(size_t own) {
 }
 
 IndexId Translator::intern(Index index) {
-    std::vector<Index>& indices = program_.indices;
+    Vector<Index>& indices = program_.indices;
     const auto found = std::ranges::find(indices, index);
     const auto id = static_cast<IndexId>(found - indices.begin());
     if (found == indices.end()) {
@@ -210,7 +210,7 @@ Program::ValueId Translator::translate_gather(const Survey::Site& site, const Ga
         gathers_.push_back(&gather);
         program_.checks.push_back(gather.check);
     }
-    std::vector<ValueId> arguments(1);
+    Vector<ValueId> arguments(1);
     for (int64_t at = 0; at < site.details.size(); ++at) {
         const ValueId index = value_of(survey_.links[site.links.begin + at]);
         const uint32_t own = survey_.details[site.details.begin + at].id;

@@ -35,16 +35,16 @@ class Translator {
 
     const Survey& survey_;
     Program& program_;
-    std::vector<uint32_t> site_values_;
+    Vector<uint32_t> site_values_;
     Dims variables_;  // the program's number for each of the survey's, or -1
     // The values whose first argument that is no scalar is the same form a list, newest first.
     struct Users {
         ValueId latest = unknown;
         ValueId previous_sibling = unknown;
     };
-    std::vector<Users> users_;
-    std::vector<ValueId> load_values_;
-    std::vector<const Gather*> gathers_;  // for each check
+    Vector<Users> users_;
+    Vector<ValueId> load_values_;
+    Vector<const Gather*> gathers_;  // for each check
 };
 
 }  // namespace grilly

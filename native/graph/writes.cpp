@@ -164,7 +164,7 @@ bool defer_write(const View& target, Operand& source) {
 
 // A kernel that reads only part of a patch may pass a gather by, whose indices are still unchecked.
 void add_unread_gathers(const Storage& target, const Collector& collector,
-                        std::vector<StoragePointer>& readers) {
+                        Vector<StoragePointer>& readers) {
     if (target.context.gathers.empty()) {
         return;
     }
@@ -179,7 +179,7 @@ void add_unread_gathers(const Storage& target, const Collector& collector,
 bool try_write(const View& target, Operand& source, const Storage* argument) {
     // Every reachable value that depends on the old contents must be computed by the end of this
     // launch. The source itself need not be, if it can be read back from the target.
-    std::vector<StoragePointer> readers = referenced_readers(*target.storage);
+    Vector<StoragePointer> readers = referenced_readers(*target.storage);
     const bool redefines =
         is_whole_value(source.view, target.dtype) && source.view.storage->readers.empty() &&
         !target.storage->is_shared() && !target.storage->verdict &&

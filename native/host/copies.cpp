@@ -83,7 +83,7 @@ std::optional<View> uploaded_at_once(Context& context, PyArrayObject* source) {
     if (!steps_alike(*layout, packed)) {
         return std::nullopt;
     }
-    auto storage = std::make_shared<Storage>(context, size_bytes);
+    auto storage = Storage::make(context, size_bytes);
     const auto* first = static_cast<const std::byte*>(PyArray_DATA(source));
     if (!storage->try_upload_whole(first)) {
         return std::nullopt;
@@ -165,7 +165,7 @@ void restore_host_sides(Context& context) {
                !storage.pending && !storage.verdict && !context.is_lost() &&
                !engine().inherited_vulkan;
     };
-    std::vector<StoragePointer> owed;
+    Vector<StoragePointer> owed;
     for (Storage* storage : context.resident) {
         if (is_owed(*storage)) {
             owed.push_back(storage->shared_from_this());

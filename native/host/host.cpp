@@ -161,7 +161,7 @@ py::object adopt_host(Context& context, py::handle ndarray) {
     view.layout = std::move(*layout);
     const Span bytes = view.bytes();
     view.layout.offset = -bytes.begin / item_bytes;
-    view.storage = std::make_shared<Storage>(context, bytes.size());
+    view.storage = Storage::make(context, bytes.size());
     view.storage->host_owner = py::reinterpret_borrow<py::object>(ndarray);
     view.storage->host = static_cast<std::byte*>(PyArray_DATA(source)) + bytes.begin;
     view.storage->wrote_host();

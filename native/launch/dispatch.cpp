@@ -11,7 +11,7 @@ namespace grilly {
 
 Dispatch::Dispatch(Context& context, bool wide)
     : context_(context), wide_(wide || !context.narrow_index), bytes_(256) {
-    bindings_.reserve(8);
+    bindings_.reserve(4);
     needed_.reserve(8);
 }
 
@@ -151,8 +151,8 @@ void Dispatch::record(const PipelinePointer& pipeline, int64_t workgroups) {
     }
 }
 
-std::vector<std::optional<Loan>> Dispatch::take_loans() const {
-    std::vector<std::optional<Loan>> loans;
+Vector<std::optional<Loan>> Dispatch::take_loans() const {
+    Vector<std::optional<Loan>> loans;
     for (size_t at = 0; at < needed_.size(); ++at) {
         if (!needed_[at].shared) {
             continue;
@@ -187,7 +187,7 @@ void Dispatch::pass_on_verdicts() {
     // Even a kernel that writes no array has taken its slots.
     const std::vector<VerdictPointer> own = verdicts.open_each(checks_);
     // All are worked out before any is stored, since a kernel may write what it reads.
-    std::vector<std::pair<Storage*, Outcome>> outcomes;
+    Vector<std::pair<Storage*, Outcome>> outcomes;
     for (const Binding& binding : bindings_) {
         if (binding.use == Use::read) {
             continue;
@@ -276,7 +276,7 @@ void Dispatch::run(const Kernel& kernel, const PipelinePointer& pipeline, int64_
     }
     const Resident resident(context_, needed_,
                             recording != nullptr && in_block() ? size_bytes_ : 0);
-    const std::vector<std::optional<Loan>> loans = take_loans();
+    const Vector<std::optional<Loan>> loans = take_loans();
     if (elements > tiny_elements) {
         context_.note_large_launch();
     }

@@ -112,19 +112,19 @@ class Dispatch {
     [[nodiscard]] bool in_block() const;
     std::vector<vulkan::Access> fill_in_addresses();
     void record(const PipelinePointer& pipeline, int64_t workgroups);
-    [[nodiscard]] std::vector<std::optional<Loan>> take_loans() const;
+    [[nodiscard]] Vector<std::optional<Loan>> take_loans() const;
     void pass_on_verdicts();
     void mark_written(std::span<const std::optional<Loan>> loans);
 
     Context& context_;
     bool wide_;
-    std::vector<std::byte> bytes_;  // with room to spare
+    Vector<std::byte> bytes_;  // with room to spare
     size_t size_bytes_ = 0;
-    std::vector<Binding> bindings_;
-    std::vector<Needed> needed_;
-    std::vector<Check> checks_;
-    std::vector<size_t> fault_offsets_bytes_;
-    std::vector<std::pair<Storage*, uint64_t>> mirrored_;  // each with its turn
+    Vector<Binding> bindings_;
+    Vector<Needed> needed_;
+    Vector<Check> checks_;
+    Vector<size_t> fault_offsets_bytes_;
+    Vector<std::pair<Storage*, uint64_t>> mirrored_;  // each with its turn
 };
 
 }  // namespace grilly

@@ -82,7 +82,7 @@ void launch_fused(Context& context, const KernelCall& call) {
 void defer_product(const KernelCall& call) {
     auto launch = std::make_shared<Product::Launch>(
         Product::Launch{.kernel = call.kernel->without_fields(), .call = call});
-    std::vector<Operand> operands;
+    Vector<Operand> operands;
     View result;
     for (Argument& argument : launch->call.arguments) {
         const View* view = view_of(argument);
@@ -118,7 +118,7 @@ void run_kernel(Context& context, const Kernel& kernel, int64_t workgroups,
 
 void launch_product(const StoragePointer& product, Program* epilogue) {
     const auto launch = std::get<Product>(product->pending->form).launch;
-    const std::vector<Operand> operands = product->pending->operands;
+    const Vector<Operand> operands = product->pending->operands;
     const View result = whole_view(product);
     std::vector<Argument> arguments = launch->call.arguments;
     auto next = operands.begin();
@@ -158,9 +158,11 @@ void launch_kernel(const KernelCall& call) {
         return;
     }
     release_dropped(*context);
+    int64_t written = 0;
     for (const Argument& argument : arguments) {
         if (const View* view = view_of(argument)) {
             if (argument.kind != Field::Kind::input) {
+                written += view->layout.size();
                 materialize_readers(*view->storage);
                 // It belongs on the device, however small it is.
                 view->storage->small_accesses = 0;
@@ -171,7 +173,8 @@ void launch_kernel(const KernelCall& call) {
 
     if (source != nullptr) {
         launch_fused(*context, call);
-    } else if (call.is_product) {
+    } else if (call.is_product && written > engine().options.most_plain_elements) {
+        // A small product is not worth a compilation for each epilogue.
         defer_product(call);
     } else {
         run_kernel(*context, kernel, workgroups, arguments, nullptr);

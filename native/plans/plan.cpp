@@ -86,8 +86,8 @@ class Run {
         }
     }
 
-    [[nodiscard]] std::vector<Operand> operands_of(const Plan::Step& step) const {
-        std::vector<Operand> operands = step.operands;
+    [[nodiscard]] Vector<Operand> operands_of(const Plan::Step& step) const {
+        Vector<Operand> operands = step.operands;
         for (size_t at = 0; at < operands.size(); ++at) {
             move_to(operands[at].view, step.slots[at]);
         }
@@ -95,7 +95,7 @@ class Run {
     }
 
     void take(const Plan::Step& step, const Plan::Allocate& action) {
-        const View view{.storage = std::make_shared<Storage>(*action.context, action.size_bytes)};
+        const View view{.storage = Storage::make(*action.context, action.size_bytes)};
         if (!action.host_data.empty()) {
             std::memcpy(view.storage->host_side(), action.host_data.data(), action.size_bytes);
             view.storage->wrote_host();
@@ -115,7 +115,7 @@ class Run {
     // The target is the last operand.
     void take(const Plan::Step& step, const Plan::Store& action) {
         const EngineLock lock;
-        std::vector<Operand> operands = operands_of(step);
+        Vector<Operand> operands = operands_of(step);
         const View target = std::move(operands.back().view);
         operands.pop_back();
         if (action.loop != nullptr) {
@@ -128,7 +128,7 @@ class Run {
     // The result is the last operand.
     void take(const Plan::Step& step, const Plan::Define& action) {
         const EngineLock lock;
-        std::vector<Operand> operands = operands_of(step);
+        Vector<Operand> operands = operands_of(step);
         const View result = std::move(operands.back().view);
         operands.pop_back();
         define(result, action.form, std::move(operands));
@@ -136,7 +136,7 @@ class Run {
 
     void take(const Plan::Step& step, const Plan::Launch& action) {
         const EngineLock lock;
-        const std::vector<Operand> operands = operands_of(step);
+        const Vector<Operand> operands = operands_of(step);
         KernelCall call = action.call;
         call.kernel = &action.kernel;
         auto next = operands.begin();

@@ -62,8 +62,8 @@ struct Plan {
     };
     struct Step {
         std::variant<Allocate, Map, Store, Define, Launch, Evaluate, Call> action;
-        std::vector<Operand> operands;  // without their storages
-        std::vector<size_t> slots;      // one for each operand
+        Vector<Operand> operands;   // without their storages
+        std::vector<size_t> slots;  // one for each operand
         size_t first_result = 0;
         std::vector<size_t> last_uses;
     };

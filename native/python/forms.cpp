@@ -34,7 +34,7 @@ void define_fold(py::handle result, py::handle array, size_t kept_axes, Operatio
 }
 
 void define_gather(py::handle result, py::handle array, py::handle axes, const py::list& indices) {
-    std::vector<Operand> operands{Operand::of(view_in(array))};
+    Vector<Operand> operands{Operand::of(view_in(array))};
     for (const py::handle index : indices) {
         operands.push_back(Operand::of(view_in(index)));
     }

@@ -1,7 +1,6 @@
 // Everything that belongs to one device. A context lives until the process ends.
 #pragma once
 
-#include <list>
 #include <memory>
 #include <set>
 
@@ -10,6 +9,7 @@
 #include "launch/pipelines.h"
 #include "storage/backlog.h"
 #include "storage/engine.h"
+#include "storage/small_blocks.h"
 #include "storage/spare_host_sides.h"
 #include "storage/verdict.h"
 #include "vulkan/allocator.h"
@@ -66,17 +66,17 @@ class Context {
     // While this grows the program is using the device in earnest, and its data stays there.
     uint64_t large_launches = 0;
 
-    std::list<Storage*> pending;                  // oldest first
-    std::vector<Storage*> folds;                  // among those
-    std::vector<std::weak_ptr<Storage>> gathers;  // that may not have checked their indices yet
+    List<Storage*> pending;                  // oldest first
+    Vector<Storage*> folds;                  // among those
+    Vector<std::weak_ptr<Storage>> gathers;  // that may not have checked their indices yet
     Backlog backlog;
     Novelty novelty;
     std::array<const Kernel*, 2> small_writes_kernels{};  // for items of 4 and 8 bytes
     // Computed storages that only pending expressions keep alive.
     std::set<Storage*> orphans;
     int64_t orphan_bytes = 0;
-    std::vector<std::weak_ptr<Storage>> new_orphans;
-    std::list<Storage*> resident;  // those with a device side, the one used longest ago first
+    Vector<std::weak_ptr<Storage>> new_orphans;
+    List<Storage*> resident;  // those with a device side, the one used longest ago first
     SpareHostSides spare_host_sides;
     // Scalars that were dropped, for `new_scalar` to use again; by the logarithm of their size.
     std::array<std::vector<ArrayObject*>, 5> spare_scalars;

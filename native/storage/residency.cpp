@@ -33,7 +33,7 @@ void collect_garbage(bool even_if_recent) {
 // Evicts storages, those used longest ago first, until `is_enough` says so.
 bool evict_until(Context& context, const std::function<bool()>& is_enough) {
     // A download lets other threads run, and they may drop arrays.
-    std::vector<std::weak_ptr<Storage>> candidates;
+    Vector<std::weak_ptr<Storage>> candidates;
     candidates.reserve(context.resident.size());
     for (Storage* storage : context.resident) {
         candidates.push_back(storage->weak_from_this());

@@ -272,7 +272,7 @@ void Storage::set_orphan(bool orphan) {
 View View::allocate(Context& context, const Dims& shape, DType dtype) {
     check_new_array(shape, dtype.item_bytes());
     Layout layout = Layout::contiguous(shape);
-    return {.storage = std::make_shared<Storage>(context, layout.size() * dtype.item_bytes()),
+    return {.storage = Storage::make(context, layout.size() * dtype.item_bytes()),
             .dtype = dtype,
             .layout = std::move(layout)};
 }

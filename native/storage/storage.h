@@ -26,6 +26,11 @@ struct Storage : std::enable_shared_from_this<Storage> {
     Storage(const Storage&) = delete;
     Storage& operator=(const Storage&) = delete;
 
+    template <typename... Arguments>
+    static std::shared_ptr<Storage> make(Arguments&&... arguments) {
+        return std::allocate_shared<Storage>(SmallAllocator<Storage>(),
+                                             std::forward<Arguments>(arguments)...);
+    }
     static uint64_t count_made() { return count_made_; }
 
     [[nodiscard]] Span all_bytes() const { return {.begin = 0, .end = size_bytes}; }
@@ -92,7 +97,7 @@ struct Storage : std::enable_shared_from_this<Storage> {
     }
     // A new storage with which this one can exchange contents.
     [[nodiscard]] std::shared_ptr<Storage> make_twin() const {
-        return std::make_shared<Storage>(context, size_bytes, workspace);
+        return Storage::make(context, size_bytes, workspace);
     }
     // Both sides and the verdict move here, and leave the twin as if it were new.
     void take_contents(Storage& twin);
@@ -131,7 +136,9 @@ struct Storage : std::enable_shared_from_this<Storage> {
     int64_t small_accesses = 0;
     int64_t forgone_bytes = 0;
     uint64_t counted_since = 0;
-    uint64_t latest_key = 0;  // the last call's key that has an array over this storage
+    uint64_t latest_key = 0;   // the last call's key that has an array over this storage
+    uint64_t last_search = 0;  // for values that share it, and the first of those to find it
+    size_t finder = 0;
     // If a recording made this storage, where its device side comes from.
     const std::shared_ptr<Workspace> workspace;
 
@@ -140,7 +147,7 @@ struct Storage : std::enable_shared_from_this<Storage> {
         Storage* storage;
         size_t operand;
     };
-    std::vector<Reader> readers;  // pending expressions that read this storage
+    Vector<Reader> readers;  // pending expressions that read this storage
 
   private:
     bool is_still_lent();
@@ -152,7 +159,7 @@ struct Storage : std::enable_shared_from_this<Storage> {
     static inline uint64_t count_made_ = 0;
 
     vulkan::Allocation* allocation_ = nullptr;
-    std::list<Storage*>::iterator place_;  // in `context.resident`, while it has an allocation
+    List<Storage*>::iterator place_;  // in `context.resident`, while it has an allocation
     bool made_host_owner_ = false;
     Scalar lone_element_;  // the host side of a scalar, which is not worth an allocation
     int64_t partly_read_bytes_ = 0;

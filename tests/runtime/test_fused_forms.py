@@ -146,7 +146,7 @@ def test_a_reduction_is_written_by_its_own_kernel():
     def fill(xp, u, table):
         table[:, 2] = u.sum(1)
         table[::-1, 3] += 2 * u.max(1)
-        table[7, :] = u[:, :90].min(0)
+        table[7, :] = u[:100, :90].min(0)
         return table
 
     assert launches_of(fill, whole_numbers((300, 200)), whole_numbers((300, 90))) == 3
@@ -166,7 +166,7 @@ def test_a_product_takes_its_consumer_along():
     def layer(xp, a, b, bias):
         return xp.maximum(a @ b - bias, 0)
 
-    inputs = whole_numbers((260, 24)), whole_numbers((24, 250), 1), 100 * whole_numbers(250, 2)
+    inputs = whole_numbers((280, 24)), whole_numbers((24, 250), 1), 100 * whole_numbers(250, 2)
     assert launches_of(layer, *inputs) == 1
 
 
