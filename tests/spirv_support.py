@@ -27,7 +27,7 @@ class Demands(NamedTuple):
     shared_bytes: int
 
 
-def _instructions(spirv):
+def instructions(spirv):
     words, at = np.frombuffer(spirv, "<u4").tolist(), _HEADER_WORDS
     while at < len(words):
         count, opcode = divmod(words[at], 1 << 16)
@@ -42,7 +42,7 @@ def _rounded_up(count, step):
 def demands_of(spirv, constants):
     """Shared variables are laid out as in a storage buffer, which Vulkan makes the upper bound."""
     capabilities, definitions, specialised, shared = set(), {}, {}, []
-    for opcode, operands in _instructions(spirv):
+    for opcode, operands in instructions(spirv):
         if opcode == _CAPABILITY:
             capabilities.add(operands[0])
         elif opcode == _EXECUTION_MODE and operands[1] == _LOCAL_SIZE:

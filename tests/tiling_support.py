@@ -9,6 +9,7 @@ from grilly._ops.product.product_tuning import TUNING, tuning_of, use
 def tilings_of(kind):
     """Each tiling for that kind of kernel, with a dtype that uses it."""
     tables = {"float32": kind, "float64": f"wide {kind}", "float16": f"cooperative {kind}"}
+    tables["bfloat16"] = tables["float16"]
     return [(dtype, one) for dtype, name in tables.items() for one in TUNING.tilings.get(name, ())]
 
 

@@ -44,6 +44,7 @@ _ALLOWED_BY = {
     "small_storage": {4433, 4448},
     "subgroups": {61, 63, 64, 65, 66},
     "cooperative_matrix": {6022, 5345, 5346},
+    "bfloat16_matrix": {5116, 5118},
 }
 
 seen = set()

@@ -105,6 +105,7 @@ def alias(name: str, dtype: DType) -> str:
         "_IS_BOOL": int(kind == "b"),
         "_IS_SIGNED": int(kind == "i"),
         "_IS_FLOAT": int(kind == "f"),
+        "_IS_BFLOAT16": int(dtypes.is_bfloat16(dtype)),
         "_IS_COMPLEX": int(kind == "c"),
         **{f"_{function}": f"{function}_{dtype.name}" for function in _FUNCTIONS},
     }

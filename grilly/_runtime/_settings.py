@@ -11,6 +11,7 @@ _SWITCH_VALUES |= {"0": False, "false": False, "no": False, "off": False, "": Fa
 _OPTIONAL_FEATURES = (
     "float64",
     "cooperative_matrix",
+    "bfloat16_matrix",
     "subgroups",
     "small_storage",
     "narrow_index",

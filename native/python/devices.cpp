@@ -13,6 +13,7 @@ py::dict describe(const vulkan::Capabilities& can) {
                     py::arg("small_storage") = can.small_storage,
                     py::arg("subgroups") = can.subgroups,
                     py::arg("cooperative_matrix") = can.cooperative_matrix,
+                    py::arg("bfloat16_matrix") = can.bfloat16_matrix,
                     py::arg("preserves_special_values32") = can.preserves_special_values32,
                     py::arg("preserves_special_values64") = can.preserves_special_values64,
                     py::arg("preserves_subnormals32") = can.preserves_subnormals32,

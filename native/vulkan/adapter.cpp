@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "vulkan/bfloat16.h"
 #include "vulkan/error.h"
 
 namespace grilly::vulkan {
@@ -65,39 +66,54 @@ void read_properties(Adapter& adapter) {
     can.rounds_to_even64 = v12.shaderRoundingModeRTEFloat64 != 0;
 }
 
-// Takes the largest shape whose sides are at most 16, which the kernels' tiles are multiples of.
-bool choose_matrix_shape(Adapter& adapter) {
-    using Shape = VkCooperativeMatrixPropertiesKHR;
+using MatrixShape = VkCooperativeMatrixPropertiesKHR;
+
+// The products of this component type that a subgroup sums in float32.
+std::vector<MatrixShape> matrix_shapes(const Adapter& adapter, int32_t component) {
     // glad loads a device extension's functions only once a device is open.
     const auto list = reinterpret_cast<PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR>(
         adapter.instance->api.GetInstanceProcAddr(
             adapter.instance->handle, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"));
     if (list == nullptr) {
-        return false;
+        return {};
     }
-    const auto shapes = enumerate<Shape>(
+    auto shapes = enumerate<MatrixShape>(
         [&](uint32_t* count, auto* items) {
             check(list(adapter.handle, count, items),
                   "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR");
         },
         {.sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR});
+    std::erase_if(shapes, [&](const MatrixShape& shape) {
+        return shape.scope != VK_SCOPE_SUBGROUP_KHR || shape.AType != component ||
+               shape.BType != component || shape.CType != VK_COMPONENT_TYPE_FLOAT32_KHR ||
+               shape.ResultType != VK_COMPONENT_TYPE_FLOAT32_KHR ||
+               shape.saturatingAccumulation != 0;
+    });
+    return shapes;
+}
+
+// Takes the largest shape whose sides are at most 16, which the kernels' tiles are multiples of.
+bool choose_matrix_shape(Adapter& adapter) {
     Limits& limits = adapter.limits;
-    for (const Shape& shape : shapes) {
-        const bool usable = shape.scope == VK_SCOPE_SUBGROUP_KHR &&
-                            shape.AType == VK_COMPONENT_TYPE_FLOAT16_KHR &&
-                            shape.BType == VK_COMPONENT_TYPE_FLOAT16_KHR &&
-                            shape.CType == VK_COMPONENT_TYPE_FLOAT32_KHR &&
-                            shape.ResultType == VK_COMPONENT_TYPE_FLOAT32_KHR &&
-                            shape.saturatingAccumulation == 0 &&
-                            std::max({shape.MSize, shape.NSize, shape.KSize}) <= 16;
-        if (usable && shape.MSize * shape.NSize * shape.KSize >
-                          limits.matrix_rows * limits.matrix_columns * limits.matrix_depth) {
+    for (const MatrixShape& shape : matrix_shapes(adapter, VK_COMPONENT_TYPE_FLOAT16_KHR)) {
+        if (std::max({shape.MSize, shape.NSize, shape.KSize}) <= 16 &&
+            shape.MSize * shape.NSize * shape.KSize >
+                limits.matrix_rows * limits.matrix_columns * limits.matrix_depth) {
             limits.matrix_rows = shape.MSize;
             limits.matrix_columns = shape.NSize;
             limits.matrix_depth = shape.KSize;
         }
     }
     return limits.matrix_rows > 0;
+}
+
+bool has_that_shape_in_bfloat16(const Adapter& adapter) {
+    const Limits& limits = adapter.limits;
+    return std::ranges::any_of(
+        matrix_shapes(adapter, bfloat16_enumerant), [&](const MatrixShape& shape) {
+            return shape.MSize == limits.matrix_rows && shape.NSize == limits.matrix_columns &&
+                   shape.KSize == limits.matrix_depth;
+        });
 }
 
 void read_features(Adapter& adapter) {
@@ -121,6 +137,10 @@ void read_features(Adapter& adapter) {
         v12.pNext = &matrices;
         matrices.pNext = &subgroups;
     }
+    Bfloat16Features bfloat16;
+    if (lists_extension(extensions, bfloat16_extension)) {
+        subgroups.pNext = &bfloat16;
+    }
     VkPhysicalDeviceVulkan11Features v11{
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, .pNext = &v12};
     VkPhysicalDeviceFeatures2 all{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
@@ -135,6 +155,8 @@ void read_features(Adapter& adapter) {
                              subgroups.computeFullSubgroups != 0 && v12.vulkanMemoryModel != 0 &&
                              v12.vulkanMemoryModelDeviceScope != 0 && can.float16 &&
                              choose_matrix_shape(adapter);
+    can.bfloat16_matrix = can.cooperative_matrix && bfloat16.type != 0 &&
+                          bfloat16.cooperative_matrix != 0 && has_that_shape_in_bfloat16(adapter);
     if (v12.bufferDeviceAddress == 0) {
         adapter.missing.emplace_back("buffer device addresses");
     }

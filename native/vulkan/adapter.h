@@ -14,6 +14,7 @@ struct Capabilities {
     bool small_storage = false;  // 8- and 16-bit loads and stores
     bool subgroups = false;      // arithmetic, ballots and shuffles in compute shaders
     bool cooperative_matrix = false;
+    bool bfloat16_matrix = false;             // of the same shape as float16's
     bool preserves_special_values32 = false;  // signed zeros, infinities and NaN
     bool preserves_special_values64 = false;
     bool preserves_subnormals32 = false;

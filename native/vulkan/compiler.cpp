@@ -6,6 +6,7 @@
 
 #include <memory>
 #include <mutex>
+#include <string_view>
 
 #include "vulkan/error.h"
 
@@ -46,6 +47,10 @@ std::vector<uint32_t> compile_glsl(const std::string& name, const std::string& s
     glslang_program_SPIRV_get(program.get(), words.data());
     forbid_contraction(words);
     add_float_controls(words, controls);
+    const std::string_view preprocessed = glslang_shader_get_preprocessed_code(shader.get());
+    if (preprocessed.find("#pragma float16_is_bfloat16") != std::string_view::npos) {
+        turn_float16_into_bfloat16(words);
+    }
     return words;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "vulkan/bfloat16.h"
 #include "vulkan/error.h"
 
 namespace grilly::vulkan {
@@ -31,6 +32,11 @@ VkDevice create_device(const Adapter& adapter) {
         extensions.push_back(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
         extensions.push_back(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
         v12.pNext = &matrices;
+    }
+    Bfloat16Features bfloat16{.type = VK_TRUE, .cooperative_matrix = VK_TRUE};
+    if (can.bfloat16_matrix) {
+        extensions.push_back(bfloat16_extension);
+        subgroups.pNext = &bfloat16;
     }
     if (adapter.reports_memory_budget) {
         extensions.push_back(VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);

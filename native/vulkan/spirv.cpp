@@ -2,20 +2,27 @@
 
 #include <cstddef>
 #include <set>
+#include <string_view>
 
 namespace grilly::vulkan {
 namespace {
 
 // Numbers from the SPIR-V specification.
 constexpr size_t header_words = 5;
+constexpr uint32_t op_extension = 10;
 constexpr uint32_t op_extended_instruction = 12;
+constexpr uint32_t op_memory_model = 14;
 constexpr uint32_t op_execution_mode = 16;
 constexpr uint32_t op_capability = 17;
 constexpr uint32_t op_first_type = 19;
+constexpr uint32_t op_type_float = 22;
 constexpr uint32_t op_last_type = 39;
 constexpr uint32_t op_decorate = 71;
 constexpr uint32_t extended_fma = 50;
 constexpr uint32_t decoration_no_contraction = 42;
+constexpr uint32_t capability_bfloat16_type = 5116;
+constexpr uint32_t capability_bfloat16_cooperative_matrix = 5118;
+constexpr uint32_t encoding_bfloat16 = 0;
 
 bool is_float_arithmetic(const uint32_t* instruction) {
     switch (instruction[0] & 0xFFFFU) {
@@ -54,6 +61,16 @@ void insert_at(std::vector<uint32_t>& words, size_t at, const std::vector<uint32
     words.insert(words.begin() + static_cast<ptrdiff_t>(at), added.begin(), added.end());
 }
 
+// The name's bytes fill words from the low end, and at least one zero follows them.
+std::vector<uint32_t> extension_instruction(std::string_view name) {
+    std::vector<uint32_t> words(name.size() / 4 + 2);
+    words[0] = opening_word(op_extension, static_cast<uint32_t>(words.size()));
+    for (size_t at = 0; at < name.size(); ++at) {
+        words[1 + (at / 4)] |= static_cast<uint32_t>(name[at]) << (8 * (at % 4));
+    }
+    return words;
+}
+
 }  // namespace
 
 void forbid_contraction(std::vector<uint32_t>& words) {
@@ -85,6 +102,20 @@ void add_float_controls(std::vector<uint32_t>& words, std::span<const FloatContr
     for (const uint32_t capability : capabilities) {
         insert_at(words, header_words, {opening_word(op_capability, 2), capability});
     }
+}
+
+void turn_float16_into_bfloat16(std::vector<uint32_t>& words) {
+    for (size_t at = header_words; at < words.size(); at += words[at] >> 16U) {
+        if (words[at] == opening_word(op_type_float, 3) && words[at + 2] == 16) {
+            words[at] = opening_word(op_type_float, 4);
+            insert_at(words, at + 3, {encoding_bfloat16});
+        }
+    }
+    insert_at(words, find_instruction(words, op_extension, op_memory_model),
+              extension_instruction("SPV_KHR_bfloat16"));
+    insert_at(words, header_words,
+              {opening_word(op_capability, 2), capability_bfloat16_type,
+               opening_word(op_capability, 2), capability_bfloat16_cooperative_matrix});
 }
 
 }  // namespace grilly::vulkan

@@ -1,4 +1,4 @@
-// A float16 matrix product with cooperative matrices; see product.glsl. An operand that is not
+// A 16-bit matrix product with cooperative matrices; see product.glsl. An operand that is not
 // x_GATHERED has aligned, contiguous and whole runs.
 
 #include "matmul/product.glsl"

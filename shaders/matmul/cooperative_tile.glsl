@@ -1,4 +1,4 @@
-// Multiplies one tile of float16 operands with cooperative matrices of MATRIX_ROWS by
+// Multiplies one tile of 16-bit operands with cooperative matrices of MATRIX_ROWS by
 // MATRIX_COLUMNS by MATRIX_DEPTH, summing in float32. Needs subgroups of SUBGROUP_SIZE.
 //
 // The kernel supplies runs of eight elements, which lie along the depth if x_ALONG_DEPTH and else
@@ -6,9 +6,7 @@
 // one line, or with x_GATHERED the same run of neighbouring lines, which suits runs whose own
 // elements lie far apart in memory.
 
-#extension GL_KHR_cooperative_matrix : require
-#extension GL_KHR_memory_scope_semantics : require
-#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+#include "matmul/matrix_types.glsl"
 #pragma use_vulkan_memory_model
 
 #define RUN 8

@@ -1,10 +1,8 @@
 // Finds which elements of a cooperative matrix of SIDE by SIDE each invocation of a subgroup holds.
-// `places` is (2, SUBGROUP_SIZE, HELD): positions in C order, in sums and then in a left operand.
+// `places` is (2, SUBGROUP_SIZE, HELD): positions in C order, in sums and then in a left operand of T.
 // It is left alone where an invocation holds another number than HELD.
 
-#extension GL_KHR_cooperative_matrix : require
-#extension GL_KHR_memory_scope_semantics : require
-#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+#include "matmul/matrix_types.glsl"
 
 parameters {
     InOut places;
@@ -20,14 +18,15 @@ void note(uint kind, uint element, float place) {
     store_bits4(address_of(p.places, Index(at), 4), uint(place));
 }
 
+uint paired(vec2 pair) { return T_encode(pair.x) | T_encode(pair.y) << 16; }
+
 void main() {
     for (uint at = gl_LocalInvocationID.x; at < SIDE * SIDE / 8; at += WORKGROUP_SIZE) {
         vec4 low = 8 * at + vec4(0, 1, 2, 3);
         vec4 high = low + 4;
         floats[2 * at] = floatBitsToUint(low);
         floats[2 * at + 1] = floatBitsToUint(high);
-        halves[at] = uvec4(packHalf2x16(low.xy), packHalf2x16(low.zw), packHalf2x16(high.xy),
-                           packHalf2x16(high.zw));
+        halves[at] = uvec4(paired(low.xy), paired(low.zw), paired(high.xy), paired(high.zw));
     }
     barrier();
     coopmat<float, gl_ScopeSubgroup, SIDE, SIDE, gl_MatrixUseAccumulator> sums;

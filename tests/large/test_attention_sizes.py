@@ -7,7 +7,7 @@ from support import sample
 
 
 @pytest.mark.parametrize("width", [40, 64, 128, 160])
-@pytest.mark.parametrize("dtype", ["float32", "float16"])
+@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
 def test_heads_of_real_models(large, dtype, width):
     shape = (2, 4, 2, large(33, 777), large(40, 1030), large(16, width), large(24, width))
     compare(shape, dtype, causal=True, spread=4)

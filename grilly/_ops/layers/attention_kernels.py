@@ -13,6 +13,7 @@ from grilly._ops.product.tiling import matrix_shape
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._device import Device
+from grilly._runtime._dtypes import DType
 
 _FORWARD, _QUERY_GRADIENT, _KEY_GRADIENT = range(3)
 # Wider results are computed in chunks, each of which finds the scores again.
@@ -111,8 +112,10 @@ def _fits(device: Device, tiling: AttentionTiling, shared_quads: int) -> bool:
     )
 
 
-def _held_variant(device: Device, which: int, width: int, side: int) -> _Variant | None:
-    layout = matrix_layout(device, side)
+def _held_variant(
+    device: Device, dtype: DType, which: int, width: int, side: int
+) -> _Variant | None:
+    layout = matrix_layout(device, dtype, side)
     if layout is None:
         return None
     wanted = (TUNING.held_attention if width <= _NARROW else TUNING.wide_held_attention)[which]
@@ -144,13 +147,14 @@ def _passed_variant(device: Device, which: int, width: int, side: int) -> _Varia
     return _Variant(tiling, width, side, choices) if _fits(device, tiling, quads) else None
 
 
-def _matrix_variant(device: Device, which: int, width: int) -> _Variant | None:
-    shape = matrix_shape(device, _dtypes.float16)
+def _matrix_variant(device: Device, dtype: DType, which: int, width: int) -> _Variant | None:
+    shape = matrix_shape(device, dtype)
     if shape is None or len(set(shape)) > 1 or width > _WIDEST:
         return None
     side = shape[0]
     width = ceiling_divide(width, side) * side
-    return _held_variant(device, which, width, side) or _passed_variant(device, which, width, side)
+    held = _held_variant(device, dtype, which, width, side)
+    return held or _passed_variant(device, which, width, side)
 
 
 def _register_variant(device: Device, which: int, width: int, few: bool) -> _Variant:
@@ -182,8 +186,8 @@ def _launch(
     width = max(x.shape[3] for x in written)
     few = which == _FORWARD and queries <= _FEW_QUERIES
     variant = None
-    if query.dtype == _dtypes.float16 and alignment == 8 and not few:
-        variant = _matrix_variant(query.device, which, max(widths))
+    if alignment == 8 and not few:
+        variant = _matrix_variant(query.device, query.dtype, which, max(widths))
     tiling, chunk, side, choices = variant or _register_variant(query.device, which, width, few)
     tiles = ceiling_divide(own[0].shape[2], tiling.tile_own)
     if mask is not None:

@@ -14,6 +14,7 @@ from grilly import _native
 from grilly._compiler.shader import shader
 from grilly._runtime import _dtypes
 from grilly._runtime._device import Device
+from grilly._runtime._dtypes import DType
 from grilly._runtime._recording import unrecorded
 from grilly._runtime._statistics import uncounted
 
@@ -56,12 +57,12 @@ def describe(places: NDArray[Any], side: int) -> MatrixLayout | None:
 
 
 @functools.cache
-def matrix_layout(device: Device, side: int) -> MatrixLayout | None:
+def matrix_layout(device: Device, dtype: DType, side: int) -> MatrixLayout | None:
     lanes = device.limits["subgroup_size"]
     if lanes > side**2:
         return None
     with uncounted(), unrecorded():
         places = _native.full(device._context, (2, lanes, side**2 // lanes), _dtypes.int32, 0)
-        probe = shader("matmul/probe_layout.comp", lanes, SIDE=side, SUBGROUP_SIZE=lanes)
+        probe = shader("matmul/probe_layout.comp", lanes, T=dtype, SIDE=side, SUBGROUP_SIZE=lanes)
         probe.launch(1, places=places)
         return describe(_native.read_host(places), side)

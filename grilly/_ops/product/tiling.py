@@ -16,7 +16,7 @@ from grilly._runtime._dtypes import DType, kind_of
 from grilly._runtime._recording import unrecorded
 from grilly._runtime._statistics import uncounted
 
-# Bound an invocation's time and its rounding error. Matrix units are quicker, and their float16
+# Bound an invocation's time and its rounding error. Matrix units are quicker, and their 16-bit
 # results hide more of it.
 LONGEST_SPLIT, _LONGEST_MATRIX_SPLIT = 8192, 32768
 # Up to this many parts are summed as a pending expression, which joins the kernel that uses it.
@@ -57,7 +57,10 @@ def sum_dtype_of(dtype: DType) -> DType:
 def matrix_shape(device: Device, dtype: DType) -> tuple[int, ...] | None:
     """The rows, columns and depth of the cooperative matrices that multiply `dtype`, if any do."""
     needs = ("cooperative_matrix", "small_storage", "subgroups")
-    if dtype != _dtypes.float16 or not all(device.capabilities[need] for need in needs):
+    in_bfloat16 = _dtypes.is_bfloat16(dtype) and device.capabilities["bfloat16_matrix"]
+    if not (dtype == _dtypes.float16 or in_bfloat16):
+        return None
+    if not all(device.capabilities[need] for need in needs):
         return None
     if _FEWEST_SUBGROUPS * device.limits["subgroup_size"] > device.limits["workgroup_invocations"]:
         return None

@@ -1,6 +1,6 @@
 // One pass of attention, without the matrix of scores. A workgroup computes WIDTH columns of the
 // results for TILE_OWN rows of one head, and walks the rows opposite TILE_WALKED at a time.
-// With SIDE above 0 it needs cooperative matrices, float16 and subgroups.
+// With SIDE above 0 it needs cooperative matrices of T, and subgroups.
 
 #include "nn/attention/problem.glsl"
 #if SIDE > 0

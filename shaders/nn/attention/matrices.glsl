@@ -1,12 +1,10 @@
-// The products of float16 attention, with cooperative matrices of SIDE by SIDE and subgroups of
+// The products of 16-bit attention, with cooperative matrices of SIDE by SIDE and subgroups of
 // SUBGROUP_SIZE. Rows must be aligned to 16 bytes, and at most WIDTH wide.
 //
 // A subgroup owns BLOCKS * SIDE rows, which stay in its matrices, as do their sums. held_scores.glsl or
 // passed_scores.glsl takes the scores from matrices to invocations and back.
 
-#extension GL_KHR_cooperative_matrix : require
-#extension GL_KHR_memory_scope_semantics : require
-#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+#include "matmul/matrix_types.glsl"
 
 #define SUBGROUPS (WORKGROUP_SIZE / SUBGROUP_SIZE)
 #define SUBGROUP_ROWS (TILE_OWN / SUBGROUPS)

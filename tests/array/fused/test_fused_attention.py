@@ -18,7 +18,7 @@ def with_blind_row(mask, nothing):
 
 @pytest.mark.parametrize(("queries", "keys"), [(63, 65), (64, 64), (129, 31), (17, 1)])
 @pytest.mark.parametrize("causal", [False, True])
-@pytest.mark.parametrize("dtype", ["float32", "float16"])
+@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
 def test_lengths_either_side_of_a_tile(fused, dtype, causal, queries, keys):
     compare((2, 4, 2, queries, keys, 16, 24), dtype, causal=causal)
     assert grilly.stats()["host_ops"] == 0
@@ -32,15 +32,16 @@ def test_widths(fused, dtype, width, value_width):
     compare((1, 2, 1, 40, 70, width, value_width), dtype, causal=True)
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float16"])
+@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
 def test_rising_scores_rescale_the_sums(fused, dtype):
     compare((1, 1, 1, 40, 200, 16, 24), dtype, spread=8)
 
 
-def test_matrices_of_unknown_layout(fused, monkeypatch):
-    monkeypatch.setattr(attention_kernels, "matrix_layout", lambda device, side: None)
-    compare((2, 4, 2, 129, 65, 16, 24), "float16", causal=True)
-    compare((1, 1, 1, 40, 200, 16, 24), "float16", spread=8)
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_matrices_of_unknown_layout(fused, monkeypatch, dtype):
+    monkeypatch.setattr(attention_kernels, "matrix_layout", lambda device, dtype, side: None)
+    compare((2, 4, 2, 129, 65, 16, 24), dtype, causal=True)
+    compare((1, 1, 1, 40, 200, 16, 24), dtype, spread=8)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16", "float64"])

@@ -15,7 +15,8 @@ def whole_numbers(shape, dtype="float32", seed=0):
 
 
 def product(xp, a, b):
-    return xp.matmul(a, b) + False  # a sum of zeros has no fixed sign
+    # NumPy multiplies bfloat16 to float32, and a sum of zeros has no fixed sign.
+    return (xp.matmul(a, b) + False).astype(a.dtype)
 
 
 @pytest.mark.parametrize("dtype", ALL)
@@ -92,7 +93,7 @@ def test_float16_operands_that_are_copied_to_align_them(fused, monkeypatch, left
     check(lambda xp, a, b: product(xp, VIEWS[left](a)[:133, :131], b[:131, :130]), a, b)
 
 
-@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32"])
 @pytest.mark.parametrize("vectors", [1, 3])
 def test_large_thin_products(fused, dtype, vectors):
     matrix, few = whole_numbers((72, 200), dtype), whole_numbers((vectors, 200), dtype, seed=1)
@@ -120,6 +121,18 @@ def test_float16_is_summed_in_float32(mode, depth):
     assert_same(
         xp.asarray(a) @ xp.ones((2, depth, 16), "float16"),
         np.full((2, 24, 16), 4095 + depth, "float16"),
+    )
+
+
+def test_bfloat16_keeps_its_range_and_is_summed_in_float32(mode):
+    a, b = np.ones((24, 600)), np.ones((600, 16))
+    a[:, 0] = 512
+    a *= 2.0 ** np.linspace(-100, 84, 24)[:, None]
+    b *= 2.0 ** np.arange(-16, 16, 2)
+    a[3, 5], b[7, 2] = np.nan, -np.inf
+    found = xp.asarray(a.astype("bfloat16")) @ xp.asarray(b.astype("bfloat16"))
+    np.testing.assert_array_equal(
+        xp.asnumpy(found).astype("float32"), (a @ b).astype("bfloat16").astype("float32")
     )
 
 
