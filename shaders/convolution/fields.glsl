@@ -6,3 +6,4 @@
     Index channels;  // of x, in a group
     Index filters;   // in a group
     Index groups;
+    Divisor plane;  // the pixels of an image, in an operand that is read along them

@@ -1,11 +1,14 @@
 // A convolution or its input gradient, as a matrix product whose operands are never stored. The
 // rows are a group's filters, the columns are the pixels of one phase in all images, and the depth
 // runs over taps and, within each, channels padded to whole runs. A workgroup computes one tile.
+// X_READING is along pixels only for a filter of one tap, which takes each pixel of x in turn.
+
+#include "convolution/runs.glsl"
 
 #define A_ALONG_DEPTH false
 #define A_GATHERED false
-#define B_ALONG_DEPTH true
-#define B_GATHERED true
+#define B_ALONG_DEPTH (X_READING < PIXELS)
+#define B_GATHERED (X_READING == GATHERED_CHANNELS)
 
 parameters {
     Input x;
@@ -27,6 +30,7 @@ parameters {
 };
 
 #include "matmul/any_tile.glsl"
+#include "convolution/load_runs.glsl"
 #include "convolution/source.glsl"
 #include "convolution/taps.glsl"
 
@@ -51,6 +55,9 @@ Place pixel_of(Index column) {
 }
 
 Place turn_of(Index depth) {
+    if (X_READING >= PIXELS) {
+        return Place(depth, 0, 0);
+    }
     Index channel = split_off(depth, p.padded_channels);
     Index x = split_off(depth, turns_across);
     return Place(channel, depth, x);
@@ -66,6 +73,11 @@ Run fetch_a(Index row, Index depth) {
 }
 
 Run fetch_b(Index column, Index depth) {
+    if (X_READING >= PIXELS) {
+        Index end = depth < min(depth_end, p.channels) ? p.images * p.plane.value : 0;
+        Index channel_offset = (group * p.channels + depth) * p.x_strides[1];
+        return load_pixels(X_READING, p.x, channel_offset, p.x_strides[0], column, end);
+    }
     Place pixel = pixel_of(column);
     Place turn = turn_of(depth);
     Index y = source_at(taps_y, pixel.y, turn.y);
@@ -73,7 +85,7 @@ Run fetch_b(Index column, Index depth) {
     Index offset = OFFSET_OF(p.x_strides, pixel.layer, group * p.channels + turn.layer, y, x);
     bool inside = is_inside(y, x);
     bool present = inside && pixel.layer < p.images && depth < depth_end;
-    return gather_run(p.x, offset, p.x_strides[1], present ? p.channels - turn.layer : 0, WHOLE_RUNS);
+    return load_channels(X_READING, p.x, offset, p.x_strides[1], present ? p.channels - turn.layer : 0);
 }
 
 void write_quad(Index row, Index column, SUM4 sums) {
@@ -99,9 +111,11 @@ void write_quad(Index row, Index column, SUM4 sums) {
 }
 
 void main() {
-    split = locate_tile(p.row_tiles, p.column_tiles);
-    phase_x = split_off(split, phase_count(1));
-    phase_y = split_off(split, phase_count(0));
+    // The phases of a tile run together, so that their interleaved results meet in the cache.
+    Index workgroup = workgroup_index();
+    phase_x = split_off(workgroup, phase_count(1));
+    phase_y = split_off(workgroup, phase_count(0));
+    split = locate_tile(workgroup, p.row_tiles, p.column_tiles);
     group = split_off(split, p.groups);
     if (split >= p.splits) {
         return;

@@ -29,6 +29,10 @@ Run load_run(uint64_t base, Index offset, bool present) {
     return run;
 }
 
+uvec2 load_quad(uint64_t base, Index offset, bool present) {
+    return present ? Words2(address_of(base, offset, 2)).value : uvec2(0);
+}
+
 Run gather_run(uint64_t base, Index offset, Index stride, Index count, bool all_or_none) {
     Run run = Run(uvec4(0), uvec4(0));
     [[unroll]] for (int pair = 0; pair < RUN / 2; ++pair) {

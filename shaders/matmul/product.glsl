@@ -40,7 +40,7 @@ uint64_t b_matrix_base;
 
 // Returns whether the workgroup has work.
 bool locate_product() {
-    matrix = locate_tile(p.row_tiles, p.column_tiles);
+    matrix = locate_tile(workgroup_index(), p.row_tiles, p.column_tiles);
     Index split = matrix;
     a_matrix_base = p.a;
     b_matrix_base = p.b;

@@ -19,11 +19,17 @@ Index depth_end;
 // Takes four results of a row, COLUMN_STEP apart. They may lie past the matrix's edges.
 void write_quad(Index row, Index column, SUM4 sums);
 
-// Finds the workgroup's tile, and returns the number of its matrix.
-Index locate_tile(Divisor row_tiles, Divisor column_tiles) {
-    Index matrix = workgroup_index();
-    first_column = split_off(matrix, column_tiles) * Index(TILE_COLUMNS);
-    first_row = split_off(matrix, row_tiles) * Index(TILE_ROWS);
+// Finds the workgroup's tile, and returns the number of its matrix. Neighbouring workgroups cross
+// the shorter side, so that only the smaller operand is read again later, and that from the cache.
+Index locate_tile(Index workgroup, Divisor row_tiles, Divisor column_tiles) {
+    Index matrix = workgroup;
+    if (row_tiles.value < column_tiles.value) {
+        first_row = split_off(matrix, row_tiles) * Index(TILE_ROWS);
+        first_column = split_off(matrix, column_tiles) * Index(TILE_COLUMNS);
+    } else {
+        first_column = split_off(matrix, column_tiles) * Index(TILE_COLUMNS);
+        first_row = split_off(matrix, row_tiles) * Index(TILE_ROWS);
+    }
     return matrix;
 }
 

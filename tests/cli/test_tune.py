@@ -67,8 +67,11 @@ def test_a_convolutions_trial_is_the_work_that_its_rate_assumes(device, monkeypa
     trials = []
 
     def plan_only(x, weight, bias, shape, geometry, transposed):
-        plan = convolution._plan_convolution(device, x.dtype, geometry, x.shape, shape, transposed)
-        trials.append((plan, shape, math.prod(shape) * math.prod(weight.shape[1:])))
+        products = math.prod(shape) * math.prod(weight.shape[1:])
+        _, reading = convolution.readable(x, 1, products, False)
+        assert reading == convolution.GATHERED_CHANNELS
+        problem = geometry, x.shape, shape, transposed, reading
+        trials.append((convolution._plan_convolution(device, x.dtype, *problem), shape, products))
 
     monkeypatch.setattr(convolution, "convolve", plan_only)
     watch = SimpleNamespace(device=device, seconds=lambda work, kernel: work() or 1.0)

@@ -16,11 +16,20 @@ from grilly import _native
 from grilly._compiler.shader import ceiling_divide, workgroups_for
 from grilly._native import Array
 from grilly._ops.layers import steps
+from grilly._ops.layers.convolution_runs import (
+    GATHERED_CHANNELS,
+    PIXELS,
+    padded_copy,
+    readable,
+    run_length,
+    table_for,
+    whole_runs,
+)
 from grilly._ops.layers.geometry import Geometry
 from grilly._ops.pieces import UNTILED_WORK, LongKernel, long_shader
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.product.product_tuning import planner
-from grilly._ops.product.tiling import choose_split, matrix_shape, sum_parts
+from grilly._ops.product.tiling import choose_split, sum_parts
 from grilly._runtime import _views
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
@@ -105,14 +114,6 @@ class Plan(NamedTuple):
     packed_shape: tuple[int, ...] | None = None  # of the weights
 
 
-def run_length(device: Device, dtype: DType) -> int:
-    return 8 if matrix_shape(device, dtype) else 4
-
-
-def whole_runs(count: int, run: int) -> int:
-    return ceiling_divide(count, run) * run
-
-
 def source_arguments(geometry: Geometry, x_shape: tuple[int, ...], filters: int) -> dict[str, Any]:
     return {
         "x_size": x_shape[2:],
@@ -125,6 +126,10 @@ def source_arguments(geometry: Geometry, x_shape: tuple[int, ...], filters: int)
     }
 
 
+def is_pointwise(geometry: Geometry) -> bool:
+    return tuple(geometry.kernel_size) == (1, 1) and not any(geometry.padding)
+
+
 @planner
 def _plan_convolution(
     device: Device,
@@ -133,6 +138,7 @@ def _plan_convolution(
     x_shape: tuple[int, ...],
     shape: tuple[int, ...],
     transposed: bool,
+    reading: int,
 ) -> Plan:
     kernel_size, stride, _, dilation, groups = geometry
     images, channels, filters = shape[0], x_shape[1] // groups, shape[1] // groups
@@ -141,6 +147,7 @@ def _plan_convolution(
     most_taps = list(map(ceiling_divide, kernel_size, spacing))
     arguments = source_arguments(geometry, x_shape, filters)
     arguments |= {"kernel_size": kernel_size, "tap_spacing": spacing, "images": images}
+    arguments["plane"] = math.prod(x_shape[2:])
     terms = channels * math.prod(most_taps)
     if filters <= FEW_FILTERS and terms <= _MOST_DIRECT_TERMS:
         arguments["result_shape"] = (groups, filters, *shape[2:])
@@ -153,7 +160,8 @@ def _plan_convolution(
     phase_size = list(map(ceiling_divide, shape[2:], phases))
     pixels, depth = images * math.prod(phase_size), math.prod(most_taps) * padded_channels
     batches = groups * math.prod(phases)
-    split = choose_split("convolution", device, dtype, batches, filters, pixels, depth)
+    table = table_for(device, dtype, reading)
+    split = choose_split(table, device, dtype, batches, filters, pixels, depth)
     stores_quads = phases == (1, 1) and math.prod(shape[2:]) % 4 == 0
     kernel = long_shader(
         "convolution/tiled.comp",
@@ -161,7 +169,8 @@ def _plan_convolution(
         split.invocations,
         TRANSPOSED=transposed,
         WHOLE_RUNS=channels == padded_channels,
-        C_VECTOR=stores_quads and bool(split.choices["COOPERATIVE"]),
+        X_READING=reading,
+        C_VECTOR=stores_quads and (reading == PIXELS or bool(split.choices["COOPERATIVE"])),
         **split.choices,
     )
     arguments |= split.arguments | {
@@ -176,15 +185,6 @@ def _plan_convolution(
     return Plan(kernel, split.workgroups, stored_shape, split.choices["C"], arguments, packed_shape)
 
 
-def _packed(by_filters: Array, shape: tuple[int, ...]) -> Array:
-    by_taps = _views.permuted(by_filters, (0, 3, 4, 2, 1))
-    if by_taps.shape == shape:
-        return _native.convert(by_taps, by_taps.dtype)
-    packed = _native.full(by_taps.device._context, shape, by_taps.dtype, 0)
-    packed[..., : by_taps.shape[3], : by_taps.shape[4]] = by_taps
-    return packed
-
-
 def _on_device(
     x: Array,
     weight: Array,
@@ -194,7 +194,16 @@ def _on_device(
     transposed: bool,
 ) -> Array:
     bias = None if bias is None else _views.contiguous(bias)
-    plan = _plan_convolution(x.device, x.dtype, geometry, x.shape, shape, transposed)
+    source, reading = x, GATHERED_CHANNELS
+    if shape[1] > FEW_FILTERS * geometry.groups:
+        phases = geometry.stride if transposed else (1, 1)
+        phase_size = tuple(map(ceiling_divide, shape[2:], phases))
+        is_in_step = phase_size == x.shape[2:] and (transposed or max(geometry.stride) == 1)
+        products = shape[0] * math.prod((x.shape if transposed else shape)[2:]) * weight.size
+        source, reading = readable(
+            x, geometry.groups, products, is_pointwise(geometry) and is_in_step
+        )
+    plan = _plan_convolution(x.device, x.dtype, geometry, x.shape, shape, transposed, reading)
     outputs, inputs, *kernel_size = weight.shape
     output_stride, input_stride, *tap_strides = weight._strides
     outputs //= geometry.groups
@@ -206,10 +215,18 @@ def _on_device(
     if plan.packed_shape is None:
         weights: dict[str, Any] = {"weight": weight, "weight_strides": strides}
     else:
-        weights = {"weight": _packed(weight, plan.packed_shape)}
+        weights = {
+            "weight": padded_copy(_views.permuted(weight, (0, 3, 4, 2, 1)), plan.packed_shape)
+        }
     c = _views.allocate(x, plan.stored_shape, plan.stored_dtype)
     plan.kernel.launch(
-        plan.workgroups, x=x, x_strides=x._strides, bias=bias, c=c, **weights, **plan.arguments
+        plan.workgroups,
+        x=source,
+        x_strides=source._strides,
+        bias=bias,
+        c=c,
+        **weights,
+        **plan.arguments,
     )
     return c if c.ndim == 4 else sum_parts(c, x.dtype)
 

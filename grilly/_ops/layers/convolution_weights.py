@@ -13,18 +13,18 @@ from grilly._ops.layers.convolution import (
     FEW_FILTERS,
     Plan,
     grouped,
+    is_pointwise,
     padded_on_host,
-    run_length,
     source_arguments,
     taps,
-    whole_runs,
 )
+from grilly._ops.layers.convolution_runs import readable, run_length, table_for, whole_runs
 from grilly._ops.layers.geometry import Geometry
 from grilly._ops.pieces import long_shader
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.product.matmul import pending_products
 from grilly._ops.product.product_tuning import planner
-from grilly._ops.product.tiling import choose_split, sum_parts
+from grilly._ops.product.tiling import choose_split, matrix_shape, sum_parts
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _views
 from grilly._runtime._device import Device
@@ -54,6 +54,8 @@ def _plan_weight_gradient(
     geometry: Geometry,
     x_shape: tuple[int, ...],
     gradient_shape: tuple[int, ...],
+    x_reading: int,
+    gradient_reading: int,
 ) -> Plan:
     kernel_size, groups = geometry.kernel_size, geometry.groups
     channels, filters = x_shape[1] // groups, gradient_shape[1] // groups
@@ -61,12 +63,15 @@ def _plan_weight_gradient(
     padded_channels = whole_runs(channels, run)
     columns = math.prod(kernel_size) * padded_channels
     depth = gradient_shape[0] * math.prod(gradient_shape[2:])
-    split = choose_split("convolution", device, dtype, groups, filters, columns, depth)
+    table = table_for(device, dtype, x_reading, gradient_reading)
+    split = choose_split(table, device, dtype, groups, filters, columns, depth)
     kernel = long_shader(
         "convolution/weight_gradient.comp",
         split.work,
         split.invocations,
         WHOLE_RUNS=channels == padded_channels and filters % run == 0,
+        X_READING=x_reading,
+        GRADIENT_READING=gradient_reading,
         **split.choices,
     )
     arguments = source_arguments(geometry, x_shape, filters) | split.arguments
@@ -74,6 +79,7 @@ def _plan_weight_gradient(
         "columns": columns,
         "depth": depth,
         "gradient_size": gradient_shape[2:],
+        "plane": math.prod(gradient_shape[2:]),
         "padded_channels": padded_channels,
         "taps_across": kernel_size[1],
     }
@@ -112,7 +118,14 @@ def _reduced_weight_gradient(gradient: Array, x: Array, geometry: Geometry) -> A
 def _on_device(gradient: Array, x: Array, geometry: Geometry) -> Array:
     if gradient.shape[1] <= FEW_FILTERS * geometry.groups:
         return _reduced_weight_gradient(gradient, x, geometry)
-    plan = _plan_weight_gradient(x.device, x.dtype, geometry, x.shape, gradient.shape)
+    shapes, channels = (x.shape, gradient.shape), x.shape[1] // geometry.groups
+    products = gradient.size * channels * math.prod(geometry.kernel_size)
+    # Pixels lie along the depth here, which only matrix units can take in runs.
+    has_units = matrix_shape(x.device, x.dtype) is not None
+    is_in_step = is_pointwise(geometry) and max(geometry.stride) == 1
+    x, x_reading = readable(x, geometry.groups, products, has_units and is_in_step)
+    gradient, reading = readable(gradient, geometry.groups, products, has_units)
+    plan = _plan_weight_gradient(x.device, x.dtype, geometry, *shapes, x_reading, reading)
     c = _views.allocate(x, plan.stored_shape, plan.stored_dtype)
     plan.kernel.launch(
         plan.workgroups,
@@ -123,7 +136,7 @@ def _on_device(gradient: Array, x: Array, geometry: Geometry) -> Array:
         c=c,
         **plan.arguments,
     )
-    by_taps = sum_parts(c[..., : x.shape[1] // geometry.groups], c.dtype)
+    by_taps = sum_parts(c[..., :channels], c.dtype)
     return _native.convert(_views.permuted(by_taps, (0, 3, 1, 2)), x.dtype)
 
 

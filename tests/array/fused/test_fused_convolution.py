@@ -4,6 +4,8 @@ import torch
 
 import grilly
 import grilly.array as xp
+from grilly._ops.layers import convolution_runs
+from grilly._ops.product.product_tuning import TUNING
 from grilly.array import fused as layers
 from support import assert_same, counting, on_device, running_in, sample
 from tiling_support import forcing, tilings_of
@@ -52,6 +54,9 @@ CASES = {
     "depthwise": ((2, 6, 9, 8), (12, 1, 3, 3), {"groups": 6, "stride": 2, "padding": (1, 2)}),
     "signal": ((2, 5, 40), (7, 5, 5), {"stride": 4, "dilation": 6, "padding": 3}),
     "deep": ((1, 200, 4, 4), (96, 200, 3, 3), {"padding": 1, "stride": (1, 2)}),
+    "pointwise": ((3, 22, 4, 6), (26, 11, 1, 1), {"groups": 2}),
+    "pointwise in quads": ((3, 11, 2, 6), (13, 11, 1, 1), {}),
+    "pointwise and padded": ((2, 8, 2, 2), (8, 8, 1, 1), {"padding": 1, "stride": 2}),
     "many pixels": ((6, 8, 28, 28), (8, 8, 3, 3), {}),
 }
 
@@ -72,6 +77,44 @@ def test_other_dtypes(place, dtype):
 def test_every_tiling(fused, dtype, tiling):
     with forcing(tiling):
         check_all_three((3, 18, 8, 7), (130, 18, 3, 3), dtype, padding=1)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "tiling"),
+    [("float32", tiling) for tiling in TUNING.tilings["convolution"]]
+    + [("float16", tiling) for tiling in TUNING.tilings["cooperative matmul"]],
+    ids=str,
+)
+def test_every_tiling_along_pixels(fused, dtype, tiling):
+    with forcing(tiling):
+        check_all_three((3, 18, 4, 11), (130, 18, 1, 1), dtype)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+@pytest.mark.parametrize("case", ["strided", "one channel", "everything"])
+def test_images_that_are_copied_with_their_channels_last(fused, monkeypatch, case, dtype):
+    monkeypatch.setattr(convolution_runs, "_COPY_WORTHY_USES", 0)
+    monkeypatch.setattr(convolution_runs, "_COPY_WORTHY_PRODUCTS", 0)
+    grilly._native.forget_plans()
+    x_shape, weight_shape, options = CASES[case]
+    check_all_three(x_shape, weight_shape, dtype, **options)
+    grilly._native.forget_plans()
+
+
+@pytest.mark.parametrize("skipped", [8, 4, 1])
+@pytest.mark.parametrize("axes", [(0, 2, 3, 1), (0, 1, 2, 3)], ids=["channels last", "first"])
+def test_runs_are_loaded_only_where_they_are_aligned(fused, axes, skipped):
+    def among_nans(data):
+        if data.ndim != 4:
+            return xp.asarray(data)
+        stored = data.transpose(axes)
+        around = np.full((len(data), data[0].size + 8), np.nan, data.dtype)
+        inside = np.s_[:, skipped : skipped + data[0].size]
+        around[inside] = stored.reshape(len(data), -1)
+        view = xp.reshape(xp.asarray(around)[inside], stored.shape, copy=False)
+        return xp.permute_dims(view, tuple(np.argsort(axes).tolist()))
+
+    check_all_three((3, 16, 2, 4), (16, 8, 1, 1), "float16", among_nans, groups=2)
 
 
 @pytest.mark.parametrize("case", ["everything", "depthwise"])
