@@ -1,7 +1,8 @@
 """One direction of one recurrent layer, as a single node of the graph.
 
-Only what depends on the step before is computed step by step. Backward finds the gates and their
-slopes for all steps at once, and the gradient of each weight in one product.
+Only what depends on the step before is computed step by step, by a plan that runs no Python.
+Backward finds the gates and their slopes for all steps at once, and the gradient of each weight in
+one product.
 """
 
 from typing import Any
@@ -13,7 +14,7 @@ from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd import Function, grad, is_grad_enabled
 from grilly_nn.autograd._conversion import converted
 from grilly_nn.autograd._primitive import ops
-from grilly_nn.functional._gates import Kind, Slopes, cut, widened
+from grilly_nn.functional._gates import KINDS, Kind, Slopes, cut, widened
 from grilly_nn.functional._linear import linear
 from grilly_nn.functional._spatial import array_or_none
 
@@ -59,35 +60,64 @@ def _summed_products(gradients: xp.ndarray, inputs: xp.ndarray) -> xp.ndarray:
     return fused.linear(_rows(gradients).T, _rows(xp.astype(inputs, gradients.dtype, copy=False)).T)
 
 
+@fused.planned
+def _step_forward(
+    mode: str, given: xp.ndarray, before: xp.ndarray, after: xp.ndarray, cell: Any, *weights: Any
+) -> Any:
+    """Writes the next hidden state to `after`, and returns the next cell."""
+    kind, (weight, bias, projection) = KINDS[mode], weights
+    gates = (cut(xp, x, kind.gates) for x in (given, fused.linear(before, weight, bias)))
+    hidden, cell = kind.step(xp, *gates, before, cell)
+    if projection is not None:
+        hidden = fused.linear(xp.astype(hidden, given.dtype, copy=False), projection)
+    after[...] = hidden
+    return cell
+
+
+@fused.planned
+def _step_back(
+    of_hidden: xp.ndarray,
+    of_cell: Any,
+    at_this_step: list[Any],
+    is_last_gate: xp.ndarray,
+    weight: xp.ndarray,
+    projection: Any,
+) -> tuple[Any, Any]:
+    """Overwrites the step's slopes with its gradients, and returns those of the states before."""
+    of_output, of_state, gates, carried, through_cell = at_this_step
+    arriving = widened(xp, of_output) + of_hidden
+    if projection is not None:
+        of_state[...] = arriving
+        arriving = widened(xp, fused.linear(of_state, projection.T))
+    if through_cell is None:
+        gates[...] = gates * arriving[:, None]
+    else:
+        of_cell = of_cell + arriving * through_cell
+        grilly.evaluate(of_cell)
+        gates[...] = gates * xp.where(is_last_gate, arriving[:, None], of_cell[:, None])
+        of_cell = of_cell * carried
+    side_by_side = xp.reshape(gates, (len(gates), gates.shape[1] * gates.shape[2]))
+    of_hidden = fused.linear(side_by_side[:, : len(weight)], weight.T)
+    if carried is not None and through_cell is None:
+        grilly.evaluate(arriving)
+        of_hidden = of_hidden + arriving * carried
+    return of_hidden, of_cell
+
+
 def _through_time(
     slopes: Slopes, grads: tuple[Any, ...], weight: xp.ndarray, projection: xp.ndarray | None
 ) -> tuple[Any, ...]:
     """The gradients of every step's gates and hidden state, and of the first state and cell."""
     of_outputs, of_hidden, of_cell = map(array_or_none, grads)
     length, batch, width = slopes.gates[0].shape
-    # Each step's slopes are overwritten with its gradients.
     apart = xp.stack([xp.astype(x, weight.dtype, copy=False) for x in slopes.gates], axis=2)
-    of_gates = xp.reshape(apart, (length, batch, len(slopes.gates) * width))
-    of_recurrent = of_gates[..., : len(weight)]
     of_states = None if projection is None else xp.empty_like(of_outputs)
-    is_last_gate = xp.arange(4, device=weight.device)[:, None] == 3
-    carried: Any = slopes.carried
+    series = of_outputs, of_states, apart, slopes.carried, slopes.through_cell
+    constants = xp.arange(4, device=weight.device)[:, None] == 3, weight, projection
     for time in reversed(range(length)):
-        arriving = widened(xp, of_outputs[time]) + of_hidden
-        if of_states is not None and projection is not None:
-            of_states[time] = arriving
-            arriving = widened(xp, fused.linear(of_states[time], projection.T))
-        if slopes.through_cell is None:
-            apart[time] = apart[time] * arriving[:, None]
-        else:
-            of_cell = of_cell + arriving * slopes.through_cell[time]
-            grilly.evaluate(of_cell)
-            apart[time] = apart[time] * xp.where(is_last_gate, arriving[:, None], of_cell[:, None])
-            of_cell = of_cell * carried[time]
-        of_hidden = fused.linear(of_recurrent[time], weight.T)
-        if carried is not None and slopes.through_cell is None:
-            grilly.evaluate(arriving)
-            of_hidden = of_hidden + arriving * carried[time]
+        at_this_step = [None if x is None else x[time] for x in series]
+        of_hidden, of_cell = _step_back(of_hidden, of_cell, at_this_step, *constants)
+    of_gates = xp.reshape(apart, (length, batch, len(slopes.gates) * width))
     return of_gates, of_states, of_hidden, of_cell
 
 
@@ -95,23 +125,15 @@ class Recurrence(Function):
     """From the input's gates `(L, N, G)` and the first state, to all hidden states and the last."""
 
     @staticmethod
-    def forward(ctx: Any, kind: Kind, *operands: Any) -> tuple[Any, ...]:
+    def forward(ctx: Any, mode: str, *operands: Any) -> tuple[Any, ...]:
         given, hidden, cell, weight, bias, projection = map(array_or_none, operands)
         states = xp.empty((len(given) + 1, *hidden.shape), dtype=given.dtype, device=given.device)
         states[0] = hidden
         for time in range(len(given)):
-            recurrent = fused.linear(states[time], weight, bias)
-            hidden, cell = kind.step(
-                xp,
-                cut(xp, given[time], kind.gates),
-                cut(xp, recurrent, kind.gates),
-                states[time],
-                cell,
+            cell = _step_forward(
+                mode, given[time], states[time], states[time + 1], cell, weight, bias, projection
             )
-            if projection is not None:
-                hidden = fused.linear(xp.astype(hidden, given.dtype, copy=False), projection)
-            states[time + 1] = hidden
-        ctx.kind = kind
+        ctx.kind = KINDS[mode]
         ctx.save_for_backward(Tensor(states), *operands)
         # Copies, so that the caller may write to them.
         last_cell = None if cell is None else Tensor(xp.astype(cell, given.dtype))

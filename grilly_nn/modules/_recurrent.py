@@ -11,7 +11,6 @@ from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd import lower_precision
 from grilly_nn.autograd._primitive import on_one_device, ops
 from grilly_nn.functional._dropout import checked_probability, dropout
-from grilly_nn.functional._gates import KINDS
 from grilly_nn.functional._linear import linear
 from grilly_nn.functional._recurrence import Recurrence
 from grilly_nn.modules._checks import layer_count
@@ -65,7 +64,7 @@ class _Layers(RecurrentWeights):
         reverse = suffix.endswith("reverse")
         given = linear(x.flip(0) if reverse else x, weight_ih, bias_ih)
         output, *last = Recurrence.apply(
-            KINDS[self.mode], *on_one_device(given, hidden, cell, weight_hh, bias_hh, projection)
+            self.mode, *on_one_device(given, hidden, cell, weight_hh, bias_hh, projection)
         )
         return output.flip(0) if reverse else output, [one for one in last if one is not None]
 

@@ -177,13 +177,19 @@ def choose_split(
     return Split(invocations, choices, tiles * splits, splits, arguments, fewest_cycles, work)
 
 
+def _in_pairs(parts: Array, first: int, end: int) -> Array:
+    """A chain would be so deep that fusion cut it off from the kernel that uses it."""
+    middle = (first + end) // 2
+    if middle == first:
+        return parts[first]
+    return _in_pairs(parts, first, middle) + _in_pairs(parts, middle, end)
+
+
 def sum_parts(parts: Array, dtype: DType) -> Array:
     """The sum over the first axis, in a fixed order."""
     count = parts.shape[0]
     if count > _MOST_PENDING_PARTS:
         total = reduce_on_device("add", parts, (0,), parts.shape[1:], parts.dtype)
     else:
-        total = parts[0]
-        for part in range(1, count):
-            total = total + parts[part]
+        total = _in_pairs(parts, 0, count)
     return total if total.dtype == dtype else convert(total, dtype)

@@ -116,7 +116,12 @@ def _public_module(body: Callable[..., Any]) -> str:
 
 
 def planned(body: Body) -> Body:
-    """As `function`, for one that NumPy lacks."""
+    """Has a function of arrays repeat its steps with no Python, for arguments that it has seen.
+
+    Those are arrays of the same shapes, strides and dtypes, and equal numbers, strings and None,
+    alone or in tuples and lists. The function must depend on its arguments alone, and have no
+    effect but writing to them. A call that reads data, or is given anything else, runs in Python.
+    """
     return cast(Body, _published(body, _public_module(body), None))
 
 

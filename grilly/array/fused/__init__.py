@@ -23,6 +23,7 @@ from grilly._runtime._recording import (
     unrecorded,
 )
 from grilly.array._common._checked import checked
+from grilly.array._common._function import planned
 from grilly.array.fused._attention import attention, attention_backward, attention_dropout_mask
 from grilly.array.fused._channel_norms import (
     batch_norm,
@@ -89,6 +90,7 @@ __all__ = [
     "memory_allocated",
     "memory_reserved",
     "on_replay",
+    "planned",
     "replay_only_while",
     "reset_peak_memory_stats",
     "rms_norm",

@@ -22,6 +22,7 @@ from grilly._runtime._recording import on_replay as on_replay
 from grilly._runtime._recording import replay_only_while as replay_only_while
 from grilly._runtime._recording import unrecorded as unrecorded
 from grilly.array._common._checked import checked as checked
+from grilly.array._common._function import planned as planned
 
 def attention(
     query: ArrayLike,

@@ -3,6 +3,8 @@ import pytest
 
 import grilly
 import grilly_nn as nn
+from grilly_nn.functional import _recurrence
+from grilly_nn.functional._gates import cut, widened
 from nn_support import TORCH, assert_close, check_module, tensor_of, twins
 from support import counting, sample
 
@@ -96,6 +98,22 @@ def test_a_step_takes_few_launches_and_no_download(fused, name, most):
         assert counts["downloads"] == 0
         launches.append(counts["dispatches"])
     assert (launches[1] - launches[0]) // 20 <= most
+
+
+@pytest.mark.parametrize("name", ["RNN", "GRU", "LSTM"])
+def test_a_known_step_runs_no_python(fused, monkeypatch, name):
+    module, x = getattr(nn, name)(3, 4), nn.randn(40, 4, 3)
+    gradients, calls = [], []
+    monkeypatch.setattr(_recurrence, "widened", lambda *given: calls.append(1) or widened(*given))
+    monkeypatch.setattr(_recurrence, "cut", lambda *given: calls.append(1) or cut(*given))
+    for _ in range(3):
+        module.zero_grad()
+        calls.clear()
+        module(x)[0].square().sum().backward()
+        gradients.append(module.weight_hh_l0.grad.tolist())
+    # Backward cuts the gates of all steps at once.
+    assert len(calls) == 2
+    assert gradients[0] == gradients[2]
 
 
 def test_a_jitted_step_matches_the_eager_one(fused):
