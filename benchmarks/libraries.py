@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
+import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -196,7 +197,15 @@ class PyTorch(Library):
         if self.on_gpu:
             self.device = self._torch.cuda.get_device_name()
 
+    def upload(self, array: NDArray[Any]) -> Any:
+        # PyTorch and NumPy exchange no bfloat16, so it travels as float32.
+        if array.dtype == ml_dtypes.bfloat16:
+            return self.xp.asarray(array.astype(np.float32)).bfloat16()
+        return self.xp.asarray(array)
+
     def download(self, array: Any) -> NDArray[Any]:
+        if array.dtype == self._torch.bfloat16:
+            return self.download(array.float()).astype(ml_dtypes.bfloat16)
         return np.asarray(array.cpu().numpy())
 
     def wait(self, result: Any) -> None:

@@ -25,21 +25,43 @@ CHECKED_STEPS = 3
 STEPS_BEFORE_CAPTURE = 3
 # Of the batch, without a GPU.
 SMALL_SCALE = 1 / 32
+# For each network of models.py: what builds it, its batch size, and the length or side of a sample.
+MODELS = {
+    "gpt2": ("gpt2", 8, 1024),
+    "resnet50": ("resnet50", 64, 224),
+    "lstm": ("Lstm", 64, 128),
+    "token": ("gpt2", 1, 1),
+}
+SMALL_SAMPLE = 16
 
 
 @dataclass(frozen=True)
 class Case:
     name: str
     network: str
-    autocast: bool = False
+    autocast: str | None = None  # its dtype
+
+    @property
+    def is_model(self) -> bool:
+        """Such a step is run as people run it.
+
+        Its loss is read each time, the optimizer is fused, and cuDNN may use TF32 and try kernels.
+        """
+        return self.network in MODELS
 
 
 CASES = [
     Case("MLP 784-256-10, batch 128", "mlp"),
     Case("6 encoder layers, batch 32 x 256", "transformer"),
-    Case("the same, autocast", "transformer", autocast=True),
+    Case("the same, autocast", "transformer", "float16"),
     Case("ResNet, batch 128", "resnet"),
-    Case("the same, autocast", "resnet", autocast=True),
+    Case("the same, autocast", "resnet", "float16"),
+    Case("GPT-2 124M, batch 8 x 1024, bfloat16 autocast", "gpt2", "bfloat16"),
+    Case("the same, float16", "gpt2", "float16"),
+    Case("ResNet-50, batch 64, float16 autocast", "resnet50", "float16"),
+    Case("the same, float32", "resnet50"),
+    Case("2 LSTM layers of 512, batch 64 x 128", "lstm"),
+    Case("GPT-2 124M, one token, no training", "token"),
 ]
 
 
@@ -50,6 +72,7 @@ class Step:
     case: Case
     jitted: bool = False
     graphed: bool = False  # PyTorch replays a CUDA graph, where it has CUDA
+    compiled: bool = False  # PyTorch's model and loss go through torch.compile
 
 
 STEPS = {
@@ -71,10 +94,33 @@ def batch_size(network: str, scale: float) -> int:
     return max(2, round((32 if network == "transformer" else 128) * scale))
 
 
+def build_model(
+    nn: Any, network: str, small: bool
+) -> tuple[Any, Sequence[Any], Callable[..., Any]]:
+    models, random = ported.load("benchmarks.models", {"grilly_nn": nn}), np.random.default_rng(0)
+    builder, count, size = MODELS[network]
+    if small:
+        count, size = min(count, 2), min(size, SMALL_SAMPLE)
+    if network == "resnet50":
+        images = random.standard_normal((count, 3, size, size), np.float32)
+        batch = [images, random.integers(models.CLASSES, size=count)]
+    else:
+        batch = [*random.integers(models.CLASSES, size=(2, count, size))]
+
+    def loss_of(logits: Any, targets: Any) -> Any:
+        if network == "token":
+            return logits.max()
+        return nn.functional.cross_entropy(logits.flatten(0, -2), targets.flatten())
+
+    return getattr(models, builder)(small), batch, loss_of
+
+
 def build(
     nn: Any, network: str, small: bool, scale: float
 ) -> tuple[Any, Sequence[Any], Callable[..., Any]]:
     """Return a model, a batch as NumPy arrays, and the loss."""
+    if network in MODELS:
+        return build_model(nn, network, small)
     random, count = np.random.default_rng(0), batch_size(network, scale)
     if network == "transformer":
         width, layers, length = (48, 1, 16) if small else (384, 6, 256)
@@ -95,6 +141,7 @@ def make_step(
     small: bool,
     scale: float,
     device: str,
+    compiled: bool = False,
     **optimizer_options: Any,
 ) -> Callable[[], Any]:
     """`weights` is filled by the first model, and the later ones start from it."""
@@ -104,12 +151,23 @@ def make_step(
         weights.update({key: value.cpu().numpy().copy() for key, value in state})
     model.load_state_dict({key: nn.tensor(value) for key, value in weights.items()})
     x, y = (nn.tensor(part, device=device) for part in batch)
+    if case.is_model:
+        optimizer_options["fused"] = True
     optimizer = nn.optim.AdamW(model.to(device).parameters(), 1e-4, **optimizer_options)
+    dtype = case.autocast and getattr(nn, case.autocast)
+
+    def find_loss() -> Any:
+        with nn.autocast(device, dtype=dtype) if case.autocast else contextlib.nullcontext():
+            return loss_of(model(x), y)
+
+    forward = nn.compile(find_loss) if compiled else find_loss
 
     def step() -> Any:
+        if case.network == "token":
+            with nn.no_grad():
+                return forward()
         optimizer.zero_grad()
-        with nn.autocast(device, dtype=nn.float16) if case.autocast else contextlib.nullcontext():
-            loss = loss_of(model(x), y)
+        loss = forward()
         loss.backward()
         optimizer.step()
         return loss.detach()
@@ -162,17 +220,17 @@ def time_step(library: Library, step: Callable[[], Any]) -> float:
     return statistics.median(run(calls) for _ in range(BATCHES if library.on_gpu else 1))
 
 
-def measure(
-    library: Library, memory: Any, make: Callable[[], Callable[[], Any]], graphed: bool
-) -> Run:
+def measure(library: Library, memory: Any, make: Callable[[], Callable[[], Any]], row: Step) -> Run:
     gc.collect()
     library.free_memory()
     before = memory.memory_allocated() if memory else 0
     step = make()
     if memory:
         memory.reset_peak_memory_stats()
-    losses = [step().item() for _ in range(CHECKED_STEPS + graphed * STEPS_BEFORE_CAPTURE)]
-    timing = single_timing(time_step(library, step))
+    losses = [step().item() for _ in range(CHECKED_STEPS + row.graphed * STEPS_BEFORE_CAPTURE)]
+    timing = single_timing(
+        time_step(library, (lambda: step().item()) if row.case.is_model else step)
+    )
     return Run(losses, timing, memory.max_memory_allocated() - before if memory else 0)
 
 
@@ -184,22 +242,23 @@ def run_ours(step: Step, ours: Library, weights: dict[str, Any], scale: float) -
         eager = make_step(grilly_nn, step.case, weights, not ours.on_gpu, scale, "cuda")
         return grilly.jit(eager) if step.jitted else eager
 
-    return measure(ours, grilly, make, step.graphed)
+    return measure(ours, grilly, make, step)
 
 
 def run_theirs(
     step: Step, theirs: Library, weights: dict[str, Any], small: bool, scale: float
 ) -> Run:
     nn, device = ported.torch_as_nn(), "cuda" if theirs.on_gpu else "cpu"
+    nn.backends.cudnn.allow_tf32 = nn.backends.cudnn.benchmark = step.case.is_model
 
     def make() -> Callable[[], Any]:
         eager = functools.partial(make_step, nn, step.case, weights, small, scale, device)
         if step.graphed and theirs.on_gpu:
             # The fused optimizer makes the shortest graph.
             return Graphed(nn.cuda, eager(capturable=True, fused=True))
-        return eager()
+        return eager(step.compiled)
 
-    return measure(theirs, nn.cuda if theirs.on_gpu else None, make, step.graphed)
+    return measure(theirs, nn.cuda if theirs.on_gpu else None, make, step)
 
 
 def agree(case: Case, ours: Run, theirs: Run) -> bool:
@@ -243,6 +302,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Return 0 if our losses follow PyTorch's in every row, and 1 if not."""
     parser = argparse.ArgumentParser(prog="python -m benchmarks.training", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=sorted({case.network for case in CASES}))
+    parser.add_argument(
+        "--compiled", action="store_true", help="also time torch.compile, which takes minutes"
+    )
     options = parser.parse_args(arguments)
     ours, theirs = Grilly(), PyTorch()
     small = not ours.on_gpu
@@ -250,8 +312,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     print(f"{ours.device}, {ours.driver}; PyTorch {theirs.version} on {theirs.device}.")
     print(f"{NOT_A_GPU} The models are small.\n" if small else "")
     print("| AdamW step | PyTorch, ms | PyTorch / eager | PyTorch / jitted", end=" ")
+    print("| torch.compile / jitted " * options.compiled, end="")
     print("| Peak memory over PyTorch's: eager; jitted | Losses |")
-    print("|---" * 6 + "|")
+    print("|---" * (6 + options.compiled) + "|")
     status = 0
     for case in CASES:
         if case.network not in (options.only or [case.network]):
@@ -263,6 +326,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status |= not agrees
         seconds, peak = expected.timing["seconds"], expected.peak_bytes
         speeds = [f"{seconds / run.timing['seconds']:.3g}" for run in runs]
+        if options.compiled:
+            compiled = run_theirs(Step(case, compiled=True), theirs, weights, small, scale)
+            speeds.append(f"{compiled.timing['seconds'] / runs[1].timing['seconds']:.3g}")
         peaks = "; ".join(f"{run.peak_bytes / peak:.2f}" for run in runs) if peak else ""
         cells = [
             case.name,

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
 from benchmarks import checks
@@ -17,6 +18,11 @@ def matmul_flops(inputs: Arrays, outputs: Arrays) -> float:
 
 def product(xp: Any, a: Any, b: Any) -> Any:
     return a @ b
+
+
+def narrow_product(xp: Any, a: Any, b: Any) -> Any:
+    """NumPy alone multiplies bfloat16 to float32."""
+    return (a @ b).astype(a.dtype) if xp is np else a @ b
 
 
 def high_product(xp: Any, a: Any, b: Any) -> Any:
@@ -71,6 +77,15 @@ WORKLOADS = [
         product,
         lambda make: [square(make, 4096, np.float16), square(make, 4096, np.float16)],
         check=checks.close(2e-3),
+        peers=("numpy", "torch"),
+        flops=matmul_flops,
+        slow_on_numpy=True,
+    ),
+    Workload(
+        "matmul-bfloat16",
+        narrow_product,
+        lambda make: [square(make, 4096, ml_dtypes.bfloat16) for _ in range(2)],
+        check=checks.close(1.6e-2),
         peers=("numpy", "torch"),
         flops=matmul_flops,
         slow_on_numpy=True,
