@@ -102,7 +102,7 @@ def test_check_accepts_the_right_answer_and_rejects_a_damaged_one(name):
     checks.verify(workload.check, expected, expected, inputs)
     for position, output in enumerate(expected):
         damaged = output.copy()
-        if output.dtype.kind in "fc":
+        if output.dtype.kind not in "biu":
             damaged.flat[-1] += 0.05 * np.abs(output).max()
         else:
             damaged.flat[-20:] ^= True
