@@ -1,6 +1,8 @@
 """Draws the text of an expression of a given shape, from each kind of pending value."""
 
+import inspect
 import math
+from collections import defaultdict
 
 import numpy as np
 
@@ -21,6 +23,7 @@ class Expressions:
     def __init__(self, random, dtype, most_elements, arrays):
         self.random, self.dtype, self.most_elements = random, np.dtype(dtype), most_elements
         self.arrays = arrays  # NumPy's, by name, the newest last
+        self.decks = defaultdict(list)
         self.kinds = {
             self.arithmetic: 8,
             self.choice: 1,
@@ -45,7 +48,12 @@ class Expressions:
         return self.random.random() < probability
 
     def one_of(self, *choices):
-        return self.random.choice(choices)
+        """Each place in the source deals from a deck, so that few draws reach every choice."""
+        caller = inspect.currentframe().f_back
+        deck = self.decks[caller.f_code, caller.f_lasti, len(choices)]
+        if not deck:
+            deck += self.random.sample(range(len(choices)), len(choices))
+        return choices[deck.pop()]
 
     def number(self):
         return self.random.randint(2, 5)
@@ -242,11 +250,9 @@ class Expressions:
 
     def centred(self, shape, depth):
         """A reduction that is broadcast back, as in a softmax."""
-        if not shape:
-            return None
-        axis, text = self.axis_of(shape), self.any(shape, min(depth, 1))
-        shorter = text + subscript([":"] * axis + [f":{max(shape[axis] - 2, 1)}"])
-        return f"({text} - {self.fold(self.one_of(text, text, shorter), axis, keepdims=True)})"
+        if shape:
+            text = self.any(shape, min(depth, 1))
+            return f"({text} - {self.fold(text, self.axis_of(shape), keepdims=True)})"
 
     def product(self, shape, depth):
         inner = self.one_of(5, 16, 40)

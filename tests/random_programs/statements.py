@@ -12,7 +12,7 @@ from random_programs.running import InNumPy
 # Floats hold whole numbers up to these, so that no order of summing them rounds.
 LARGEST = {"float16": 2**8, "float32": 2**16, "complex64": 2**16, "float64": 2**30}
 MOST_NAMES = 5
-FOCUS_WEIGHT = 30
+FOCUS_WEIGHT = 50
 
 
 class Writer:
@@ -32,6 +32,7 @@ class Writer:
             self.share: 2,
             self.renew: 2,
             self.siblings: 1,
+            self.mismatched: 0.5,
             self.softmax: 0.5,
             self.layer: 0.3,
             self.write: 5,
@@ -40,6 +41,7 @@ class Writer:
             self.write_and_keep: 2,
             self.edges: 2,
             self.components: 1,
+            self.component: 1,
             self.write_masked: 2,
             self.write_indexed: 0.5,
             self.upload: 1,
@@ -163,10 +165,16 @@ class Writer:
             self.draw.fold(f"({name} * {self.draw.leaf(shape)})", axis),
             self.draw.fold(self.one_of(name, f"{name}.T"), self.one_of(axis, axis, axes[-1])),
         ]
-        if len(shape) > 1 and self.chance(0.3):
-            folds = [self.draw.fold(text, 0) for text in (name, f"({name} - 1)")]
-            return f"a{first} = {folds[0]} - {folds[1]}[::-1]\nsee(a{first})"
         return f"a{first}, a{second} = {', '.join(folds)}\nsee(a{self.one_of(first, second)})"
+
+    def mismatched(self):
+        """Reductions that look as if they could share a kernel with what reads them."""
+        name, shape = self.variable()
+        if len(shape) < 2 or shape[-1] < 3:
+            return None
+        first, second = (self.draw.fold(text, -1) for text in (name, f"({name} - 1)"))
+        shorter = self.draw.fold(f"{name}[..., 2:]", -1, keepdims=True)
+        return f"see({self.one_of(f'{first} - {second}[::-1]', f'{name} - {shorter}')})"
 
     def softmax(self):
         """Two reductions, of which the second needs the first."""
@@ -248,8 +256,7 @@ class Writer:
         count = min(shape[axis], 3)
         target, lines = self.one_of(name, name, "kept"), []
         ends = [shape[axis] * part // count for part in range(count + 1)]
-        written = count if target == "kept" else self.one_of(1, count)
-        for part in self.random.sample(range(count), written):
+        for part in self.random.sample(range(count), count):
             key = subscript([":"] * axis + [f"{ends[part]}:{ends[part + 1]}"])
             own = replaced(shape, axis, ends[part + 1] - ends[part])
             value = f"xp.roll({name}{key}, {part + 1}, {axis - 1}) - {self.draw.leaf(own)}"
@@ -257,15 +264,21 @@ class Writer:
         if target == "kept":
             new = f"kept = xp.empty({shape}, '{self.dtype}')"
             lines = [new, *lines, f"{self.name()} = kept", "del kept"]
-        elif self.chance(0.7):
-            before = [f"kept = {name} - 1"] if self.chance(0.6) else []
-            lines = [*before, *lines, f"see({name})", *(["see(kept)"] if before else [])]
         return "\n".join(lines)
+
+    def component(self):
+        """A write to one place of the last axis, while the old contents are still wanted."""
+        target = f"a0[..., {self.random.randrange(self.shape[-1])}]"
+        moved = f"xp.roll({target}, 1)" if len(self.shape) > 1 else target
+        return self.one_of(
+            f"{target} = {moved} * 2\nsee(a0)",
+            f"kept = a0 - 1\n{target} = {self.value(self.shape[:-1])}\nsee(a0)\nsee(kept)",
+        )
 
     def write_masked(self):
         name, shape = self.variable()
         mask = self.draw.mask(shape[: self.one_of(1, len(shape), len(shape))])
-        other = self.draw.leaf(shape)
+        other = f"({self.draw.leaf(shape)} + 1)"
         return self.one_of(
             f"{name}[{mask}] = {self.draw.number()}",
             f"mask = {mask}\n{name}[mask] += {self.draw.number()}",
@@ -334,7 +347,9 @@ class Writer:
 
     def body(self):
         """Steps that leave the variables their shapes, so that they can be repeated."""
-        rules = [self.write, self.shift, self.edges, self.write_masked, self.write_indexed]
+        rules = [self.write, self.shift, self.edges, self.write_indexed]
+        # A selection from an exported array needs a wait, which a recording cannot make.
+        rules += [] if self.exports() else [self.write_masked]
         return "\n".join(self.one_of(*rules)() for _ in range(self.one_of(1, 2, 3)))
 
     def loop(self):
@@ -367,10 +382,11 @@ class Writer:
         shared, (key, lengths) = self.one_of("e0", "e1"), self.box(shape)
         use = self.one_of(
             "",
+            f"{shared} += 1\nsee(kept)",
             f"kept = {name} * 2\n{shared} += 1\nsee(kept)",
             f"{name}{key} = {self.draw.created(lengths)}\nsee({shared})",
         )
-        return f"{shared} = np.asarray({name})\n{use}"
+        return f"kept = {name} - 1\n{shared} = np.asarray({name})\n{use}"
 
     def use_export(self):
         if self.exports():
