@@ -174,7 +174,7 @@ class Writer:
             return None
         first, second = (self.draw.fold(text, -1) for text in (name, f"({name} - 1)"))
         shorter = self.draw.fold(f"{name}[..., 2:]", -1, keepdims=True)
-        return f"see({self.one_of(f'{first} - {second}[::-1]', f'{name} - {shorter}')})"
+        return f"see({self.one_of(f'{first}[::-1] - {second}', f'{name} - {shorter}')})"
 
     def softmax(self):
         """Two reductions, of which the second needs the first."""

@@ -19,6 +19,8 @@ TINY, SQUARE, OBLONG, LINE = (8, 8), (36, 36), (40, 33), (1100,)
 INTERLEAVED, PLANES = (20, 16, 3), (3, 20, 16)
 # The sums of the first take two passes. A concatenation of the second is written part by part.
 SPLIT, LARGE = (300, 130), (370, 360)
+# A reduction of the first shares a kernel with what reads it. The second's go by components.
+SHORT_ROWS, BY_COMPONENTS = (70, 16), (64, 70, 3)
 ON_SMALL_DEVICE = (100, 130)
 
 # The way to run, the dtype, the shape, and what the program mostly does.
@@ -33,8 +35,10 @@ CASES = [
     ("fused", "int32", SQUARE, "share"),
     ("fused", "int32", SQUARE, "renew"),
     ("fused", "int32", SQUARE, "siblings"),
-    ("fused", "int32", (64, 70, 3), "siblings folded"),
-    ("fused", "int32", SQUARE, "mismatched"),
+    ("fused", "int32", BY_COMPONENTS, "siblings folded"),
+    ("fused", "int32", SHORT_ROWS, "mismatched"),
+    ("fused", "int32", SHORT_ROWS, "softmax"),
+    ("fused", "int32", BY_COMPONENTS, "define centred"),
     ("fused", "int32", SQUARE, "softmax"),
     ("fused", "int32", OBLONG, "define centred spread"),
     ("fused", "int32", SQUARE, "layer"),
