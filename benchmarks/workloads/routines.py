@@ -20,6 +20,10 @@ def labels_and_weights(full_labels: int) -> Callable[[Inputs], Arrays]:
     return inputs
 
 
+def small_matrix(make: Inputs) -> Arrays:
+    return [make.fractions(*[make.side(200)] * 2)]
+
+
 def deposit(xp: Any, cells: Any, masses: Any) -> Any:
     density = xp.zeros(int(cells.max()) + 1)
     xp.add.at(density, cells, masses)
@@ -64,6 +68,15 @@ WORKLOADS = [
         "solve-float64",
         lambda xp, a: xp.linalg.solve(a, a[0]),
         grids(1, 3000),
+        check=checks.close(1e-7),
+    ),
+    routine("inv-200", lambda xp, a: xp.linalg.inv(a), small_matrix, check=checks.close(1e-7)),
+    # Libraries may choose other signs.
+    routine("qr-200", lambda xp, a: tuple(map(abs, xp.linalg.qr(a))), small_matrix),
+    routine(
+        "eigh-200",
+        lambda xp, a: tuple(map(abs, xp.linalg.eigh(a))),
+        small_matrix,
         check=checks.close(1e-7),
     ),
 ]
