@@ -13,7 +13,9 @@ namespace {
 // worth a submission and the device is about to run dry.
 constexpr uint64_t full_commands = 256;
 constexpr uint64_t full_batches_held_together = 4;
-constexpr uint64_t worthwhile_commands = 64;
+constexpr uint64_t most_worthwhile_commands = 64;
+// After a wait the device is idle, and another wait often follows soon. So batches start short.
+constexpr uint64_t fewest_worthwhile_commands = 8;
 constexpr uint64_t worthwhile_bytes = uint64_t{32} << 20;
 constexpr size_t batches_to_keep_queued = 2;
 // When the host is the slower of the two, a submission for every launch would slow it further.
@@ -40,6 +42,7 @@ Batches::Batches(const Device& device, Timeline& timeline, Meters& meters,
       meters_(meters),
       run_blocking_(run_blocking),
       full_bytes_(full_bytes_of(device.adapter)),
+      worthwhile_commands_(most_worthwhile_commands),
       encoder_(device),
       pages_(device) {
     while (slots_.size() < batch_slots) {
@@ -159,7 +162,7 @@ bool Batches::is_due() {
     }
     const bool full = encoder_.command_count >= full_commands || recorded_bytes_ >= full_bytes_;
     const bool worthwhile =
-        encoder_.command_count % worthwhile_commands == 0 || recorded_bytes_ >= worthwhile_bytes;
+        encoder_.command_count % worthwhile_commands_ == 0 || recorded_bytes_ >= worthwhile_bytes;
     const Batch& earlier =
         slots_[(next_slot_ + batch_slots - batches_to_keep_queued) % batch_slots];
     return full ||
@@ -196,6 +199,7 @@ void Batches::submit() {
     next_batch().ticket = latest_ticket_;
     next_slot_ = (next_slot_ + 1) % batch_slots;
     last_submission_ = std::chrono::steady_clock::now();
+    worthwhile_commands_ = std::min(2 * worthwhile_commands_, most_worthwhile_commands);
     ++meters_.submissions;
     if (meters_.timer) {
         meters_.timer->note_submission();
@@ -208,6 +212,7 @@ void Batches::wait(uint64_t ticket, const Arrival& has_arrived) {
         submit();
     }
     open_ahead();
+    worthwhile_commands_ = fewest_worthwhile_commands;
     if (ticket <= timeline_.finished()) {
         return;
     }

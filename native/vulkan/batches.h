@@ -84,6 +84,7 @@ class Batches {
     Meters& meters_;
     BlockingRunner run_blocking_;
     uint64_t full_bytes_;
+    uint64_t worthwhile_commands_;
     // Used in turn. Waiting for a free one keeps the host from running arbitrarily far ahead.
     std::deque<Batch> slots_;
     size_t next_slot_ = 0;
