@@ -18,8 +18,8 @@ parameters {
     int width;
 };
 
-// So many loads are in flight at once.
-const int BURST = 8;
+// A row's multipliers are read once for this many columns, and so many loads are in flight.
+const int STRIP = T_BYTES > 8 ? 4 : 8;
 // A bid is the leading bits of a candidate's size, with the invocation in these low ones. Sizes
 // within a thousandth of each other may tie, which does not matter to stability.
 const uint BIDDER_MASK = 1023u;
@@ -42,30 +42,68 @@ uint rank_of(T value) {
 }
 
 // Divides an element by its column's pivot.
-T finish_multiplier(int row, int column) {
+T finish_multiplier(int row, int column, T element) {
     T pivot = finished[column][column];
-    T multiplier = pivot == ZERO ? ZERO : divide(load(row, column), pivot);
+    T multiplier = pivot == ZERO ? ZERO : divide(element, pivot);
     store(row, column, multiplier);
     return multiplier;
 }
 
-// Applies all earlier eliminations to one element.
-T eliminate(int row, int column) {
-    T value = load(row, column);
-    int last = column - 1;
-    for (int first = 0; first < last; first += BURST) {
-        T multipliers[BURST];
-        [[unroll]] for (int at = 0; at < BURST; ++at) {
-            multipliers[at] = load(row, min(first + at, last));
+// Applies the eliminations of all earlier strips to the one from `start`. Gives its first element.
+T catch_up(int row, int start) {
+    T values[STRIP];
+    [[unroll]] for (int at = 0; at < STRIP; ++at) {
+        values[at] = load(row, min(start + at, p.width - 1));
+    }
+    for (int first = 0; first < start; first += STRIP) {
+        T multipliers[STRIP];
+        [[unroll]] for (int at = 0; at < STRIP; ++at) {
+            multipliers[at] = load(row, first + at);
         }
-        [[unroll]] for (int at = 0; at < BURST; ++at) {
-            T next = subtract_product(value, multipliers[at], finished[first + at][column]);
-            value = first + at < last ? next : value;
+        if (first + STRIP == start) {
+            multipliers[STRIP - 1] = finish_multiplier(row, start - 1, multipliers[STRIP - 1]);
+        }
+        [[unroll]] for (int earlier = 0; earlier < STRIP; ++earlier) {
+            [[unroll]] for (int at = 0; at < STRIP; ++at) {
+                T upper = finished[first + earlier][start + at];
+                values[at] = subtract_product(values[at], multipliers[earlier], upper);
+            }
         }
     }
-    if (column > 0) {
-        value = subtract_product(value, finish_multiplier(row, last), finished[last][column]);
-        store(row, column, value);
+    [[unroll]] for (int at = 0; at < STRIP; ++at) {
+        if (start > 0 && start + at < p.width) {
+            store(row, start + at, values[at]);
+        }
+    }
+    return values[0];
+}
+
+// Applies the eliminations of its own strip, from `start` on, to one element.
+T eliminate(int row, int start, int column) {
+    int last = column - 1;
+    T value = load(row, column);
+    T latest = load(row, last);
+    T multipliers[STRIP - 2];
+    [[unroll]] for (int at = 0; at < STRIP - 2; ++at) {
+        multipliers[at] = load(row, min(start + at, last));
+    }
+    [[unroll]] for (int at = 0; at < STRIP - 2; ++at) {
+        T next = subtract_product(value, multipliers[at], finished[start + at][column]);
+        value = start + at < last ? next : value;
+    }
+    value = subtract_product(value, finish_multiplier(row, last, latest), finished[last][column]);
+    store(row, column, value);
+    return value;
+}
+
+// The pivot's row of U. Its own strip has caught up with the earlier ones, and the others have not.
+T finish_element(int start, int turn, int column) {
+    T value = pivot_row[column];
+    for (int first = column < start + STRIP ? start : 0; first < turn; first += STRIP) {
+        [[unroll]] for (int at = 0; at < STRIP; ++at) {
+            T next = subtract_product(value, pivot_row[first + at], finished[first + at][column]);
+            value = first + at < turn && column > turn ? next : value;
+        }
     }
     return value;
 }
@@ -104,11 +142,13 @@ void main() {
     barrier();
 
     for (int turn = 0; turn < p.width; ++turn) {
+        int start = turn - turn % STRIP;
         uint bid = 0u;
         int candidate = -1;
         for (int row = own < turn ? own + WORKGROUP_SIZE : own; row < p.rows;
              row += WORKGROUP_SIZE) {
-            uint offer = rank_of(eliminate(row, turn)) | (BIDDER_MASK - uint(own));
+            T value = turn == start ? catch_up(row, start) : eliminate(row, start, turn);
+            uint offer = rank_of(value) | (BIDDER_MASK - uint(own));
             if (offer > bid) {
                 bid = offer;
                 candidate = row;
@@ -134,23 +174,21 @@ void main() {
         barrier();
 
         if (exchanges) {
-            for (int column = 0; column < p.width; ++column) {
-                store(candidate, column, displaced_row[column]);
+            [[unroll]] for (int column = 0; column < WIDTH; ++column) {
+                if (column < p.width) {
+                    store(candidate, column, displaced_row[column]);
+                }
             }
         }
         if (own < p.width) {
-            T value = pivot_row[own];
-            for (int earlier = 0; earlier < (own > turn ? turn : 0); ++earlier) {
-                value = subtract_product(value, pivot_row[earlier], finished[earlier][own]);
-            }
-            finished[turn][own] = value;
+            finished[turn][own] = finish_element(start, turn, own);
         }
         barrier();
     }
 
     for (int row = own < p.width ? own + WORKGROUP_SIZE : own; row < p.rows;
          row += WORKGROUP_SIZE) {
-        finish_multiplier(row, p.width - 1);
+        finish_multiplier(row, p.width - 1, load(row, p.width - 1));
     }
     if (own < p.width) {
         for (int column = 0; column < p.width; ++column) {

@@ -5,7 +5,7 @@ kept are the pivots: U's diagonal, negated where rows were exchanged. Their prod
 determinant, and a zero among them marks a singular matrix.
 """
 
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, shader, workgroups_for
+from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.linalg.blocking import blocks, panel_width, panels, subtract_product
 from grilly._ops.linalg.teams import launch_teams, tile_fits, workgroup_size
@@ -83,8 +83,8 @@ def _solve_blocked(a: Array, b: Array, pivots: Array) -> Array:
     x = system[:, :, size:]
     system[:, :, :size] = a
     x[...] = b
-    large = size > _LARGEST_MEDIUM
-    invocations = workgroup_size(a.device, _PANEL_INVOCATIONS) if large else WORKGROUP_SIZE
+    wanted = _PANEL_INVOCATIONS if size > _LARGEST_MEDIUM else _LARGEST_MEDIUM
+    invocations = workgroup_size(a.device, wanted)
     for start, end in blocks(size):
         is_last = end == size
         for first, last in panels(start, end, panel_width(a)):

@@ -16,8 +16,10 @@ from grilly._ops.product.matmul import matmul
 from grilly._runtime import _dtypes, _views
 
 _LARGEST_LEAF = 16
-# A lane's share of the terms of a secular equation, until a team is a whole workgroup.
-_TERMS_PER_LANE = 32
+# A lane's share of the terms of a secular equation, until a team is a whole workgroup. Shares are
+# smaller while a launch has too few invocations to hide the time that each division takes.
+_MOST_TERMS, _FEWEST_TERMS = 32, 2
+_BUSY_INVOCATIONS = 1 << 15
 # As in merge.glsl.
 _REAL_ROWS = 11
 _INTEGER_ROWS = 4
@@ -44,7 +46,8 @@ def _merge(values: Array, vectors: Array, off_diagonal: Array) -> tuple[Array, A
         **state,
     )
 
-    lanes = min(next_power_of_two(size // _TERMS_PER_LANE), WORKGROUP_SIZE)
+    terms = min(max(merges * size * size // _BUSY_INVOCATIONS, _FEWEST_TERMS), _MOST_TERMS)
+    lanes = min(next_power_of_two(size // terms), WORKGROUP_SIZE)
     workgroups = workgroups_for(merges * size * lanes)
     teams = {"lane_bits": lanes.bit_length() - 1, **state}
     merged_values = _views.allocate(values, (merges, size), dtype)
