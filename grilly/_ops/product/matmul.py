@@ -31,6 +31,7 @@ _COPY_WORTHY_USES = 128
 _BANDED_DEPTH, _BANDED_RESULTS = 2 * LONGEST_SPLIT, 1 << 24
 _BAND_ROWS = 128  # of the largest tile
 # Deeper, a second pass over the result takes too little time to repay another compilation.
+# Matrix units take no epilogue: too few of their invocations run at once to hide its loads.
 _EPILOGUE_WORTHY_DEPTH = 1024
 # Elements in the widest load of any kernel.
 _ALIGNMENT = 8
@@ -71,6 +72,7 @@ class _Plan(NamedTuple):
     stored_shape: tuple[int, ...]
     stored_dtype: DType
     split_depth: int
+    takes_epilogue: bool
 
 
 @planner
@@ -151,6 +153,7 @@ def _plan(
         stored_shape,
         choices["C"],
         split.arguments["split_depth"],
+        split.splits == 1 and depth <= _EPILOGUE_WORTHY_DEPTH and not cooperative,
     )
 
 
@@ -246,8 +249,8 @@ def _at_once(a: Array, b: Array, bias: Array | None, activation: Activation | No
     else:
         plan = _plan_for(a, b, bias, activation)
         c = _views.allocate(a, plan.stored_shape, plan.stored_dtype)
-    is_final = plan.splits == 1 and not in_halves
-    if is_final and depth <= _EPILOGUE_WORTHY_DEPTH and isinstance(plan.kernel, _native.Kernel):
+    takes_epilogue = plan.takes_epilogue and not in_halves
+    if takes_epilogue and isinstance(plan.kernel, _native.Kernel):
         plan.kernel.launch_later(plan.workgroups, columns % 4 == 0, a=a, b=b, bias=bias, c=c)
     else:
         plan.kernel.launch(plan.workgroups, a=a, b=b, bias=bias, c=c)
