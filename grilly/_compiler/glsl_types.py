@@ -37,7 +37,7 @@ _REPRESENTATIONS: dict[str, _Representation] = {
         "float",
         "float16_from_bits(bits)",
         "float16_to_bits(value)",
-        "float16_from_bits(float16_to_bits(value))",
+        "float16_round(value)",
     ),
     "bfloat16": _Representation(
         "float",

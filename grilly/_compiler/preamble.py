@@ -1,5 +1,6 @@
 """What every shader is told of its device: extensions, capabilities and float controls."""
 
+from grilly._compiler import arithmetic
 from grilly._runtime._device import Device
 
 _EXTENSIONS = (
@@ -40,6 +41,7 @@ def preamble(device: Device, wide: bool, workgroup_size: int) -> str:
     lines += [f"#extension {name} : require" for name in (*_EXTENSIONS, *optional)]
     lines += [f"#define HAS_{name.upper()} {int(present)}" for name, present in can.items()]
     lines += [
+        f"#define HAS_IEEE_FLOAT16 {int(arithmetic.follows_ieee(device))}",
         f"#define WIDE_INDEX {int(wide)}",
         f"#define WORKGROUP_SIZE {workgroup_size}",
         "layout(local_size_x = WORKGROUP_SIZE) in;",

@@ -1,6 +1,32 @@
-// float16 and bfloat16 to and from float, rounding to nearest even. packHalf2x16 will not do:
-// Vulkan leaves its rounding, and its treatment of subnormals, to the driver.
+// float16 and bfloat16 to and from float, rounding to nearest even. Vulkan leaves the rounding of
+// packHalf2x16, and its treatment of subnormals, to the driver, so it serves only where they are known.
 
+// A NaN keeps its sign, and as much of its payload as fits.
+uint float16_nan_bits(float nan) {
+    uint wide = floatBitsToUint(nan);
+    return max(wide >> 13 & 0x7FFFu, 0x7C01u) | (wide >> 16 & 0x8000u);
+}
+
+#if HAS_IEEE_FLOAT16
+// NVIDIA's driver 580 drops a packing that is unpacked again, and the rounding with it. No grid has
+// a third axis, so the factor is a one that it cannot see through.
+uint float16_packed(float value) { return packHalf2x16(vec2(value, 0)) * gl_NumWorkGroups.z; }
+
+float float16_from_bits(uint bits) {
+    float value = unpackHalf2x16(bits).x;
+    return isnan(value) ? intBitsToFloat(int(bits << 16) >> 3 | 0x70000000) : value;
+}
+
+uint float16_to_bits(float value) {
+    return isnan(value) ? float16_nan_bits(value) : float16_packed(value);
+}
+
+float float16_round(float value) {
+    uint wide = floatBitsToUint(value);
+    uint nan = max(wide & 0x7FFFE000u, 0x7F802000u) | (wide & 0x80000000u);
+    return isnan(value) ? uintBitsToFloat(nan) : unpackHalf2x16(float16_packed(value)).x;
+}
+#else
 float float16_from_bits(uint bits) {
     uint magnitude = bits & 0x7FFFu;
     uint rebias = magnitude >= 0x7C00u ? 0x70000000u : 0x38000000u;
@@ -15,11 +41,12 @@ uint float16_to_bits(float value) {
     // One half has the spacing of float16's subnormals, so the addition does the rounding.
     uint subnormal = floatBitsToUint(uintBitsToFloat(wide) + 0.5) - 0x3F000000u;
     uint magnitude = wide < 0x38800000u ? subnormal : normal;
-    if (wide > 0x7F800000u) {
-        magnitude = 0x7C00u | max((wide >> 13) & 0x3FFu, 1u);
-    }
-    return magnitude | ((floatBitsToUint(value) >> 16) & 0x8000u);
+    uint bits = magnitude | ((floatBitsToUint(value) >> 16) & 0x8000u);
+    return wide > 0x7F800000u ? float16_nan_bits(value) : bits;
 }
+
+float float16_round(float value) { return float16_from_bits(float16_to_bits(value)); }
+#endif
 
 uint bfloat16_to_bits(float value) {
     uint wide = floatBitsToUint(value);

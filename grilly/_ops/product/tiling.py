@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from grilly import _native
+from grilly._compiler.arithmetic import follows_ieee
 from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
 from grilly._native import Array, convert
 from grilly._ops.product.product_tuning import Tiling, Tuning, planner, tuning_of
@@ -71,6 +72,8 @@ def matrix_shape(device: Device, dtype: DType) -> tuple[int, ...] | None:
 @functools.cache
 def _packs_exactly(device: Device) -> bool:
     """Whether the driver's own conversion to float16, which is quicker, rounds as NumPy's does."""
+    if follows_ieee(device):
+        return True
     with uncounted(), unrecorded():
         differs = _native.full(device._context, (), _dtypes.uint32, 0)
         shader("matmul/probe_packing.comp").launch(workgroups_for(1 << 16), differs=differs)
