@@ -1,5 +1,5 @@
-// The gradient of softmax cross-entropy for contiguous, aligned logits, a quad to an invocation.
-// A quad may span rows.
+// The gradient of softmax cross-entropy for contiguous, aligned logits, QUADS to an invocation,
+// which are all loaded first. A quad may span rows.
 
 #include "nn/exponential.glsl"
 #include "nn/quads.glsl"
@@ -35,13 +35,7 @@ Row read_row(Index row) {
                DIVIDES ? factor / SUM_load(p.divisor, 0) : factor);
 }
 
-void main() {
-    if (invocation_index() > (p.count - 1) / 4) {
-        return;
-    }
-    Index first = 4 * invocation_index();
-    bool whole = first + 4 <= p.count;
-    vec4 values = whole ? read_whole(p.logits, first, p.count) : read_last(p.logits, first, p.count);
+void finish_quad(Index first, vec4 values) {
     Index number = first;
     Index column = split_off(number, p.classes);
     Row row = read_row(number);
@@ -57,9 +51,27 @@ void main() {
             row = read_row(number);
         }
     }
-    if (whole) {
+    if (p.count - first >= 4) {
         write_whole(p.result, first, p.count, values);
     } else {
         write_last(p.result, first, p.count, values);
+    }
+}
+
+void main() {
+    Index own = workgroup_index() * (QUADS * WORKGROUP_SIZE) + Index(gl_LocalInvocationID.x);
+    Index whole_quads = p.count / 4;
+    vec4 values[QUADS];
+    if (whole_quads > 0) {
+        [[unroll]] for (int turn = 0; turn < QUADS; ++turn) {
+            Index quad = min(own + turn * WORKGROUP_SIZE, whole_quads - 1);
+            values[turn] = as_vector(T_load_quad(p.logits, 4 * quad));
+        }
+    }
+    [[unroll]] for (int turn = 0; turn < QUADS; ++turn) {
+        Index quad = own + turn * WORKGROUP_SIZE;
+        if (quad <= (p.count - 1) / 4) {
+            finish_quad(4 * quad, quad < whole_quads ? values[turn] : read_last(p.logits, 4 * quad, p.count));
+        }
     }
 }

@@ -26,6 +26,8 @@ from grilly._runtime._dtypes import float32
 # One workgroup takes a whole row, so this bounds an invocation's work.
 _MOST_CLASSES = 1 << 20
 _MOST_LANES = 256
+# Of the logits that an invocation loads at once, so that enough are in flight.
+_BACKWARD_BYTES = 32
 
 
 class Labelled(NamedTuple):
@@ -163,14 +165,16 @@ def _backward_on_device(
         return _backward_composed(data, gradient, statistics, divisor)
     logits, statistics = _aligned(data.logits), _aligned(statistics)
     result = _views.allocate(logits, logits.shape, logits.dtype)
+    quads = _BACKWARD_BYTES // (4 * logits.dtype.itemsize)
     shader(
         "nn/cross_entropy_backward.comp",
         T=logits.dtype,
         SUM=float32,
+        QUADS=quads,
         DIVIDES=divisor is not None,
         WEIGHTED=data.weight is not None,
     ).launch(
-        workgroups_for(ceiling_divide(logits.size, 4)),
+        workgroups_for(ceiling_divide(logits.size, 4 * quads)),
         logits=logits,
         targets=data.targets,
         weight=data.weight,
