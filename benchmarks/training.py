@@ -94,10 +94,18 @@ def batch_size(network: str, scale: float) -> int:
     return max(2, round((32 if network == "transformer" else 128) * scale))
 
 
+def load_on(nn: Any, name: str) -> Any:
+    """Return the module on that library. torch.compile imports it again, by its new name."""
+    module = ported.load(name, {"grilly_nn": nn})
+    module.__name__ = f"ported_{id(module)}"
+    sys.modules[module.__name__] = module
+    return module
+
+
 def build_model(
     nn: Any, network: str, small: bool
 ) -> tuple[Any, Sequence[Any], Callable[..., Any]]:
-    models, random = ported.load("benchmarks.models", {"grilly_nn": nn}), np.random.default_rng(0)
+    models, random = load_on(nn, "benchmarks.models"), np.random.default_rng(0)
     builder, count, size = MODELS[network]
     if small:
         count, size = min(count, 2), min(size, SMALL_SAMPLE)
@@ -128,7 +136,7 @@ def build(
         model = nn.TransformerEncoder(layer, layers, enable_nested_tensor=False)
         pair = random.standard_normal((2, count, length, width), np.float32)
         return model, list(pair), nn.functional.mse_loss
-    networks = ported.load("examples.networks", {"grilly_nn": nn})
+    networks = load_on(nn, "examples.networks")
     model = networks.mlp() if network == "mlp" else networks.resnet(4 if small else 32)
     batch = random.standard_normal((count, 1, 28, 28), np.float32), random.integers(10, size=count)
     return model, batch, nn.functional.cross_entropy
