@@ -228,7 +228,13 @@ def time_step(library: Library, step: Callable[[], Any]) -> float:
     return statistics.median(run(calls) for _ in range(BATCHES if library.on_gpu else 1))
 
 
-def measure(library: Library, memory: Any, make: Callable[[], Callable[[], Any]], row: Step) -> Run:
+def measure(
+    library: Library,
+    memory: Any,
+    make: Callable[[], Callable[[], Any]],
+    row: Step,
+    before_timing: Callable[[], None] = lambda: None,
+) -> Run:
     gc.collect()
     library.free_memory()
     before = memory.memory_allocated() if memory else 0
@@ -236,10 +242,12 @@ def measure(library: Library, memory: Any, make: Callable[[], Callable[[], Any]]
     if memory:
         memory.reset_peak_memory_stats()
     losses = [step().item() for _ in range(CHECKED_STEPS + row.graphed * STEPS_BEFORE_CAPTURE)]
+    peak_bytes = memory.max_memory_allocated() - before if memory else 0
+    before_timing()
     timing = single_timing(
         time_step(library, (lambda: step().item()) if row.case.is_model else step)
     )
-    return Run(losses, timing, memory.max_memory_allocated() - before if memory else 0)
+    return Run(losses, timing, peak_bytes)
 
 
 def run_ours(step: Step, ours: Library, weights: dict[str, Any], scale: float) -> Run:
@@ -257,7 +265,12 @@ def run_theirs(
     step: Step, theirs: Library, weights: dict[str, Any], small: bool, scale: float
 ) -> Run:
     nn, device = ported.torch_as_nn(), "cuda" if theirs.on_gpu else "cpu"
-    nn.backends.cudnn.allow_tf32 = nn.backends.cudnn.benchmark = step.case.is_model
+    cudnn = nn.backends.cudnn
+    cudnn.benchmark = False
+
+    def hasten() -> None:
+        # Only now, since TF32 would blur the losses and the trials of kernels swell the peak.
+        cudnn.allow_tf32 = cudnn.benchmark = step.case.is_model
 
     def make() -> Callable[[], Any]:
         eager = functools.partial(make_step, nn, step.case, weights, small, scale, device)
@@ -266,7 +279,7 @@ def run_theirs(
             return Graphed(nn.cuda, eager(capturable=True, fused=True))
         return eager(step.compiled)
 
-    return measure(theirs, nn.cuda if theirs.on_gpu else None, make, step)
+    return measure(theirs, nn.cuda if theirs.on_gpu else None, make, step, hasten)
 
 
 def agree(case: Case, ours: Run, theirs: Run) -> bool:
