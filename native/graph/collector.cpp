@@ -183,8 +183,7 @@ bool Collector::reads_across(const View& target) const {
         for (size_t variable = 0; variable < index.steps.size(); ++variable) {
             read.shape.push_back(index.steps[variable] != 0 ? program.extent(variable) : 1);
         }
-        return load.index == target_index_ ? !target.layout.has_distinct_elements()
-                                           : may_overlap(read, target.layout);
+        return load.index != target_index_ && may_overlap(read, target.layout);
     });
 }
 

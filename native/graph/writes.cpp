@@ -5,6 +5,7 @@
 #include "graph/edits.h"
 #include "graph/fusion.h"
 #include "launch/recording.h"
+#include "storage/array_object.h"
 
 namespace grilly {
 namespace {
@@ -183,7 +184,6 @@ bool try_write(const View& target, Operand& source, const Storage* argument) {
     const bool redefines =
         is_whole_value(source.view, target.dtype) && source.view.storage->readers.empty() &&
         !target.storage->is_shared() && !target.storage->verdict &&
-        target.layout.has_distinct_elements() &&
         (std::erase(readers, source.view.storage) > 0 || source.producer()->unchecked);
     for (const StoragePointer& reader : readers) {
         reader->pending->is_due = true;
@@ -226,9 +226,30 @@ bool try_write(const View& target, Operand& source, const Storage* argument) {
     return true;
 }
 
+// Invocations would race for an element that the target has twice. A scatter gives it the last
+// value.
+void scatter_into(const View& target, Operand source) {
+    const Span span = target.layout.span();
+    View flat{target.storage, target.dtype, Layout::contiguous(Dims(1, span.size()))};
+    flat.layout.offset = span.begin;
+    Operand offsets{.kind = Operand::Kind::positions,
+                    .view = {.dtype = DType::int64(), .layout = target.layout}};
+    offsets.view.layout.offset -= span.begin;
+    const auto as_array = [&](Operand operand, DType dtype) {
+        return new_array(compute(target.storage->context, copy_loop(dtype), target.layout.shape,
+                                 {std::move(operand)}));
+    };
+    engine().hooks.advanced_setitem(new_array(std::move(flat)),
+                                    as_array(std::move(offsets), DType::int64()),
+                                    as_array(std::move(source), target.dtype));
+}
+
 }  // namespace
 
 void store(const View& target, Operand source, const Storage* argument, bool may_wait) {
+    if (!target.layout.has_distinct_elements()) {
+        return scatter_into(target, std::move(source));
+    }
     if (may_wait && defer_write(target, source)) {
         return;
     }

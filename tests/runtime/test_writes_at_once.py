@@ -23,6 +23,23 @@ def test_a_value_is_kept_after_a_write_to_overlapping_windows(has_reader):
         assert_same(reader, expected + 1)
 
 
+@pytest.mark.parametrize("dtype", ["int16", "float32", "complex64"])
+@pytest.mark.parametrize("steps", [(0, 1), (1, 1), (3, 0)])
+def test_an_element_that_a_target_has_twice_gets_its_last_value(steps, dtype):
+    values = np.arange(300 * 70).reshape(300, 70)
+    memory, expected = on_device(np.zeros(1000, dtype)), np.zeros(1000, dtype)
+    strides = [step * expected.itemsize for step in steps]
+    target = xp.lib.stride_tricks.as_strided(memory[5:], values.shape, strides)
+    places = 5 + np.tensordot(steps, np.indices(values.shape), 1)
+    for _ in range(3):
+        target[...] = on_device(values)
+        expected[places] = values
+        assert_same(memory, expected)
+        target -= on_device(values[::-1].astype(dtype))
+        expected[places] -= values[::-1].astype(dtype)
+        assert_same(memory, expected)
+
+
 @pytest.mark.parametrize("is_bad_before", [False, True])
 def test_an_unread_gather_checks_the_indices_that_it_was_given(is_bad_before):
     old, new = (1000, 0) if is_bad_before else (0, 1000)
