@@ -16,7 +16,12 @@ struct Divisor {
     Index value;
 };
 
+// The branch is also a guard: where a bare 64-bit quotient of `x + constant` goes into an address,
+// NVIDIA's driver 580 loads from the place for `x`.
 Index quotient(Index dividend, Divisor divisor) {
+    if (((dividend | divisor.value) >> 32) == 0) {
+        return Index(uint(dividend) / uint(divisor.value));
+    }
     return Index(uint64_t(dividend) / uint64_t(divisor.value));
 }
 #else
