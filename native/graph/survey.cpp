@@ -9,6 +9,8 @@ namespace {
 constexpr int most_elementwise_bulk = 2560;
 constexpr int most_repeated_bulk = 256;
 constexpr int most_epilogue_bulk = 24;
+// Moves add no arithmetic, but each may add a division to an index.
+constexpr size_t most_variables = 128;
 // A walk of few workgroups leaves most of a GPU idle while each invocation takes its elements in
 // turn. Beyond this much for one of them, an elementwise kernel is quicker even with its launch.
 constexpr int64_t fewest_busy_workgroups = 512;
@@ -57,7 +59,8 @@ void Survey::run() {
             std::ranges::pop_heap(waiting_);
             const uint32_t visit = waiting_.back().second;
             waiting_.pop_back();
-            if (!take(visit) || oldest_serial_ != 0 || bulk_ <= most_bulk()) {
+            if (!take(visit) || oldest_serial_ != 0 ||
+                (bulk_ <= most_bulk() && space.variables.size() <= most_variables)) {
                 continue;
             }
             must_restart_ = true;

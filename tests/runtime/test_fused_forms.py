@@ -25,6 +25,8 @@ def launches_of(program, *inputs, **tolerances):
     found = set()
     for _ in range(3):
         arrays = [on_device(data) for data in inputs]
+        # Whatever earlier tests have left pending would be counted too.
+        grilly.synchronize()
         with counting() as counts:
             actual = program(xp, *arrays)
             grilly.synchronize()
@@ -68,6 +70,15 @@ MOVES = {
 @pytest.mark.parametrize("name", MOVES)
 def test_moved_elements_are_loaded_where_they_are_used(name):
     assert launches_of(MOVES[name], whole_numbers((200, 190))) == 1
+
+
+def test_a_long_chain_of_reshapes_is_cut():
+    def shuffle(xp, u):
+        for _ in range(200):
+            u = u.T.reshape(50, 100)
+        return u
+
+    assert 1 < launches_of(shuffle, whole_numbers((50, 100))) < 10
 
 
 GATHERS = {
