@@ -217,3 +217,12 @@ def test_arithmetic_on_a_scalar_result_waits_once(relaxed):
         roots = [math.sqrt(mean * factor) for factor in range(50)]
     assert counts["downloads"] <= 2
     assert roots == pytest.approx([math.sqrt(data.mean() * factor) for factor in range(50)])
+
+
+@pytest.mark.parametrize("dtype", ["int64", "uint64"])
+def test_a_gather_through_a_64_bit_quotient(dtype):
+    def look_up(xp, table):
+        counted = xp.arange(70_000, dtype=dtype)
+        return table[counted // 13], table[counted % 52].reshape(-1, 100).sum(1)
+
+    launches_of(look_up, whole_numbers(6000))
