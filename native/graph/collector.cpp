@@ -11,7 +11,8 @@ namespace {
 
 // An invocation has 255 registers on NVIDIA and 256 on AMD, and some go to addresses and steps.
 constexpr int most_registers = 192;
-constexpr size_t most_loads = 96;
+// Of loads, and of stores. Each may be an argument of one function, and SPIR-V allows 255.
+constexpr size_t most_accesses = 96;
 // A program of fewer steps is one of few, and so is always compiled.
 constexpr int fewest_novel_steps = 3;
 // A kernel compiles in the time that a GPU takes to write and read this much.
@@ -19,8 +20,9 @@ constexpr int64_t bytes_per_compilation = int64_t{8} << 30;
 
 bool is_too_large(const Program& program) {
     // No value takes more than four registers.
-    return program.loads.size() > most_loads || (4 * std::ssize(program.values) > most_registers &&
-                                                 program.count_registers() > most_registers);
+    return std::max(program.loads.size(), program.stores.size()) > most_accesses ||
+           (4 * std::ssize(program.values) > most_registers &&
+            program.count_registers() > most_registers);
 }
 
 uint64_t hash_of_steps(const Program& program) {
