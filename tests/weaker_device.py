@@ -45,6 +45,7 @@ _ALLOWED_BY = {
     "subgroups": {61, 63, 64, 65, 66},
     "cooperative_matrix": {6022, 5345, 5346},
     "bfloat16_matrix": {5116, 5118},
+    "int8_matrix": {39},
 }
 
 seen = set()

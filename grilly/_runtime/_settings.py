@@ -12,6 +12,7 @@ _OPTIONAL_FEATURES = (
     "float64",
     "cooperative_matrix",
     "bfloat16_matrix",
+    "int8_matrix",
     "subgroups",
     "small_storage",
     "narrow_index",

@@ -9,17 +9,17 @@ namespace {
 using vulkan::Adapter;
 
 py::dict describe(const vulkan::Capabilities& can) {
-    return py::dict(py::arg("float64") = can.float64, py::arg("float16") = can.float16,
-                    py::arg("small_storage") = can.small_storage,
-                    py::arg("subgroups") = can.subgroups,
-                    py::arg("cooperative_matrix") = can.cooperative_matrix,
-                    py::arg("bfloat16_matrix") = can.bfloat16_matrix,
-                    py::arg("preserves_special_values32") = can.preserves_special_values32,
-                    py::arg("preserves_special_values64") = can.preserves_special_values64,
-                    py::arg("preserves_subnormals32") = can.preserves_subnormals32,
-                    py::arg("preserves_subnormals64") = can.preserves_subnormals64,
-                    py::arg("rounds_to_even32") = can.rounds_to_even32,
-                    py::arg("rounds_to_even64") = can.rounds_to_even64);
+    return py::dict(
+        py::arg("float64") = can.float64, py::arg("float16") = can.float16,
+        py::arg("small_storage") = can.small_storage, py::arg("subgroups") = can.subgroups,
+        py::arg("cooperative_matrix") = can.cooperative_matrix,
+        py::arg("bfloat16_matrix") = can.bfloat16_matrix, py::arg("int8_matrix") = can.int8_matrix,
+        py::arg("preserves_special_values32") = can.preserves_special_values32,
+        py::arg("preserves_special_values64") = can.preserves_special_values64,
+        py::arg("preserves_subnormals32") = can.preserves_subnormals32,
+        py::arg("preserves_subnormals64") = can.preserves_subnormals64,
+        py::arg("rounds_to_even32") = can.rounds_to_even32,
+        py::arg("rounds_to_even64") = can.rounds_to_even64);
 }
 
 py::dict describe(const vulkan::Limits& limits) {
@@ -32,7 +32,8 @@ py::dict describe(const vulkan::Limits& limits) {
                     py::arg("subgroup_size") = limits.subgroup_size,
                     py::arg("matrix_rows") = limits.matrix_rows,
                     py::arg("matrix_columns") = limits.matrix_columns,
-                    py::arg("matrix_depth") = limits.matrix_depth);
+                    py::arg("matrix_depth") = limits.matrix_depth,
+                    py::arg("int8_matrix_depth") = limits.int8_matrix_depth);
 }
 
 std::vector<Adapter> list_adapters(bool validation) {

@@ -68,8 +68,9 @@ void read_properties(Adapter& adapter) {
 
 using MatrixShape = VkCooperativeMatrixPropertiesKHR;
 
-// The products of this component type that a subgroup sums in float32.
-std::vector<MatrixShape> matrix_shapes(const Adapter& adapter, int32_t component) {
+// The products of this component type that a subgroup sums in the other.
+std::vector<MatrixShape> matrix_shapes(const Adapter& adapter, int32_t component,
+                                       int32_t sum = VK_COMPONENT_TYPE_FLOAT32_KHR) {
     // glad loads a device extension's functions only once a device is open.
     const auto list = reinterpret_cast<PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR>(
         adapter.instance->api.GetInstanceProcAddr(
@@ -85,8 +86,7 @@ std::vector<MatrixShape> matrix_shapes(const Adapter& adapter, int32_t component
         {.sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR});
     std::erase_if(shapes, [&](const MatrixShape& shape) {
         return shape.scope != VK_SCOPE_SUBGROUP_KHR || shape.AType != component ||
-               shape.BType != component || shape.CType != VK_COMPONENT_TYPE_FLOAT32_KHR ||
-               shape.ResultType != VK_COMPONENT_TYPE_FLOAT32_KHR ||
+               shape.BType != component || shape.CType != sum || shape.ResultType != sum ||
                shape.saturatingAccumulation != 0;
     });
     return shapes;
@@ -114,6 +114,17 @@ bool has_that_shape_in_bfloat16(const Adapter& adapter) {
             return shape.MSize == limits.matrix_rows && shape.NSize == limits.matrix_columns &&
                    shape.KSize == limits.matrix_depth;
         });
+}
+
+bool choose_int8_depth(Adapter& adapter) {
+    Limits& limits = adapter.limits;
+    for (const MatrixShape& shape :
+         matrix_shapes(adapter, VK_COMPONENT_TYPE_SINT8_KHR, VK_COMPONENT_TYPE_SINT32_KHR)) {
+        if (shape.MSize == limits.matrix_rows && shape.NSize == limits.matrix_columns) {
+            limits.int8_matrix_depth = std::max(limits.int8_matrix_depth, shape.KSize);
+        }
+    }
+    return limits.int8_matrix_depth > 0;
 }
 
 void read_features(Adapter& adapter) {
@@ -157,6 +168,7 @@ void read_features(Adapter& adapter) {
                              choose_matrix_shape(adapter);
     can.bfloat16_matrix = can.cooperative_matrix && bfloat16.type != 0 &&
                           bfloat16.cooperative_matrix != 0 && has_that_shape_in_bfloat16(adapter);
+    can.int8_matrix = can.cooperative_matrix && v12.shaderInt8 != 0 && choose_int8_depth(adapter);
     if (v12.bufferDeviceAddress == 0) {
         adapter.missing.emplace_back("buffer device addresses");
     }

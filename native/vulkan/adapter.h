@@ -15,6 +15,7 @@ struct Capabilities {
     bool subgroups = false;      // arithmetic, ballots and shuffles in compute shaders
     bool cooperative_matrix = false;
     bool bfloat16_matrix = false;             // of the same shape as float16's
+    bool int8_matrix = false;                 // signed bytes, summed in 32 bits
     bool preserves_special_values32 = false;  // signed zeros, infinities and NaN
     bool preserves_special_values64 = false;
     bool preserves_subnormals32 = false;
@@ -36,6 +37,8 @@ struct Limits {
     uint32_t matrix_rows = 0;
     uint32_t matrix_columns = 0;
     uint32_t matrix_depth = 0;
+    // That of int8 into int32 has the same rows and columns.
+    uint32_t int8_matrix_depth = 0;
 };
 
 struct Adapter {

@@ -24,6 +24,7 @@ VkDevice create_device(const Adapter& adapter) {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
         .storageBuffer8BitAccess = flag(can.small_storage),
         .shaderFloat16 = flag(can.float16),
+        .shaderInt8 = flag(can.int8_matrix),
         .timelineSemaphore = VK_TRUE,
         .bufferDeviceAddress = VK_TRUE,
         .vulkanMemoryModel = flag(can.cooperative_matrix),
