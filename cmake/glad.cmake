@@ -1,8 +1,19 @@
 # Defines glad_vulkan: the Vulkan header and a stub that opens the loader at run time.
 
 set(glad_folder ${CMAKE_CURRENT_BINARY_DIR}/glad)
-set(glad_extensions
-    VK_EXT_debug_utils,VK_EXT_memory_budget,VK_EXT_subgroup_size_control,VK_EXT_validation_features,VK_KHR_cooperative_matrix,VK_KHR_portability_enumeration)
+string(JOIN , glad_extensions
+  VK_AMD_shader_core_properties2
+  VK_EXT_debug_utils
+  VK_EXT_layer_settings
+  VK_EXT_memory_budget
+  VK_EXT_subgroup_size_control
+  VK_EXT_validation_features
+  VK_KHR_cooperative_matrix
+  VK_KHR_maintenance4
+  VK_KHR_pipeline_executable_properties
+  VK_KHR_portability_enumeration
+  VK_KHR_shader_integer_dot_product
+  VK_NV_shader_sm_builtins)
 
 add_custom_command(
   OUTPUT ${glad_folder}/src/vulkan.c ${glad_folder}/include/glad/vulkan.h

@@ -12,16 +12,11 @@ from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
 from grilly._runtime._statistics import uncounted
 
-# These drivers fuse `fma` in both widths, and divide doubles and convert float16 as IEEE 754 says,
-# subnormals included (checked on an H200, driver 580). They take a quarter of the time to compile
-# their own division.
-_IEEE_DRIVERS = ("NVIDIA ",)
-
 _Shader = Callable[..., _native.Kernel]
 
 
 def follows_ieee(device: Device) -> bool:
-    return device.driver.startswith(_IEEE_DRIVERS)
+    return device._traits.follows_ieee
 
 
 def probe_fma(device: Device, dtype: DType, shader: _Shader) -> bool:

@@ -16,6 +16,8 @@ _OPTIONAL_EXTENSIONS = {
         for part in ("basic", "arithmetic", "ballot", "shuffle", "shuffle_relative")
     ),
 }
+# See native/vulkan/metal.h. The variable makes the module declare what the rewriting uses.
+_FOR_METAL = ("#pragma arithmetic_for_metal", "uint64_t grid_depth_for_metal = gl_NumWorkGroups.z;")
 # SPIR-V's capability and execution mode for each float control.
 _FLOAT_CONTROLS = {
     "preserves_subnormals": (4464, 4459),
@@ -46,4 +48,6 @@ def preamble(device: Device, wide: bool, workgroup_size: int) -> str:
         f"#define WORKGROUP_SIZE {workgroup_size}",
         "layout(local_size_x = WORKGROUP_SIZE) in;",
     ]
+    if device._traits.translates_to_metal:
+        lines += _FOR_METAL
     return "\n".join(lines) + "\n"

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from grilly import _native
+from grilly._runtime._drivers import Identity, Traits, traits_of
 from grilly._runtime._settings import settings
 from grilly._runtime._warnings import FallbackWarning, warn
 
@@ -43,6 +44,7 @@ class Device:
     _adapter: _native.Adapter | None
     _capabilities: Mapping[str, bool]
     _limits: Mapping[str, int]
+    _traits: Traits
     _has_float64: bool
     _opened: _native.Context | None
 
@@ -87,7 +89,7 @@ class Device:
 
     @property
     def capabilities(self) -> Mapping[str, bool]:
-        """The optional features, less those in `GRILLY_DISABLE`."""
+        """The optional features, less those in `GRILLY_DISABLE` and those known to fail."""
         return self._capabilities
 
     @property
@@ -128,10 +130,12 @@ def _make_device(label: str, adapter: _native.Adapter | None) -> Device:
     device._label = label
     device._adapter = adapter
     capabilities = {"float64": True}
+    device._traits = Traits()
     if adapter is not None:
+        device._traits = traits_of(Identity(**adapter.identity))
+        withheld = settings.disabled.union(device._traits.withheld)
         capabilities = {
-            name: present and name not in settings.disabled
-            for name, present in adapter.capabilities.items()
+            name: present and name not in withheld for name, present in adapter.capabilities.items()
         }
     device._capabilities = MappingProxyType(capabilities)
     device._limits = MappingProxyType(adapter.limits if adapter else {})

@@ -30,10 +30,19 @@ py::dict describe(const vulkan::Limits& limits) {
                     py::arg("workgroup_invocations") = limits.workgroup_invocations,
                     py::arg("workgroups_per_axis") = limits.workgroups_per_axis,
                     py::arg("subgroup_size") = limits.subgroup_size,
+                    py::arg("multiprocessors") = limits.multiprocessors,
                     py::arg("matrix_rows") = limits.matrix_rows,
                     py::arg("matrix_columns") = limits.matrix_columns,
                     py::arg("matrix_depth") = limits.matrix_depth,
                     py::arg("int8_matrix_depth") = limits.int8_matrix_depth);
+}
+
+py::dict describe(const vulkan::Identity& identity) {
+    return py::dict(
+        py::arg("vendor") = identity.vendor, py::arg("driver") = identity.driver,
+        py::arg("smallest_subgroup") = identity.smallest_subgroup,
+        py::arg("subgroups_per_multiprocessor") = identity.subgroups_per_multiprocessor,
+        py::arg("accelerates_mixed_dot_products") = identity.accelerates_mixed_dot_products);
 }
 
 std::vector<Adapter> list_adapters(bool validation) {
@@ -55,6 +64,9 @@ void bind_adapters(py::module_& module) {
         .def_readonly("api_version", &Adapter::api_version)
         .def_readonly("cache_identity", &Adapter::cache_identity)
         .def_readonly("missing", &Adapter::missing)
+        .def_readonly("reports_pipeline_statistics", &Adapter::reports_pipeline_statistics)
+        .def_property_readonly("identity",
+                               [](const Adapter& adapter) { return describe(adapter.identity); })
         .def_property_readonly(
             "capabilities", [](const Adapter& adapter) { return describe(adapter.capabilities); })
         .def_property_readonly("limits",

@@ -107,20 +107,33 @@ py::bytes compile_glsl(const std::string& name, const std::string& source,
     return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t)};
 }
 
+std::vector<uint32_t> words_of(std::string_view spirv) {
+    std::vector<uint32_t> words(spirv.size() / sizeof(uint32_t));
+    std::ranges::copy(spirv.substr(0, words.size() * sizeof(uint32_t)),
+                      reinterpret_cast<char*>(words.data()));
+    return words;
+}
+
+std::map<std::string, double> measure_pipeline(Context& context, std::string_view spirv,
+                                               std::map<uint32_t, uint32_t> constants) {
+    const vulkan::Device& device = context.gpu().device;
+    const vulkan::Recipe recipe{.constants = std::move(constants), .spirv = words_of(spirv)};
+    std::map<std::string, double> statistics;
+    run_blocking([&] { statistics = vulkan::measure_pipeline(device, recipe); });
+    return statistics;
+}
+
 PipelinePointer start_pipeline(Context& context, std::string name, std::string source,
                                const ControlRows& controls, std::map<uint32_t, uint32_t> constants,
                                uint32_t workgroup_size, std::string_view spirv,
                                std::string driver_cache, py::object listener) {
-    std::vector<uint32_t> words(spirv.size() / sizeof(uint32_t));
-    std::ranges::copy(spirv.substr(0, words.size() * sizeof(uint32_t)),
-                      reinterpret_cast<char*>(words.data()));
     PipelinePointer pipeline = context.gpu().pipelines.add(workgroup_size);
     context.gpu().compilations.start(pipeline,
                                      {.name = std::move(name),
                                       .source = std::move(source),
                                       .controls = to_controls(controls),
                                       .constants = std::move(constants),
-                                      .spirv = std::move(words),
+                                      .spirv = words_of(spirv),
                                       .driver_cache = std::move(driver_cache)},
                                      std::move(listener));
     return pipeline;
@@ -133,6 +146,7 @@ void bind_kernels(py::module_& module) {
     module.def("compiler_identity", vulkan::compiler_identity);
     const py::class_<Pipeline, PipelinePointer> pipeline_type(module, "Pipeline");
     module.def("start_pipeline", start_pipeline, Locked());
+    module.def("measure_pipeline", measure_pipeline, Locked());
 
     const py::object kernel_type = py::class_<Kernel>(module, "Kernel").def(py::init(&make_kernel));
     bind_method<launch>(kernel_type, "launch");

@@ -33,6 +33,8 @@ void read_properties(Adapter& adapter) {
     adapter.instance->api.GetPhysicalDeviceProperties2(adapter.handle, &all);
 
     adapter.driver = std::string(v12.driverName) + " " + v12.driverInfo;
+    adapter.identity.vendor = all.properties.vendorID;
+    adapter.identity.driver = v12.driverID;
     adapter.cache_identity = std::to_string(all.properties.vendorID) + "-" +
                              std::to_string(all.properties.deviceID) + "-" +
                              std::to_string(all.properties.driverVersion);
@@ -64,6 +66,40 @@ void read_properties(Adapter& adapter) {
     can.preserves_subnormals64 = v12.shaderDenormPreserveFloat64 != 0;
     can.rounds_to_even32 = v12.shaderRoundingModeRTEFloat32 != 0;
     can.rounds_to_even64 = v12.shaderRoundingModeRTEFloat64 != 0;
+}
+
+using Extensions = std::vector<VkExtensionProperties>;
+
+// The structure comes back as it was given if the device lacks its extension.
+template <typename Properties>
+Properties ask(const Adapter& adapter, const Extensions& extensions, const char* extension,
+               Properties properties) {
+    if (lists_extension(extensions, extension)) {
+        VkPhysicalDeviceProperties2 all{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                        .pNext = &properties};
+        adapter.instance->api.GetPhysicalDeviceProperties2(adapter.handle, &all);
+    }
+    return properties;
+}
+
+void read_architecture(Adapter& adapter, const Extensions& extensions) {
+    const auto nvidia = ask<VkPhysicalDeviceShaderSMBuiltinsPropertiesNV>(
+        adapter, extensions, VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME,
+        {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV});
+    const auto amd = ask<VkPhysicalDeviceShaderCoreProperties2AMD>(
+        adapter, extensions, VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME,
+        {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD});
+    const auto subgroups = ask<VkPhysicalDeviceSubgroupSizeControlPropertiesEXT>(
+        adapter, extensions, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME,
+        {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES_EXT});
+    const auto dot_products = ask<VkPhysicalDeviceShaderIntegerDotProductPropertiesKHR>(
+        adapter, extensions, VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME,
+        {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_PROPERTIES_KHR});
+    adapter.limits.multiprocessors = std::max(nvidia.shaderSMCount, amd.activeComputeUnitCount);
+    adapter.identity.smallest_subgroup = subgroups.minSubgroupSize;
+    adapter.identity.subgroups_per_multiprocessor = nvidia.shaderWarpsPerSM;
+    adapter.identity.accelerates_mixed_dot_products =
+        dot_products.integerDotProduct4x8BitPackedMixedSignednessAccelerated != 0;
 }
 
 using MatrixShape = VkCooperativeMatrixPropertiesKHR;
@@ -135,6 +171,10 @@ void read_features(Adapter& adapter) {
     });
     adapter.reports_memory_budget =
         lists_extension(extensions, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
+    // A driver that lists this extension must have its one feature.
+    adapter.reports_pipeline_statistics =
+        lists_extension(extensions, VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME);
+    read_architecture(adapter, extensions);
     adapter.portability_subset = lists_extension(extensions, "VK_KHR_portability_subset");
 
     VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices{

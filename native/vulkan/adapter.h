@@ -33,12 +33,23 @@ struct Limits {
     uint32_t workgroup_invocations = 0;
     uint32_t workgroups_per_axis = 0;
     uint32_t subgroup_size = 0;
+    uint32_t multiprocessors = 0;  // or compute units; zero if the driver does not say
     // The cooperative matrix product of float16 into float32; zeros if there is none.
     uint32_t matrix_rows = 0;
     uint32_t matrix_columns = 0;
     uint32_t matrix_depth = 0;
     // That of int8 into int32 has the same rows and columns.
     uint32_t int8_matrix_depth = 0;
+};
+
+// What the table in grilly/_runtime/_drivers.py tells drivers and generations of GPU apart by.
+// A number that the driver does not give is zero.
+struct Identity {
+    uint32_t vendor = 0;
+    uint32_t driver = 0;  // a VkDriverId
+    uint32_t smallest_subgroup = 0;
+    uint32_t subgroups_per_multiprocessor = 0;
+    bool accelerates_mixed_dot_products = false;  // of signed with unsigned bytes
 };
 
 struct Adapter {
@@ -52,6 +63,7 @@ struct Adapter {
     std::string api_version;
     std::string cache_identity;        // changes whenever compiled pipelines become invalid
     std::vector<std::string> missing;  // requirements that it fails; empty if usable
+    Identity identity;
     Capabilities capabilities;
     Limits limits;
 
@@ -61,6 +73,7 @@ struct Adapter {
     uint32_t memory_heap = 0;          // the largest device-local heap
     VkPhysicalDeviceMemoryProperties memory{};
     bool reports_memory_budget = false;
+    bool reports_pipeline_statistics = false;
     bool portability_subset = false;
 };
 

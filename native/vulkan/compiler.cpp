@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "vulkan/error.h"
+#include "vulkan/metal.h"
 
 namespace grilly::vulkan {
 
@@ -50,6 +51,9 @@ std::vector<uint32_t> compile_glsl(const std::string& name, const std::string& s
     const std::string_view preprocessed = glslang_shader_get_preprocessed_code(shader.get());
     if (preprocessed.find("#pragma float16_is_bfloat16") != std::string_view::npos) {
         turn_float16_into_bfloat16(words);
+    }
+    if (preprocessed.find("#pragma arithmetic_for_metal") != std::string_view::npos) {
+        rewrite_arithmetic_for_metal(words);
     }
     return words;
 }

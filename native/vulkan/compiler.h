@@ -11,7 +11,7 @@ namespace grilly::vulkan {
 
 // Compiles a compute shader. No float operation of the result may be contracted or reordered:
 // only an explicit fma() can fuse. With `#pragma float16_is_bfloat16`, float16_t stands for
-// bfloat16. Throws Error with glslang's log.
+// bfloat16; for `#pragma arithmetic_for_metal`, see metal.h. Throws Error with glslang's log.
 std::vector<uint32_t> compile_glsl(const std::string& name, const std::string& source,
                                    std::span<const FloatControl> controls);
 

@@ -72,6 +72,23 @@ Instance::Instance(bool validation) {
         info.enabledLayerCount = 1;
         info.ppEnabledLayerNames = &validation_layer;
     }
+    // Before 1.4, MoltenVK compiles with fast math by default, whatever a shader's float controls
+    // say. This is its later default, which heeds them.
+    const int32_t on_demand = 2;
+    const VkLayerSettingEXT fast_math{.pLayerName = "MoltenVK",
+                                      .pSettingName = "MVK_CONFIG_FAST_MATH_ENABLED",
+                                      .type = VK_LAYER_SETTING_TYPE_INT32_EXT,
+                                      .valueCount = 1,
+                                      .pValues = &on_demand};
+    const VkLayerSettingsCreateInfoEXT settings{
+        .sType = VK_STRUCTURE_TYPE_LAYER_SETTINGS_CREATE_INFO_EXT,
+        .pNext = info.pNext,
+        .settingCount = 1,
+        .pSettings = &fast_math};
+    if (lists_extension(offered, VK_EXT_LAYER_SETTINGS_EXTENSION_NAME)) {
+        extensions.push_back(VK_EXT_LAYER_SETTINGS_EXTENSION_NAME);
+        info.pNext = &settings;
+    }
     info.enabledExtensionCount = static_cast<uint32_t>(extensions.size());
     info.ppEnabledExtensionNames = extensions.data();
 

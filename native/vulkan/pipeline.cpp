@@ -13,8 +13,10 @@ struct Scaffolding {
     const Device& device;
     VkShaderModule module = VK_NULL_HANDLE;
     VkPipelineCache cache = VK_NULL_HANDLE;
+    VkPipeline pipeline = VK_NULL_HANDLE;  // if it is only measured
 
     ~Scaffolding() {
+        device.api.DestroyPipeline(device.handle, pipeline, nullptr);
         device.api.DestroyShaderModule(device.handle, module, nullptr);
         device.api.DestroyPipelineCache(device.handle, cache, nullptr);
     }
@@ -46,9 +48,7 @@ VkPipelineShaderStageCreateFlags stage_flags(std::span<const uint32_t> spirv) {
     return 0;
 }
 
-}  // namespace
-
-VkPipeline create_pipeline(const Device& device, Recipe& recipe) {
+VkPipeline create_with_flags(const Device& device, Recipe& recipe, VkPipelineCreateFlags flags) {
     if (recipe.spirv.empty()) {
         recipe.spirv = compile_glsl(recipe.name, recipe.source, recipe.controls);
     }
@@ -86,6 +86,7 @@ VkPipeline create_pipeline(const Device& device, Recipe& recipe) {
                                               .pData = values.data()};
     const VkComputePipelineCreateInfo info{
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .flags = flags,
         .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                   .flags = stage_flags(spirv),
                   .stage = VK_SHADER_STAGE_COMPUTE_BIT,
@@ -100,6 +101,60 @@ VkPipeline create_pipeline(const Device& device, Recipe& recipe) {
         driver_cache = read_cache(device, made.cache);
     }
     return pipeline;
+}
+
+double value_of(const VkPipelineExecutableStatisticKHR& statistic) {
+    switch (statistic.format) {
+        case VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_BOOL32_KHR:
+            return statistic.value.b32;
+        case VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_INT64_KHR:
+            return static_cast<double>(statistic.value.i64);
+        case VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_UINT64_KHR:
+            return static_cast<double>(statistic.value.u64);
+        default:
+            return statistic.value.f64;
+    }
+}
+
+}  // namespace
+
+VkPipeline create_pipeline(const Device& device, Recipe& recipe) {
+    return create_with_flags(device, recipe, 0);
+}
+
+std::map<std::string, double> measure_pipeline(const Device& device, Recipe recipe) {
+    if (!device.adapter.reports_pipeline_statistics) {
+        throw Error(device.adapter.name + " reports no pipeline statistics");
+    }
+    const Scaffolding made{.device = device,
+                           .pipeline = create_with_flags(
+                               device, recipe, VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR)};
+    const VkPipelineInfoKHR pipeline{.sType = VK_STRUCTURE_TYPE_PIPELINE_INFO_KHR,
+                                     .pipeline = made.pipeline};
+    const auto executables = enumerate<VkPipelineExecutablePropertiesKHR>(
+        [&](uint32_t* count, auto* items) {
+            check(device.api.GetPipelineExecutablePropertiesKHR(device.handle, &pipeline, count,
+                                                                items),
+                  "vkGetPipelineExecutablePropertiesKHR");
+        },
+        {.sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_PROPERTIES_KHR});
+    if (executables.empty()) {
+        return {};
+    }
+    const VkPipelineExecutableInfoKHR first{.sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INFO_KHR,
+                                            .pipeline = made.pipeline};
+    const auto statistics = enumerate<VkPipelineExecutableStatisticKHR>(
+        [&](uint32_t* count, auto* items) {
+            check(
+                device.api.GetPipelineExecutableStatisticsKHR(device.handle, &first, count, items),
+                "vkGetPipelineExecutableStatisticsKHR");
+        },
+        {.sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_STATISTIC_KHR});
+    std::map<std::string, double> values{{"Subgroup size", executables[0].subgroupSize}};
+    for (const VkPipelineExecutableStatisticKHR& statistic : statistics) {
+        values[statistic.name] = value_of(statistic);
+    }
+    return values;
 }
 
 }  // namespace grilly::vulkan

@@ -37,4 +37,8 @@ struct Recipe {
 // Fills in what the recipe lacks. Any thread may call it.
 VkPipeline create_pipeline(const Device& device, Recipe& recipe);
 
+// What the driver's compiler says of the kernel, under names of its own, such as its spills and
+// registers. The pipeline is not kept. The device must report pipeline statistics.
+std::map<std::string, double> measure_pipeline(const Device& device, Recipe recipe);
+
 }  // namespace grilly::vulkan
