@@ -25,17 +25,28 @@ foreach(folder storage graph launch plans host python vulkan)
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${unit})
 endforeach()
 set_source_files_properties(
-  native/storage/python_api.cpp native/host/planes.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  native/storage/python_api.cpp native/host/planes.cpp native/vulkan/compiler.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(_native PRIVATE native)
-target_link_libraries(_native PRIVATE glad_vulkan glslang_compiler Python::NumPy)
+# One file alone sees glslang, so that a change of glslang rebuilds no other.
+set_source_files_properties(
+  native/vulkan/compiler.cpp PROPERTIES
+  INCLUDE_DIRECTORIES "$<TARGET_PROPERTY:glslang_compiler,INTERFACE_INCLUDE_DIRECTORIES>"
+  COMPILE_DEFINITIONS "$<TARGET_PROPERTY:glslang_compiler,INTERFACE_COMPILE_DEFINITIONS>")
+target_link_libraries(_native PRIVATE glad_vulkan $<LINK_ONLY:glslang_compiler> Python::NumPy)
 if(MSVC)
   # A unit that holds a folder of pybind11 code can outgrow the usual object format.
   target_compile_options(_native PRIVATE /bigobj /utf-8)
 else()
-  target_compile_options(_native PRIVATE -O2 -Wall -Wextra -Wno-missing-field-initializers)
+  target_compile_options(_native PRIVATE $<$<CONFIG:Release>:-O2> -Wall -Wextra -Wno-missing-field-initializers)
 endif()
 if(WIN32)
   target_compile_definitions(_native PRIVATE NOMINMAX)
+endif()
+if(MINGW)
+  target_compile_options(_native PRIVATE -Wa,-mbig-obj)
+  # Python does not look on the path for the compiler's DLLs.
+  target_link_options(_native PRIVATE -static)
 endif()
 if(GRILLY_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)

@@ -9,11 +9,12 @@ import sys
 from pathlib import Path
 
 _COMMENTS = re.compile(r"(?:\s*(?://[^\n]*|/\*.*?\*/))+", re.DOTALL)
-_LICENCE_FILE = re.compile(r"licen[cs]e|copyright|copying", re.IGNORECASE)
+_LICENCE_FILE = re.compile(r"(licen[cs]e|copyright|copying)(?!-checker)", re.IGNORECASE)
 _INDEX = """\
 Grilly's own code is under the licence in ../LICENSE. This build also contains:
 
-glslang       the GLSL compiler: glslang.txt
+glslang       the GLSL compiler: glslang.txt. Where the package has LLVM's libc++ for it,
+              as _libs/libc++.1.dylib, that licence is in the same file.
 SPIRV-Tools   within glslang's libraries, by The Khronos Group and others: Apache-2.0.txt.
               The SPIR-V headers that it uses have the Khronos notice in glslang.txt.
 pybind11      compiled into the extension module: pybind11.txt
@@ -39,11 +40,17 @@ def notices(headers: list[Path]) -> list[str]:
 
 def glslang(prefix: Path) -> str:
     """Some packages of glslang, cmeel's among them, have no licence file but their headers."""
+    folders = [
+        f"{shared}/{package}"
+        for shared in ("share", "share/doc", "share/licenses")
+        for package in ("glslang*", "spirv-tools*", "libcxx")
+    ]
+    if (prefix / "CMakeLists.txt").exists():  # it is the source
+        folders.append(".")
     files = [
         file
-        for folder in ("share", "share/doc", "share/licenses")
-        for package in ("glslang*", "spirv-tools*")
-        for file in sorted(prefix.glob(f"{folder}/{package}/*"))
+        for folder in folders
+        for file in sorted(prefix.glob(f"{folder}/*"))
         if _LICENCE_FILE.match(file.name) and file.is_file()
     ]
     parts = [file.read_text(encoding="utf-8", errors="replace") for file in files]
