@@ -9,6 +9,7 @@ from pathlib import Path
 
 import grilly
 from grilly._compiler import compiler, shader
+from grilly._ops.product import tiling
 from spirv_support import demands_of
 
 
@@ -72,6 +73,8 @@ def pose_as(name, runs=True):
         return compiler.compile_pipeline(device, path, source, constants, workgroup_size)
 
     shader.compile_pipeline = compile_checked
+    if not runs:
+        tiling.trusts_matrices = lambda device, dtype, shape: True
 
 
 def pytest_sessionstart():

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from grilly import _native
-from grilly._runtime._drivers import Identity, Traits, traits_of
+from grilly._runtime._drivers import Traits, identity_of, traits_of
 from grilly._runtime._settings import settings
 from grilly._runtime._warnings import FallbackWarning, warn
 
@@ -132,7 +132,7 @@ def _make_device(label: str, adapter: _native.Adapter | None) -> Device:
     capabilities = {"float64": True}
     device._traits = Traits()
     if adapter is not None:
-        device._traits = traits_of(Identity(**adapter.identity))
+        device._traits = traits_of(identity_of(adapter))
         withheld = settings.disabled.union(device._traits.withheld)
         capabilities = {
             name: present and name not in withheld for name, present in adapter.capabilities.items()

@@ -1,10 +1,12 @@
 """The launches of attention, for non-empty (batch, head, row, column) arrays of at most 32 bits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from grilly import _native
 from grilly._compiler.shader import ceiling_divide, next_power_of_two, shader, workgroups_for
+from grilly._compiler.statistics import spills
 from grilly._native import Array
 from grilly._ops.layers.layer_tuning import TUNING, AttentionTiling
 from grilly._ops.pieces import long_shader
@@ -15,6 +17,7 @@ from grilly._runtime import _dtypes, _views
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
 
+_SHADER = "nn/attention/attention.comp"
 _FORWARD, _QUERY_GRADIENT, _KEY_GRADIENT = range(3)
 # Wider results are computed in chunks, each of which finds the scores again.
 _WIDEST = 128
@@ -147,26 +150,51 @@ def _passed_variant(device: Device, which: int, width: int, side: int) -> _Varia
     return _Variant(tiling, width, side, choices) if _fits(device, tiling, quads) else None
 
 
-def _matrix_variant(device: Device, dtype: DType, which: int, width: int) -> _Variant | None:
-    shape = matrix_shape(device, dtype)
+def _matrix_variants(device: Device, dtype: DType, which: int, width: int) -> Iterator[_Variant]:
+    shape = matrix_shape(device, dtype) if device._traits.attends_with_matrices else None
     if shape is None or len(set(shape)) > 1 or width > _WIDEST:
-        return None
+        return
     side = shape[0]
     width = ceiling_divide(width, side) * side
-    held = _held_variant(device, dtype, which, width, side)
-    return held or _passed_variant(device, which, width, side)
+    if held := _held_variant(device, dtype, which, width, side):
+        yield held
+    if passed := _passed_variant(device, which, width, side):
+        yield passed
 
 
-def _register_variant(device: Device, which: int, width: int, few: bool) -> _Variant:
+def _register_variants(device: Device, which: int, width: int, few: bool) -> Iterator[_Variant]:
     width = min(max(next_power_of_two(width), 32), _WIDEST)
     listed = (TUNING.attention if width <= _NARROW else TUNING.wide_attention)[which]
     for tiling in TUNING.decoding if few else listed:
         own, walked = tiling.tile_own, tiling.tile_walked
         slabs = (own + walked) * (tiling.slab_depth // 4 + 1)
         weights = own * (walked // 4 + 1) + tiling.slab_rows * width // 4
-        if _fits(device, tiling, max(slabs, weights) + 2 * own):
-            return _Variant(tiling, width, 0, {})
-    raise AssertionError("the last tiling fits every device")
+        sums = own * (width * (1 + (which == _KEY_GRADIENT)) + walked * (1 + (which != _FORWARD)))
+        has_registers = sums <= tiling.invocations * device._traits.sum_registers
+        if has_registers and _fits(device, tiling, max(slabs, weights) + 2 * own):
+            yield _Variant(tiling, width, 0, {})
+
+
+def _choose(
+    device: Device, variants: Iterator[_Variant], common: dict[str, Any]
+) -> tuple[_Variant, dict[str, Any]]:
+    """The first variant that does not spill, or else the last, and all its shader's choices."""
+    for variant in variants:
+        tiling = variant.tiling
+        choices = {
+            "TILE_OWN": tiling.tile_own,
+            "TILE_WALKED": tiling.tile_walked,
+            "SLAB_DEPTH": tiling.slab_depth,
+            "SLAB_ROWS": tiling.slab_rows,
+            "INNER_LOOP": "[[unroll]]" if tiling.unrolls else "[[dont_unroll]]",
+            "WIDTH": variant.width,
+            "SIDE": variant.matrix_side,
+            **common,
+            **variant.choices,
+        }
+        if not spills(device, _SHADER, tiling.invocations, **choices):
+            break
+    return variant, choices
 
 
 def _launch(
@@ -178,44 +206,35 @@ def _launch(
     splits: int = 1,
     **arrays: Array | None,
 ) -> None:
-    query, mask = problem.query, problem.mask
+    query, mask, device = problem.query, problem.mask, problem.query.device
     batches, heads, queries, keys = problem.scores_shape
     written = [x for x in results if x is not None]
     alignment = _alignment([x for x in (*own, *walked) if x is not None])
     widths = [x.shape[3] for x in walked]
     width = max(x.shape[3] for x in written)
     few = which == _FORWARD and queries <= _FEW_QUERIES
-    variant = None
+    variants = _register_variants(device, which, width, few)
     if alignment == 8 and not few:
-        variant = _matrix_variant(query.device, query.dtype, which, max(widths))
-    tiling, chunk, side, choices = variant or _register_variant(query.device, which, width, few)
-    tiles = ceiling_divide(own[0].shape[2], tiling.tile_own)
+        variants = chain(_matrix_variants(device, query.dtype, which, max(widths)), variants)
+    common = {
+        "T": query.dtype,
+        "R": written[0].dtype,
+        "PASS": which,
+        "SUBGROUP_SIZE": device.limits["subgroup_size"],
+        "VECTOR": alignment >= 4,
+        "MASKED": int(mask is not None),
+        "DROPS": int(problem.seed is not None),
+        "STORES_SCORE_GRADIENT": int(arrays.get("score_gradient") is not None),
+    }
     if mask is not None:
-        choices["M"] = mask.dtype
+        common["M"] = mask.dtype
+    (tiling, chunk, side, _), choices = _choose(device, variants, common)
+    tiles = ceiling_divide(own[0].shape[2], tiling.tile_own)
     chunks = ceiling_divide(width, chunk)
     # Each chunk finds the scores again. Going backward, it takes up to twice as many products.
     products = batches * heads * queries * keys * chunks * sum(widths) * (1 + (which != _FORWARD))
-    long_shader(
-        "nn/attention/attention.comp",
-        products * (_MATRIX_WORK if side else _REGISTER_WORK),
-        tiling.invocations,
-        T=query.dtype,
-        R=written[0].dtype,
-        PASS=which,
-        TILE_OWN=tiling.tile_own,
-        TILE_WALKED=tiling.tile_walked,
-        SLAB_DEPTH=tiling.slab_depth,
-        SLAB_ROWS=tiling.slab_rows,
-        INNER_LOOP="[[unroll]]" if tiling.unrolls else "[[dont_unroll]]",
-        WIDTH=chunk,
-        SIDE=side,
-        SUBGROUP_SIZE=query.device.limits["subgroup_size"],
-        VECTOR=alignment >= 4,
-        MASKED=int(mask is not None),
-        DROPS=int(problem.seed is not None),
-        STORES_SCORE_GRADIENT=int(arrays.get("score_gradient") is not None),
-        **choices,
-    ).launch(
+    work = products * (_MATRIX_WORK if side else _REGISTER_WORK)
+    long_shader(_SHADER, work, tiling.invocations, **choices).launch(
         tiles * own[0].shape[1] * batches * splits * chunks,
         own=own,
         walked=walked,

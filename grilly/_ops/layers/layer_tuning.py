@@ -20,17 +20,18 @@ _HALF = AttentionTiling(tile_own=32, tile_walked=64, slab_rows=16)
 # These two fit every Vulkan device, at any width.
 _SMALL = AttentionTiling(tile_own=32, tile_walked=32, slab_rows=16)
 _FEW_QUERIES = AttentionTiling(tile_own=16, tile_walked=32, slab_rows=16)
+_SMALLER = (_HALF, _SMALL, _FEW_QUERIES)
 
 
 @dataclasses.dataclass
 class LayerTuning:
     # For each pass (forward, queries' gradient, keys' gradient), at widths up to 64 and above.
-    # The first tiling that fits the device is taken.
-    attention: tuple[tuple[AttentionTiling, ...], ...] = ((_LARGE, _SMALL),) * 3
+    # The first tiling that fits the device's limits and its registers is taken.
+    attention: tuple[tuple[AttentionTiling, ...], ...] = ((_LARGE, *_SMALLER),) * 3
     wide_attention: tuple[tuple[AttentionTiling, ...], ...] = (
-        (_LARGE._replace(slab_rows=16), _SMALL),
-        (_HALF, _SMALL),
-        (_HALF, _SMALL),
+        (_LARGE._replace(slab_rows=16), *_SMALLER),
+        _SMALLER,
+        _SMALLER,
     )
     decoding: tuple[AttentionTiling, ...] = (_FEW_QUERIES._replace(tile_walked=64), _FEW_QUERIES)
     # With cooperative matrices, for subgroups of 32 and matrices of 16; others are scaled.

@@ -1,7 +1,7 @@
 """Which elements of a square cooperative matrix each invocation holds.
 
-Vulkan leaves that to the driver, so a kernel asks it. The answer is taken to hold for every kernel,
-since it follows from the instructions that multiply the matrices.
+Vulkan leaves that to the driver, so a kernel asks it. A driver may answer otherwise for each
+pipeline, so only those are asked that are known not to.
 """
 
 import functools
@@ -59,7 +59,7 @@ def describe(places: NDArray[Any], side: int) -> MatrixLayout | None:
 @functools.cache
 def matrix_layout(device: Device, dtype: DType, side: int) -> MatrixLayout | None:
     lanes = device.limits["subgroup_size"]
-    if lanes > side**2:
+    if lanes > side**2 or not device._traits.keeps_matrix_layout:
         return None
     with uncounted(), unrecorded():
         places = _native.full(device._context, (2, lanes, side**2 // lanes), _dtypes.int32, 0)

@@ -45,8 +45,8 @@ CYCLES_PER_SECOND = 1.755e9
 
 # Measured on an H200: the rates with products of 2048 to 4096 cubed and a convolution of 128
 # channels, the rest with small and thin products. Each list ends with a tiling that fits every
-# device, except that of halves, which are optional. A plain convolution's tile must have as many
-# columns as invocations, and a depth of 16.
+# device, except that of halves, which are optional. In a plain convolution's tile, the depth times
+# the columns must be 16 times the invocations.
 TUNING = Tuning(
     multiprocessors=132,
     slab_latency_cycles=500,
@@ -95,6 +95,17 @@ TUNING = Tuning(
         ),
     },
 )
+
+# These join a list once a tiling of it proves to need too many registers. They were sized with
+# Mesa's compiler for Intel but never timed, so each rate is a guess, as a share of the list's last.
+SPARE_TILINGS = {
+    "wide matmul": Tiling(64, 64, 16, own_rows=4, own_columns=4, products_per_cycle=1.1),
+    "cooperative matmul": Tiling(128, 64, 32, 32, 16, products_per_cycle=1.5, fetches_early=False),
+    "convolution": Tiling(32, 64, 32, own_rows=4, own_columns=4, products_per_cycle=0.8),
+    "cooperative convolution": Tiling(128, 64, 32, 32, 16, 1.3, fetches_early=False),
+}
+# Guesses, for a driver that does not say. Only NVIDIA's and AMD's do.
+_USUAL_MULTIPROCESSORS = {"discrete": 32, "integrated": 8}
 
 _in_use: dict[Device, Tuning] = {}
 _planners: list[Any] = []
@@ -145,9 +156,17 @@ def store(device: Device, tuning: Tuning) -> None:
     cache.write(_entry(device), json.dumps([tuning[:-1], rates]).encode())
 
 
+def _untuned(device: Device) -> Tuning:
+    """The built-in figures for as many multiprocessors, with memory as much slower or quicker."""
+    built_in = TUNING.multiprocessors
+    count = device.limits["multiprocessors"] or _USUAL_MULTIPROCESSORS.get(device.kind, built_in)
+    summing_bytes = TUNING.summing_bytes_per_cycle * count / built_in
+    return TUNING._replace(multiprocessors=count, summing_bytes_per_cycle=summing_bytes)
+
+
 def tuning_of(device: Device) -> Tuning:
     if device not in _in_use:
-        _in_use[device] = load(device) or TUNING
+        _in_use[device] = load(device) or _untuned(device)
     return _in_use[device]
 
 

@@ -9,7 +9,9 @@ from grilly import _native
 from grilly._compiler.arithmetic import follows_ieee
 from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
 from grilly._native import Array, convert
-from grilly._ops.product.product_tuning import Tiling, Tuning, planner, tuning_of
+from grilly._ops.product.matrix_check import FEWEST_SUBGROUPS, trusts_matrices
+from grilly._ops.product.product_tuning import SPARE_TILINGS, Tiling, Tuning, planner, tuning_of
+from grilly._ops.product.tile_spills import tile_spills
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes
 from grilly._runtime._device import Device
@@ -30,11 +32,11 @@ _BUSY_INVOCATIONS = 128
 _CACHED_BYTES = 25 << 20
 _UNCACHED_SLOWDOWN = 2.4
 _MATRIX_SIDE = 16
-# Of the smallest cooperative tilings.
-_FEWEST_SUBGROUPS = 4
 # The time of a multiply-add beside one in float32, rounded to a power of two (H200, 4096 cubed).
 _MATRIX_WORK, _WIDE_WORK = 0.25, 2
-_MOST_RESULT_BYTES = 512  # of one invocation, in registers
+
+# A tiling in the device's own matrices, and its invocations.
+Fitted = tuple[Tiling, int]
 
 
 class Split(NamedTuple):
@@ -63,10 +65,11 @@ def matrix_shape(device: Device, dtype: DType) -> tuple[int, ...] | None:
         return None
     if not all(device.capabilities[need] for need in needs):
         return None
-    if _FEWEST_SUBGROUPS * device.limits["subgroup_size"] > device.limits["workgroup_invocations"]:
+    if FEWEST_SUBGROUPS * device.limits["subgroup_size"] > device.limits["workgroup_invocations"]:
         return None
     shape = tuple(device.limits[f"matrix_{side}"] for side in ("rows", "columns", "depth"))
-    return shape if all(side in (8, _MATRIX_SIDE) for side in shape) else None
+    is_usual = all(side in (8, _MATRIX_SIDE) for side in shape)
+    return shape if is_usual and trusts_matrices(device, dtype, shape) else None
 
 
 @functools.cache
@@ -80,8 +83,13 @@ def _packs_exactly(device: Device) -> bool:
         return not _native.read_host(differs)
 
 
-def fitted(device: Device, dtype: DType, tiling: Tiling) -> tuple[Tiling, int] | None:
-    """The tiling in the device's own matrices and its invocations, if the device can run it."""
+def _sum_registers(dtype: DType, candidate: Fitted) -> int:
+    tiling, invocations = candidate
+    return tiling.tile_rows * tiling.tile_columns * sum_dtype_of(dtype).itemsize // 4 // invocations
+
+
+def fitted(device: Device, dtype: DType, tiling: Tiling) -> Fitted | None:
+    """Nothing if the tiling is beyond the device's limits, or what is known of its registers."""
     rows, columns, depth, own_rows, own_columns = tiling[:5]
     invocations = rows * columns // (own_rows * own_columns)
     if shape := matrix_shape(device, dtype):
@@ -93,26 +101,37 @@ def fitted(device: Device, dtype: DType, tiling: Tiling) -> tuple[Tiling, int] |
         shared_bytes = max(slab_bytes, 4 * invocations * shape[0] * own_columns)
         invocations *= device.limits["subgroup_size"]
     else:
-        item_bytes = sum_dtype_of(dtype).itemsize
-        shared_bytes = depth * (rows + columns + 8) * item_bytes
-        if own_rows * own_columns * item_bytes > _MOST_RESULT_BYTES:
-            return None
+        shared_bytes = depth * (rows + columns + 8) * sum_dtype_of(dtype).itemsize
+    found = Tiling(rows, columns, depth, own_rows, own_columns, *tiling[5:]), invocations
     if (
         shared_bytes > device.limits["shared_memory_bytes"]
         or invocations > device.limits["workgroup_invocations"]
+        or _sum_registers(dtype, found) > device._traits.sum_registers
     ):
         return None
-    return Tiling(rows, columns, depth, own_rows, own_columns, *tiling[5:]), invocations
+    return found
+
+
+def _list_name(kind: str, device: Device, dtype: DType) -> str:
+    if matrix_shape(device, dtype):
+        return f"cooperative {kind}"
+    return "wide matmul" if kind == "matmul" and dtype.itemsize == 8 else kind
+
+
+def _spares(kind: str, device: Device, dtype: DType) -> list[Fitted]:
+    name = _list_name(kind, device, dtype)
+    if (spare := SPARE_TILINGS.get(name)) is None:
+        return []
+    rate = spare.products_per_cycle * tuning_of(device).tilings[name][-1].products_per_cycle
+    found = fitted(device, dtype, spare._replace(products_per_cycle=rate))
+    return [found] if found else []
 
 
 @planner
-def candidates(kind: str, device: Device, dtype: DType) -> Sequence[tuple[Tiling, int]]:
-    if matrix_shape(device, dtype):
-        kind = f"cooperative {kind}"
-    elif kind == "matmul" and dtype.itemsize == 8:
-        kind = "wide matmul"
-    listed = tuning_of(device).tilings[kind]
-    return [found for tiling in listed if (found := fitted(device, dtype, tiling))]
+def candidates(kind: str, device: Device, dtype: DType) -> Sequence[Fitted]:
+    listed = tuning_of(device).tilings[_list_name(kind, device, dtype)]
+    within = [found for tiling in listed if (found := fitted(device, dtype, tiling))]
+    return within or _spares(kind, device, dtype)
 
 
 def _estimate_cycles(
@@ -130,10 +149,30 @@ def _part_counts(tuning: Tuning, tiles: int, fewest: int) -> set[int]:
     return {max(fewest, count) for count in (1, _MOST_PENDING_PARTS, *filling)}
 
 
-def choose_split(
-    kind: str, device: Device, dtype: DType, batches: int, rows: int, columns: int, depth: int
-) -> Split:
-    """The plan that the model finds quickest. It depends only on the arguments and the tuning."""
+def choose_split(kind: str, device: Device, dtype: DType, *extents: int) -> Split:
+    """The quickest plan that keeps to registers, for so many batches, rows, columns and depth.
+
+    A tile that spills gives way to those with fewer sums, and to the spare one. If all spill, the
+    least does. The choice depends only on the arguments, the tuning and the driver.
+    """
+    left, spares = list(candidates(kind, device, dtype)), _spares(kind, device, dtype)
+    spilling = []
+    while left:
+        split, chosen = _quickest(left, kind, device, dtype, *extents)
+        count = tile_spills(device, kind, split.invocations, split.choices)
+        if count == 0:
+            return split
+        spilling.append((count, split))
+        spares = [it for it in spares if it != chosen]
+        most = _sum_registers(dtype, chosen)
+        left = [it for it in left if _sum_registers(dtype, it) < most] + spares
+    return min(spilling, key=lambda tried: tried[0])[1]
+
+
+def _quickest(
+    among: Sequence[Fitted], kind: str, device: Device, dtype: DType, *extents: int
+) -> tuple[Split, Fitted]:
+    batches, rows, columns, depth = extents
     tuning, sum_dtype = tuning_of(device), sum_dtype_of(dtype)
     if batches * (rows + columns) * depth * dtype.itemsize > _CACHED_BYTES:
         latency = _UNCACHED_SLOWDOWN * tuning.slab_latency_cycles
@@ -142,7 +181,7 @@ def choose_split(
     shape = matrix_shape(device, dtype)
     longest = _LONGEST_MATRIX_SPLIT if shape and kind == "matmul" else LONGEST_SPLIT
     fewest_cycles = math.inf
-    for tiling, invocations in candidates(kind, device, dtype):
+    for tiling, invocations in among:
         grid = ceiling_divide(rows, tiling.tile_rows), ceiling_divide(columns, tiling.tile_columns)
         tiles = batches * grid[0] * grid[1]
         for wanted in _part_counts(tuning, tiles, ceiling_divide(depth, longest)):
@@ -177,7 +216,8 @@ def choose_split(
     }
     products = tiles * tiling.tile_rows * tiling.tile_columns * depth
     work = products * (_MATRIX_WORK if shape else _WIDE_WORK if dtype.itemsize == 8 else 1)
-    return Split(invocations, choices, tiles * splits, splits, arguments, fewest_cycles, work)
+    split = Split(invocations, choices, tiles * splits, splits, arguments, fewest_cycles, work)
+    return split, (tiling, invocations)
 
 
 def _in_pairs(parts: Array, first: int, end: int) -> Array:
