@@ -11,6 +11,7 @@ from conformance import (
     spikingjelly_neurons,
     torchhd_algebras,
 )
+from conformance.drivers import runner as drivers_runner
 from conformance.numpy_tests import runner as numpy_runner
 
 _SUITES = {
@@ -20,6 +21,7 @@ _SUITES = {
     "array-api": array_api.main,
     "accuracy": accuracy.main,
     "coverage": coverage.main,
+    "drivers": drivers_runner.main,
     "spikingjelly": spikingjelly_neurons.main,
     "torchhd": torchhd_algebras.main,
 }
