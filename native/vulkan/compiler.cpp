@@ -4,17 +4,26 @@
 #include <glslang/Public/resource_limits_c.h>
 #include <glslang/build_info.h>
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string_view>
 
 #include "vulkan/error.h"
+#include "vulkan/float64.h"
 #include "vulkan/metal.h"
 
 namespace grilly::vulkan {
+namespace {
 
-std::vector<uint32_t> compile_glsl(const std::string& name, const std::string& source,
-                                   std::span<const FloatControl> controls) {
+constexpr std::string_view float64_marker = "\n#pragma float64_routines\n";
+
+struct Translation {
+    std::vector<uint32_t> words;
+    std::string preprocessed;
+};
+
+Translation translate(const std::string& name, const std::string& source, int link_options = 0) {
     static std::once_flag initialized;
     std::call_once(initialized, glslang_initialize_process);
 
@@ -39,23 +48,62 @@ std::vector<uint32_t> compile_glsl(const std::string& name, const std::string& s
         glslang_program_create(), glslang_program_delete);
     glslang_program_add_shader(program.get(), shader.get());
     constexpr int rules = GLSLANG_MSG_SPV_RULES_BIT | GLSLANG_MSG_VULKAN_RULES_BIT;
-    if (glslang_program_link(program.get(), rules) == 0) {
+    if (glslang_program_link(program.get(), rules | link_options) == 0) {
         throw Error(name + " does not compile:\n" + glslang_program_get_info_log(program.get()));
     }
     glslang_spv_options_t options{.disable_optimizer = true};
     glslang_program_SPIRV_generate_with_options(program.get(), GLSLANG_STAGE_COMPUTE, &options);
     std::vector<uint32_t> words(glslang_program_SPIRV_get_size(program.get()));
     glslang_program_SPIRV_get(program.get(), words.data());
+    return {std::move(words), glslang_shader_get_preprocessed_code(shader.get())};
+}
+
+// Every kernel brings the same text, which is compiled once.
+const ir::Library& float64_routines(const std::string& source) {
+    // Workers may still be compiling when the process exits, so these are never destroyed.
+    static auto* const mutex = new std::mutex;
+    static auto* const known = new std::map<std::string, ir::Library>;
+    const std::scoped_lock lock(*mutex);
+    if (!known->contains(source)) {
+        known->try_emplace(source, translate("float64", source, GLSLANG_MSG_KEEP_UNCALLED_BIT).words);
+    }
+    return known->at(source);
+}
+
+void emulate_float64(std::vector<uint32_t>& words, const std::string& name,
+                     const std::string& routines) {
+    ir::Module module(words);
+    if (!ir::uses_float64(module)) {
+        return;
+    }
+    const ir::Library& library = float64_routines(routines);
+    try {
+        ir::call_float64_routines(module, library);
+        ir::retype_float64(module);
+    } catch (const Error& error) {
+        throw Error(name + " does not compile:\nERROR: the device has no float64, and " + error.what());
+    }
+    words = module.words();
+}
+
+}  // namespace
+
+std::vector<uint32_t> compile_glsl(const std::string& name, const std::string& source,
+                                   std::span<const FloatControl> controls) {
+    const size_t marker = source.rfind(float64_marker);
+    auto [words, preprocessed] = translate(name, source.substr(0, marker));
+    if (marker != std::string::npos) {
+        emulate_float64(words, name, source.substr(marker + float64_marker.size()));
+    }
     forbid_contraction(words);
     add_float_controls(words, controls);
-    const std::string_view preprocessed = glslang_shader_get_preprocessed_code(shader.get());
     if (preprocessed.find("#pragma float16_is_bfloat16") != std::string_view::npos) {
         turn_float16_into_bfloat16(words);
     }
     if (preprocessed.find("#pragma arithmetic_for_metal") != std::string_view::npos) {
         rewrite_arithmetic_for_metal(words);
     }
-    return words;
+    return std::move(words);
 }
 
 void warm_up_compiler() { compile_glsl("nothing", "#version 460\nvoid main() {}\n", {}); }

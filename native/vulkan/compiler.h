@@ -12,6 +12,9 @@ namespace grilly::vulkan {
 // Compiles a compute shader. No float operation of the result may be contracted or reordered:
 // only an explicit fma() can fuse. With `#pragma float16_is_bfloat16`, float16_t stands for
 // bfloat16; for `#pragma arithmetic_for_metal`, see metal.h. Throws Error with glslang's log.
+//
+// For a device without float64, the source ends with the line `#pragma float64_routines` and then
+// the text of shaders/float64/library.glsl. The result then computes doubles with those routines.
 std::vector<uint32_t> compile_glsl(const std::string& name, const std::string& source,
                                    std::span<const FloatControl> controls);
 
