@@ -6,6 +6,7 @@ Importing it opens no device.
 
 from grilly._native import evaluate
 from grilly._runtime import _exit  # noqa: F401 - it registers a handler
+from grilly._runtime._default_dtype import get_default_dtype, set_default_dtype
 from grilly._runtime._device import (
     Device,
     default_device,
@@ -43,6 +44,7 @@ __all__ = [
     "devices",
     "empty_cache",
     "evaluate",
+    "get_default_dtype",
     "get_float32_matmul_precision",
     "is_available",
     "jit",
@@ -57,6 +59,7 @@ __all__ = [
     "reset_peak_memory_stats",
     "reset_stats",
     "set_default_device",
+    "set_default_dtype",
     "set_float32_matmul_precision",
     "stats",
     "synchronize",

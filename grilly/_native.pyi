@@ -151,6 +151,7 @@ class Options:
     strict: bool
     fusion: bool
     debug: bool
+    double_by_default: bool
     most_idle_pipelines: int
     most_plain_elements: int
     kernels_on_trial: int

@@ -26,7 +26,6 @@ def _report() -> None:
     lines += [
         f"  fell back: {name}, calls: {calls:,}" for name, calls in _fallbacks.calls.most_common()
     ]
-    lines += [f"  fell back: {name}, for float64" for name in sorted(_fallbacks.without_float64)]
     if counts["host_eigenproblems"]:
         lines.append(f"  always on the host: linalg.eig, calls: {counts['host_eigenproblems']:,}")
     for way in ("upload", "download"):

@@ -33,7 +33,7 @@ def fuses_fma(device: Device, dtype: DType, shader: _Shader) -> bool:
     """The probe holds a first run up, so it runs once for each driver that is not known."""
     assert device._adapter is not None
     if dtype == _dtypes.float64 and not device._has_float64:
-        return False
+        return True
     if follows_ieee(device):
         return True
     entry = f"{cache.key_of('fma', dtype.name, device._adapter.cache_identity)}.pipeline"
@@ -49,6 +49,6 @@ def definitions(device: Device, shader: _Shader) -> str:
     facts = {
         "FUSED_FMA32": fuses_fma(device, _dtypes.float32, shader),
         "FUSED_FMA64": fuses_fma(device, _dtypes.float64, shader),
-        "IEEE_FLOAT64": device._has_float64 and follows_ieee(device),
+        "IEEE_FLOAT64": not device._has_float64 or follows_ieee(device),
     }
     return "".join(f"#define HAS_{name} {int(holds)}\n" for name, holds in facts.items())

@@ -1,11 +1,12 @@
 """From finished GLSL to a pipeline, through the disk cache."""
 
 import contextlib
+import functools
 import sys
 from collections.abc import Mapping
 
 from grilly import _native
-from grilly._compiler import cache
+from grilly._compiler import cache, sources
 from grilly._compiler.preamble import float_controls
 from grilly._runtime._device import Device
 from grilly._runtime._statistics import counted
@@ -37,13 +38,25 @@ class Progress:
                     print(_NOTICE, file=sys.stderr)
 
 
+@functools.cache
+def _float64_routines() -> str:
+    """See native/vulkan/compiler.h. The directive comes first for the sake of `#line`."""
+    head = "#version 460\n#extension GL_GOOGLE_cpp_style_line_directive : require\n"
+    path = "float64/library.glsl"
+    return f"\n#pragma float64_routines\n{head}{sources.expand(sources.read(path), path, set())}"
+
+
+def _completed(device: Device, source: str) -> str:
+    return source if device._has_float64 else source + _float64_routines()
+
+
 def _spirv_key(source: str, controls: list[tuple[int, int, int]]) -> str:
     return cache.key_of(_native.compiler_identity(), source, repr(controls))
 
 
 def compile_spirv(device: Device, name: str, source: str) -> bytes:
     """Waits for the compiler, and raises RuntimeError with its messages."""
-    controls = float_controls(device)
+    source, controls = _completed(device, source), float_controls(device)
     entry = f"{_spirv_key(source, controls)}.spv"
     spirv = cache.read(entry)
     if spirv is None:
@@ -58,7 +71,7 @@ def compile_pipeline(
 ) -> _native.Pipeline:
     """Unless the cache has the pipeline, a worker compiles it, and its launches wait their turn."""
     assert device._adapter is not None
-    controls = float_controls(device)
+    source, controls = _completed(device, source), float_controls(device)
     key = _spirv_key(source, controls)
     spirv_entry = f"{key}.spv"
     entry = f"{cache.key_of(key, device._adapter.cache_identity, repr(constants))}.pipeline"

@@ -88,14 +88,12 @@ class Row:
     def count_operands(self) -> int:
         return self.numpy.nin if isinstance(self.numpy, np.ufunc) else self.arity
 
-    def resolve(self, types: Sequence[OperandType], has_float64: bool = True) -> Loop:
+    def resolve(self, types: Sequence[OperandType]) -> Loop:
         try:
             dtypes = self.rule(self, types)
         except TypeError as error:
             raise self._unsupported(types) from error
-        # Only an explicit float64 operand takes a device without it to float64.
-        explicit = any(isinstance(it, np.dtype) and _dtypes.needs_float64(it) for it in types)
-        *inputs, output = (_dtypes.within_reach(it, has_float64 or explicit) for it in dtypes)
+        *inputs, output = (_dtypes.defaulted(it, types) for it in dtypes)
         glsl = _choose(self.glsl, inputs)
         if glsl is None:
             raise self._unsupported(types)

@@ -66,7 +66,7 @@ def _steps_on_device(
     held = _native.convert(first, steps.dtype)
     result = _native.convert(steps, steps.dtype) if is_running else held
     if rest.size:
-        loop = loop_for(operation, steps, steps.dtype, steps.dtype)
+        loop = loop_for(operation, steps.dtype, steps.dtype)
         if loop.check is not None:
             loop.check(None, rest if mask is None else rest * mask)
         runs = Runs(_native.full(steps.device._context, rest.shape[:1], _dtypes.uint8, 0), None)
@@ -129,7 +129,7 @@ def _slices_on_device(operation: str, x: Array, starts: Array, axis: int) -> Arr
     result = gather(x, (starts,), 0)
     owners, rows = _later_rows(starts, len(x))
     if rows.size:
-        loop = loop_for(operation, x, x.dtype, x.dtype)
+        loop = loop_for(operation, x.dtype, x.dtype)
         if loop.check is not None:
             loop.check(None, gather(x, (rows,), 0))
         target = _views.reshaped(result, (starts.size, math.prod(x.shape[1:])))

@@ -89,9 +89,16 @@ def needs_float64(dtype: DType) -> bool:
     return dtype in _SINGLE
 
 
-def within_reach(dtype: DType, has_float64: bool) -> DType:
-    """What a default dtype becomes on a device that may lack float64."""
-    return dtype if has_float64 else _SINGLE.get(dtype, dtype)
+def default_float() -> DType:
+    return float64 if _native.options.double_by_default else float32
+
+
+def defaulted(dtype: DType, given: Iterable[OperandType] = ()) -> DType:
+    """NumPy's choice, under the default dtype. Double precision that is `given` stays."""
+    if _native.options.double_by_default:
+        return dtype
+    is_given = any(isinstance(it, np.dtype) and needs_float64(it) for it in given)
+    return dtype if is_given else _SINGLE.get(dtype, dtype)
 
 
 def real_dtype(dtype: DType) -> DType:

@@ -9,9 +9,6 @@ from grilly._runtime._warnings import FallbackWarning, warn
 
 # How often each operation has fallen back in this process.
 calls: Counter[str] = Counter()
-# The calls that have run on the host because their device lacks float64.
-without_float64: set[str] = set()
-_SYNTAX = {"get_item": "indexing", "set_item": "assignment"}
 
 
 def note_fallback(name: str, device: Device) -> None:
@@ -25,15 +22,3 @@ def note_fallback(name: str, device: Device) -> None:
         calls[name] += 1
         counted["fallbacks"] += 1
     counted["host_ops"] += 1
-
-
-def report_float64(step: str, device: Device, called: _native.Function | None) -> None:
-    """For a step that needs float64, which the native layer counts. `called` is the user's call."""
-    name = getattr(called, "__qualname__", step).removeprefix("ndarray.").strip("_")
-    name = step if name == "array_ufunc" else _SYNTAX.get(name, name)
-    reason = f"{name}: {device} ({device.name}) has no float64"
-    if _native.options.strict:
-        raise RuntimeError(f"{reason}, and GRILLY_STRICT forbids running on the host")
-    if name not in without_float64:
-        warn(f"{reason}, so this runs on the host; float32 stays on the device", FallbackWarning)
-        without_float64.add(name)

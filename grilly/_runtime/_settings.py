@@ -28,6 +28,7 @@ class Settings:
     device_variable: str  # the variable that named the device
     allow_software: bool
     strict: bool
+    default_dtype: str
     disabled: frozenset[str]
     memory_limit_bytes: int | None
     cache_folder: str
@@ -53,6 +54,12 @@ def _disabled(value: str) -> frozenset[str]:
             f"GRILLY_DISABLE names {', '.join(unknown)}; it takes {', '.join(_OPTIONAL_FEATURES)}"
         )
     return names
+
+
+def _default_dtype(value: str) -> str:
+    if (name := value.strip().lower() or "float64") not in ("float32", "float64"):
+        raise ValueError(f"GRILLY_DEFAULT_DTYPE={value!r} is neither float32 nor float64")
+    return name
 
 
 def _size_bytes(environment: Mapping[str, str], variable: str) -> int | None:
@@ -93,6 +100,7 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
         device_variable=device_variable,
         allow_software=_switch(environment, "ALLOW_CPU_VULKAN"),
         strict=_switch(environment, "GRILLY_STRICT"),
+        default_dtype=_default_dtype(environment.get("GRILLY_DEFAULT_DTYPE", "")),
         disabled=_disabled(environment.get("GRILLY_DISABLE", "")),
         memory_limit_bytes=_size_bytes(environment, "GRILLY_MEMORY_LIMIT"),
         cache_folder=_cache_folder(environment),

@@ -8,7 +8,7 @@ from grilly import _native
 from grilly._runtime import _device
 
 # What Python counts; the native layer counts the rest.
-counted = Counter(compilations=0, pipelines=0, host_eigenproblems=0)
+counted = Counter(compilations=0, pipelines=0, fallbacks=0, host_eigenproblems=0)
 _baseline: Counter[str] = Counter()
 
 

@@ -2,11 +2,10 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
+from grilly._native import Array
 from grilly._runtime import _dtypes
-from grilly._runtime._device import Device
-from grilly._runtime._dtypes import DType
 
 DTYPES = {dtype.name: dtype for dtype in (*_dtypes.NUMPYS, _dtypes.load_bfloat16())}
 
@@ -34,16 +33,15 @@ class UserKernel:
         except TypeError as error:
             raise TypeError(f"{self.__name__}: {error}") from None
 
-    def _counterpart(self, device: Device, dtypes: Sequence[DType]) -> Callable[..., Any] | None:
-        """The NumPy function if the device cannot run the GLSL with these dtypes, else None."""
-        if device.kind == "host":
-            obstacle = "GLSL cannot run on cpu"
-        elif not device._has_float64 and any(map(_dtypes.needs_float64, dtypes)):
-            obstacle = f"{device} has no float64"
-        else:
-            return None
+    def _counterpart(self) -> Callable[..., Any]:
+        """The NumPy function, which stands in for the GLSL on `cpu`."""
         if self._numpy is None:
             raise RuntimeError(
-                f"{self.__name__}: {obstacle}; give grilly.kernel a counterpart with numpy="
+                f"{self.__name__}: GLSL cannot run on cpu; give grilly.kernel a counterpart with"
+                " numpy="
             )
         return self._numpy
+
+
+def never_on_device(*values: Array) -> NoReturn:
+    raise AssertionError("a kernel's counterpart was placed on a device")

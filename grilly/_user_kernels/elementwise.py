@@ -18,7 +18,7 @@ from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType, OperandType, kind_of
-from grilly._user_kernels.binding import DTYPES, UserKernel
+from grilly._user_kernels.binding import DTYPES, UserKernel, never_on_device
 from grilly._user_kernels.checking import PREFIX, check_compiles
 from grilly._user_kernels.text import Text, global_names, library_for, macro_names, renamed
 from grilly.array._common._arguments import broadcast_shape
@@ -56,7 +56,7 @@ def _operation(
 ) -> tuple[Loop, _native.Operation]:
     """Shared by equal kernels, since the native layer keeps every loop for good."""
     loop = Loop(inputs, output, glsl, None, cost, None, definitions)
-    return loop, _native.Operation(name, len(inputs), lambda types, has_float64: loop, None)
+    return loop, _native.Operation(name, len(inputs), lambda types: loop, None)
 
 
 class ElementwiseKernel(UserKernel):
@@ -85,7 +85,7 @@ class ElementwiseKernel(UserKernel):
         self._floating = floating
         self._checked: dict[tuple[Any, ...], _native.Operation] = {}
 
-    def _choose_dtypes(self, types: Sequence[OperandType], device: Device) -> tuple[DType, ...]:
+    def _choose_dtypes(self, types: Sequence[OperandType]) -> tuple[DType, ...]:
         """Those of the operands, then the result's, and then `T`."""
         stated = [dtype for _, dtype in self._operands]
         free = [type_ for type_, dtype in zip(types, stated, strict=True) if dtype is None]
@@ -93,8 +93,7 @@ class ElementwiseKernel(UserKernel):
         common = _dtypes.promote(given)
         if self._floating and kind_of(common) in "biu":
             common = _dtypes.float64
-        explicit = any(isinstance(it, np.dtype) and _dtypes.needs_float64(it) for it in given)
-        common = _dtypes.within_reach(common, explicit or device._has_float64)
+        common = _dtypes.defaulted(common, given)
         for (operand, dtype), type_ in zip(self._operands, types, strict=True):
             own = _dtypes.promote([type_])
             if dtype is not None and _KIND_RANKS[kind_of(own)] > _KIND_RANKS[kind_of(dtype)]:
@@ -140,12 +139,8 @@ class ElementwiseKernel(UserKernel):
         def on_host(*values: Any) -> Any:
             return np.array(np.broadcast_to(function(*values), shape), dtypes[-2])
 
-        # The casts may have left no float64 in the shader's way.
-        def on_device(*cast: Array) -> Array:
-            return self(*cast)
-
         outline = Outline(Result(shape, dtypes[-2]))
-        compute = primitive(self.__name__, lambda *_: outline, host=on_host, device=on_device)
+        compute = primitive(self.__name__, lambda *_: outline, host=on_host, device=never_on_device)
         return _native.as_scalar(compute(*arrays))
 
     def __call__(self, /, *positional: Any, **named: Any) -> Array:
@@ -153,12 +148,12 @@ class ElementwiseKernel(UserKernel):
         first = next((at for at, x in enumerate(operands) if type(x) is Array), None)
         device = (as_arrays(self.__name__, False)[0] if first is None else operands[first]).device
         # By number, because a dtype equals the Python type that it stands for.
-        key = (device, *[x.dtype.num if type(x) is Array else type(x) for x in operands])
+        types = [x.dtype.num if type(x) is Array else type(x) for x in operands]
+        key = (device, _native.options.double_by_default, *types)
         if (operation := self._checked.get(key)) is None or first is None:
-            dtypes = self._choose_dtypes([type_of(x) for x in operands], device)
-            held = [x.dtype for x in operands if type(x) is Array]
-            if (function := self._counterpart(device, [*dtypes[:-1], *held])) is not None:
-                return self._with_counterpart(function, operands, dtypes, device)
+            dtypes = self._choose_dtypes([type_of(x) for x in operands])
+            if device.kind == "host":
+                return self._with_counterpart(self._counterpart(), operands, dtypes, device)
             operation = self._checked[key] = operation or self._compile(dtypes, device)
             if first is None:
                 operands[0] = asarray(operands[0], dtypes[0], device=device)

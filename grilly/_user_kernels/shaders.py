@@ -4,7 +4,7 @@ import functools
 import numbers
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -16,11 +16,11 @@ from grilly._ops.primitive import Outline, primitive
 from grilly._runtime import _views
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
-from grilly._user_kernels.binding import DTYPES, UserKernel
+from grilly._user_kernels.binding import DTYPES, UserKernel, never_on_device
 from grilly._user_kernels.checking import PREFIX, check_compiles
 from grilly._user_kernels.parameters import ACCESSORS, SCALARS, Field, read_parameters
 from grilly._user_kernels.text import Text, global_names, library_for, renamed
-from grilly.array._common._conversion import as_arrays, asarray
+from grilly.array._common._conversion import as_arrays
 
 # A grid is folded into two axes, each certain to hold this many workgroups.
 _MOST_WORKGROUPS = 65535**2
@@ -36,10 +36,6 @@ def _kernel(
     choices = {f"{PREFIX}type{at}": dtype for at, dtype in enumerate(dtypes)}
     specialised = Specialised("launch", text, workgroup_size, choices)
     return specialised, _native.Kernel(name, specialised.fields, specialised.build)
-
-
-def _never_on_device(*values: Array) -> NoReturn:
-    raise AssertionError("a shader's counterpart was placed on a device")
 
 
 class ShaderKernel(UserKernel):
@@ -148,24 +144,16 @@ class ShaderKernel(UserKernel):
         function: Callable[..., Any],
         arrays: dict[Field, Array],
         scalars: dict[str, Any],
-        types: dict[str, DType],
     ) -> None:
         written = [x for field, x in arrays.items() if field.use != "Input"]
 
         def on_host(*values: Any) -> None:
-            pairs = zip(self._fields, values, strict=True)
-            function(*[value if field.use else scalars[field.name] for field, value in pairs])
+            given = dict(zip(arrays, values, strict=True))
+            function(*[given[it] if it.use else scalars[it.name] for it in self._fields])
 
-        # Scalars go as arrays, since a double among them may be what keeps the shader from running.
-        operands = [
-            arrays[it]
-            if it.use
-            else asarray(scalars[it.name], types[it.type], device=written[0].device)
-            for it in self._fields
-        ]
         outline = Outline(None, writes=written)
-        primitive(self.__name__, lambda *_: outline, host=on_host, device=_never_on_device)(
-            *operands
+        primitive(self.__name__, lambda *_: outline, host=on_host, device=never_on_device)(
+            *arrays.values()
         )
 
     def __call__(
@@ -182,10 +170,10 @@ class ShaderKernel(UserKernel):
         written = [x for field, x in arrays.items() if field.use != "Input"]
         workgroups = self._count_workgroups(invocations, workgroups, written[0])
         device = written[0].device
-        function = self._counterpart(device, [types[field.type] for field in self._fields])
+        function = self._counterpart() if device.kind == "host" else None
         dense = {field: _dense(field, x, written) for field, x in arrays.items()}
         if function is not None:
-            self._run_counterpart(function, dense, scalars, types)
+            self._run_counterpart(function, dense, scalars)
         else:
             kernel = self._checked.get((device, *types.values())) or self._compile(device, types)
             # The count of invocations makes Index wide enough to number them.

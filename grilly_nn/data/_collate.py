@@ -25,7 +25,7 @@ def _require_same(what: str, values: list[Any]) -> None:
 def default_collate(batch: Sequence[Any]) -> Any:
     """Stacks tensors, arrays and numbers along a new first axis, inside any dicts and sequences.
 
-    Python floats give float64, or float32 on a device without it. Strings stay as they are, and
+    Python floats give the default dtype of `grilly`, float64. Strings stay as they are, and
     plain tuples become lists.
     """
     if len(batch) == 0:

@@ -126,7 +126,7 @@ class Call {
                 types_[index].python_type = python_scalar_type(object);
             }
         }
-        loop = &operation_.loop_for(std::span(types_).first(count_), context->float64);
+        loop = &operation_.loop_for(std::span(types_).first(count_), context->emulates_float64);
     }
 
     Operation& operation_;

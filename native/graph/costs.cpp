@@ -16,7 +16,7 @@ constexpr int most_counted = 2 * storing_cost;
 
 int cost_of(const Expression& expression) {
     if (const Map* map = expression.as<Map>()) {
-        return map->loop->cost;
+        return map->loop->shader_cost;
     }
     return expression.as<Extension>() != nullptr ? 1 : expression.as<Patch>() != nullptr ? 2 : 4;
 }

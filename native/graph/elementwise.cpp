@@ -18,12 +18,10 @@ bool belongs_on_host(Context& context, const Loop& loop, const Dims& shape,
     }
     std::array<const View*, most_operands> reads{};
     size_t count = 0;
-    bool needs_float64 = loop.needs_float64;
     for (const Operand& operand : operands) {
         if (operand.kind == Operand::Kind::positions) {
             return false;
         }
-        needs_float64 = needs_float64 || operand.view.dtype.needs_float64();
         if (operand.view.storage) {
             reads.at(count++) = &operand.view;
         }
@@ -32,7 +30,6 @@ bool belongs_on_host(Context& context, const Loop& loop, const Dims& shape,
                                   .elements = Layout{.shape = shape}.size(),
                                   .reads = std::span(reads).first(count),
                                   .write = target,
-                                  .needs_float64 = needs_float64,
                                   .cost = std::max(loop.cost, 1),
                                   .launch_bytes = plain_launch_bytes});
 }

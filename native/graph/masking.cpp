@@ -13,14 +13,8 @@ namespace {
 // this many, a wait is the lesser cost.
 constexpr int deepest_selection = 32;
 
-bool has_shaders_for(const Context& context, DType dtype) {
-    return context.float64 || !dtype.needs_float64();
-}
-
 // Whoever shares an array's memory can change it at any moment.
-bool can_stay_pending(const View& view) {
-    return !view.storage->is_shared() && has_shaders_for(view.storage->context, view.dtype);
-}
+bool can_stay_pending(const View& view) { return !view.storage->is_shared(); }
 
 // The host needs no wait to count.
 bool is_better_masked_on_host(const Masked& masked) {
@@ -99,8 +93,7 @@ py::object map_selections(const Loop& loop, std::span<const py::handle> objects,
     const Masked model = leader.masked();
     Context& context = model.values.storage->context;
     // A user's GLSL may never end on the elements that the mask was there to keep from it.
-    if (!allows_selections(context) || !loop.has_host_form ||
-        (loop.needs_float64 && !context.float64)) {
+    if (!allows_selections(context) || !loop.has_host_form) {
         return {};
     }
     std::optional<Dims> shape = model.values.layout.shape;
@@ -108,7 +101,7 @@ py::object map_selections(const Loop& loop, std::span<const py::handle> objects,
     for (size_t index = 0; index < objects.size(); ++index) {
         const View& view = operands[index].view;
         bool fits = view.layout.shape.size() <= model.axes_after() &&
-                    (view.storage ? can_stay_pending(view) : has_shaders_for(context, view.dtype));
+                    (!view.storage || can_stay_pending(view));
         if (is_selection(objects[index])) {
             const Selection& selection = *peek_at(objects[index].ptr()).selection;
             fits = is_usable(selection) && select_alike(model, selection.masked());

@@ -7,6 +7,9 @@
 namespace grilly {
 namespace {
 
+// An emulated addition is some 60 instructions. A weight that high would leave nothing to fuse.
+constexpr int emulation_weight = 8;
+
 uint64_t code_of(const OperandType& type) {
     if (type.dtype) {
         return type.dtype->code;
@@ -40,7 +43,7 @@ void find_inner_loop(Loop& loop) {
     }
 }
 
-Loop read_loop(const std::string& name, const py::object& definition) {
+Loop read_loop(const std::string& name, const py::object& definition, bool emulates_float64) {
     static uint32_t loop_count = 0;
     Loop loop{.definition = definition,
               .check = definition.attr("check"),
@@ -51,8 +54,9 @@ Loop read_loop(const std::string& name, const py::object& definition) {
     for (const py::handle input : definition.attr("inputs")) {
         loop.inputs.push_back(DType::from(input));
     }
-    loop.needs_float64 =
+    const bool has_doubles =
         loop.output.needs_float64() || std::ranges::any_of(loop.inputs, &DType::needs_float64);
+    loop.shader_cost = loop.cost * (emulates_float64 && has_doubles ? emulation_weight : 1);
     const char kind = loop.output.kind();
     loop.sets_flags = kind == 'f' || kind == 'c' || loop.cost > 1;
     loop.is_copy = loop.inputs.size() == 1 && loop.inputs.front() == loop.output &&
@@ -64,8 +68,8 @@ Loop read_loop(const std::string& name, const py::object& definition) {
 
 }  // namespace
 
-const Loop& Operation::loop_for(std::span<const OperandType> types, bool float64) {
-    uint64_t key = float64 ? 1 : 0;
+const Loop& Operation::loop_for(std::span<const OperandType> types, bool emulates_float64) {
+    uint64_t key = (emulates_float64 ? 2 : 0) + (engine().options.double_by_default ? 1 : 0);
     for (const OperandType& type : types) {
         key = key << 8U | code_of(type);
     }
@@ -81,9 +85,11 @@ const Loop& Operation::loop_for(std::span<const OperandType> types, bool float64
         arguments.append(type.dtype ? type.dtype->object()
                                     : py::handle(reinterpret_cast<PyObject*>(type.python_type)));
     }
-    const py::object definition = resolve_(py::tuple(arguments), float64);
+    const py::object definition = resolve_(py::tuple(arguments));
     static auto* const every_loop = new std::deque<Loop>;
-    return *loops_.emplace(key, &every_loop->emplace_back(read_loop(name, definition)))
+    return *loops_
+                .emplace(key,
+                         &every_loop->emplace_back(read_loop(name, definition, emulates_float64)))
                 .first->second;
 }
 
@@ -94,7 +100,7 @@ Operation& operation_named(const char* name) {
 const Loop& copy_loop(DType dtype) {
     static Operation& copy = operation_named("copy");
     const std::array types{OperandType{.dtype = dtype}};
-    return copy.loop_for(types, true);
+    return copy.loop_for(types);
 }
 
 }  // namespace grilly

@@ -24,7 +24,7 @@ struct Loop {
     DType output;
     int cost;
     uint32_t id;
-    bool needs_float64;
+    int shader_cost = 0;        // more than `cost` where float64 is emulated
     bool is_copy = false;       // it only converts its operand
     bool has_host_form = true;  // a user's GLSL has none
     // What NumPy's ufunc calls for these dtypes, if the host's function is one or amends one.
@@ -48,8 +48,7 @@ class Operation {
           on_overflow(std::move(on_overflow)),
           resolve_(std::move(resolve)) {}
 
-    // `float64` is whether the device has it, which decides the default floating dtype.
-    const Loop& loop_for(std::span<const OperandType> types, bool float64);
+    const Loop& loop_for(std::span<const OperandType> types, bool emulates_float64 = false);
 
     std::string name;
     size_t arity;

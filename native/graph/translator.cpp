@@ -72,7 +72,7 @@ Program::ValueId Translator::add(Value value, std::span<const ValueId> arguments
     value.first_argument = static_cast<uint32_t>(program_.arguments.size());
     value.argument_count = static_cast<uint8_t>(arguments.size());
     program_.arguments.insert(program_.arguments.end(), arguments.begin(), arguments.end());
-    program_.cost += value.loop != nullptr ? value.loop->cost : 0;
+    program_.cost += value.loop != nullptr ? value.loop->shader_cost : 0;
     program_.values.push_back(value);
     users_.emplace_back();
     return static_cast<ValueId>(program_.values.size() - 1);

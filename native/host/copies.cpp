@@ -61,11 +61,10 @@ bool has_memory_to_spare(const Context& context, int64_t size_bytes) {
     return allocator.allocated_bytes + size_bytes <= allocator.limit_bytes / 2;
 }
 
-bool can_upload_at_once(const Context& context, DType dtype, int64_t size_bytes) {
+bool can_upload_at_once(const Context& context, int64_t size_bytes) {
     // A recording's constants stay readable on the host.
     return !context.is_cpu() && !context.is_lost() && !engine().inherited_vulkan &&
-           Recording::current() == nullptr && (context.float64 || !dtype.needs_float64()) &&
-           has_memory_to_spare(context, size_bytes);
+           Recording::current() == nullptr && has_memory_to_spare(context, size_bytes);
 }
 
 std::optional<View> uploaded_at_once(Context& context, PyArrayObject* source) {
@@ -75,8 +74,7 @@ std::optional<View> uploaded_at_once(Context& context, PyArrayObject* source) {
     }
     const DType dtype = DType::from(reinterpret_cast<PyObject*>(PyArray_DESCR(source)));
     const std::optional<Layout> layout = layout_of(source);
-    if (!layout || !PyArray_ISNOTSWAPPED(source) ||
-        !can_upload_at_once(context, dtype, size_bytes)) {
+    if (!layout || !PyArray_ISNOTSWAPPED(source) || !can_upload_at_once(context, size_bytes)) {
         return std::nullopt;
     }
     Layout packed = packed_along(layout->shape, axes_of_copy(*layout, true));

@@ -98,7 +98,7 @@ py::object apply_directly(Operation& operation, std::span<const py::handle> obje
         !(in_place || call.is_in_c_order)) {
         return {};
     }
-    const Loop& loop = operation.loop_for(call.types(), call.context->float64);
+    const Loop& loop = operation.loop_for(call.types());
     if (!strided::can_run(loop) || !loop.check.is_none() || !call.read(objects, loop)) {
         return {};
     }

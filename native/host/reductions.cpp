@@ -93,7 +93,7 @@ py::object reduce_directly(Operation& operation, py::handle identity, const View
     }
     Context& context = view.storage->context;
     const std::array types{OperandType{.dtype = dtype}, OperandType{.dtype = dtype}};
-    const Loop& loop = operation.loop_for(types, context.float64);
+    const Loop& loop = operation.loop_for(types);
     if (loop.inner == nullptr || loop.amended) {
         return {};
     }

@@ -151,7 +151,7 @@ Context* Sampling::context_for(std::span<PyObject* const> arguments) {
         last_context_ = context.cast<Context*>();
         last_context_object_ = std::move(context);
     }
-    return last_context_->float64 ? last_context_ : nullptr;
+    return engine().options.double_by_default ? last_context_ : nullptr;
 }
 
 py::object Sampling::for_numpy(const ArrayObject& array) const {

@@ -4,22 +4,6 @@
 #include "host/errors.h"
 
 namespace grilly {
-namespace {
-
-class CalledFunction {
-  public:
-    explicit CalledFunction(py::handle function) : outer_(called_function) {
-        called_function = outer_ != nullptr ? outer_ : function.ptr();
-    }
-    ~CalledFunction() { called_function = outer_; }
-    CalledFunction(const CalledFunction&) = delete;
-    CalledFunction& operator=(const CalledFunction&) = delete;
-
-  private:
-    PyObject* outer_;
-};
-
-}  // namespace
 
 py::object Function::run(std::span<PyObject* const> arguments, py::handle names) {
     const auto compute = [&] { return call_python(body_, arguments, names); };
@@ -44,7 +28,6 @@ py::object Function::run(std::span<PyObject* const> arguments, py::handle names)
 }
 
 py::object Function::call(py::handle self, std::span<PyObject* const> arguments, py::handle names) {
-    const CalledFunction called(self);
     ErrorScope errors;
     py::object result = run(arguments, names);
     errors.signal(self, names);

@@ -82,7 +82,6 @@ void Primitive::apply_rule(Entry& entry, const CallKey& key,
         ruled.has_fixed_shapes = ruled.has_fixed_shapes && result->shape;
         ruled.has_only_empty_results = ruled.has_only_empty_results && result->shape &&
                                        Layout{.shape = *result->shape}.size() == 0;
-        ruled.needs_float64 = ruled.needs_float64 || result->dtype.needs_float64();
     }
     for (const py::handle array : writes) {
         check_writable(expect_array(array));
@@ -120,11 +119,8 @@ bool Primitive::belongs_on_host(const Entry& entry, const CallKey& key) const {
     if (!entry.has_fixed_shapes) {
         note_data_dependent_shape(*entry.context);
     }
-    return runs_on_host(*entry.context, {.name = name_,
-                                         .elements = entry.steps,
-                                         .reads = reads,
-                                         .write = write,
-                                         .needs_float64 = entry.needs_float64});
+    return runs_on_host(*entry.context,
+                        {.name = name_, .elements = entry.steps, .reads = reads, .write = write});
 }
 
 template <typename Convert>

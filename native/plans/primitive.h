@@ -28,7 +28,6 @@ class Primitive {
         bool gives_tuple = false;
         bool has_only_empty_results = false;
         bool has_fixed_shapes = true;
-        bool needs_float64 = false;
         int64_t steps = 0;
         std::vector<size_t> written;  // among the key's arrays
         Planned on_device;

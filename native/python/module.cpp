@@ -15,6 +15,7 @@ void bind_engine(py::module_& module) {
         .def_readwrite("strict", &Options::strict)
         .def_readwrite("fusion", &Options::fusion)
         .def_readwrite("debug", &Options::debug)
+        .def_readwrite("double_by_default", &Options::double_by_default)
         .def_readwrite("most_plain_elements", &Options::most_plain_elements)
         .def_readwrite("kernels_on_trial", &Options::kernels_on_trial)
         .def_readwrite("most_idle_pipelines", &Options::most_idle_pipelines);
@@ -22,13 +23,13 @@ void bind_engine(py::module_& module) {
 
     module.def("counters", [] {
         const Counters& counters = engine().counters;
-        return py::dict(
-            py::arg("uploads") = counters.uploads, py::arg("downloads") = counters.downloads,
-            py::arg("uploaded_bytes") = counters.uploaded_bytes,
-            py::arg("downloaded_bytes") = counters.downloaded_bytes,
-            py::arg("evictions") = counters.evictions,
-            py::arg("planned_calls") = counters.planned_calls,
-            py::arg("host_ops") = counters.host_ops, py::arg("fallbacks") = counters.fallbacks);
+        return py::dict(py::arg("uploads") = counters.uploads,
+                        py::arg("downloads") = counters.downloads,
+                        py::arg("uploaded_bytes") = counters.uploaded_bytes,
+                        py::arg("downloaded_bytes") = counters.downloaded_bytes,
+                        py::arg("evictions") = counters.evictions,
+                        py::arg("planned_calls") = counters.planned_calls,
+                        py::arg("host_ops") = counters.host_ops);
     });
     module.def("register_dtypes", &DType::register_all);
     module.def("set_hooks", [](const py::kwargs& given) {
@@ -36,7 +37,6 @@ void bind_engine(py::module_& module) {
                           .advanced_getitem = given["advanced_getitem"],
                           .advanced_setitem = given["advanced_setitem"],
                           .run_on_host = given["run_on_host"],
-                          .report_fallback = given["report_fallback"],
                           .report_export_traffic = given["report_export_traffic"],
                           .refuse_read = given["refuse_read"],
                           .package_folders = given["package_folders"],

@@ -20,7 +20,7 @@ void Gpu::empty_cache() {
 
 Context::Context(py::object device, const vulkan::Adapter& adapter, uint64_t limit_bytes,
                  bool float64, bool narrow_index)
-    : device(std::move(device)), float64(float64), narrow_index(narrow_index) {
+    : device(std::move(device)), emulates_float64(!float64), narrow_index(narrow_index) {
     engine().check_not_forked();
     // Leaving a disabled feature off lets the validation layers catch a shader that uses it.
     vulkan::Adapter chosen = adapter;

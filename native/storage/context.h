@@ -60,7 +60,7 @@ class Context {
     }
 
     py::object device;  // the grilly.Device
-    bool float64 = true;
+    bool emulates_float64 = false;
     bool narrow_index = true;
 
     // While this grows the program is using the device in earnest, and its data stays there.

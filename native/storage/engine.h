@@ -13,6 +13,7 @@ struct Options {
     bool strict = false;
     bool fusion = true;
     bool debug = false;
+    bool double_by_default = true;  // the default floating dtype is float64 rather than float32
     // For each device, besides those of recordings. On lavapipe one takes about a megabyte.
     int64_t most_idle_pipelines = 1024;
     // Up to here an elementwise kernel is bound by latency, and gains nothing from vector access.
@@ -27,7 +28,6 @@ struct Counters {
     uint64_t downloaded_bytes = 0;
     uint64_t evictions = 0;
     uint64_t host_ops = 0;
-    uint64_t fallbacks = 0;
     uint64_t planned_calls = 0;
 };
 
@@ -37,7 +37,6 @@ struct Hooks {
     py::object advanced_getitem;       // (array, key) -> array
     py::object advanced_setitem;       // (array, key, value)
     py::object run_on_host;            // (loop, out, *operands)
-    py::object report_fallback;        // (operation name, device, called function or None)
     py::object report_export_traffic;  // (bytes per transfer)
     py::object refuse_read;            // ([the user's file and line]); raises
     py::object package_folders;        // a tuple of the prefixes of our own files
@@ -77,9 +76,6 @@ inline Engine& engine() {
     static auto* const instance = new Engine;
     return *instance;
 }
-
-// The outermost public function that this thread is in, which is what its user has called.
-inline thread_local PyObject* called_function = nullptr;
 
 // Held by every call into the array layer. The GIL alone is not enough, as waits and calls back
 // into Python let other threads run. Freeing an array needs only the GIL, so code that holds this

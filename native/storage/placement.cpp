@@ -125,12 +125,6 @@ bool is_dwarfed_by_transfers(const Work& work) {
            shared_bytes / uploaded_bytes_per_step > work.elements;
 }
 
-bool needs_float64(const Work& work) {
-    return work.needs_float64 || (work.write != nullptr && work.write->dtype.needs_float64()) ||
-           std::ranges::any_of(work.reads,
-                               [](const View* view) { return view->dtype.needs_float64(); });
-}
-
 }  // namespace
 
 bool allows_tiny_host_work(const Context& context) {
@@ -150,13 +144,8 @@ bool runs_on_host(Context& context, const Work& work) {
         if (runs_tiny_on_host(context, work)) {
             return true;
         }
-        if (!context.float64 && needs_float64(work)) {
-            state.hooks.report_fallback(
-                work.name, context.device,
-                py::handle(called_function != nullptr ? called_function : Py_None));
-            ++state.counters.fallbacks;
-        } else if (!has_shared_memory(work) || !allows_tiny_host_work(context) ||
-                   !is_dwarfed_by_transfers(work)) {
+        if (!has_shared_memory(work) || !allows_tiny_host_work(context) ||
+            !is_dwarfed_by_transfers(work)) {
             state.check_not_forked();
             return false;
         }

@@ -21,8 +21,7 @@ struct Work {
     int64_t elements;  // roughly, the operations that NumPy would do
     std::span<const View* const> reads;
     const View* write = nullptr;
-    bool needs_float64 = false;  // apart from the dtypes of the arrays
-    int64_t cost = 1;            // of one element, in additions
+    int64_t cost = 1;  // of one element, in additions
     int64_t launch_bytes = primitive_launch_bytes;
 };
 

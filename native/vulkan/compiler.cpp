@@ -65,7 +65,8 @@ const ir::Library& float64_routines(const std::string& source) {
     static auto* const known = new std::map<std::string, ir::Library>;
     const std::scoped_lock lock(*mutex);
     if (!known->contains(source)) {
-        known->try_emplace(source, translate("float64", source, GLSLANG_MSG_KEEP_UNCALLED_BIT).words);
+        known->try_emplace(source,
+                           translate("float64", source, GLSLANG_MSG_KEEP_UNCALLED_BIT).words);
     }
     return known->at(source);
 }
@@ -81,7 +82,8 @@ void emulate_float64(std::vector<uint32_t>& words, const std::string& name,
         ir::call_float64_routines(module, library);
         ir::retype_float64(module);
     } catch (const Error& error) {
-        throw Error(name + " does not compile:\nERROR: the device has no float64, and " + error.what());
+        throw Error(name + " does not compile:\nERROR: the device has no float64, and " +
+                    error.what());
     }
     words = module.words();
 }
@@ -91,7 +93,9 @@ void emulate_float64(std::vector<uint32_t>& words, const std::string& name,
 std::vector<uint32_t> compile_glsl(const std::string& name, const std::string& source,
                                    std::span<const FloatControl> controls) {
     const size_t marker = source.rfind(float64_marker);
-    auto [words, preprocessed] = translate(name, source.substr(0, marker));
+    Translation translation = translate(name, source.substr(0, marker));
+    std::vector<uint32_t> words = std::move(translation.words);
+    const std::string_view preprocessed = translation.preprocessed;
     if (marker != std::string::npos) {
         emulate_float64(words, name, source.substr(marker + float64_marker.size()));
     }
@@ -103,7 +107,7 @@ std::vector<uint32_t> compile_glsl(const std::string& name, const std::string& s
     if (preprocessed.find("#pragma arithmetic_for_metal") != std::string_view::npos) {
         rewrite_arithmetic_for_metal(words);
     }
-    return std::move(words);
+    return words;
 }
 
 void warm_up_compiler() { compile_glsl("nothing", "#version 460\nvoid main() {}\n", {}); }

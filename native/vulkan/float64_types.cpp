@@ -62,7 +62,8 @@ class Retyper {
             auto& [opcode, operands] = instruction;
             if (opcode == op_function) {
                 operands[3] = merged(operands[3]);
-            } else if (opcode == op_bitcast && operands[0] == merged(module_.type_of(operands[2]))) {
+            } else if (opcode == op_bitcast &&
+                       operands[0] == merged(module_.type_of(operands[2]))) {
                 opcode = op_copy;
             }
         }
@@ -128,7 +129,9 @@ class Retyper {
 
 }  // namespace
 
-bool uses_float64(const Module& module) { return std::ranges::any_of(module.head, declares_float64); }
+bool uses_float64(const Module& module) {
+    return std::ranges::any_of(module.head, declares_float64);
+}
 
 void retype_float64(Module& module) {
     check_retypable(module);

@@ -91,10 +91,12 @@ Id Linker::link(Id id) {
     if (const auto global = library_.globals_.find(id); global != library_.globals_.end()) {
         Instruction copy = translated(source.globals[global->second]);
         target_.globals.push_back(std::move(copy));
-    } else if (const auto start = library_.functions_.find(id); start != library_.functions_.end()) {
+    } else if (const auto start = library_.functions_.find(id);
+               start != library_.functions_.end()) {
         // The functions that it calls are appended meanwhile.
         std::vector<Instruction> body;
-        for (size_t at = start->second; body.empty() || body.back().opcode != op_function_end; ++at) {
+        for (size_t at = start->second; body.empty() || body.back().opcode != op_function_end;
+             ++at) {
             body.push_back(translated(source.code[at]));
         }
         std::ranges::move(body, std::back_inserter(target_.code));

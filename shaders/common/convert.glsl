@@ -24,7 +24,7 @@ int64_t widen(int x) { return int64_t(uint64_t(uint(x >> 31)) << 32 | uint64_t(u
 
 // double(x) and float(x), but for float's subnormals, which the hardware may take for zero. Their
 // bits count units of 2^-149, and that is the spacing of the doubles from 2^-97 on.
-#if HAS_PRESERVES_SUBNORMALS32
+#if HAS_PRESERVES_SUBNORMALS32 || !HAS_FLOAT64
 double to_other_precision(float x) { return double(x); }
 float to_other_precision(double x) { return float(x); }
 #else

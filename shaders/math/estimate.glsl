@@ -14,19 +14,25 @@ float reciprocal_estimate(float x) {
     return FMA_IS_FUSED(float) ? seed : seed + seed * (1.0 - x * seed);
 }
 
+float inverse_root_estimate(float x) { return inversesqrt(x); }
+
+#if HAS_FLOAT64
 double reciprocal_estimate(double x) {
     double seed = double(1.0 / float(x));
     double error = multiply_add(-x, seed, 1.0lf);
     return multiply_add(seed, multiply_add(error, error, error), seed);
 }
 
-float inverse_root_estimate(float x) { return inversesqrt(x); }
-
 double inverse_root_estimate(double x) {
     double seed = double(inversesqrt(float(x)));
     double error = multiply_add(-x * seed, seed, 1.0lf);
     return multiply_add(seed * error, multiply_add(error, 0.375lf, 0.5lf), seed);
 }
+#else
+// Emulated, a correctly rounded quotient or root costs less than one fma.
+double reciprocal_estimate(double x) { return 1.0lf / x; }
+double inverse_root_estimate(double x) { return inversesqrt(x); }
+#endif
 
 // These are within a hair of half an ulp, and exact when the result is representable.
 #define DEFINE_REFINED_ESTIMATES(Real, Pair)                                                       \
@@ -41,4 +47,10 @@ double inverse_root_estimate(double x) {
         Real root = x * inverse_root;                                                              \
         return multiply_add(product_residual(x, root, root), 0.5 * inverse_root, root);            \
     }
+#if HAS_FLOAT64
 FOR_BOTH_PRECISIONS(DEFINE_REFINED_ESTIMATES)
+#else
+DEFINE_REFINED_ESTIMATES(float, vec2)
+double moderate_quotient(double a, double b) { return a / b; }
+double moderate_root(double x) { return sqrt(x); }
+#endif

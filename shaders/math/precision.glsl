@@ -3,7 +3,7 @@
 // An algorithm is a macro with two type arguments: Real (float or double) and
 // Pair (vec2 or dvec2). DEFINE_* macros make overloaded helpers, and *_BODY
 // macros are the bodies of the math_* entry points. The compiler drops uncalled
-// functions, so a float kernel needs no float64 support. A global double
+// functions, so a float kernel holds no double to emulate. A global double
 // constant would not be dropped, which is why constants are macros.
 
 #define FOR_BOTH_PRECISIONS(DEFINE) DEFINE(float, vec2) DEFINE(double, dvec2)

@@ -31,4 +31,8 @@ FOR_BOTH_PRECISIONS(DEFINE_SQUARE_ROOT)
     return root;
 
 float math_sqrt(float x) { SQRT_BODY(float, vec2) }
+#if HAS_FLOAT64
 double math_sqrt(double x) { SQRT_BODY(double, dvec2) }
+#else
+double math_sqrt(double x) { return sqrt(x); }
+#endif

@@ -135,8 +135,8 @@ def fold_in_order(
         )
 
 
-def loop_for(operation: str, beside: Array, *dtypes: DType) -> Loop:
-    return ROWS[operation].resolve(dtypes, beside.device._has_float64)
+def loop_for(operation: str, *dtypes: DType) -> Loop:
+    return ROWS[operation].resolve(dtypes)
 
 
 def _regrouped(operation: str, loop: Loop, target: Array) -> Loop | None:
@@ -148,7 +148,7 @@ def _regrouped(operation: str, loop: Loop, target: Array) -> Loop | None:
         dtype = target.dtype
     elif dtype != target.dtype and kinds not in ("ff", "cc"):
         return None
-    return loop_for(operation, target, *[_dtypes.computing_dtype(dtype)] * 2)
+    return loop_for(operation, *[_dtypes.computing_dtype(dtype)] * 2)
 
 
 def as_tree(
@@ -156,7 +156,7 @@ def as_tree(
 ) -> tuple[str, Loop | None, Array]:
     """The operation, loop and values for a tree. The loop is None if the order matters."""
     if operation == "subtract":
-        added = _regrouped("add", loop_for("add", target, *loop.inputs), target)
+        added = _regrouped("add", loop_for("add", *loop.inputs), target)
         if added is not None:
             return "add", added, -_native.convert(values, loop.output)
     return operation, _regrouped(operation, loop, target), values

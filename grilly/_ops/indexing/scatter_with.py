@@ -97,7 +97,7 @@ def _update(
 def _on_device(
     operation: str, target: Array, indices: tuple[Array, ...], axis: int, values: Array | None
 ) -> None:
-    loop = loop_for(operation, target, target.dtype, *(() if values is None else (values.dtype,)))
+    loop = loop_for(operation, target.dtype, *(() if values is None else (values.dtype,)))
     if values is None:
         shape = selected_shape(target, indices, axis)
         values = _native.full(target.device._context, shape, _dtypes.bool_, False)

@@ -98,7 +98,7 @@ def _loop(sampler: Sampler, real: DType) -> Loop:
 
 @functools.cache
 def _operation(sampler: Sampler, real: DType) -> _native.Operation:
-    def resolve(types: Sequence[OperandType], has_float64: bool) -> Loop:
+    def resolve(types: Sequence[OperandType]) -> Loop:
         return _loop(sampler, real)
 
     return _native.Operation(

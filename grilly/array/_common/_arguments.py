@@ -79,21 +79,16 @@ def broadcast_shape(name: str, *shapes: Sequence[int]) -> tuple[int, ...]:
     return tuple(result)
 
 
-def default_float(device: Device) -> DType:
-    return _dtypes.within_reach(_dtypes.float64, device._has_float64)
-
-
 def dtype_or(given: DTypeLike | None, default: DType) -> DType:
     return default if given is None else _dtypes.as_dtype(given)
 
 
 def common_dtype(*arrays: Array) -> DType:
-    """The promoted dtype. On a device without float64, only an explicit float64 gives that."""
+    """The promoted dtype. Where float32 is the default, only an explicit float64 gives that."""
     dtypes = {array.dtype for array in arrays}
     if len(dtypes) == 1:
         return dtypes.pop()
-    reachable = arrays[0].device._has_float64 or any(map(_dtypes.needs_float64, dtypes))
-    return _dtypes.within_reach(_dtypes.promote(dtypes), reachable)
+    return _dtypes.defaulted(_dtypes.promote(dtypes), dtypes)
 
 
 def reduced_axes(axis: Any, ndim: int) -> Any:

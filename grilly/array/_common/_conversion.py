@@ -103,8 +103,8 @@ def _from_other(obj: Any, dtype: DType | None, device: Device, copy: bool | None
             return _native.snapshot(device._context, obj)
     data = np.array(obj, dtype, copy=copy if shares else True)
     dtype_found = _dtypes.as_dtype(data.dtype if data.dtype.isnative else data.dtype.newbyteorder())
-    if dtype is None and not device._has_float64 and _holds_python_numbers_only(obj):
-        dtype_found = _dtypes.within_reach(dtype_found, False)
+    if dtype is None and not _native.options.double_by_default and _holds_python_numbers_only(obj):
+        dtype_found = _dtypes.defaulted(dtype_found)
     if data.dtype != dtype_found or not (type(obj) in _PLAIN or can_share(data)):
         if copy is False:
             raise ValueError("asarray: copy=False, but the data is unaligned or byte-swapped")

@@ -54,8 +54,7 @@ def promoted(name: str, operands: Sequence[Any], *beside: Array) -> list[Array]:
     triples = list(zip(operands, arrays, is_weak, strict=True))
     dtype = _dtypes.promote([type(given) if weak else x.dtype for given, x, weak in triples])
     device = arrays[0].device
-    reachable = device._has_float64 or any(_dtypes.needs_float64(x.dtype) for x in arrays)
-    dtype = _dtypes.within_reach(dtype, reachable)
+    dtype = _dtypes.defaulted(dtype, [x.dtype for x in arrays])
     return [asarray(given if weak else x, dtype, device=device) for given, x, weak in triples]
 
 

@@ -11,13 +11,12 @@ from grilly._native import Array
 from grilly._ops import creation
 from grilly._runtime import _device, _dtypes
 from grilly._runtime._device import Device
-from grilly._runtime._dtypes import DType
+from grilly._runtime._dtypes import DType, default_float
 from grilly.array._common._arguments import (
     ArrayLike,
     DeviceLike,
     DTypeLike,
     ShapeLike,
-    default_float,
     device_like,
     dtype_or,
     integers_of,
@@ -39,7 +38,7 @@ def _new(
 ) -> Array:
     chosen = _device.resolve(device if like is None else device_like(device, like))
     extents = (shape,) if type(shape) is int else integers_of(shape)
-    held = default_float(chosen) if dtype is None else _dtypes.as_dtype(dtype)
+    held = default_float() if dtype is None else _dtypes.as_dtype(dtype)
     if order != "C" and order_of(name, order, "CF") == "F":
         return as_fortran(make(extents[::-1], held, chosen))
     return make(extents, held, chosen)

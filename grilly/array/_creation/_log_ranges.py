@@ -2,7 +2,8 @@
 
 from grilly._native import Array
 from grilly._runtime import _dtypes
-from grilly.array._common._arguments import ArrayLike, DTypeLike, axis_of, default_float, dtype_or
+from grilly._runtime._dtypes import default_float
+from grilly.array._common._arguments import ArrayLike, DTypeLike, axis_of, dtype_or
 from grilly.array._common._conversion import as_arrays, cast, is_number
 from grilly.array._common._function import function
 from grilly.array._common._operands import promoted
@@ -52,11 +53,9 @@ def geomspace(
     first, last = promoted("geomspace", [*as_arrays("geomspace", start, stop), 1.0])[:2]
     if ((first == 0) | (last == 0)).any():
         raise ValueError("geomspace: a geometric sequence cannot include zero")
-    wanted = dtype_or(dtype, default_float(first.device))
+    wanted = dtype_or(dtype, default_float())
     is_floating = _dtypes.kind_of(wanted) in "fc"
-    computing = _dtypes.promote(
-        [first.dtype, wanted if is_floating else default_float(first.device)]
-    )
+    computing = _dtypes.promote([first.dtype, wanted if is_floating else default_float()])
     first, last = cast(first, computing), cast(last, computing)
     direction = sign(first)
     values = logspace(log10(first / direction), log10(last / direction), num, endpoint) * direction

@@ -9,11 +9,11 @@ from grilly._ops.creation import counting
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._runtime import _device, _dtypes, _views
 from grilly._runtime._device import Device
+from grilly._runtime._dtypes import default_float
 from grilly.array._common._arguments import (
     ArrayLike,
     DeviceLike,
     DTypeLike,
-    default_float,
     device_like,
     dtype_or,
     integers_of,
@@ -68,7 +68,7 @@ def tri(
 ) -> Array:
     """An `N` by `M` matrix with ones on and below diagonal `k`, and zeros above."""
     device = _device.resolve(device_like(None, like))
-    return cast(triangle_mask("tri", N, M, k, True, device), dtype_or(dtype, default_float(device)))
+    return cast(triangle_mask("tri", N, M, k, True, device), dtype_or(dtype, default_float()))
 
 
 @function
@@ -100,8 +100,7 @@ def vander(x: Operand, N: int | None = None, increasing: bool = False) -> Array:
         raise ValueError(f"vander: needs one dimension, not shape {x.shape}")
     if (columns := x.size if N is None else operator.index(N)) < 0:
         raise ValueError(f"vander: the number of columns, {columns}, is negative")
-    reachable = x.device._has_float64 or _dtypes.needs_float64(x.dtype)
-    dtype = _dtypes.within_reach(_dtypes.promote([x.dtype, _dtypes.int64]), reachable)
+    dtype = _dtypes.defaulted(_dtypes.promote([x.dtype, _dtypes.int64]), [x.dtype])
     if columns <= 1:
         return ones((x.size, columns), dtype, device=x.device)
     factors = _views.broadcast(cast(x, dtype)[:, None], (x.size, columns - 1))
@@ -128,7 +127,7 @@ def eye(
     if order_of("eye", order, "CF") == "F":
         return as_fortran(eye(columns, rows, -operator.index(k), dtype, device=chosen))
     on_diagonal = _diagonal_numbers(rows, columns, chosen) == operator.index(k)
-    return cast(on_diagonal, dtype_or(dtype, default_float(chosen)))
+    return cast(on_diagonal, dtype_or(dtype, default_float()))
 
 
 def _triangle(name: str, x: Array, k: int, lower: bool) -> Array:

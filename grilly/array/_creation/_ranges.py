@@ -13,7 +13,7 @@ from grilly._ops.creation import counting, progression
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._runtime import _device, _dtypes, _views
 from grilly._runtime._device import Device
-from grilly._runtime._dtypes import DType, kind_of
+from grilly._runtime._dtypes import DType, default_float, kind_of
 from grilly._runtime._warnings import warn_as_numpy
 from grilly.array._common._arguments import (
     ArrayLike,
@@ -21,7 +21,6 @@ from grilly.array._common._arguments import (
     DTypeLike,
     Scalar,
     axis_of,
-    default_float,
     device_like,
     dtype_or,
 )
@@ -38,17 +37,17 @@ def _as_number(value: Any) -> Any:
     return _native.read_host(value)[()] if type(value) is Array else value
 
 
-def _range_dtype(device: Device, *values: Any) -> DType:
+def _range_dtype(*values: Any) -> DType:
     """As in NumPy, at least int64 or the default float."""
     integers = [value for value in values if isinstance(value, int)]
     if integers and not -(2**63) <= min(integers) <= max(integers) < 2**64:
         raise ValueError(f"arange: the integers in {values} do not fit 64 bits")
     if {int, float}.issuperset(map(type, values)) and max(integers, default=0) < 2**63:
-        return _dtypes.int64 if len(integers) == len(values) else default_float(device)
+        return _dtypes.int64 if len(integers) == len(values) else default_float()
     found = _dtypes.promote(
         [_dtypes.int64, *(_dtypes.as_dtype(np.asarray(v).dtype) for v in values)]
     )
-    return _dtypes.within_reach(found, device._has_float64)
+    return _dtypes.defaulted(found)
 
 
 def _count_steps(first: Any, end: Any, stride: Any) -> int:
@@ -89,7 +88,7 @@ def arange(
     is_plain = PYTHON_NUMBERS.issuperset(map(type, given))
     given = given if is_plain else tuple(map(_as_number, given))
     chosen = _device.resolve(device if like is None else device_like(device, like))
-    dtype = _range_dtype(chosen, *given) if dtype is None else _dtypes.as_dtype(dtype)
+    dtype = _range_dtype(*given) if dtype is None else _dtypes.as_dtype(dtype)
     first, end, stride = (
         given if is_plain else [v.item() if isinstance(v, np.integer) else v for v in given]
     )
@@ -190,11 +189,9 @@ def linspace(
         raise ValueError(f"linspace: the number of samples, {num}, is negative")
     first, last, chosen = _bounds(start, stop, device)
     natural = result_type(first, last, 1.0)
-    reachable = chosen._has_float64 or any(
-        type(bound) is Array and _dtypes.needs_float64(bound.dtype) for bound in (first, last)
-    )
-    result_dtype = dtype_or(dtype, _dtypes.within_reach(natural, reachable))
-    computing = _dtypes.within_reach(natural, reachable or _dtypes.needs_float64(result_dtype))
+    given = [bound.dtype for bound in (first, last) if type(bound) is Array]
+    result_dtype = dtype_or(dtype, _dtypes.defaulted(natural, given))
+    computing = _dtypes.defaulted(natural, [*given, result_dtype])
     first, last = (
         cast(bound, computing) if type(bound) is Array else computing.type(bound)
         for bound in (first, last)

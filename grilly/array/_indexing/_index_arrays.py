@@ -8,11 +8,10 @@ import numpy as np
 from grilly._native import Array
 from grilly._runtime import _device, _dtypes, _views
 from grilly._runtime._device import Device
-from grilly._runtime._dtypes import DType
+from grilly._runtime._dtypes import DType, default_float
 from grilly.array._common._arguments import (
     ArrayLike,
     DTypeLike,
-    default_float,
     device_like,
     dtype_or,
     integers_of,
@@ -79,7 +78,7 @@ def fromfunction(
     [[0, 1], [1, 2]]
     """
     device, shape = _device.resolve(device_like(None, like)), _extents(shape)
-    lines = _counting_mesh(shape, dtype_or(dtype, default_float(device)), device)
+    lines = _counting_mesh(shape, dtype_or(dtype, default_float()), device)
     return function(*(_views.broadcast(line, shape).copy() for line in lines), **kwargs)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from grilly._native import Array
-from grilly._runtime import _device, _dtypes
+from grilly._runtime import _dtypes
 from grilly.array._common._conversion import asnumpy, cast
 from grilly.array._common._foreign import routed
 from grilly.array._common._operands import promoted, with_ndim
@@ -42,7 +42,7 @@ def _grid_lines(keys: tuple[Any, ...]) -> list[Array]:
             count = math.ceil((stop - start) / step)
         ranges.append((start, step, count))
     natural = _dtypes.as_dtype(np.result_type(*numbers))
-    dtype = _dtypes.within_reach(natural, _device.resolve(None)._has_float64)
+    dtype = _dtypes.defaulted(natural)
     return [
         cast(arange(count), dtype) * dtype.type(step) + dtype.type(start)
         for start, step, count in ranges

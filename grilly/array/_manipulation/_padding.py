@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._dtypes import default_float
 from grilly._runtime._warnings import warn
-from grilly.array._common._arguments import axis_of, default_float
+from grilly.array._common._arguments import axis_of
 from grilly.array._common._conversion import asarray, asnumpy, cast, first_array_in
 from grilly.array._common._function import Operand, function
 from grilly.array._common._order import means_fortran
@@ -73,7 +74,7 @@ def _statistic(lines: Array, mode: str, length: float | None) -> Array:
 def _ramp(edge: Array, end: Any, width: int) -> Array:
     """From just after `edge` to `end`."""
     is_exact = edge.dtype.kind in "biu"
-    dtype = default_float(edge.device) if is_exact else _dtypes.computing_dtype(edge.dtype)
+    dtype = default_float() if is_exact else _dtypes.computing_dtype(edge.dtype)
     steps = cast(arange(width - 1, -1, -1, device=edge.device), dtype)
     end = cast(end, dtype) if type(end) is Array else end
     steps, rise = steps[(..., *(None,) * edge.ndim)], cast(edge, dtype) - end

@@ -100,7 +100,7 @@ def append(arr: ArrayLike, values: ArrayLike, axis: int | None = None) -> Array:
         for given, x in zip((arr, values), arrays, strict=True)
     ]
     adapted = _dtypes.promote(kinds)
-    if _dtypes.within_reach(adapted, _dtypes.needs_float64(joined.dtype)) != joined.dtype:
+    if _dtypes.defaulted(adapted, [joined.dtype]) != joined.dtype:
         # Warning filters go by the start of NumPy's message.
         deprecated(
             "2.6",

@@ -6,7 +6,6 @@ from grilly._ops.elementwise.on_host import run_loop
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._runtime import _late_errors
 from grilly._runtime._device import Device
-from grilly._runtime._fallbacks import report_float64
 from grilly._runtime._recording import refuse_read
 from grilly._runtime._warnings import PACKAGE_FOLDERS, warn
 from grilly.array._common import _trapping
@@ -46,7 +45,6 @@ def install() -> None:
         advanced_getitem=_advanced_indexing.get_item,
         advanced_setitem=_advanced_indexing.set_item,
         run_on_host=run_loop,
-        report_fallback=report_float64,
         report_export_traffic=_report_export_traffic,
         refuse_read=refuse_read,
         package_folders=PACKAGE_FOLDERS,

@@ -94,7 +94,6 @@ def sort_complex(a: Operand) -> Array:
     x = sort(a)
     if x.dtype.kind == "c":
         return x
-    is_narrow = (x.dtype.kind in "iu" and x.itemsize <= 2) or not x.device._has_float64
-    return cast(
-        x, _dtypes.complex64 if is_narrow and x.dtype != _dtypes.float64 else _dtypes.complex128
-    )
+    if x.dtype.kind in "iu" and x.itemsize <= 2:
+        return cast(x, _dtypes.complex64)
+    return cast(x, _dtypes.defaulted(_dtypes.complex128, [x.dtype]))

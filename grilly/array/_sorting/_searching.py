@@ -84,9 +84,8 @@ def as_compared(name: str, x1: ArrayLike, x2: ArrayLike, rounds: bool = False) -
     def adapt(value: ArrayLike, other: ArrayLike) -> ArrayLike:
         if type(value) in (bool, int, float, complex) and type(other) is Array:
             promoted = _dtypes.promote([other.dtype, type(value)])
-            reachable = other.device._has_float64 or _dtypes.needs_float64(other.dtype)
             with contextlib.suppress(OverflowError), np.errstate(over="ignore"):
-                dtype = _dtypes.within_reach(promoted, reachable)
+                dtype = _dtypes.defaulted(promoted, [other.dtype])
                 if rounds or np.asarray(value, dtype).item() == value:
                     return asarray(value, dtype, device=other.device)
         return value

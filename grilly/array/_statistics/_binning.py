@@ -9,8 +9,9 @@ from grilly import _native
 from grilly._native import Array
 from grilly._ops.binning import bin_numbers, count_in_bins
 from grilly._runtime import _dtypes
+from grilly._runtime._dtypes import default_float
 from grilly._runtime._warnings import warn
-from grilly.array._common._arguments import ArrayLike, common_dtype, default_float
+from grilly.array._common._arguments import ArrayLike, common_dtype
 from grilly.array._common._conversion import as_array, as_arrays, cast
 from grilly.array._common._function import Operand, function
 from grilly.array._common._inexact import widest
@@ -151,7 +152,7 @@ def histogramdd(
         places = places * len(own) + bin_numbers(column, _comparable(own, column))
     amounts = None if weights is None else as_arrays("histogramdd", places, weights)[1]
     totals = _totals(places, math.prod(shape), _weights_for("histogramdd", places, amounts))
-    totals = reshape(totals, shape)[(slice(-1),) * len(shape)].astype(default_float(points.device))
+    totals = reshape(totals, shape)[(slice(-1),) * len(shape)].astype(default_float())
     if density:
         whole = totals.sum()
         for axis, own in enumerate(edges):

@@ -41,7 +41,7 @@ def _doane(x: Array, spread: float) -> float:
 
 def _even_edges(name: str, x: Array, low: Any, high: Any, count: int) -> Array:
     dtype = result_type(low, high, inexact(x[:0]))
-    dtype = _dtypes.within_reach(dtype, x.device._has_float64 or _dtypes.needs_float64(x.dtype))
+    dtype = _dtypes.defaulted(dtype, [x.dtype])
     # The edges follow from two numbers that are on the host. One that differed from NumPy's in its
     # last bit would move elements to another bin.
     points = np.linspace(low, high, count + 1, dtype=dtype)

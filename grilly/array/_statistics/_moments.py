@@ -10,14 +10,13 @@ from grilly._ops.checks import warn_if
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.variance import variance
 from grilly._runtime import _dtypes, _views
-from grilly._runtime._dtypes import DType, kind_of
+from grilly._runtime._dtypes import DType, default_float, kind_of
 from grilly._runtime._warnings import warn_as_numpy
 from grilly.array._common._arguments import (
     ArrayLike,
     Axes,
     DTypeLike,
     axes_of,
-    default_float,
     dtype_or,
 )
 from grilly.array._common._conversion import cast
@@ -27,7 +26,7 @@ from grilly.array._common._reduction import count_reduced, reduce, reduced_in_or
 
 
 def _mean_dtype(x: Array, dtype: DTypeLike | None) -> DType:
-    return dtype_or(dtype, x.dtype if kind_of(x.dtype) in "fc" else default_float(x.device))
+    return dtype_or(dtype, x.dtype if kind_of(x.dtype) in "fc" else default_float())
 
 
 def _freedom(

@@ -12,8 +12,9 @@ from grilly._ops.creation import counting
 from grilly._ops.order_statistics import order_statistics
 from grilly._ops.reduce import reduced_shape
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._dtypes import default_float
 from grilly._runtime._warnings import warn_as_numpy
-from grilly.array._common._arguments import ArrayLike, Axes, axes_of, default_float
+from grilly.array._common._arguments import ArrayLike, Axes, axes_of
 from grilly.array._common._conversion import asarray, cast
 from grilly.array._common._function import Operand, Out, Reduced, function
 from grilly.array._common._inexact import inexact, is_inexact
@@ -152,7 +153,7 @@ def _quantile(
     if not ((given >= 0) & (given <= whole)).all():
         raise ValueError(f"{name}: q must be in the range [0, {whole}]")
     precise = _dtypes.needs_float64(x.dtype)
-    levels = asarray(q, x.dtype if precise else default_float(x.device), device=x.device)
+    levels = asarray(q, x.dtype if precise else default_float(), device=x.device)
     axes = axes_of(name, axis, x.ndim)
     rows = _as_rows(x, axes)
     if rows.shape[1] == 0 and not skips_nan:

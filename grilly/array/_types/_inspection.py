@@ -35,11 +35,11 @@ class __array_namespace_info__:
         return _Devices(_device.devices())
 
     def default_dtypes(self, *, device: DeviceLike | None = None) -> dict[str, DType]:
-        """NumPy's defaults, in single precision on a device without float64."""
-        has_float64 = _device.resolve(device)._has_float64
+        """NumPy's defaults, unless `grilly.set_default_dtype` has chosen float32."""
+        _device.resolve(device)
         return {
-            "real floating": _dtypes.within_reach(_dtypes.float64, has_float64),
-            "complex floating": _dtypes.within_reach(_dtypes.complex128, has_float64),
+            "real floating": _dtypes.default_float(),
+            "complex floating": _dtypes.defaulted(_dtypes.complex128),
             "integral": _dtypes.int64,
             "indexing": _dtypes.int64,
         }
@@ -47,11 +47,10 @@ class __array_namespace_info__:
     def dtypes(
         self, *, device: DeviceLike | None = None, kind: str | tuple[str, ...] | None = None
     ) -> dict[str, DType]:
-        """The standard's dtypes that the device computes itself. The 16-bit floats are extras."""
-        has_float64 = _device.resolve(device)._has_float64
+        """The standard's dtypes, which every device computes. The 16-bit floats are extras."""
+        _device.resolve(device)
         return {
             dtype.name: dtype
             for dtype in _dtypes.NUMPYS
-            if dtype == _dtypes.computing_dtype(dtype) == _dtypes.within_reach(dtype, has_float64)
-            and (kind is None or isdtype(dtype, kind))
+            if dtype == _dtypes.computing_dtype(dtype) and (kind is None or isdtype(dtype, kind))
         }

@@ -47,7 +47,7 @@ def _update(name: str, operation: str, a: Array, indices: Any, *given: Any) -> N
     if not a._writable:
         raise ValueError(f"{name}: the array is read-only")
     operands = [_as_values(name, a, values) for values in given]
-    loop = loop_for(operation, a, a.dtype, *[values.dtype for values in operands])
+    loop = loop_for(operation, a.dtype, *[values.dtype for values in operands])
     if loop.output.kind == "c" and a.dtype.kind != "c":
         raise TypeError(f"{name}: {a.dtype} cannot hold the {loop.output} results")
     if loop.check is not None:

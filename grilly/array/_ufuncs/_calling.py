@@ -111,8 +111,9 @@ def mask_of(name: str, where: Any, beside: Array) -> Array | None:
 
 
 @functools.lru_cache(maxsize=1024, typed=True)
-def _result_dtype(operation: str, has_float64: bool, *types: OperandType) -> DType:
-    return ROWS[operation].resolve(types, has_float64).output
+def _result_dtype(operation: str, default: DType, *types: OperandType) -> DType:
+    """`default` is for the cache's key."""
+    return ROWS[operation].resolve(types).output
 
 
 def computes_into(operation: str, operands: Sequence[Any], out: Any) -> bool:
@@ -121,7 +122,7 @@ def computes_into(operation: str, operands: Sequence[Any], out: Any) -> bool:
         return False
     if ROWS[operation].on_overflow and int in map(type, operands):
         return False
-    dtype = _result_dtype(operation, out.device._has_float64, *map(type_of, operands))
+    dtype = _result_dtype(operation, _dtypes.default_float(), *map(type_of, operands))
     shapes = {x.shape for x in operands if type(x) is Array}
     if dtype != out.dtype or not shapes <= {out.shape, ()}:
         return False

@@ -32,8 +32,7 @@ def _prepare(method: Method, array: Any, dtype: Any, out: Any) -> tuple[Array, D
     )
     if not left == right == result:
         raise TypeError(f"{method.name} is not defined for {x.dtype}")
-    explicit = dtype is not None or _dtypes.needs_float64(x.dtype)
-    return x, _dtypes.within_reach(result, explicit or x.device._has_float64), out
+    return x, _dtypes.defaulted(result, [x.dtype]) if dtype is None else result, out
 
 
 def _reduce_in_order(

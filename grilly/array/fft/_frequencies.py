@@ -6,12 +6,11 @@ from typing import Any
 
 from grilly._native import Array
 from grilly._runtime import _device, _dtypes
-from grilly._runtime._dtypes import kind_of
+from grilly._runtime._dtypes import default_float, kind_of
 from grilly.array._common._arguments import (
     DeviceLike,
     DTypeLike,
     axis_of,
-    default_float,
     dtype_or,
     integers_of,
 )
@@ -36,7 +35,7 @@ def _frequencies(
     if points == 0 or (not is_array and d == 0):
         raise ZeroDivisionError(f"{name}: n and d must not be zero, but are {n} and {d}")
     chosen = spacing.device if is_array and device is None else _device.resolve(device)
-    widest = default_float(chosen)
+    widest = default_float()
     result_dtype = dtype_or(dtype, widest)
     if kind_of(result_dtype) != "f":
         raise ValueError(f"{name}: dtype must be a real floating type, not {result_dtype}")

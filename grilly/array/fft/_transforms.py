@@ -10,9 +10,9 @@ from grilly._native import Array
 from grilly._ops.fft.fourier import KINDS, Norm, fourier
 from grilly._ops.fft.transform import Form
 from grilly._runtime import _dtypes
-from grilly._runtime._dtypes import DType, kind_of
+from grilly._runtime._dtypes import DType, default_float, kind_of
 from grilly._runtime._warnings import warn
-from grilly.array._common._arguments import axis_of, default_float, integers_of
+from grilly.array._common._arguments import axis_of, integers_of
 from grilly.array._common._conversion import cast
 from grilly.array._common._deprecations import deprecated, numpy_is_at_least
 from grilly.array._common._function import Operand, Out, function
@@ -22,7 +22,7 @@ from grilly.array._common._order import along_in_order
 def _real_dtype(x: Array) -> DType:
     """The precision of the transforms of `x`."""
     if kind_of(x.dtype) in "biu":
-        return default_float(x.device)
+        return default_float()
     return _dtypes.computing_dtype(_dtypes.real_dtype(x.dtype))
 
 

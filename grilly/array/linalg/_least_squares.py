@@ -8,7 +8,7 @@ from grilly import _native
 from grilly._native import Array
 from grilly._ops.linalg.spectra import least_squares
 from grilly._runtime import _dtypes
-from grilly.array._common._arguments import default_float
+from grilly._runtime._dtypes import default_float
 from grilly.array._common._conversion import cast
 from grilly.array._common._function import Operand, function
 from grilly.array._creation._filled import empty
@@ -31,8 +31,8 @@ def lstsq(a: Operand, b: Operand, rcond: float | None = None) -> tuple[Array, Ar
     """The least `x` that minimises `|a @ x - b|`, the residuals, the rank and the singular values.
 
     The residuals are sums of squares, and empty unless `a` is tall and of full rank. Singular
-    values up to `rcond` times the largest count as zero. Works in float64, as NumPy does, if the
-    device has it. Waits for the device.
+    values up to `rcond` times the largest count as zero. Works in float64, as NumPy does, unless
+    the default dtype is float32. Waits for the device.
 
     >>> lstsq(asarray([[1.0], [1.0]]), asarray([1.0, 3.0]))[0].round(6).tolist()
     [2.0]
@@ -41,7 +41,7 @@ def lstsq(a: Operand, b: Operand, rcond: float | None = None) -> tuple[Array, Ar
         raise LinAlgError(f"lstsq: incompatible dimensions, {a.shape} and {b.shape}")
     dtype, (rows, columns) = floating_dtype(a, b), a.shape
     real = _dtypes.real_dtype(dtype)
-    working = _dtypes.promote([working_dtype(a, b), default_float(a.device)])
+    working = _dtypes.promote([working_dtype(a, b), default_float()])
     a, sides = cast(a, working), cast(b if b.ndim == 2 else b[:, None], working)
     solution, rank, values = least_squares(a, sides, _cutoff(a, rcond))
     if rows > columns and int(rank) == columns:

@@ -4,8 +4,8 @@ from numpy.linalg import LinAlgError
 
 from grilly._native import Array
 from grilly._runtime import _dtypes
-from grilly._runtime._dtypes import DType, kind_of
-from grilly.array._common._arguments import common_dtype, default_float
+from grilly._runtime._dtypes import DType, default_float, kind_of
+from grilly.array._common._arguments import common_dtype
 from grilly.array._common._conversion import cast
 
 
@@ -23,7 +23,7 @@ def check_square(name: str, x: Array) -> None:
 def floating_dtype(*arrays: Array) -> DType:
     """The dtype of results: the promoted one, with the default float for integers and booleans."""
     dtype = common_dtype(*arrays)
-    return dtype if kind_of(dtype) in "fc" else default_float(arrays[0].device)
+    return dtype if kind_of(dtype) in "fc" else default_float()
 
 
 def working_dtype(*arrays: Array) -> DType:

@@ -10,11 +10,10 @@ from grilly._native import Array
 from grilly._ops.random.sampler import Sampler
 from grilly._runtime import _device, _dtypes, _recording
 from grilly._runtime._device import Device
-from grilly._runtime._dtypes import DType, kind_of
+from grilly._runtime._dtypes import DType, default_float, kind_of
 from grilly.array._common._arguments import (
     ShapeLike,
     broadcast_shape,
-    default_float,
     integers_of,
 )
 from grilly.array._common._checked import checked
@@ -97,7 +96,7 @@ class Draw:
             shapes = [it.shape for it in self.given if type(it) not in _NUMBERS]
         else:
             self.device = source._device or _device.default_device()
-        self.real = default_float(self.device) if dtype is None else _dtypes.as_dtype(dtype)
+        self.real = default_float() if dtype is None else _dtypes.as_dtype(dtype)
         if dtype is not None and self.real not in (_dtypes.float32, _dtypes.float64):
             raise TypeError(f"Unsupported dtype {self.real!r} for {name}")
         self.shape = shape_of(name, size)

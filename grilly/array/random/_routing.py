@@ -42,11 +42,11 @@ _wants_numpy = _WantsNumpy()
 
 def _has_own_work(call: Call, size: Any, values: list[Any]) -> bool:
     """Whether there is more to do than NumPy's own call, and an array of its result."""
-    if _native.is_observed():
+    if _native.is_observed() or not _native.options.double_by_default:
         return True
     if call.device.kind == "host":
         return False
-    if _native.options.strict or _recording.is_recording() or not call.device._has_float64:
+    if _native.options.strict or _recording.is_recording():
         return True
     try:
         count = 1 if size is None else math.prod(shape_of(call.name, size))
@@ -59,7 +59,7 @@ def _has_own_work(call: Call, size: Any, values: list[Any]) -> bool:
 
 def _into(source: Source, name: str, given: dict[str, Any], out: Array) -> Array:
     """NumPy fills `out` in the order of its memory."""
-    dtype = _dtypes.as_dtype(given.get("dtype") or ("f8" if out.device._has_float64 else "f4"))
+    dtype = _dtypes.as_dtype(given.get("dtype") or _dtypes.default_float())
     if out.dtype != dtype:
         raise TypeError(f"{name}: out has the wrong type: expected {dtype}, got {out.dtype}")
     if given.get("size") is not None and shape_of(name, given["size"]) != out.shape:

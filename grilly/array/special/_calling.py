@@ -12,7 +12,6 @@ from grilly._ops.special_functions import on_host
 from grilly._ops.special_functions.alone import alone, fuses
 from grilly._ops.special_functions.table import COMPLEX_ON_HOST, OPERATIONS, ROWS
 from grilly._runtime import _dtypes, _views
-from grilly._runtime._device import default_device
 from grilly.array._common._arguments import ArrayLike, DTypeLike, broadcast_shape
 from grilly.array._common._conversion import as_array, asarray, cast
 from grilly.array._common._foreign import has_foreign
@@ -47,8 +46,7 @@ def _in_dtype(operands: Sequence[Any], dtype: _dtypes.DType) -> list[Array]:
 
 def _evaluate_alone(name: str, operands: Sequence[Any]) -> Array:
     operands = as_operands(name, operands)
-    device = next((it.device for it in operands if type(it) is Array), None) or default_device()
-    loop = ROWS[name].resolve([*map(type_of, operands)], device._has_float64)
+    loop = ROWS[name].resolve([*map(type_of, operands)])
     arrays = _in_dtype(operands, loop.inputs[0])
     shape = broadcast_shape(name, *(array.shape for array in arrays))
     spread = [it if it.shape == shape else _views.broadcast(it, shape) for it in arrays]

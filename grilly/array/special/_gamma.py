@@ -3,8 +3,8 @@
 import math
 
 from grilly._native import Array
-from grilly._runtime._dtypes import computing_dtype, kind_of
-from grilly.array._common._arguments import ArrayLike, default_float
+from grilly._runtime._dtypes import computing_dtype, default_float, kind_of
+from grilly.array._common._arguments import ArrayLike
 from grilly.array._common._conversion import as_array, cast
 from grilly.array._common._function import planned
 from grilly.array._creation import _ranges
@@ -57,7 +57,7 @@ def multigammaln(a: ArrayLike, d: int) -> Array:
     if getattr(d, "ndim", 0) != 0 or d != math.floor(d):
         raise ValueError(f"multigammaln: the dimension must be one integer, not {d}")
     d = int(d)
-    dtype = a.dtype if kind_of(a.dtype) in "fc" else default_float(a.device)
+    dtype = a.dtype if kind_of(a.dtype) in "fc" else default_float()
     a = cast(a, computing_dtype(dtype))
     if _truth.any(a <= (d - 1) / 2):
         raise ValueError(f"multigammaln: a must exceed (d - 1) / 2 = {(d - 1) / 2}")

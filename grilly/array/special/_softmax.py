@@ -11,14 +11,13 @@ from grilly import _native
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._runtime import _dtypes, _views
-from grilly._runtime._dtypes import DType, computing_dtype, kind_of
+from grilly._runtime._dtypes import DType, computing_dtype, default_float, kind_of
 from grilly.array._common._arguments import (
     ArrayLike,
     Axes,
     axes_of,
     broadcast_shape,
     common_dtype,
-    default_float,
 )
 from grilly.array._common._conversion import as_array, as_arrays, cast
 from grilly.array._common._function import planned
@@ -31,7 +30,7 @@ _where, _isfinite = OPERATIONS["where"], OPERATIONS["isfinite"]
 
 
 def _floating(dtype: DType, beside: Array) -> DType:
-    return dtype if kind_of(dtype) in "fc" else default_float(beside.device)
+    return dtype if kind_of(dtype) in "fc" else default_float()
 
 
 def _real(x: Array) -> Array:

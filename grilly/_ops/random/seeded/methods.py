@@ -36,7 +36,7 @@ def inverted_exponential(dtype: DType) -> Method:
     return _inversion("-nearest_log(1.0lf - double(u))", dtype)
 
 
-# For a device without float64: the float64 uniforms, rounded, and still below one.
+# Where float32 is the default dtype: the float64 uniforms, rounded, and still below one.
 ROUNDED_UNIFORM = _inversion("min(u, 0.99999994)", _dtypes.float32)._replace(unit_bits=64)
 INVERTED = {
     name: _inversion(formula, _dtypes.float64, skips_zero=True)

@@ -89,7 +89,7 @@ class Call(Source):
         if type(result) is not np.ndarray or not _dtypes.is_supported(result.dtype):
             return result
         given = (*numpys.args, *numpys.keywords.values())
-        if result.dtype == _dtypes.float64 and not self.device._has_float64:
+        if result.dtype == _dtypes.float64 and not _native.options.double_by_default:
             is_asked = numpys.keywords.get("dtype") is not None
             if not is_asked and self.name not in _REORDERINGS:
                 return asarray(result, _dtypes.float32, device=self.device)
@@ -121,15 +121,15 @@ class Call(Source):
         shape: tuple[int, ...],
         dtype: DType,
         numpys: Callable[[int], NDArray[Any]],
-        method: Callable[[], Method] | None,
+        method: Callable[[], Method],
     ) -> Array:
-        """What `numpys(count)` gives, from the shader of `method` if there is one and it pays."""
+        """What `numpys(count)` gives, from the shader of `method` if that pays."""
 
         def draw() -> Array:
             count = math.prod(shape)
             is_worth_it = count >= LARGE or _native.options.strict
             can_launch = self.device.kind != "host" and has_shader(self._numpys._bit_generator)
-            if method is None or not (is_worth_it and can_launch):
+            if not (is_worth_it and can_launch):
                 counted["host_ops"] += 1
                 data = numpys(count).astype(dtype, copy=False).reshape(shape)
                 return _native.adopt_host(self.device._context, data)

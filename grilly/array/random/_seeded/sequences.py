@@ -53,6 +53,7 @@ def permuted(call: Call, x: Any, *, axis: int | None = None, out: Any = None) ->
 
 
 def _weighted(call: Call, draw: Draw, choices: int, p: Any) -> Array:
+    draw.real = _dtypes.float64  # to decide as NumPy does, whatever the default dtype
     if type(p) is Array and _recording.is_recording():
         edges = cumulative_sum(cast(checked_chances(call, draw, p, choices), draw.real))
         edges = edges / edges[-1]
@@ -85,7 +86,7 @@ def choice(
     is_plain = replace and 1 < choices < 2**63 and math.prod(draw.shape) > 0
     if is_plain and p is None:
         indices = standard.integers(call, draw.shape, 0, choices - 1, _dtypes.int64)
-    elif is_plain and call.device._has_float64:
+    elif is_plain:
         indices = _weighted(call, draw, choices, p)
     else:
         options = {} if call.is_legacy else {"shuffle": shuffle}

@@ -12,6 +12,7 @@ from grilly._ops.random.seeded import methods
 from grilly._ops.random.seeded.methods import Method
 from grilly._runtime import _dtypes
 from grilly._runtime._dtypes import DType
+from grilly.array._common._conversion import cast
 from grilly.array.random._draw import Draw
 from grilly.array.random._seeded.call import Call
 
@@ -19,23 +20,23 @@ _BELOW_ONE = np.nextafter(np.float32(1), np.float32(0))
 
 
 def _floats(
-    call: Call, draw: Draw, name: str, method: Callable[[], Method], /, **options: Any
+    call: Call, draw: Draw, name: str, method: Callable[[DType], Method], /, **options: Any
 ) -> Array:
-    """These shaders need float64, also to decide as NumPy does for float32 samples."""
+    """Without `dtype` the stream is that of float64, whatever the default dtype."""
     numpys = getattr(call._numpys, name)
     options = {key: value for key, value in options.items() if value is not None}
-    usable = method if call.device._has_float64 else None
-    samples = call.samples(draw.shape, draw.real, lambda n: numpys(size=n, **options), usable)
-    return draw.checked(samples)
+    real = draw.real if "dtype" in options else _dtypes.float64
+    chosen = functools.partial(method, real)
+    samples = call.samples(draw.shape, real, lambda n: numpys(size=n, **options), chosen)
+    return draw.checked(cast(samples, draw.real))
 
 
 def uniforms(call: Call, draw: Draw, dtype: Any = None) -> Array:
-    """Without `dtype` the stream is that of float64, whatever the device computes in."""
+    """Without `dtype` the stream is that of float64, whatever the default dtype."""
     numpys, real = call._numpys.random, draw.real
-    method: Callable[[], Method] | None = functools.partial(methods.uniform, real)
+    method: Callable[[], Method] = functools.partial(methods.uniform, real)
     if dtype is not None:
         numpys = functools.partial(numpys, dtype=real)
-        method = method if call.device._has_float64 or real == _dtypes.float32 else None
     elif real == _dtypes.float32:
 
         def rounded(count: int) -> NDArray[Any]:
@@ -47,24 +48,24 @@ def uniforms(call: Call, draw: Draw, dtype: Any = None) -> Array:
 
 
 def normals(call: Call, draw: Draw, dtype: Any = None) -> Array:
-    def method() -> Method:
-        return methods.POLAR if call.is_legacy else methods.layered(True, draw.real, call.device)
+    def method(real: DType) -> Method:
+        return methods.POLAR if call.is_legacy else methods.layered(True, real, call.device)
 
     return _floats(call, draw, "standard_normal", method, dtype=dtype)
 
 
 def exponentials(call: Call, draw: Draw, dtype: Any = None, way: str | None = None) -> Array:
-    def method() -> Method:
+    def method(real: DType) -> Method:
         if call.is_legacy or way not in (None, "zig"):
-            return methods.inverted_exponential(draw.real)
-        return methods.layered(False, draw.real, call.device)
+            return methods.inverted_exponential(real)
+        return methods.layered(False, real, call.device)
 
     return _floats(call, draw, "standard_exponential", method, dtype=dtype, method=way)
 
 
 def inverted(call: Call, draw: Draw) -> Array:
     """Of the call's own distribution, with location 0 and scale 1."""
-    return _floats(call, draw, call.name, lambda: methods.INVERTED[call.name])
+    return _floats(call, draw, call.name, lambda _: methods.INVERTED[call.name])
 
 
 def integers(call: Call, shape: tuple[int, ...], first: int, last: int, dtype: DType) -> Array:
