@@ -1,6 +1,10 @@
 """Reads from a SPIR-V module what it asks of a device."""
 
 import operator
+import os
+import shutil
+import subprocess
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +37,18 @@ def instructions(spirv):
         count, opcode = divmod(words[at], 1 << 16)
         yield opcode, words[at + 1 : at + count]
         at += count
+
+
+def find_validator():
+    """conda-forge's validation layer, which ./dev installs, brings one."""
+    beside_layer = Path(os.environ.get("VK_LAYER_PATH", ""), "../../../bin")
+    return shutil.which("spirv-val", path=beside_layer) or shutil.which("spirv-val")
+
+
+def assert_valid(spirv):
+    command = [find_validator(), "--target-env", "vulkan1.2", "-"]
+    done = subprocess.run(command, input=spirv, capture_output=True)
+    assert done.returncode == 0, (done.stdout + done.stderr).decode()
 
 
 def _rounded_up(count, step):

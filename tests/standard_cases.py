@@ -7,13 +7,12 @@ import array_api_strict
 import numpy as np
 from hypothesis import strategies as st
 
-import grilly
 from support import COMPLEX, FLOATS, INTEGERS, STANDARD, sample
 
 FLOATING = FLOATS + COMPLEX
 ORDERED = INTEGERS + FLOATS
 NUMERIC = INTEGERS + FLOATING
-SINGLE = {"float64": "float32", "complex128": "complex64"}
+
 # Ours is within 4 ulp of the truth, and so is NumPy's.
 MATH_ULPS = 8
 
@@ -43,8 +42,6 @@ class Draw:
         return self.one_of(False, True)
 
     def dtype(self, names=STANDARD):
-        if not grilly.default_device().capabilities["float64"]:
-            names = [name for name in names if name not in SINGLE]
         return np.dtype(self.one_of(*names))
 
     def shape(self, min_dims=0, max_dims=3, min_side=0):

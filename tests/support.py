@@ -1,6 +1,7 @@
 """Compares Grilly with NumPy, so that a new case takes one line."""
 
 import contextlib
+import functools
 import os
 import subprocess
 import sys
@@ -45,6 +46,24 @@ def device_with_limit(limit_bytes):
         narrow_index="narrow_index" not in grilly._runtime._settings.settings.disabled,
     )
     return device
+
+
+@functools.cache
+def device_without_float64():
+    """The device under test once more, as `GRILLY_DISABLE=float64` leaves it."""
+    real = vulkan_device()
+    device = _device._make_device(str(real), real._adapter)
+    device._capabilities, device._has_float64 = {**device.capabilities, "float64": False}, False
+    return device
+
+
+@contextlib.contextmanager
+def single_by_default():
+    grilly.set_default_dtype("float32")
+    try:
+        yield
+    finally:
+        grilly.set_default_dtype("float64")
 
 
 @contextlib.contextmanager

@@ -79,7 +79,9 @@ void emulate_float64(std::vector<uint32_t>& words, const std::string& name,
     }
     const ir::Library& library = float64_routines(routines);
     try {
+        const ir::Id first_routine = module.new_id();
         ir::call_float64_routines(module, library);
+        ir::keep_long_loops_rolled(module, first_routine);
         ir::retype_float64(module);
     } catch (const Error& error) {
         throw Error(name + " does not compile:\nERROR: the device has no float64, and " +

@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import grilly.array as xp
-from standard_cases import CASES, SINGLE, Draw, look_up, standard_functions
+from standard_cases import CASES, Draw, look_up, standard_functions
 from support import STANDARD, assert_same, counting, in_shaders_only
 
 
@@ -66,14 +66,10 @@ def test_values_and_dtypes(mode, name, request):
             actual = run(xp, name, call)
             for expected in (from_strict, from_numpy):
                 for ours, theirs in zip(actual, map(np.asarray, expected), strict=True):
-                    scale, ulps_of_largest = 0.0, call.ulps_of_largest
-                    if theirs.dtype.name in SINGLE and not ours.device.capabilities["float64"]:
-                        # NumPy's default precision is beyond this device.
-                        theirs = theirs.astype(SINGLE[theirs.dtype.name])
-                        ulps_of_largest = max(ulps_of_largest, 64)
-                    if ulps_of_largest and theirs.dtype.kind in "fc":
+                    scale = 0.0
+                    if call.ulps_of_largest and theirs.dtype.kind in "fc":
                         largest = np.abs(theirs[np.isfinite(theirs)]).max(initial=1)
-                        scale = ulps_of_largest * np.finfo(theirs.dtype).eps * float(largest)
+                        scale = call.ulps_of_largest * np.finfo(theirs.dtype).eps * float(largest)
                     assert_same(ours, theirs, ulps=call.ulps, atol=scale)
         assert not in_shaders_only() or counts["host_ops"] == 0
 

@@ -1,14 +1,12 @@
 """The SPIR-V for bfloat16 matrices. Lavapipe cannot run it, so it is read and validated."""
 
 import os
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-from spirv_support import instructions
+from spirv_support import assert_valid, find_validator, instructions
 from support import run_python, vulkan_device
 
 _CAPABILITY, _FLOAT, _MATRIX = 17, 22, 4456
@@ -70,13 +68,9 @@ def test_matrices_have_the_dtype_of_the_operands(modules, dtype, narrow_type):
 
 
 def test_the_mended_modules_are_valid(modules):
-    # conda-forge's validation layer, which ./dev installs, brings a validator.
-    beside_layer = Path(os.environ.get("VK_LAYER_PATH", ""), "../../../bin")
-    validator = shutil.which("spirv-val", path=beside_layer) or shutil.which("spirv-val")
+    validator = find_validator()
     version = validator and subprocess.check_output([validator, "--version"], text=True).split()[1]
     if not version or version.lstrip("v") < "2025.2":
         pytest.skip("no spirv-val that knows bfloat16 is installed")
     for path in modules["bfloat16"]:
-        command = [validator, "--target-env", "vulkan1.2", path]
-        done = subprocess.run(command, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
+        assert_valid(path.read_bytes())

@@ -145,6 +145,7 @@ def test_memory_limit_units(text, size):
         ("GRILLY_MEMORY_LIMIT", "lots"),
         ("GRILLY_MEMORY_LIMIT", "0"),
         ("GRILLY_DISABLE", "fusoin"),
+        ("GRILLY_DEFAULT_DTYPE", "float16"),
         ("VK_GPU_INDEX", "-1"),
     ],
 )

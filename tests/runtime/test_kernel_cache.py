@@ -46,7 +46,5 @@ def test_a_cache_that_cannot_be_written_is_no_error(tmp_path):
 @pytest.mark.parametrize("name", ["float32", "float64"])
 def test_what_is_known_of_fma_is_what_the_device_does(name):
     device, dtype = grilly.default_device(), np.dtype(name)
-    can_run = name == "float32" or device.capabilities["float64"]
-    assert arithmetic.fuses_fma(device, dtype, shader) == (
-        can_run and arithmetic.probe_fma(device, dtype, shader)
-    )
+    known = arithmetic.fuses_fma(device, dtype, shader)
+    assert known == arithmetic.probe_fma(device, dtype, shader)

@@ -5,7 +5,7 @@ import pytest
 
 import grilly
 import grilly.array as xp
-from support import assert_same, counting, on_device, run_python, sample
+from support import assert_same, counting, on_device, sample
 
 pytestmark = pytest.mark.usefixtures("relaxed")
 
@@ -120,48 +120,3 @@ def test_a_loop_over_masks_of_large_arrays_stays_on_the_device():
         for _ in range(12):
             assert x[x > 3].size > 0
     assert counts["host_ops"] == 0
-
-
-def test_without_float64_the_default_is_float32():
-    run_python(
-        """
-        defaults = xp.__array_namespace_info__().default_dtypes()
-        assert defaults["real floating"] == xp.float32
-        assert "float64" not in xp.__array_namespace_info__().dtypes()
-        counts = xp.arange(1, 10_001)
-        made = [xp.ones(3), xp.asarray([0.5]), xp.arange(3.0), xp.linspace(0, 1, 9), xp.eye(2),
-                xp.full(2, 0.5), counts / 2, counts * 0.5, xp.sqrt(counts), xp.mean(counts),
-                xp.std(counts), xp.concat([counts, xp.ones(1)]), counts @ xp.ones(10_000),
-                xp.astype(xp.ones(3), "float16") + xp.ones(3)]
-        grilly.evaluate(*made)
-        assert {x.dtype for x in made} == {xp.dtype(xp.float32)}
-        assert float(xp.mean(counts)) == 5000.5
-        assert grilly.stats()["host_ops"] == 0
-        """,
-        GRILLY_DISABLE="float64",
-    )
-
-
-def test_without_float64_explicit_data_keeps_its_precision_on_the_host():
-    done = run_python(
-        """
-        import warnings
-        warnings.simplefilter("always")
-        data = np.full(10_000, 2.1)
-        for _ in range(3):
-            y = xp.exp(xp.asarray(data))
-            assert xp.sum(y).dtype == xp.float64
-        assert np.array_equal(xp.asnumpy(y), np.exp(data))
-        assert y.device is grilly.default_device()
-        assert grilly.stats()["fallbacks"] == 6
-        """,
-        GRILLY_DISABLE="float64",
-        GRILLY_STRICT="0",
-    )
-    assert done.stderr.count("FallbackWarning: exp:") == 1
-    assert done.stderr.count("FallbackWarning: sum:") == 1
-
-
-def test_strict_mode_makes_a_fallback_an_error():
-    done = run_python("xp.asarray(np.ones(3)) + 1", succeeds=False, GRILLY_DISABLE="float64")
-    assert "RuntimeError: add:" in done.stderr and "no float64" in done.stderr

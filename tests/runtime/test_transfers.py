@@ -216,18 +216,15 @@ def test_ctrl_c_interrupts_a_transfer_and_loses_nothing():
     )
 
 
-def test_a_snapshot_that_the_device_cannot_spare_or_use_stays_on_the_host():
+def test_a_snapshot_that_the_device_cannot_spare_stays_on_the_host():
     run_python(
         """
-        doubles = xp.asarray(np.ones(2**17))
-        assert grilly.stats()["uploads"] == 0
         sizes = [2**24, 2**21, 2**21, 2**21]
         arrays = [xp.asarray(np.full(size, 7, "uint8")) for size in sizes]
         assert (grilly.stats()["uploads"], grilly.stats()["evictions"]) == (2, 0)
         assert [xp.asnumpy(x).sum() for x in arrays] == [7 * size for size in sizes]
         """,
         GRILLY_MEMORY_LIMIT="8MiB",
-        GRILLY_DISABLE="float64",
     )
 
 

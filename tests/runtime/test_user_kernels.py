@@ -11,7 +11,7 @@ import pytest
 
 import grilly
 import grilly.array as xp
-from support import assert_same, counting, on_device, run_python, running_in, sample
+from support import assert_same, counting, on_device, running_in, sample
 
 SCALE = """
     parameters { Input<T> x; Output<T> result; T factor; int shift; };
@@ -242,22 +242,6 @@ def test_a_shaders_compile_error_points_at_the_line(fused):
     with pytest.raises(SyntaxError, match="store_into_x") as raised:
         broken(xp.ones(1), xp.ones(1))
     assert "store(x, 0, 1);" in line_at(raised.value)
-
-
-def test_a_device_without_float64():
-    code = """
-        import pytest
-        assert grilly.kernel("x * T(0.5lf)", "x", floating=True)(xp.arange(2)).tolist() == [0, 0.5]
-        with pytest.raises(TypeError, match="uses double"):
-            grilly.kernel("float(double(x) * 0.1lf)", "x")(xp.ones(2))
-        wide = xp.asarray(np.ones(10_000))
-        with pytest.raises(RuntimeError, match="has no float64"):
-            grilly.kernel("-x", "x")(wide)
-        with pytest.warns(grilly.FallbackWarning):
-            negated = grilly.kernel("-x", "x", numpy=np.negative)(wide)
-        assert negated.tolist() == [-1] * 10_000
-    """
-    run_python(code, GRILLY_DISABLE="float64", GRILLY_STRICT=None)
 
 
 def test_precise_is_valid_in_a_kernel(fused):

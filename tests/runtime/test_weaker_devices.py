@@ -18,7 +18,6 @@ TESTS = Path(__file__).parents[1]
 SEARCH_PATH = os.pathsep.join([str(TESTS), *sys.path])
 PORTABLE_AND_WIDE = "cooperative_matrix,subgroups,small_storage,narrow_index"
 FOR_MATRIX_UNITS = {"matmul/cooperative.comp", "matmul/halve.comp"}
-FOR_FLOAT64 = {"random/polar.comp", "random/ziggurat.comp"}
 
 
 @pytest.fixture
@@ -52,13 +51,13 @@ def run_again(tmp_path):
 
 @pytest.mark.slow
 def test_every_shader_on_the_least_device_with_wide_indices(run_again):
-    used = run_again("least", f"float64,{PORTABLE_AND_WIDE}", "large/test_huge_arrays.py")
+    used = run_again("least", PORTABLE_AND_WIDE, "large/test_huge_arrays.py")
     every = {
         path.relative_to(sources._FOLDER).as_posix() for path in sources._FOLDER.rglob("*.comp")
     }
     # A probe runs only if the cache lacks its answer.
     probes = {"common/probe_fma.comp", "matmul/probe_layout.comp"}
-    assert every - used - probes == FOR_MATRIX_UNITS | FOR_FLOAT64
+    assert every - used - probes == FOR_MATRIX_UNITS
 
 
 def named(file, *names):
@@ -153,11 +152,6 @@ def test_optional_features_with_wide_indices(run_again):
 def test_subgroups_that_are_narrower_than_reported(run_again):
     tests = named("large/test_huge_arrays.py", "sort_of_one_row", "layer_norm", "cross_entropy")
     run_again("overstating", "cooperative_matrix", *tests)
-
-
-@pytest.mark.slow
-def test_without_float64_the_whole_standard_runs_in_single_precision(run_again):
-    run_again("itself", "float64", "array/test_standard.py", keywords="test_values")
 
 
 @pytest.mark.parametrize("pose", SHAPES_OF_DEVICES)

@@ -259,7 +259,7 @@ def test_kept_tables_are_bounded_and_released(fused, monkeypatch):
     assert grilly.memory_allocated() == before
 
 
-def test_single_precision_needs_no_float64():
+def test_integers_follow_the_default_dtype():
     code = """
         data = np.arange(38)
         spectrum = xp.fft.rfft(data)
@@ -267,7 +267,7 @@ def test_single_precision_needs_no_float64():
         np.testing.assert_allclose(xp.asnumpy(xp.fft.irfft(spectrum)), data, atol=2e-5)
         assert grilly.stats()["host_ops"] == 0
     """
-    run_python(code, GRILLY_DISABLE="float64")
+    run_python(code, GRILLY_DEFAULT_DTYPE="float32")
 
 
 @pytest.mark.parametrize("name", ["fftfreq", "rfftfreq"])

@@ -122,7 +122,7 @@ def test_fits_the_least_device():
         device._limits = {**device.limits, **least}
         compare((1, 2, 1, 33, 65, 72, 72), "float16", causal=True)
         """,
-        GRILLY_DISABLE="cooperative_matrix,subgroups,float64",
+        GRILLY_DISABLE="cooperative_matrix,subgroups",
         PYTHONPATH=SEARCH_PATH,
     )
 

@@ -129,7 +129,7 @@ def test_without_subgroups():
         compare_layer_norm((13, 384))
         compare_batch_norm((300, 5))
         """,
-        GRILLY_DISABLE="subgroups,float64",
+        GRILLY_DISABLE="subgroups",
         PYTHONPATH=SEARCH_PATH,
     )
 

@@ -193,5 +193,5 @@ def test_factorisations_on_the_least_device():
             check_cholesky(positive_definite("random", (2, size, size), "complex64"))
             check_qr(general("random", (2, size, 20), "complex64"))
         """,
-        GRILLY_DISABLE="float64,subgroups,small_storage",
+        GRILLY_DISABLE="subgroups,small_storage",
     )

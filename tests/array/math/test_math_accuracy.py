@@ -60,7 +60,6 @@ def test_error_is_within_the_bound_over_the_whole_range(name, dtype):
     assert_accurate(name, *operands(name, np.dtype(dtype), 20_000))
 
 
-@pytest.mark.skipif("float64" not in map(str, FLOATS), reason="the device has no float64")
 def test_a_driver_that_follows_ieee_is_left_to_divide_doubles():
     run_python(
         """
@@ -190,6 +189,7 @@ def needs_float64(path, statements):
 #extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
 #extension GL_GOOGLE_cpp_style_line_directive : require
+#define HAS_FLOAT64 1
 #define HAS_FUSED_FMA32 1
 #define HAS_FUSED_FMA64 0
 #define HAS_IEEE_FLOAT64 0
@@ -204,7 +204,7 @@ void main() {{ {" ".join(statements)} }}
 
 
 def test_only_the_double_overloads_need_float64():
-    # A device that has float64 would run such a kernel without complaint, so this reads SPIR-V.
+    # Such a kernel would only be slow, so this reads SPIR-V.
     for file in sorted((ROOT / "shaders" / "math").glob("*.glsl")):
         calls = []
         for name, parameters in re.findall(r"^\w+ (math_\w+)\((.*?)\)", file.read_text(), re.M):

@@ -159,7 +159,7 @@ def test_outer(mode):
     assert_same(xp.multiply.outer([1, 2], 3, dtype="float32"), np.float32([3, 6]))
 
 
-def test_a_device_without_float64_stays_in_float32():
+def test_integers_follow_the_default_dtype():
     code = """
         x = xp.arange(1, 5)
         bins = xp.zeros(2)
@@ -170,7 +170,7 @@ def test_a_device_without_float64_stays_in_float32():
         assert bins.tolist() == [6, 4]
         assert xp.round(x * 5, -1).tolist() == [0, 10, 20, 20]
     """
-    run_python(code, GRILLY_DISABLE="float64")
+    run_python(code, GRILLY_DEFAULT_DTYPE="float32")
 
 
 WARM_CALLS = {

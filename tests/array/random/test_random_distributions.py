@@ -50,7 +50,7 @@ def test_samples_follow_the_distribution(name, parameters, distribution):
 
 
 @pytest.mark.slow
-def test_a_device_without_float64_draws_float32():
+def test_draws_follow_the_default_dtype():
     run_python(
         f"""
         import sys
@@ -66,7 +66,7 @@ def test_a_device_without_float64_draws_float32():
             assert p_value(xp.asnumpy(samples), distribution) > {SIGNIFICANCE}
         assert grilly.stats()["host_ops"] == 0
         """,
-        GRILLY_DISABLE="float64",
+        GRILLY_DEFAULT_DTYPE="float32",
     )
 
 

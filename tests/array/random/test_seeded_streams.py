@@ -160,7 +160,7 @@ def test_the_modules_functions_follow_seed(mode):
 
 
 @pytest.mark.slow
-def test_a_device_without_float64_rounds_numpys_samples():
+def test_a_default_of_float32_rounds_numpys_samples():
     run_python(
         """
         for make in ("default_rng", "RandomState"):
@@ -170,8 +170,8 @@ def test_a_device_without_float64_rounds_numpys_samples():
                 actual, expected = eval(f"ours.{call}, numpys.{call}")
                 assert actual.dtype in (np.float32, np.int64)
                 np.testing.assert_allclose(xp.asnumpy(actual), expected, rtol=2e-7)
-                assert grilly.stats()["host_ops"] == call.startswith(("normal", "gamma"))
+                assert grilly.stats()["host_ops"] == call.startswith("gamma")
         """,
-        GRILLY_DISABLE="float64",
+        GRILLY_DEFAULT_DTYPE="float32",
         GRILLY_STRICT=1,
     )

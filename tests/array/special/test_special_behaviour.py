@@ -205,7 +205,7 @@ def test_without_scipy_tiny_work_takes_the_shader():
     )
 
 
-def test_without_float64_integers_give_float32():
+def test_integers_follow_the_default_dtype():
     run_python(
         """
         from grilly.array import special
@@ -216,5 +216,5 @@ def test_without_float64_integers_give_float32():
         assert np.allclose(xp.asnumpy(results[1]), [0.84134475, 0.97724987])
         assert np.isclose(float(results[2]), np.logaddexp(1, 2))
         """,
-        GRILLY_DISABLE="float64",
+        GRILLY_DEFAULT_DTYPE="float32",
     )
