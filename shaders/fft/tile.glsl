@@ -40,6 +40,9 @@ DEFINE_STAGE(11)
 DEFINE_STAGE(13)
 DEFINE_STAGE(16)
 
+// A stage is compiled for each radix whose bit is set in RADICES.
+#define HAS_RADIX(radix) (RADICES >> radix & 1)
+
 // Every invocation must call this. It begins and ends with a barrier.
 void transform_tile(uint rows, uint column_bits, uint radices, Input twiddles) {
     uint elements = rows << column_bits;
@@ -47,15 +50,31 @@ void transform_tile(uint rows, uint column_bits, uint radices, Input twiddles) {
     [[dont_unroll]] for (uint span = 1; span < rows;) {
         uint radix = take_radix(radices);
         switch (radix) {
+#if HAS_RADIX(2)
             case 2: stage_2(elements, column_bits, span, twiddles); break;
+#endif
+#if HAS_RADIX(3)
             case 3: stage_3(elements, column_bits, span, twiddles); break;
+#endif
+#if HAS_RADIX(4)
             case 4: stage_4(elements, column_bits, span, twiddles); break;
+#endif
+#if HAS_RADIX(5)
             case 5: stage_5(elements, column_bits, span, twiddles); break;
+#endif
+#if HAS_RADIX(7)
             case 7: stage_7(elements, column_bits, span, twiddles); break;
+#endif
+#if HAS_RADIX(8)
             case 8: stage_8(elements, column_bits, span, twiddles); break;
+#endif
+#if HAS_RADIX(11)
             case 11: stage_11(elements, column_bits, span, twiddles); break;
+#endif
+#if HAS_RADIX(13)
             case 13: stage_13(elements, column_bits, span, twiddles); break;
-#if LARGEST_RADIX == 16
+#endif
+#if HAS_RADIX(16)
             case 16: stage_16(elements, column_bits, span, twiddles); break;
 #endif
         }

@@ -3,7 +3,7 @@
 //
 // A routine takes `const` parameters, which are passed by value. It may itself compute with
 // doubles, as long as it does not lead back to itself. Drivers inline every call, so the size of
-// a routine, rare branches included, is paid for at each use. That is why choices are written with
+// a routine, rare branches included, is paid for at every use. That is why choices are written with
 // mix(): glslang makes a branch of a `?:` or `&&` whose operands are more than names.
 
 #extension GL_EXT_control_flow_attributes : require

@@ -4,7 +4,8 @@
 #include "math/bits.glsl"
 
 #define KEEPS_SUBNORMALS(Real)                                                                     \
-    (BY_PRECISION(Real, HAS_PRESERVES_SUBNORMALS32, HAS_PRESERVES_SUBNORMALS64 + 1 - HAS_FLOAT64) != 0)
+    BY_PRECISION(Real, (HAS_PRESERVES_SUBNORMALS32 != 0),                                          \
+                 (HAS_PRESERVES_SUBNORMALS64 != 0 || HAS_FLOAT64 == 0))
 
 #pragma both_precisions
 

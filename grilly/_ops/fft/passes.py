@@ -65,6 +65,7 @@ _REGISTER_ACROSS_BYTES = 64
 class _Pass(NamedTuple):
     workgroups: int
     options: int
+    radices: frozenset[int]
     arguments: dict[str, Any]
     # The shader's choices, if it is register_pass.comp.
     register_choices: dict[str, Any] | None
@@ -80,17 +81,24 @@ def _tiling_for(device: Device) -> _Tiling:
 
 
 @functools.cache
-def _kernel(tiling: _Tiling, dtype: DType) -> _native.Kernel:
+def _kernel(tiling: _Tiling, dtype: DType, radices: int) -> _native.Kernel:
     return shader(
         "fft/pass.comp",
         tiling.invocations,
         T=dtype,
         REAL=_dtypes.real_dtype(dtype),
         TILE_ELEMENTS=tiling.tile_bytes // dtype.itemsize,
-        LARGEST_RADIX=_LARGEST_RADIX[dtype.itemsize],
+        RADICES=radices,
         LOAD_BATCH=_LOAD_BATCH,
         STORE_BATCH=_STORE_BATCH,
     )
+
+
+def _radices_to_compile(device: Device, dtype: DType, one: _Pass) -> int:
+    """A bit for each. Emulated butterflies are too long to compile those that are not used."""
+    if dtype == _dtypes.complex128 and not device._has_float64:
+        return sum(1 << radix for radix in one.radices)
+    return (1 << 14) - 1 | 1 << _LARGEST_RADIX[dtype.itemsize]
 
 
 def _register_kernel(dtype: DType, choices: dict[str, Any], options: int) -> _native.Kernel:
@@ -174,7 +182,8 @@ def _plan(tiling: _Tiling, item_bytes: int, outer: int, points: int, inner: int)
         options = (
             _ALONG * loads_along | _ALONG * stores_along << _RESULT_SHIFT | _JOINS * (done > 1)
         )
-        passes.append(_Pass(ceiling_divide(columns, width), options, arguments, choices))
+        workgroups = ceiling_divide(columns, width)
+        passes.append(_Pass(workgroups, options, frozenset(radices), arguments, choices))
         done *= rows
     return passes
 
@@ -218,7 +227,7 @@ def run(
         options = one.options | _options_of(start, x, points)
         options |= _options_of(end, y, points) << _RESULT_SHIFT
         if one.register_choices is None:
-            kernel = _kernel(tiling, dtype)
+            kernel = _kernel(tiling, dtype, _radices_to_compile(device, dtype, one))
         else:
             kernel = _register_kernel(dtype, one.register_choices, options)
         kernel.launch(
