@@ -28,6 +28,7 @@ class Loop:
     check: Callable[..., None] | None
     # GLSL that `glsl` needs besides the math library. Its names must be unique to this text.
     definitions: str = ""
+    may_cost_more: bool = False  # far more than `cost`, so its launches are timed
 
 
 def ufunc_rule(ufunc: np.ufunc, types: Sequence[OperandType]) -> Sequence[DType]:

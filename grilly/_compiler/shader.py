@@ -44,30 +44,27 @@ def _declare_parameters(fields: str, in_block: bool) -> str:
         f"{type_} plain{at}[{count}], plain{at}_copy[{count}] = plain{at}; "
         for at, (type_, count) in enumerate(dict.fromkeys(_ARRAY_FIELD.findall(fields)))
     )
+    first = "uint64_t grilly_first_workgroup;"
     if not in_block:
-        return f"{plain_types}layout(push_constant, std430) uniform Parameters {{{fields}}} p;"
+        return (
+            f"{plain_types}layout(push_constant, std430) uniform Parameters {{{first}{fields}}} p;"
+            " Index first_workgroup() { return Index(p.grilly_first_workgroup); }"
+        )
     return (
         f"{plain_types}layout(buffer_reference, std430, buffer_reference_align = 16)"
         f" readonly buffer Parameters {{{fields}}};"
-        " layout(push_constant) uniform Root { Parameters p; };"
+        f" layout(push_constant) uniform Root {{ {first} Parameters p; }};"
+        " Index first_workgroup() { return Index(grilly_first_workgroup); }"
     )
 
 
 class Specialised:
     """The text of a shader, with its types, macros and constants chosen."""
 
-    def __init__(
-        self,
-        path: str,
-        text: str,
-        workgroup_size: int,
-        choices: dict[str, Any],
-        added_field: str = "",
-    ) -> None:
+    def __init__(self, path: str, text: str, workgroup_size: int, choices: dict[str, Any]) -> None:
         self.path = path
         self.workgroup_size = workgroup_size
         self.text = text
-        self.added_field = added_field
         text = sources.expand(text, path, set())
         ids = {name: int(number) for number, name in _CONSTANT.findall(text)}
         self.constants = {ids[name]: int(value) for name, value in choices.items() if name in ids}
@@ -81,7 +78,7 @@ class Specialised:
         assert block is not None, f"{path} declares no parameters"
         self.fields = [
             (name, type_, int(choices.get(count, count or 0)))
-            for type_, name, count in _FIELD.findall(block[1] + added_field)
+            for type_, name, count in _FIELD.findall(block[1])
         ]
 
     def _definitions(self, fused: FusedCode | None) -> str:
@@ -109,7 +106,7 @@ class Specialised:
 
         def declare(block: re.Match[str]) -> str:
             # The generated code takes no lines, so that errors point into the file.
-            extra = self.added_field + (fused.fields if fused else "")
+            extra = fused.fields if fused else ""
             code = fused.functions.replace("\n", " ") if fused else ""
             return _declare_parameters(block[1] + extra, in_block) + code
 

@@ -45,8 +45,8 @@ def spills(device: Device, path: str, workgroup_size: int, **choices: Any) -> in
         return 0
     kernel = Specialised(path, sources.read(path), workgroup_size, choices)
     size_bytes = sum(_BYTES.get(type_, 8) * max(count, 1) for _, type_, count in kernel.fields)
-    # Less some room for padding.
-    in_block = size_bytes > device.limits["push_constant_bytes"] - 8
+    # Less the number of the first workgroup, and some room for padding.
+    in_block = size_bytes > device.limits["push_constant_bytes"] - 16
     with uncounted():
         source = kernel.source(device, False, in_block, None)
         return count_spills(pipeline_statistics(device, path, source, kernel.constants))

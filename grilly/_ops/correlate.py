@@ -10,7 +10,7 @@ from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide
 from grilly._native import Array
 from grilly._ops.creation import counting
 from grilly._ops.elementwise.operations import OPERATIONS
-from grilly._ops.pieces import long_shader
+from grilly._ops.pieces import long_shader, work_in
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.reduce import reduce
 from grilly._runtime import _views
@@ -26,8 +26,6 @@ _FEWEST_CHUNKS, _MOST_CHUNKS = 2, 256
 _WANTED_WORKGROUPS = 1024
 # Fewer results would leave most of a tile idle, so each is a reduction.
 _FEWEST_RESULTS = 32
-# What a multiply-add of 8 bytes or more may cost, in those of float32, where float64 is slow.
-_WIDE_WORK = 32
 
 
 def _margins(width: int, mode: str) -> tuple[int, int]:
@@ -89,7 +87,7 @@ def _on_device(signal: Array, taps: Array, mode: str) -> Array:
     part_length = chunk * min(max(chunks, _FEWEST_CHUNKS), _MOST_CHUNKS)
     parts = ceiling_divide(taps.size, part_length)
     sums = _views.allocate(signal, (parts, count) if parts > 1 else (count,), signal.dtype)
-    work = count * taps.size * (_WIDE_WORK if signal.itemsize >= 8 else 1)
+    work = work_in(signal.dtype, count * taps.size)
     long_shader("statistics/correlate.comp", work, T=signal.dtype, SPAN=span, CHUNK=chunk).launch(
         parts * tiles,
         signal=signal,

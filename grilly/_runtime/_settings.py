@@ -16,6 +16,7 @@ _OPTIONAL_FEATURES = (
     "subgroups",
     "small_storage",
     "narrow_index",
+    "unified_memory",
     "fusion",
 )
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?)b|b)?")

@@ -52,10 +52,16 @@ def _read_operands(name: str, operands: str) -> list[tuple[str, DType | None]]:
 
 @functools.cache
 def _operation(
-    name: str, inputs: tuple[DType, ...], output: DType, glsl: str, cost: int, definitions: str
+    name: str,
+    inputs: tuple[DType, ...],
+    output: DType,
+    glsl: str,
+    cost: int,
+    definitions: str,
+    may_cost_more: bool,
 ) -> tuple[Loop, _native.Operation]:
     """Shared by equal kernels, since the native layer keeps every loop for good."""
-    loop = Loop(inputs, output, glsl, None, cost, None, definitions)
+    loop = Loop(inputs, output, glsl, None, cost, None, definitions, may_cost_more)
     return loop, _native.Operation(name, len(inputs), lambda types: loop, None)
 
 
@@ -118,7 +124,10 @@ class ElementwiseKernel(UserKernel):
         call = f"{prefix}{PREFIX}entry({', '.join(OPERAND_NAMES[: len(inputs)])})"
         calls = len(re.findall(r"\b(?:math_\w+|for|while)\s*\(", code))
         cost = min(1 + len(re.findall(r"[-+*/?]", code)) + _CALL_COST * calls, _MOST_COST)
-        loop, operation = _operation(self.__name__, tuple(inputs), output, call, cost, definitions)
+        may_cost_more = cost == _MOST_COST or bool(re.search(r"\b(?:for|while)\b", code))
+        loop, operation = _operation(
+            self.__name__, tuple(inputs), output, call, cost, definitions, may_cost_more
+        )
         alone = Specialised(_KERNEL, sources.read(_KERNEL), WORKGROUP_SIZE, {})
         whole = alone.source(device, False, False, describe_alone(loop))
         check_compiles(device, whole, self._texts, f"T = {common} and a result of {output}")

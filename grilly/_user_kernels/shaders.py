@@ -22,10 +22,16 @@ from grilly._user_kernels.parameters import ACCESSORS, SCALARS, Field, read_para
 from grilly._user_kernels.text import Text, global_names, library_for, renamed
 from grilly.array._common._conversion import as_arrays
 
-# A grid is folded into two axes, each certain to hold this many workgroups.
+# What a launch can have on every device.
 _MOST_WORKGROUPS = 65535**2
-# A large grid has surplus workgroups, which the user's code never sees.
-_MAIN = f"\nvoid main() {{ if (workgroup_index() < p.{PREFIX}workgroups) {PREFIX}main(); }}\n"
+_MAIN = f"\nvoid main() {{ {PREFIX}main(); }}\n"
+# These count along the whole launch, although that may be cut into several dispatches.
+_COUNTERS = {
+    "gl_GlobalInvocationID": "uvec3(invocation_index(), 0, 0)",
+    "gl_WorkGroupID": "uvec3(workgroup_index(), 0, 0)",
+    "gl_NumWorkGroups": "uvec3(launched_workgroups(), 1, 1)",
+}
+_LAUNCHED = f"Index launched_workgroups() {{ return p.{PREFIX}workgroups; }}\n"
 
 
 @functools.cache
@@ -35,7 +41,8 @@ def _kernel(
     """Kept for good, since queued and recorded launches may outlive the user's kernel."""
     choices = {f"{PREFIX}type{at}": dtype for at, dtype in enumerate(dtypes)}
     specialised = Specialised("launch", text, workgroup_size, choices)
-    return specialised, _native.Kernel(name, specialised.fields, specialised.build)
+    kernel = _native.Kernel(name, specialised.fields, specialised.build)
+    return specialised, _native.with_unknown_cost(kernel)
 
 
 class ShaderKernel(UserKernel):
@@ -125,8 +132,12 @@ class ShaderKernel(UserKernel):
         parts += [
             f"Fault {PREFIX}fault;\nIndex {PREFIX}workgroups;\nIndex {PREFIX}invocations;\n}};\n"
         ]
-        parts += [ACCESSORS, *(field.accessors(dtype) for field, dtype in dtypes.items())]
-        text = "".join([*parts, renamed(code, names), _MAIN])
+        parts += [
+            _LAUNCHED,
+            ACCESSORS,
+            *(field.accessors(dtype) for field, dtype in dtypes.items()),
+        ]
+        text = "".join([*parts, renamed(code, names | _COUNTERS), _MAIN])
         used = tuple([dtype for field, dtype in dtypes.items() if field.use])
         specialised, kernel = _kernel(self.__name__, text, self._workgroup_size, used)
         variant = ", ".join(f"{name} = {dtype}" for name, dtype in variables.items())

@@ -4,13 +4,15 @@
 #include <cstdio>
 
 #include "graph/expression.h"
+#include "launch/estimates.h"
+#include "launch/rate_finder.h"
 #include "launch/recording.h"
 #include "storage/placement.h"
 
 namespace grilly {
 
-Dispatch::Dispatch(Context& context, bool wide)
-    : context_(context), wide_(wide || !context.narrow_index), bytes_(256) {
+Dispatch::Dispatch(Context& context, bool wide, std::span<const Argument> arguments)
+    : context_(context), wide_(wide || !context.narrow_index), arguments_(arguments), bytes_(256) {
     bindings_.reserve(4);
     needed_.reserve(8);
 }
@@ -20,6 +22,7 @@ Sources Dispatch::bind(const Touched& touched, Use use, Sources sources) {
     if (touched.bytes.size() == 0) {
         return {};
     }
+    spanned_bytes_ += touched.bytes.size();
     const StoragePointer& storage = touched.storage;
     const auto needed = static_cast<size_t>(std::ranges::find(needed_, storage, &Needed::storage) -
                                             needed_.begin());
@@ -97,10 +100,11 @@ void Dispatch::push_scalar(DType dtype, const Scalar& scalar) {
 }
 
 bool Dispatch::in_block() const {
-    return size_bytes_ > context_.gpu().device.adapter.limits.push_constant_bytes;
+    return !vulkan::fit_push_constants(context_.gpu().device, size_bytes_);
 }
 
 PipelinePointer Dispatch::find_pipeline(const Kernel& kernel, const Program* program) {
+    program_ = program;
     return kernel.variant(context_, wide_, in_block(), program);
 }
 
@@ -141,13 +145,18 @@ std::vector<vulkan::Access> Dispatch::fill_in_addresses() {
     return accesses;
 }
 
-void Dispatch::record(const PipelinePointer& pipeline, int64_t workgroups) {
-    const std::span parameters(bytes_.data(), size_bytes_);
-    std::vector<vulkan::Access> accesses = fill_in_addresses();
+void Dispatch::record(const PipelinePointer& pipeline, int64_t workgroups,
+                      const vulkan::Demand& demand) {
+    const std::vector<vulkan::Access> accesses = fill_in_addresses();
+    const vulkan::Launch launch{.pipeline = pipeline,
+                                .parameters = std::span(bytes_.data(), size_bytes_),
+                                .workgroups = static_cast<uint64_t>(workgroups),
+                                .accesses = accesses,
+                                .demand = demand};
     if (Recording* recording = Recording::current()) {
-        recording->launch(pipeline, parameters, workgroups, std::move(accesses));
+        recording->launch(launch);
     } else {
-        context_.gpu().stream.dispatch(pipeline, parameters, workgroups, accesses);
+        context_.gpu().stream.dispatch(launch);
     }
 }
 
@@ -274,13 +283,24 @@ void Dispatch::run(const Kernel& kernel, const PipelinePointer& pipeline, int64_
             refuse_if_void(one.storage->verdict);
         }
     }
+    const vulkan::Demand demand =
+        estimate({.kernel = kernel,
+                  .pipeline = *pipeline,
+                  .program = program_,
+                  .arguments = arguments_,
+                  .workgroups = workgroups,
+                  .spanned_bytes = spanned_bytes_,
+                  .multiprocessors = context_.gpu().device.adapter.limits.multiprocessors});
+    if (is_noticeable(demand.work, context_.stream().rates)) {
+        find_rates_for_launch(context_, demand.work, pipeline->is_ready());
+    }
     const Resident resident(context_, needed_,
                             recording != nullptr && in_block() ? size_bytes_ : 0);
     const Vector<std::optional<Loan>> loans = take_loans();
     if (elements > tiny_elements) {
         context_.note_large_launch();
     }
-    record(pipeline, workgroups);
+    record(pipeline, workgroups, demand);
     pass_on_verdicts();
     mark_written(loans);
     if (engine().options.debug) {

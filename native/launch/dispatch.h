@@ -58,7 +58,8 @@ struct Touched {
 
 class Dispatch {
   public:
-    Dispatch(Context& context, bool wide);
+    // The arguments are only for the estimate of its work. They are still to be pushed.
+    Dispatch(Context& context, bool wide, std::span<const Field::Argument> arguments = {});
 
     // Pushes the address of the view's first element, which `run` fills in. What is read must not
     // be pending, and what is written must have no pending readers that outlive the launch.
@@ -111,13 +112,16 @@ class Dispatch {
 
     [[nodiscard]] bool in_block() const;
     std::vector<vulkan::Access> fill_in_addresses();
-    void record(const PipelinePointer& pipeline, int64_t workgroups);
+    void record(const PipelinePointer& pipeline, int64_t workgroups, const vulkan::Demand& demand);
     [[nodiscard]] Vector<std::optional<Loan>> take_loans() const;
     void pass_on_verdicts();
     void mark_written(std::span<const std::optional<Loan>> loans);
 
     Context& context_;
     bool wide_;
+    std::span<const Field::Argument> arguments_;
+    const Program* program_ = nullptr;
+    int64_t spanned_bytes_ = 0;
     Vector<std::byte> bytes_;  // with room to spare
     size_t size_bytes_ = 0;
     Vector<Binding> bindings_;

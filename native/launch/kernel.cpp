@@ -1,6 +1,7 @@
 #include "launch/kernel.h"
 
 #include "graph/program.h"
+#include "launch/estimates.h"
 #include "launch/recording.h"
 #include "plans/listener.h"
 
@@ -47,6 +48,12 @@ PipelinePointer Kernel::variant(Context& context, bool wide, bool in_block,
         const Listener::Scope muted(nullptr);
         pipeline = build_(context.device, wide, in_block, description).cast<PipelinePointer>();
         pipeline->name = program != nullptr ? name + list_operations(*program) : name;
+        if (program != nullptr) {
+            pipeline->work_per_point = work_per_point(*program);
+        }
+        if (has_unknown_cost || (program != nullptr && runs_unknown_code(*program))) {
+            pipeline->history.emplace();
+        }
         std::erase_if(*variants_, [](const auto& entry) { return entry.second.expired(); });
         variants_->insert_or_assign(std::move(key), pipeline);
     }

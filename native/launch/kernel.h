@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -63,6 +64,9 @@ class Kernel {
 
     std::string name;
     std::vector<Field> fields;
+    // The arithmetic of a whole launch, for a kernel that does much with each byte.
+    std::optional<vulkan::Work> work;
+    bool has_unknown_cost = false;  // so its launches are timed
 
   private:
     using Variants = std::unordered_map<std::string, std::weak_ptr<Pipeline>>;

@@ -103,8 +103,10 @@ void defer_product(const KernelCall& call) {
 
 void run_kernel(Context& context, const Kernel& kernel, int64_t workgroups,
                 std::span<const Argument> arguments, const Program* program) {
-    Dispatch dispatch(context, std::ranges::any_of(arguments, needs_wide_index) ||
-                                   (program != nullptr && program->needs_wide_index()));
+    Dispatch dispatch(context,
+                      std::ranges::any_of(arguments, needs_wide_index) ||
+                          (program != nullptr && program->needs_wide_index()),
+                      arguments);
     for (const Argument& argument : arguments) {
         push_argument(dispatch, argument);
     }

@@ -1,6 +1,7 @@
 #include "launch/recording.h"
 
 #include "graph/fusion.h"
+#include "launch/rate_finder.h"
 
 namespace grilly {
 namespace {
@@ -108,19 +109,20 @@ vulkan::Region Recording::keep(std::span<const std::byte> bytes) {
     return constants_.back()->region;
 }
 
-void Recording::launch(const PipelinePointer& pipeline, std::span<const std::byte> parameters,
-                       int64_t workgroups, std::vector<vulkan::Access> accesses) {
+void Recording::launch(const vulkan::Launch& given) {
     Gpu& gpu = context_.gpu();
+    Launch launch{.pipeline = given.pipeline,
+                  .workgroups = given.workgroups,
+                  .accesses = {given.accesses.begin(), given.accesses.end()},
+                  .demand = given.demand};
+    std::span<const std::byte> parameters = given.parameters;
     vulkan::Region block;
-    if (parameters.size() > gpu.device.adapter.limits.push_constant_bytes) {
+    if (!vulkan::fit_push_constants(gpu.device, parameters.size())) {
         block = keep(parameters);
-        accesses.push_back(vulkan::access_to(block, parameters.size(), false));
+        launch.accesses.push_back(vulkan::access_to(block, parameters.size(), false));
         parameters = std::as_bytes(std::span(&block.address, 1));
     }
-    Launch launch{.pipeline = pipeline,
-                  .workgroups = workgroups,
-                  .push_constants = {parameters.begin(), parameters.end()},
-                  .accesses = std::move(accesses)};
+    launch.push_constants.assign(parameters.begin(), parameters.end());
     launch.add_to(gpu.stream);
     commands_.push_back({.launch = std::move(launch)});
 }
@@ -165,17 +167,20 @@ void Recording::submit_commands() {
     }
 }
 
-void Recording::finish_pipelines() const {
+void Recording::prepare_to_encode() const {
+    vulkan::Work work;
     for (const Command& command : commands_) {
         if (command.launch.pipeline && !command.launch.pipeline->is_ready()) {
             context_.gpu().compilations.finish(*command.launch.pipeline);
         }
+        work.add(command.launch.demand.work);
     }
+    find_rates_for_recording(context_, work);
 }
 
 void Recording::replay() {
     if (!encoded_) {
-        finish_pipelines();
+        prepare_to_encode();
     }
     struct Change {
         StoragePointer storage;

@@ -70,8 +70,7 @@ class Recording {
     // Each run of a check has a slot of its own. Returns the cell that holds that slot's address.
     vulkan::Region add_check(Check check, uint64_t slot_address);
     // Hands the launch to the stream, now and in each replay.
-    void launch(const PipelinePointer& pipeline, std::span<const std::byte> parameters,
-                int64_t workgroups, std::vector<vulkan::Access> accesses);
+    void launch(const vulkan::Launch& given);
     // Uploads bytes to memory that nothing will overwrite.
     vulkan::Region keep(std::span<const std::byte> bytes);
     // Gives `target` these bytes, now and at this point of each replay.
@@ -81,13 +80,18 @@ class Recording {
     struct Launch {
         template <typename StreamOrSequence>
         void add_to(StreamOrSequence& target) const {
-            target.dispatch(pipeline, push_constants, workgroups, accesses);
+            target.dispatch({.pipeline = pipeline,
+                             .parameters = push_constants,
+                             .workgroups = workgroups,
+                             .accesses = accesses,
+                             .demand = demand});
         }
 
         PipelinePointer pipeline;
-        int64_t workgroups = 0;
+        uint64_t workgroups = 0;
         std::vector<std::byte> push_constants;
         std::vector<vulkan::Access> accesses;
+        vulkan::Demand demand;
     };
     struct Command {
         Launch launch;  // without a pipeline for a copy
@@ -102,7 +106,8 @@ class Recording {
         Lineage lineage;
     };
 
-    void finish_pipelines() const;
+    // Finishes the pipelines, and finds the rates that decide whether one batch will do.
+    void prepare_to_encode() const;
     void point_cells_at_new_slots();
     void submit_commands();
 

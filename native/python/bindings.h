@@ -79,6 +79,7 @@ void bind_guards(py::module_& module);
 void bind_kernels(py::module_& module);
 void bind_recordings(py::module_& module);
 void bind_shortcuts(py::module_& module);
+void bind_work(py::module_& module);
 
 // The slots that turn an array of one element into a Python object.
 std::vector<PyType_Slot> conversion_slots();

@@ -14,6 +14,7 @@ py::dict describe(const vulkan::Capabilities& can) {
         py::arg("small_storage") = can.small_storage, py::arg("subgroups") = can.subgroups,
         py::arg("cooperative_matrix") = can.cooperative_matrix,
         py::arg("bfloat16_matrix") = can.bfloat16_matrix, py::arg("int8_matrix") = can.int8_matrix,
+        py::arg("unified_memory") = can.unified_memory,
         py::arg("preserves_special_values32") = can.preserves_special_values32,
         py::arg("preserves_special_values64") = can.preserves_special_values64,
         py::arg("preserves_subnormals32") = can.preserves_subnormals32,
@@ -25,6 +26,7 @@ py::dict describe(const vulkan::Capabilities& can) {
 py::dict describe(const vulkan::Limits& limits) {
     return py::dict(py::arg("memory_bytes") = limits.memory_bytes,
                     py::arg("allocation_bytes") = limits.allocation_bytes,
+                    py::arg("buffer_bytes") = limits.buffer_bytes,
                     py::arg("shared_memory_bytes") = limits.shared_memory_bytes,
                     py::arg("push_constant_bytes") = limits.push_constant_bytes,
                     py::arg("workgroup_invocations") = limits.workgroup_invocations,
@@ -150,6 +152,7 @@ py::tuple stop_timing(Context& context) {
 
 void bind_devices(py::module_& module) {
     bind_adapters(module);
+    bind_work(module);
     // Except for the first constructor and `empty_cache`, these are for Vulkan devices.
     py::class_<Context, std::unique_ptr<Context, py::nodelete>>(module, "Context")
         .def(py::init<py::object>())

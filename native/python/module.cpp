@@ -51,6 +51,7 @@ void bind_engine(py::module_& module) {
                           .device_type = given["device_type"],
                           .elementwise_kernel = given["elementwise_kernel"],
                           .small_writes_kernel = given["small_writes_kernel"],
+                          .find_rates = given["find_rates"],
                           .operations = given["operations"],
                           .ufuncs = given["ufuncs"]};
     });

@@ -25,6 +25,8 @@ Context::Context(py::object device, const vulkan::Adapter& adapter, uint64_t lim
     // Leaving a disabled feature off lets the validation layers catch a shader that uses it.
     vulkan::Adapter chosen = adapter;
     chosen.capabilities.float64 = float64;
+    chosen.capabilities.unified_memory =
+        this->device.attr("capabilities")["unified_memory"].cast<bool>();
     gpu_ = std::make_unique<Gpu>(*this, chosen, limit_bytes);
 }
 

@@ -51,6 +51,7 @@ struct Hooks {
     py::object device_type;         // grilly.Device
     py::object elementwise_kernel;  // Kernel
     py::object small_writes_kernel;  // (device, item bytes) -> a Kernel that is kept
+    py::object find_rates;           // (device, units to probe); see launch/rate_finder.h
     py::object operations;           // dict of name -> Operation
     py::object ufuncs;               // dict of NumPy's ufunc -> ours
 };

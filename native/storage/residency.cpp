@@ -21,6 +21,17 @@ std::string describe_bytes(uint64_t bytes) {
                      describe_bytes(allocator.limit_bytes) + " is in use, and " + cause);
 }
 
+// No eviction would help.
+void check_fits_a_buffer(Context& context, uint64_t size_bytes) {
+    if (size_bytes > context.allocator().largest_bytes) {
+        const vulkan::Adapter& adapter = context.gpu().device.adapter;
+        throw DoesNotFit(
+            py::str("cannot allocate {} on {}: an array there can have at most {:,} bytes, the "
+                    "driver's maxBufferSize. Split the array, or use device='cpu'")
+                .format(describe_bytes(size_bytes), adapter.name, adapter.limits.buffer_bytes));
+    }
+}
+
 void collect_garbage(bool even_if_recent) {
     using Clock = std::chrono::steady_clock;
     static Clock::time_point next_due;
@@ -51,6 +62,7 @@ bool evict_until(Context& context, const std::function<bool()>& is_enough) {
 }  // namespace
 
 vulkan::Allocation* allocate_on_device(Context& context, uint64_t size_bytes) {
+    check_fits_a_buffer(context, size_bytes);
     Gpu& gpu = context.gpu();
     vulkan::Allocation* allocation = nullptr;
     std::string cause;
@@ -99,6 +111,7 @@ Resident::Resident(Context& context, std::span<const Needed> needed, uint64_t sp
     vulkan::Allocator& allocator = context.allocator();
     uint64_t total_bytes = spare_bytes;
     for (const Needed& one : needed) {
+        check_fits_a_buffer(context, one.storage->size_bytes);
         total_bytes += one.storage->size_bytes;
     }
     if (total_bytes > allocator.limit_bytes) {

@@ -4,6 +4,7 @@
 
 #include "vulkan/bfloat16.h"
 #include "vulkan/error.h"
+#include "vulkan/heaps.h"
 
 namespace grilly::vulkan {
 namespace {
@@ -175,6 +176,11 @@ void read_features(Adapter& adapter) {
     adapter.reports_pipeline_statistics =
         lists_extension(extensions, VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME);
     read_architecture(adapter, extensions);
+    const auto buffers = ask<VkPhysicalDeviceMaintenance4PropertiesKHR>(
+        adapter, extensions, VK_KHR_MAINTENANCE_4_EXTENSION_NAME,
+        {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES_KHR,
+         .maxBufferSize = adapter.limits.memory_bytes});
+    adapter.limits.buffer_bytes = buffers.maxBufferSize;
     adapter.portability_subset = lists_extension(extensions, "VK_KHR_portability_subset");
 
     VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices{
@@ -220,18 +226,6 @@ void read_features(Adapter& adapter) {
     }
 }
 
-void read_memory(Adapter& adapter) {
-    adapter.instance->api.GetPhysicalDeviceMemoryProperties(adapter.handle, &adapter.memory);
-    for (uint32_t index = 0; index < adapter.memory.memoryHeapCount; ++index) {
-        const VkMemoryHeap& heap = adapter.memory.memoryHeaps[index];
-        const bool local = (heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) != 0;
-        if (local && heap.size > adapter.limits.memory_bytes) {
-            adapter.limits.memory_bytes = heap.size;
-            adapter.memory_heap = index;
-        }
-    }
-}
-
 void choose_queue_family(Adapter& adapter) {
     const auto families = enumerate<VkQueueFamilyProperties>([&](uint32_t* count, auto* items) {
         adapter.instance->api.GetPhysicalDeviceQueueFamilyProperties(adapter.handle, count, items);
@@ -262,8 +256,8 @@ Adapter::Adapter(const Instance& instance, VkPhysicalDevice handle)
         return;
     }
     read_properties(*this);
-    read_features(*this);
     read_memory(*this);
+    read_features(*this);
     choose_queue_family(*this);
 }
 

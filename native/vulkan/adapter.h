@@ -16,6 +16,7 @@ struct Capabilities {
     bool cooperative_matrix = false;
     bool bfloat16_matrix = false;             // of the same shape as float16's
     bool int8_matrix = false;                 // signed bytes, summed in 32 bits
+    bool unified_memory = false;              // the host can map the memory of arrays
     bool preserves_special_values32 = false;  // signed zeros, infinities and NaN
     bool preserves_special_values64 = false;
     bool preserves_subnormals32 = false;
@@ -27,6 +28,7 @@ struct Capabilities {
 struct Limits {
     uint64_t memory_bytes = 0;
     uint64_t allocation_bytes = 0;
+    uint64_t buffer_bytes = 0;
     uint32_t allocations = 0;
     uint32_t shared_memory_bytes = 0;
     uint32_t push_constant_bytes = 0;
@@ -69,8 +71,8 @@ struct Adapter {
 
     uint32_t queue_family = 0;
     uint32_t timestamp_bits = 0;
-    double timestamp_nanoseconds = 0;  // of one tick
-    uint32_t memory_heap = 0;          // the largest device-local heap
+    double timestamp_nanoseconds = 0;   // of one tick
+    std::vector<uint32_t> array_heaps;  // the best first
     VkPhysicalDeviceMemoryProperties memory{};
     bool reports_memory_budget = false;
     bool reports_pipeline_statistics = false;

@@ -23,7 +23,10 @@ uint64_t aligned(uint64_t bytes) {
 }  // namespace
 
 Allocator::Allocator(const Device& device, uint64_t limit_bytes)
-    : limit_bytes(std::min(limit_bytes, device.adapter.limits.memory_bytes)), device_(device) {}
+    : limit_bytes(std::min(limit_bytes, device.adapter.limits.memory_bytes)),
+      largest_bytes(device.adapter.limits.buffer_bytes / allocation_alignment_bytes *
+                    allocation_alignment_bytes),
+      device_(device) {}
 
 Allocation* Allocator::allocate(uint64_t size_bytes) {
     Allocation wanted;
@@ -66,13 +69,36 @@ void Allocator::trim() {
             return false;
         }
         reserved_bytes -= block.buffer->size_bytes;
+        tier_bytes_[block.tier] -= block.buffer->size_bytes;
         free_[block.first->pool_].erase(block.first);
         delete block.first;
         return true;
     });
 }
 
+Allocator::Block Allocator::make_block(uint64_t size_bytes) const {
+    const Adapter& adapter = device_.adapter;
+    std::string cause = "no memory heap has room for it";
+    for (size_t tier = 0; tier < adapter.array_heaps.size(); ++tier) {
+        const VkMemoryHeap& heap = adapter.memory.memoryHeaps[adapter.array_heaps[tier]];
+        if (tier_bytes_[tier] + size_bytes > heap.size) {
+            continue;
+        }
+        try {
+            return {
+                .buffer = std::make_unique<Buffer>(device_, size_bytes, MemoryKind::device, tier),
+                .tier = tier};
+        } catch (const OutOfMemory& refusal) {
+            cause = refusal.what();
+        }
+    }
+    throw OutOfMemory(cause);
+}
+
 Allocation* Allocator::add_block(uint64_t size_bytes, size_t pool) {
+    if (size_bytes > largest_bytes) {
+        throw OutOfMemory("it exceeds the device's largest buffer");
+    }
     const uint64_t room_bytes = limit_bytes - reserved_bytes;
     if (size_bytes > room_bytes) {
         throw OutOfMemory("the memory limit is reached");
@@ -80,24 +106,27 @@ Allocation* Allocator::add_block(uint64_t size_bytes, size_t pool) {
     if (blocks_.size() + other_allocations >= device_.adapter.limits.allocations) {
         throw OutOfMemory("the driver allows no more allocations");
     }
-    const uint64_t usual_bytes = std::min(block_bytes[pool], aligned(limit_bytes / fewest_blocks));
-    std::unique_ptr<Buffer> buffer;
+    const uint64_t usual_bytes =
+        std::min({block_bytes[pool], aligned(limit_bytes / fewest_blocks), largest_bytes});
+    Block block{};
     if (exact_ == 0 && size_bytes < usual_bytes && usual_bytes <= room_bytes) {
         try {
-            buffer = std::make_unique<Buffer>(device_, usual_bytes, MemoryKind::device);
+            block = make_block(usual_bytes);
         } catch (const OutOfMemory&) {  // NOLINT(bugprone-empty-catch): less may still fit
         }
     }
-    if (!buffer) {
+    if (!block.buffer) {
         // Sizes past maxMemoryAllocationSize are tried too: NVIDIA reports 4 GiB and grants more.
-        buffer = std::make_unique<Buffer>(device_, size_bytes, MemoryKind::device);
+        block = make_block(size_bytes);
     }
-    size_bytes = buffer->size_bytes;
+    size_bytes = block.buffer->size_bytes;
     auto* whole = new Allocation;
-    whole->region = buffer->region;
+    whole->region = block.buffer->region;
     whole->size_bytes = size_bytes;
     whole->pool_ = pool;
-    blocks_.push_back({.buffer = std::move(buffer), .first = whole});
+    block.first = whole;
+    tier_bytes_[block.tier] += size_bytes;
+    blocks_.push_back(std::move(block));
     reserved_bytes += size_bytes;
     return whole;
 }

@@ -52,6 +52,7 @@ class Allocator {
     };
 
     uint64_t limit_bytes;
+    const uint64_t largest_bytes;  // that one allocation can have
     uint64_t allocated_bytes = 0;
     uint64_t peak_bytes = 0;
     uint64_t reserved_bytes = 0;
@@ -66,8 +67,11 @@ class Allocator {
     struct Block {
         std::unique_ptr<Buffer> buffer;
         Allocation* first;
+        size_t tier;  // which of the adapter's `array_heaps` holds it
     };
 
+    // In the best heap that has room.
+    [[nodiscard]] Block make_block(uint64_t size_bytes) const;
     Allocation* add_block(uint64_t size_bytes, size_t pool);
     void split(Allocation* allocation, uint64_t size_bytes);
     static void absorb_next(Allocation* allocation);
@@ -75,6 +79,7 @@ class Allocator {
     const Device& device_;
     int exact_ = 0;
     std::list<Block> blocks_;
+    std::array<uint64_t, VK_MAX_MEMORY_HEAPS> tier_bytes_{};  // reserved
     // Small arrays have blocks of their own, so that none of them pins a large block.
     std::array<std::set<Allocation*, SmallestFirst>, 2> free_;
 };

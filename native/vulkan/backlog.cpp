@@ -20,11 +20,17 @@ void Backlog::add(Command command) {
     held_bytes_ += commands_.emplace_back(std::move(command)).bytes.size();
 }
 
-void Backlog::encode_first(Batches& batches) {
-    const Command& command = commands_.front();
+bool Backlog::encode_first(Batches& batches, const Step& step) {
+    Command& command = commands_.front();
     switch (command.kind) {
         case Command::Kind::dispatch:
-            batches.dispatch(*command.pipeline, command.bytes, command.grid, command.accesses);
+            batches.dispatch(*command.pipeline, command.bytes, step.piece, command.accesses,
+                             step.room.seconds);
+            if (!step.piece.is_last()) {
+                command.cutting = step.rest;
+                batches.try_to_submit();
+                return false;
+            }
             break;
         case Command::Kind::write:
             batches.write(command.target, command.bytes);
@@ -41,6 +47,7 @@ void Backlog::encode_first(Batches& batches) {
     }
     held_bytes_ -= command.bytes.size();
     commands_.pop_front();
+    return true;
 }
 
 std::vector<Access> Backlog::cancel(const Pipeline& pipeline) {

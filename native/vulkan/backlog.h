@@ -1,10 +1,12 @@
-// Commands that cannot be encoded yet, because the first of them waits for its pipeline.
+// Commands that cannot be encoded yet, because the first of them waits for its pipeline, or is a
+// long launch that goes out piece by piece.
 #pragma once
 
 #include <deque>
 #include <vector>
 
 #include "vulkan/batches.h"
+#include "vulkan/cutting.h"
 
 namespace grilly::vulkan {
 
@@ -13,16 +15,23 @@ class Backlog {
     struct Command {
         enum class Kind : uint8_t { dispatch, write, copy, nothing };
 
-        // What `Batches::has_room` is to be asked.
-        [[nodiscard]] uint64_t parameter_bytes() const { return pipeline ? bytes.size() : 0; }
+        [[nodiscard]] Launch launch() const {
+            return {.pipeline = pipeline,
+                    .parameters = bytes,
+                    .workgroups = workgroups,
+                    .accesses = accesses,
+                    .demand = demand};
+        }
         [[nodiscard]] bool is_ready() const { return !pipeline || pipeline->is_ready(); }
 
         Kind kind = Kind::nothing;
         std::vector<Access> accesses;
         std::vector<std::byte> bytes;  // the parameters, or what is written
         PipelinePointer pipeline;
-        Grid grid;
-        std::string name;  // of a copy
+        uint64_t workgroups = 0;
+        Demand demand;
+        std::optional<Cutting> cutting;  // from its first piece on
+        std::string name;                // of a copy
         Region source;
         Region target;
         uint64_t size_bytes = 0;
@@ -32,12 +41,13 @@ class Backlog {
     [[nodiscard]] bool empty() const { return commands_.empty(); }
     [[nodiscard]] size_t size() const { return commands_.size(); }
     [[nodiscard]] bool is_full() const;
-    [[nodiscard]] const Command& first() const { return commands_.front(); }
+    Command& first() { return commands_.front(); }
 
     void add(Command command);
     void end_batch() { commands_.back().ends_batch = true; }
-    // The first command must be ready, and have room.
-    void encode_first(Batches& batches);
+    // The first command must be ready, and have room. Of a launch it encodes the next piece.
+    // Returns whether that was all of it.
+    bool encode_first(Batches& batches, const Step& step);
     // Turns the launches of this pipeline into nothing, and so too every launch or copy that
     // touches what those were to write. Returns all that is left unwritten.
     std::vector<Access> cancel(const Pipeline& pipeline);

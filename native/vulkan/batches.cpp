@@ -9,10 +9,8 @@
 namespace grilly::vulkan {
 namespace {
 
-// A batch goes out when it is full, which keeps it short for a desktop watchdog, or when it is
-// worth a submission and the device is about to run dry.
-constexpr uint64_t full_commands = 256;
-constexpr uint64_t full_batches_held_together = 4;
+// A batch goes out before it is full if it is worth a submission and the device is about to run
+// dry.
 constexpr uint64_t most_worthwhile_commands = 64;
 // After a wait the device is idle, and another wait often follows soon. So batches start short.
 constexpr uint64_t fewest_worthwhile_commands = 8;
@@ -23,25 +21,15 @@ constexpr std::chrono::microseconds shortest_pause{150};
 
 constexpr size_t batch_slots = 16;
 
-// The most bytes that a batch touches. Vulkan tells nothing of speed, so memory stands for it.
-uint64_t full_bytes_of(const Adapter& adapter) {
-    constexpr uint64_t least = uint64_t{128} << 20;
-    constexpr uint64_t most = uint64_t{4} << 30;
-    return adapter.kind == "integrated" ? least
-                                        : std::clamp(adapter.limits.memory_bytes / 16, least, most);
-}
-
-void run_directly(const std::function<void()>& call) { call(); }
-
 }  // namespace
 
-Batches::Batches(const Device& device, Timeline& timeline, Meters& meters,
+Batches::Batches(const Device& device, Timeline& timeline, const Rates& rates, Meters& meters,
                  BlockingRunner run_blocking)
     : device_(device),
       timeline_(timeline),
+      rates_(rates),
       meters_(meters),
       run_blocking_(run_blocking),
-      full_bytes_(full_bytes_of(device.adapter)),
       worthwhile_commands_(most_worthwhile_commands),
       encoder_(device),
       pages_(device) {
@@ -50,14 +38,15 @@ Batches::Batches(const Device& device, Timeline& timeline, Meters& meters,
     }
 }
 
-void Batches::make_room(uint64_t parameter_bytes) {
-    if (unsent_ != VK_NULL_HANDLE) {
-        return submit();
-    }
+std::optional<uint64_t> Batches::step_toward(const Room& room) {
     const bool is_open = encoder_.buffer != VK_NULL_HANDLE;
+    if (unsent_ != VK_NULL_HANDLE || (is_open && !has_time(room.seconds))) {
+        submit();
+        return std::nullopt;
+    }
     const uint64_t in_the_way = is_open ? pages_.next_page_ticket() : next_batch().ticket;
     if (in_the_way > timeline_.finished()) {
-        return wait(in_the_way);
+        return in_the_way;
     }
     if (!is_open) {
         if (opened_ == VK_NULL_HANDLE) {
@@ -67,10 +56,32 @@ void Batches::make_room(uint64_t parameter_bytes) {
         const bool is_idle = timeline_.finished() == submitted || timeline_.poll() == submitted;
         encoder_.start(std::exchange(opened_, VK_NULL_HANDLE), is_idle);
         recorded_bytes_ = 0;
-    } else if (!has_room(parameter_bytes)) {
+        recorded_seconds_ = 0;
+    } else if (!has_room(room)) {
         pages_.turn_page(encoder_);
         page_is_new_ = true;
     }
+    return std::nullopt;
+}
+
+void Batches::make_room(const Room& room) {
+    if (const std::optional<uint64_t> in_the_way = step_toward(room)) {
+        wait(*in_the_way);
+    }
+}
+
+bool Batches::try_to_make_room(const Room& room) {
+    try {
+        while (!has_room(room)) {
+            const std::optional<uint64_t> in_the_way = step_toward(room);
+            if (in_the_way && *in_the_way > timeline_.poll()) {
+                return false;
+            }
+        }
+    } catch (const Error&) {
+        return false;  // the next call meets it again
+    }
+    return true;
 }
 
 void Batches::open_next_buffer() {
@@ -78,6 +89,7 @@ void Batches::open_next_buffer() {
     timeline_.guard(device_.api.ResetCommandPool(device_.handle, batch.commands.pool, 0),
                     "vkResetCommandPool");
     batch.sequences.clear();
+    batch.accesses.clear();
     const VkCommandBufferBeginInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                         .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
     timeline_.guard(device_.api.BeginCommandBuffer(batch.commands.buffer, &info),
@@ -96,20 +108,20 @@ void Batches::open_ahead() {
 }
 
 void Batches::dispatch(const Pipeline& pipeline, std::span<const std::byte> parameters,
-                       const Grid& grid, std::span<const Access> accesses) {
-    begin_command(pipeline.name, accesses);
+                       const Piece& piece, std::span<const Access> accesses, double seconds) {
+    begin_command(pipeline.name, accesses, seconds);
     uint64_t address = 0;
-    if (needs_page(parameters.size())) {
+    if (!fit_push_constants(device_, parameters.size())) {
         address = pages_.add(parameters, latest_ticket_ + 1);
         parameters = std::as_bytes(std::span(&address, 1));
     }
-    encoder_.dispatch(pipeline.handle, parameters, grid);
+    encoder_.dispatch(pipeline.handle, parameters, piece);
     end_command();
-    submit_if_due(is_long_running(pipeline.name));
+    submit_if_due(false);
 }
 
 void Batches::write(const Region& target, std::span<const std::byte> bytes) {
-    begin_command("upload", std::array{access_to(target, bytes.size(), true)});
+    begin_command("upload", std::array{access_to(target, bytes.size(), true)}, 0);
     device_.api.CmdUpdateBuffer(encoder_.buffer, target.buffer, target.offset_bytes, bytes.size(),
                                 bytes.data());
     end_command();
@@ -120,7 +132,7 @@ void Batches::copy(const std::string& name, const Region& source, const Region& 
                    uint64_t size_bytes) {
     const std::array accesses{access_to(source, size_bytes, false),
                               access_to(target, size_bytes, true)};
-    begin_command(name, accesses, size_bytes);
+    begin_command(name, accesses, rates_.seconds_to_copy(size_bytes), size_bytes);
     encoder_.copy(source, target, size_bytes);
     end_command();
 }
@@ -128,18 +140,29 @@ void Batches::copy(const std::string& name, const Region& source, const Region& 
 void Batches::run(const std::shared_ptr<const Sequence>& sequence) {
     constexpr std::array everything{Access{.begin = 0, .end = UINT64_MAX, .writes = true}};
     next_batch().sequences.push_back(sequence);
+    note_accesses(everything);
+    recorded_seconds_ += sequence->seconds;
     meters_.barriers += sequence->barriers + (encoder_.admit(everything) ? 1 : 0);
     encoder_.execute(sequence->commands.buffer);
     ++latest_ticket_;
     try_to_submit();
 }
 
+void Batches::note_accesses(std::span<const Access> accesses) {
+    if (device_.adapter.capabilities.unified_memory) {
+        std::vector<Access>& all = next_batch().accesses;
+        all.insert(all.end(), accesses.begin(), accesses.end());
+    }
+}
+
 void Batches::begin_command(const std::string& name, std::span<const Access> accesses,
-                            uint64_t copied_bytes) {
+                            double seconds, uint64_t copied_bytes) {
+    note_accesses(accesses);
     const bool must_wait = std::exchange(page_is_new_, false) || meters_.timer;
     meters_.barriers += encoder_.admit(accesses, must_wait) ? 1 : 0;
     const uint64_t bytes = extent_bytes(accesses);
     recorded_bytes_ += bytes;
+    recorded_seconds_ += seconds;
     if (meters_.timer) {
         meters_.timer->start(encoder_.buffer, name, copied_bytes > 0 ? copied_bytes : bytes);
     }
@@ -152,15 +175,24 @@ void Batches::end_command() {
     ++latest_ticket_;
 }
 
-bool Batches::fits_one_batch(uint64_t touched_bytes) const {
-    return touched_bytes < full_bytes_ * full_batches_held_together;
+bool Batches::is_in_use(const Access& range) {
+    timeline_.check_not_lost();
+    const bool is_idle = timeline_.finished() == timeline_.submitted();
+    const uint64_t finished = is_idle ? timeline_.finished() : timeline_.poll();
+    const Batch* unsubmitted = latest_ticket_ > timeline_.submitted() ? &next_batch() : nullptr;
+    return std::ranges::any_of(slots_, [&](const Batch& batch) {
+        return (batch.ticket > finished || &batch == unsubmitted) &&
+               std::ranges::any_of(batch.accesses,
+                                   [&](const Access& access) { return access.overlaps(range); });
+    });
 }
 
 bool Batches::is_due() {
     if (held_together_) {
-        return !fits_one_batch(recorded_bytes_);
+        return false;
     }
-    const bool full = encoder_.command_count >= full_commands || recorded_bytes_ >= full_bytes_;
+    const bool full = encoder_.command_count >= full_commands ||
+                      recorded_seconds_ >= full_share * rates_.longest_batch_seconds;
     const bool worthwhile =
         encoder_.command_count % worthwhile_commands_ == 0 || recorded_bytes_ >= worthwhile_bytes;
     const Batch& earlier =
@@ -217,7 +249,7 @@ void Batches::wait(uint64_t ticket, const Arrival& has_arrived) {
         return;
     }
     const double start_seconds = meters_.timer ? meters_.timer->host_seconds() : 0;
-    timeline_.wait(ticket, held_together_ ? run_directly : run_blocking_, has_arrived);
+    timeline_.wait(ticket, run_blocking_, has_arrived);
     if (meters_.timer) {
         meters_.timer->note_wait(start_seconds);
     }

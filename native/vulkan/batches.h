@@ -6,6 +6,7 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "vulkan/parameter_pages.h"
@@ -15,6 +16,11 @@
 
 namespace grilly::vulkan {
 
+// A batch goes out when it is full: by its commands, or by this share of the most time that it may
+// take. Only a long command or a replay uses the rest of that.
+inline constexpr uint64_t full_commands = 256;
+inline constexpr double full_share = 0.125;
+
 struct Meters {
     uint64_t dispatches = 0;
     uint64_t submissions = 0;
@@ -23,32 +29,41 @@ struct Meters {
     std::unique_ptr<Timer> timer;
 };
 
+// What a command takes of a batch.
+struct Room {
+    uint64_t parameter_bytes = 0;
+    double seconds = 0;  // estimated
+};
+
 class Batches {
   public:
-    Batches(const Device& device, Timeline& timeline, Meters& meters, BlockingRunner run_blocking);
+    Batches(const Device& device, Timeline& timeline, const Rates& rates, Meters& meters,
+            BlockingRunner run_blocking);
 
-    // Whether a command with this many bytes of parameters can be added.
-    [[nodiscard]] bool has_room(uint64_t parameter_bytes) const {
-        return encoder_.buffer != VK_NULL_HANDLE &&
-               (!needs_page(parameter_bytes) || pages_.has_room(parameter_bytes));
+    [[nodiscard]] bool has_room(const Room& room) const {
+        return encoder_.buffer != VK_NULL_HANDLE && has_time(room.seconds) &&
+               (fit_push_constants(device_, room.parameter_bytes) ||
+                pages_.has_room(room.parameter_bytes));
     }
     // Takes one step toward that. It may block, and a signal's handler may then add commands, so
     // ask again.
-    void make_room(uint64_t parameter_bytes);
+    void make_room(const Room& room);
+    // Takes every step, unless one would block.
+    bool try_to_make_room(const Room& room);
 
     // Each of these needs room, and takes the next ticket.
-    void dispatch(const Pipeline& pipeline, std::span<const std::byte> parameters, const Grid& grid,
-                  std::span<const Access> accesses);
+    void dispatch(const Pipeline& pipeline, std::span<const std::byte> parameters,
+                  const Piece& piece, std::span<const Access> accesses, double seconds);
     void write(const Region& target, std::span<const std::byte> bytes);
     void copy(const std::string& name, const Region& source, const Region& target,
               uint64_t size_bytes);
     void run(const std::shared_ptr<const Sequence>& sequence);
     void skip() { ++latest_ticket_; }
 
-    // While they are held together, batches are as long as a watchdog allows, and their waits
-    // cannot be interrupted.
+    // While they are held together, a batch goes out only when it has no more room.
     void hold_together(bool held) { held_together_ = held; }
-    [[nodiscard]] bool fits_one_batch(uint64_t touched_bytes) const;
+    // Whether a command that touches this range may be unfinished. Only for unified memory.
+    bool is_in_use(const Access& range);
 
     void submit();
     // A refusal is left for the next call to meet.
@@ -63,27 +78,32 @@ class Batches {
 
         Commands commands;
         std::vector<std::shared_ptr<const Sequence>> sequences;  // that it runs
+        std::vector<Access> accesses;                            // only for unified memory
         uint64_t ticket = 0;                                     // when it was last submitted
     };
 
-    [[nodiscard]] bool needs_page(uint64_t parameter_bytes) const {
-        return parameter_bytes > device_.adapter.limits.push_constant_bytes;
+    [[nodiscard]] bool has_time(double seconds) const {
+        return recorded_seconds_ + seconds <= rates_.longest_batch_seconds ||
+               latest_ticket_ == timeline_.submitted();
     }
+    // Takes a step toward room, or returns the ticket that must finish first.
+    std::optional<uint64_t> step_toward(const Room& room);
     Batch& next_batch() { return slots_[next_slot_]; }
     void open_next_buffer();
     // Does that while the host would only wait, which shortens the next round trip.
     void open_ahead();
-    void begin_command(const std::string& name, std::span<const Access> accesses,
+    void begin_command(const std::string& name, std::span<const Access> accesses, double seconds,
                        uint64_t copied_bytes = 0);
+    void note_accesses(std::span<const Access> accesses);
     void end_command();
     bool is_due();
     void submit_if_due(bool at_once);
 
     const Device& device_;
     Timeline& timeline_;
+    const Rates& rates_;
     Meters& meters_;
     BlockingRunner run_blocking_;
-    uint64_t full_bytes_;
     uint64_t worthwhile_commands_;
     // Used in turn. Waiting for a free one keeps the host from running arbitrarily far ahead.
     std::deque<Batch> slots_;
@@ -96,6 +116,7 @@ class Batches {
     VkCommandBuffer unsent_ = VK_NULL_HANDLE;  // ended, but not yet accepted by the queue
     ParameterPages pages_;
     uint64_t recorded_bytes_ = 0;
+    double recorded_seconds_ = 0;
     bool page_is_new_ = false;  // so the next command waits for its copy
     bool held_together_ = false;
 };

@@ -1,40 +1,41 @@
 #include "vulkan/buffer.h"
 
 #include "vulkan/error.h"
+#include "vulkan/heaps.h"
 
 namespace grilly::vulkan {
 namespace {
 
 // How well a memory type suits a use; negative if it does not.
-int suitability(const Adapter& adapter, const VkMemoryType& type, MemoryKind kind) {
-    // Any other property, such as AMD's device coherence, needs a feature that is not enabled.
-    constexpr VkMemoryPropertyFlags plain =
-        VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
-        VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+int suitability(const Adapter& adapter, const VkMemoryType& type, MemoryKind kind, size_t tier) {
     const auto has = [&](VkMemoryPropertyFlags flags) { return (type.propertyFlags & flags) != 0; };
-    if (has(~plain)) {
+    if (!is_plain(type)) {
         return -1;
     }
     const int local = has(VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT) ? 1 : 0;
-    if (kind == MemoryKind::device) {
-        // Without resizable BAR there is a second local heap, of 256 MiB.
-        return local + (type.heapIndex == adapter.memory_heap ? 2 : 0);
-    }
     const int coherent = has(VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) ? 1 : 0;
-    if (!has(VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT) ||
-        (kind == MemoryKind::coherent && coherent == 0)) {
+    const int cached = has(VK_MEMORY_PROPERTY_HOST_CACHED_BIT) ? 1 : 0;
+    const bool visible = has(VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT);
+    if (kind == MemoryKind::device) {
+        const int score = (type.heapIndex == adapter.array_heaps[tier] ? 16 : 0) + (8 * local);
+        // Outside its own heap, a GPU reaches cached memory by snooping, which is slow.
+        const bool is_mapped = visible && adapter.capabilities.unified_memory;
+        return score + (is_mapped ? 4 + (cached == local ? 2 : 0) + coherent : 0);
+    }
+    if (!visible || (kind == MemoryKind::coherent && coherent == 0)) {
         return -1;
     }
     // Reading write-combined memory is orders of magnitude slower than reading cached memory.
-    return (has(VK_MEMORY_PROPERTY_HOST_CACHED_BIT) ? 4 : 0) + (2 * coherent) + (1 - local);
+    return (4 * cached) + (2 * coherent) + (1 - local);
 }
 
 // Drivers list the plainest type first, so the first of the best is the right one.
-uint32_t choose_memory_type(const Adapter& adapter, uint32_t allowed_types, MemoryKind kind) {
+uint32_t choose_memory_type(const Adapter& adapter, uint32_t allowed_types, MemoryKind kind,
+                            size_t tier) {
     uint32_t chosen = 0;
     int best = -1;
     for (uint32_t index = 0; index < adapter.memory.memoryTypeCount; ++index) {
-        const int score = suitability(adapter, adapter.memory.memoryTypes[index], kind);
+        const int score = suitability(adapter, adapter.memory.memoryTypes[index], kind, tier);
         if (((allowed_types >> index) & 1U) != 0 && score > best) {
             chosen = index;
             best = score;
@@ -48,10 +49,10 @@ uint32_t choose_memory_type(const Adapter& adapter, uint32_t allowed_types, Memo
 
 }  // namespace
 
-Buffer::Buffer(const Device& device, uint64_t size_bytes, MemoryKind kind)
+Buffer::Buffer(const Device& device, uint64_t size_bytes, MemoryKind kind, size_t tier)
     : size_bytes(size_bytes), device_(device) {
     try {
-        create(kind);
+        create(kind, tier);
     } catch (...) {
         destroy();
         throw;
@@ -60,7 +61,7 @@ Buffer::Buffer(const Device& device, uint64_t size_bytes, MemoryKind kind)
 
 Buffer::~Buffer() { destroy(); }
 
-void Buffer::create(MemoryKind kind) {
+void Buffer::create(MemoryKind kind, size_t tier) {
     const GladVulkanContext& api = device_.api;
     const VkBufferCreateInfo buffer{
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
@@ -71,7 +72,7 @@ void Buffer::create(MemoryKind kind) {
     // A call that fails may leave anything in its output, which must not be destroyed.
     VkBuffer created = VK_NULL_HANDLE;
     check(api.CreateBuffer(device_.handle, &buffer, nullptr, &created), "vkCreateBuffer");
-    region.buffer = created;
+    region = {.buffer = created, .owner = this};
 
     VkMemoryRequirements needs;
     api.GetBufferMemoryRequirements(device_.handle, region.buffer, &needs);
@@ -81,7 +82,7 @@ void Buffer::create(MemoryKind kind) {
         .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
         .pNext = &flags,
         .allocationSize = needs.size,
-        .memoryTypeIndex = choose_memory_type(device_.adapter, needs.memoryTypeBits, kind)};
+        .memoryTypeIndex = choose_memory_type(device_.adapter, needs.memoryTypeBits, kind, tier)};
     VkDeviceMemory allocated = VK_NULL_HANDLE;
     check(api.AllocateMemory(device_.handle, &memory, nullptr, &allocated), "vkAllocateMemory");
     memory_ = allocated;
@@ -94,40 +95,50 @@ void Buffer::create(MemoryKind kind) {
     if (region.address == UINT64_MAX) {
         throw OutOfMemory("the driver could not map the memory");
     }
-    if (kind != MemoryKind::device) {
-        coherent_ = (device_.adapter.memory.memoryTypes[memory.memoryTypeIndex].propertyFlags &
-                     VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) != 0;
-        void* pointer = nullptr;
-        const VkResult result =
-            api.MapMemory(device_.handle, memory_, 0, VK_WHOLE_SIZE, 0, &pointer);
-        if (result == VK_ERROR_MEMORY_MAP_FAILED) {
-            throw OutOfMemory("vkMapMemory failed with " + describe(result));
-        }
-        check(result, "vkMapMemory");
-        mapped = static_cast<std::byte*>(pointer);
-    }
+    map(kind, device_.adapter.memory.memoryTypes[memory.memoryTypeIndex].propertyFlags);
 }
 
-VkMappedMemoryRange Buffer::first_bytes(uint64_t count_bytes) const {
-    // A multiple of every device's nonCoherentAtomSize.
-    constexpr uint64_t atom_bytes = 256;
-    const uint64_t rounded = (count_bytes + atom_bytes - 1) / atom_bytes * atom_bytes;
+void Buffer::map(MemoryKind kind, VkMemoryPropertyFlags properties) {
+    const bool is_optional = kind == MemoryKind::device;
+    if (is_optional && !(device_.adapter.capabilities.unified_memory &&
+                         (properties & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT) != 0)) {
+        return;
+    }
+    void* pointer = nullptr;
+    const VkResult result =
+        device_.api.MapMemory(device_.handle, memory_, 0, VK_WHOLE_SIZE, 0, &pointer);
+    if (result == VK_ERROR_MEMORY_MAP_FAILED && is_optional) {
+        return;  // its transfers are staged
+    }
+    if (result == VK_ERROR_MEMORY_MAP_FAILED) {
+        throw OutOfMemory("vkMapMemory failed with " + describe(result));
+    }
+    check(result, "vkMapMemory");
+    mapped = static_cast<std::byte*>(pointer);
+    coherent_ = (properties & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) != 0;
+    is_cached = (properties & VK_MEMORY_PROPERTY_HOST_CACHED_BIT) != 0;
+}
+
+VkMappedMemoryRange Buffer::atoms_of(uint64_t first_byte, uint64_t count_bytes) const {
+    const uint64_t begin = first_byte / atom_bytes * atom_bytes;
+    const uint64_t end = (first_byte + count_bytes + atom_bytes - 1) / atom_bytes * atom_bytes;
     return {.sType = VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE,
             .memory = memory_,
-            .size = rounded < size_bytes ? rounded : VK_WHOLE_SIZE};
+            .offset = begin,
+            .size = end < size_bytes ? end - begin : VK_WHOLE_SIZE};
 }
 
-void Buffer::flush(uint64_t count_bytes) const {
+void Buffer::flush(uint64_t first_byte, uint64_t count_bytes) const {
     if (!coherent_) {
-        const VkMappedMemoryRange range = first_bytes(count_bytes);
+        const VkMappedMemoryRange range = atoms_of(first_byte, count_bytes);
         check(device_.api.FlushMappedMemoryRanges(device_.handle, 1, &range),
               "vkFlushMappedMemoryRanges");
     }
 }
 
-void Buffer::invalidate(uint64_t count_bytes) const {
+void Buffer::invalidate(uint64_t first_byte, uint64_t count_bytes) const {
     if (!coherent_) {
-        const VkMappedMemoryRange range = first_bytes(count_bytes);
+        const VkMappedMemoryRange range = atoms_of(first_byte, count_bytes);
         check(device_.api.InvalidateMappedMemoryRanges(device_.handle, 1, &range),
               "vkInvalidateMappedMemoryRanges");
     }

@@ -105,8 +105,11 @@ uint64_t Device::free_memory_bytes(uint64_t reserved_bytes) const {
         VkPhysicalDeviceMemoryProperties2 memory{
             .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2, .pNext = &budget};
         api.GetPhysicalDeviceMemoryProperties2(adapter.handle, &memory);
-        available = budget.heapBudget[adapter.memory_heap];
-        used = budget.heapUsage[adapter.memory_heap];
+        available = used = 0;
+        for (const uint32_t heap : adapter.array_heaps) {
+            available += budget.heapBudget[heap];
+            used += budget.heapUsage[heap];
+        }
     }
     return available - std::min(available, used);
 }

@@ -1,12 +1,7 @@
 #include "vulkan/encoder.h"
 
-#include <stdexcept>
-
 namespace grilly::vulkan {
 namespace {
-
-// Of a grid of workgroups; every device allows this many.
-constexpr uint64_t most_rows = 65'535;
 
 constexpr VkPipelineStageFlags stages =
     VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
@@ -15,19 +10,9 @@ constexpr VkAccessFlags any_read = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFE
 
 }  // namespace
 
-Grid::Grid(const Device& device, const std::string& name, uint64_t workgroups) {
-    const uint64_t widest = device.adapter.limits.workgroups_per_axis;
-    const uint64_t needed = (workgroups + widest - 1) / widest;
-    if (needed > most_rows) {
-        throw std::invalid_argument(name + ": " + std::to_string(workgroups) +
-                                    " workgroups are more than one launch can have");
-    }
-    rows = static_cast<uint32_t>(needed);
-    columns = static_cast<uint32_t>((workgroups + needed - 1) / needed);
-}
-
-bool is_long_running(const std::string& name) {
-    return name.find(" (in pieces)") != std::string::npos;
+void Encoder::forget_state() {
+    bound_ = VK_NULL_HANDLE;
+    first_workgroup_ = UINT64_MAX;
 }
 
 void Encoder::start(VkCommandBuffer commands, bool earlier_have_finished) {
@@ -35,7 +20,7 @@ void Encoder::start(VkCommandBuffer commands, bool earlier_have_finished) {
         hazards_.forget();
     }
     buffer = commands;
-    bound_ = VK_NULL_HANDLE;
+    forget_state();
     command_count = 0;
 }
 
@@ -56,16 +41,28 @@ void Encoder::barrier(VkPipelineStageFlags later_stages, VkAccessFlags later_acc
                                    nullptr);
 }
 
-void Encoder::dispatch(VkPipeline pipeline, std::span<const std::byte> push_constants,
-                       const Grid& grid) {
+void Encoder::dispatch(VkPipeline pipeline, std::span<const std::byte> parameters,
+                       const Piece& piece) {
     const GladVulkanContext& api = device_.api;
     if (pipeline != bound_) {
         api.CmdBindPipeline(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
         bound_ = pipeline;
     }
-    api.CmdPushConstants(buffer, device_.pipeline_layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                         static_cast<uint32_t>(push_constants.size()), push_constants.data());
-    api.CmdDispatch(buffer, grid.columns, grid.rows, 1);
+    api.CmdPushConstants(buffer, device_.pipeline_layout, VK_SHADER_STAGE_COMPUTE_BIT,
+                         first_workgroup_bytes, static_cast<uint32_t>(parameters.size()),
+                         parameters.data());
+    const uint64_t widest = device_.adapter.limits.workgroups_per_axis;
+    for (uint64_t start = piece.first; start < piece.launched; start += piece.stripe_length) {
+        const uint64_t end = std::min(start + piece.count, piece.launched);
+        for (uint64_t first = start; first < end; first += widest) {
+            if (first != first_workgroup_) {
+                api.CmdPushConstants(buffer, device_.pipeline_layout, VK_SHADER_STAGE_COMPUTE_BIT,
+                                     0, first_workgroup_bytes, &first);
+                first_workgroup_ = first;
+            }
+            api.CmdDispatch(buffer, static_cast<uint32_t>(std::min(end - first, widest)), 1, 1);
+        }
+    }
 }
 
 void Encoder::copy(const Region& source, const Region& target, uint64_t size_bytes) const {
@@ -76,7 +73,7 @@ void Encoder::copy(const Region& source, const Region& target, uint64_t size_byt
 
 void Encoder::execute(VkCommandBuffer secondary) {
     device_.api.CmdExecuteCommands(buffer, 1, &secondary);
-    bound_ = VK_NULL_HANDLE;
+    forget_state();
 }
 
 }  // namespace grilly::vulkan

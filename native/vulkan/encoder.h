@@ -1,25 +1,41 @@
 // Writes commands into a command buffer, with a barrier wherever two of them conflict.
 #pragma once
 
+#include <algorithm>
 #include <span>
-#include <string>
 
 #include "vulkan/buffer.h"
 #include "vulkan/hazards.h"
 
 namespace grilly::vulkan {
 
-struct Grid {
-    Grid() = default;
-    // Grids wider than the device allows are folded into two axes, with surplus workgroups.
-    Grid(const Device& device, const std::string& name, uint64_t workgroups);
+// The push constants open with the number of a dispatch's first workgroup, which the kernel adds to
+// its own. So any range of a launch's workgroups can be run alone.
+inline constexpr uint32_t first_workgroup_bytes = sizeof(uint64_t);
 
-    uint32_t columns = 0;
-    uint32_t rows = 0;
+// Otherwise the kernel is given the parameters' address.
+inline bool fit_push_constants(const Device& device, uint64_t parameter_bytes) {
+    return first_workgroup_bytes + parameter_bytes <= device.adapter.limits.push_constant_bytes;
+}
+
+// Some of a launch's workgroups. Those are seen as *stripes* of one length, of which the last may
+// be cut short, and a piece takes the same range from each.
+struct Piece {
+    static Piece whole(uint64_t workgroups) {
+        return {.count = workgroups, .stripe_length = workgroups, .launched = workgroups};
+    }
+    [[nodiscard]] bool is_last() const { return first + count == stripe_length; }
+    [[nodiscard]] uint64_t workgroups() const {
+        const uint64_t in_short_stripe =
+            std::clamp(launched % stripe_length, first, first + count) - first;
+        return (launched / stripe_length * count) + in_short_stripe;
+    }
+
+    uint64_t first = 0;
+    uint64_t count = 0;
+    uint64_t stripe_length = 0;
+    uint64_t launched = 0;  // all the workgroups
 };
-
-// Whether `_kernels` has cut this launch to suit a watchdog.
-bool is_long_running(const std::string& name);
 
 inline Access access_to(const Region& region, uint64_t size_bytes, bool writes) {
     return {.begin = region.address, .end = region.address + size_bytes, .writes = writes};
@@ -36,7 +52,7 @@ class Encoder {
     bool admit(std::span<const Access> accesses, bool always_waits = false);
     void barrier(VkPipelineStageFlags later_stages, VkAccessFlags later_accesses) const;
 
-    void dispatch(VkPipeline pipeline, std::span<const std::byte> push_constants, const Grid& grid);
+    void dispatch(VkPipeline pipeline, std::span<const std::byte> parameters, const Piece& piece);
     void copy(const Region& source, const Region& target, uint64_t size_bytes) const;
     void execute(VkCommandBuffer secondary);
 
@@ -44,8 +60,11 @@ class Encoder {
     uint64_t command_count = 0;
 
   private:
+    void forget_state();
+
     const Device& device_;
     VkPipeline bound_ = VK_NULL_HANDLE;
+    uint64_t first_workgroup_ = UINT64_MAX;  // as last pushed, since it outlasts the pipeline
     Hazards hazards_;
 };
 

@@ -3,11 +3,14 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "vulkan/device.h"
+#include "vulkan/history.h"
 #include "vulkan/spirv.h"
+#include "vulkan/work.h"
 
 namespace grilly::vulkan {
 
@@ -18,7 +21,9 @@ struct Pipeline {
     uint32_t workgroup_size = 0;
     std::string name;  // for profiles
     uint64_t last_use = 0;
-    int failures = 0;  // of its compilation, that a stream has thrown
+    int failures = 0;                // of its compilation, that a stream has thrown
+    Work work_per_point;             // of its fused program
+    std::optional<History> history;  // if its cost is unknown
 };
 
 // Whoever holds one keeps the pipeline loaded.

@@ -1,6 +1,7 @@
 #include "vulkan/sequence.h"
 
 #include <array>
+#include <limits>
 
 #include "vulkan/error.h"
 
@@ -28,8 +29,11 @@ Commands::Commands(const Device& device, VkCommandBufferLevel level) : device_(d
 
 Commands::~Commands() { device_.api.DestroyCommandPool(device_.handle, pool, nullptr); }
 
-Sequence::Sequence(const Device& device)
-    : commands(device, VK_COMMAND_BUFFER_LEVEL_SECONDARY), device_(device), encoder_(device) {
+Sequence::Sequence(const Device& device, const Rates& rates)
+    : commands(device, VK_COMMAND_BUFFER_LEVEL_SECONDARY),
+      device_(device),
+      rates_(rates),
+      encoder_(device) {
     const VkCommandBufferInheritanceInfo nothing{
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO};
     const VkCommandBufferBeginInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
@@ -39,23 +43,24 @@ Sequence::Sequence(const Device& device)
     encoder_.start(commands.buffer, true);
 }
 
-void Sequence::admit(std::span<const Access> accesses) {
-    barriers += encoder_.admit(accesses) ? 1 : 0;
-    touched_bytes += extent_bytes(accesses);
-}
-
-void Sequence::dispatch(const PipelinePointer& pipeline, std::span<const std::byte> push_constants,
-                        uint64_t workgroups, std::span<const Access> accesses) {
-    admit(accesses);
-    encoder_.dispatch(pipeline->handle, push_constants, Grid(device_, pipeline->name, workgroups));
+void Sequence::dispatch(const Launch& launch) {
+    seconds += launch.seconds(rates_).value_or(std::numeric_limits<double>::infinity());
+    // It will not be run then, and a huge launch is many dispatches.
+    if (seconds > rates_.longest_batch_seconds) {
+        return;
+    }
+    barriers += encoder_.admit(launch.accesses) ? 1 : 0;
+    encoder_.dispatch(launch.pipeline->handle, launch.parameters, Piece::whole(launch.workgroups));
     ++dispatches;
-    long_running = long_running || is_long_running(pipeline->name);
 }
 
 void Sequence::copy(const std::string& /*name*/, const Region& source, const Region& target,
                     uint64_t size_bytes) {
-    admit(std::array{access_to(source, size_bytes, false), access_to(target, size_bytes, true)});
+    const std::array accesses{access_to(source, size_bytes, false),
+                              access_to(target, size_bytes, true)};
+    barriers += encoder_.admit(accesses) ? 1 : 0;
     encoder_.copy(source, target, size_bytes);
+    seconds += rates_.seconds_to_copy(size_bytes);
 }
 
 void Sequence::end() const {

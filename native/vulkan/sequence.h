@@ -2,7 +2,7 @@
 #pragma once
 
 #include "vulkan/encoder.h"
-#include "vulkan/pipeline.h"
+#include "vulkan/launch.h"
 
 namespace grilly::vulkan {
 
@@ -23,11 +23,10 @@ class Commands {
 
 class Sequence {
   public:
-    explicit Sequence(const Device& device);
+    Sequence(const Device& device, const Rates& rates);
 
-    // As those of `Stream`.
-    void dispatch(const PipelinePointer& pipeline, std::span<const std::byte> push_constants,
-                  uint64_t workgroups, std::span<const Access> accesses);
+    // As those of `Stream`. The parameters fit the push constants.
+    void dispatch(const Launch& launch);
     void copy(const std::string& name, const Region& source, const Region& target,
               uint64_t size_bytes);
     void end() const;
@@ -35,13 +34,11 @@ class Sequence {
     Commands commands;
     uint64_t dispatches = 0;
     uint64_t barriers = 0;
-    uint64_t touched_bytes = 0;
-    bool long_running = false;
+    double seconds = 0;  // estimated
 
   private:
-    void admit(std::span<const Access> accesses);
-
     const Device& device_;
+    const Rates& rates_;
     Encoder encoder_;
 };
 

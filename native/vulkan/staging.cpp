@@ -19,13 +19,55 @@ constexpr uint64_t held_up_embedded_bytes = uint64_t{1} << 20;
 // A shorter copy is not worth the embedder's releasing its locks.
 constexpr uint64_t smallest_blocking_bytes = uint64_t{2} << 20;
 
-void copy_on_host(std::span<const std::byte> source, std::byte* target,
-                  BlockingRunner run_blocking) {
-    if (run_blocking == nullptr || source.size() < smallest_blocking_bytes) {
-        parallel_copy(source, target);
+// `run_blocking` may throw or use the device after the copy, so a flush must be a part of that.
+template <typename Copy>
+void run_copy(uint64_t size_bytes, BlockingRunner run_blocking, const Copy& copy) {
+    if (run_blocking == nullptr || size_bytes < smallest_blocking_bytes) {
+        copy();
     } else {
-        run_blocking([&] { parallel_copy(source, target); });
+        run_blocking(copy);
     }
+}
+
+// Nothing that is queued may touch the region's atoms.
+void write_mapped(std::span<const std::byte> source, const Region& target,
+                  BlockingRunner run_blocking) {
+    const Buffer& buffer = *target.owner;
+    run_copy(source.size(), run_blocking, [&] {
+        // A flush writes whole atoms, and the cache may hold stale bytes of those at the ends.
+        for (const uint64_t end : {target.offset_bytes, target.offset_bytes + source.size()}) {
+            if (end % Buffer::atom_bytes != 0) {
+                buffer.invalidate(end, 0);
+            }
+        }
+        parallel_copy(source, buffer.mapped + target.offset_bytes);
+        buffer.flush(target.offset_bytes, source.size());
+    });
+}
+
+void read_mapped(const Region& source, std::span<std::byte> target, BlockingRunner run_blocking) {
+    const Buffer& buffer = *source.owner;
+    buffer.invalidate(source.offset_bytes, target.size());
+    run_copy(target.size(), run_blocking, [&] {
+        parallel_copy({buffer.mapped + source.offset_bytes, target.size()}, target.data());
+    });
+}
+
+template <typename Copy>
+void run_in_place(const Stream& stream, const char* name, uint64_t size_bytes, const Copy& copy) {
+    const double start_seconds = stream.timer ? stream.timer->host_seconds() : 0;
+    copy();
+    if (stream.timer) {
+        stream.timer->note_transfer(name, size_bytes, start_seconds);
+    }
+}
+
+Access atoms_around(const Region& region, uint64_t size_bytes) {
+    const uint64_t before_bytes = region.offset_bytes % Buffer::atom_bytes;
+    const uint64_t atoms =
+        (before_bytes + size_bytes + Buffer::atom_bytes - 1) / Buffer::atom_bytes;
+    const uint64_t begin = region.address - before_bytes;
+    return {.begin = begin, .end = begin + (atoms * Buffer::atom_bytes), .writes = true};
 }
 
 }  // namespace
@@ -76,6 +118,13 @@ class Staging::Transfer {
 
 void Staging::upload(std::span<const std::byte> source, const Region& target,
                      BlockingRunner run_blocking) {
+    // Queued work may still use this memory, even for an array that is gone. The host does not wait
+    // for that: a staged copy takes its turn in the stream.
+    if (target.owner->mapped != nullptr && source.size() > embedded_bytes &&
+        !stream_.is_in_use(atoms_around(target, source.size()))) {
+        return run_in_place(stream_, "upload", source.size(),
+                            [&] { write_mapped(source, target, run_blocking); });
+    }
     if (source.size() <= (stream_.is_held_up() ? held_up_embedded_bytes : embedded_bytes)) {
         std::vector<std::byte> padded((source.size() + 3) / 4 * 4);
         parallel_copy(source, padded.data());
@@ -91,8 +140,7 @@ void Staging::upload(std::span<const std::byte> source, const Region& target,
         Chunk& via = transfer.chunk(transfer.ring.upload_turn++);
         // A queued copy may still use this chunk, so the host must not write to it before then.
         stream_.wait(via.ticket);
-        copy_on_host(bytes, via.buffer->mapped, run_blocking);
-        via.buffer->flush(bytes.size());
+        write_mapped(bytes, via.buffer->region, run_blocking);
         via.ticket = stream_.copy("upload", via.buffer->region,
                                   target.advanced(index * transfer.piece_bytes), bytes.size());
         stream_.submit();
@@ -101,6 +149,14 @@ void Staging::upload(std::span<const std::byte> source, const Region& target,
 
 void Staging::download(const Region& source, std::span<std::byte> target,
                        BlockingRunner run_blocking) {
+    if (source.owner->is_cached) {
+        stream_.wait_idle();
+        // Unless a signal's handler has queued more during the wait.
+        if (!stream_.is_in_use(atoms_around(source, target.size()))) {
+            return run_in_place(stream_, "download", target.size(),
+                                [&] { read_mapped(source, target, run_blocking); });
+        }
+    }
     Transfer transfer(*this, target.size());
     uint64_t requested = 0;
     for (uint64_t index = 0; index < transfer.pieces; ++index) {
@@ -113,10 +169,8 @@ void Staging::download(const Region& source, std::span<std::byte> target,
             stream_.submit();
         }
         const Chunk& via = transfer.chunk(index);
-        const auto bytes = transfer.piece(target, index);
         stream_.wait(via.ticket);
-        via.buffer->invalidate(bytes.size());
-        copy_on_host({via.buffer->mapped, bytes.size()}, bytes.data(), run_blocking);
+        read_mapped(via.buffer->region, transfer.piece(target, index), run_blocking);
     }
 }
 

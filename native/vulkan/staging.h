@@ -1,5 +1,6 @@
-// Moves bytes between host memory and the device through a ring of mapped chunks, so that the
-// host's copy of one chunk overlaps the device's copy of another.
+// Moves bytes between host memory and the device. Where memory is unified the host copies them in
+// place. Otherwise they go through a ring of mapped chunks, so that the host's copy of one chunk
+// overlaps the device's copy of another.
 #pragma once
 
 #include <array>
@@ -17,8 +18,8 @@ class Staging {
 
     // The host's longer copies go through `run_blocking`, if there is one.
 
-    // Returns once `source` has been read; the device's copy is queued. `target` must start on a
-    // word, and the rest of its last word may be written.
+    // Returns once `source` has been read; the device's copy may be queued. `target` must start on
+    // a word, and the rest of its last word may be written.
     void upload(std::span<const std::byte> source, const Region& target,
                 BlockingRunner run_blocking = nullptr);
     // Returns once `target` has been written.

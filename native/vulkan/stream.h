@@ -1,4 +1,5 @@
 // A device's one command stream. Commands run in order, each once its pipeline has been compiled.
+// No batch is estimated to take longer than `rates` allows, unless one wave of workgroups does.
 //
 // A call that adds a command throws only before it has done so. The failure of a compilation is
 // thrown by the call that waits for it, and the next such call tries again. If that fails too, the
@@ -6,6 +7,7 @@
 #pragma once
 
 #include "vulkan/backlog.h"
+#include "vulkan/tickets.h"
 
 namespace grilly::vulkan {
 
@@ -29,9 +31,8 @@ class Stream : public Meters {
     Stream(const Stream&) = delete;
     Stream& operator=(const Stream&) = delete;
 
-    // If the parameters exceed the push constants, the kernel is given their address instead.
-    void dispatch(const PipelinePointer& pipeline, std::span<const std::byte> parameters,
-                  uint64_t workgroups, std::span<const Access> accesses);
+    // Of a long launch it submits the pieces that need no waiting. Later calls submit the rest.
+    void dispatch(const Launch& launch);
     // Embeds a few bytes, a multiple of four, in the batch.
     void write(const Region& target, std::span<const std::byte> bytes);
     // Returns its ticket.
@@ -40,8 +41,7 @@ class Stream : public Meters {
 
     // Ends the batch. It does not wait for pipelines, so the batch may go out with a later call.
     void submit();
-    // Submits what `record` adds in as few batches as a watchdog allows, and never a part alone.
-    // Its pipelines must be ready.
+    // Submits what `record` adds in as few batches as may be. Nothing can interrupt it midway.
     void submit_together(const std::function<void()>& record);
     // What `record` adds, encoded once; null if that is too much for one batch. Its pipelines must
     // be ready.
@@ -59,22 +59,35 @@ class Stream : public Meters {
     void drain();
 
     // That of the latest command.
-    [[nodiscard]] uint64_t latest_ticket() const {
-        return batches_.latest_ticket() + backlog_.size();
-    }
+    [[nodiscard]] uint64_t latest_ticket() const { return encoded_ticket() + backlog_.size(); }
     // Does not ask the driver, so it may lag by as many commands as can be queued.
     [[nodiscard]] bool is_known_to_have_finished(uint64_t ticket) const {
-        return ticket <= timeline_.finished();
+        return tickets_.on_timeline(ticket) <= timeline_.finished();
     }
-    // Whether commands are waiting for a pipeline.
+    // Whether a command that touches this range may be unfinished. Only for unified memory.
+    bool is_in_use(const Access& range) { return is_held_up() || batches_.is_in_use(range); }
+    // Whether commands are waiting to be encoded.
     [[nodiscard]] bool is_held_up() const { return !backlog_.empty(); }
     [[nodiscard]] bool is_lost() const { return timeline_.is_lost(); }
 
+    Rates rates;
+    // It outlives a probe whose wait is interrupted, as queued commands still need it.
+    std::unique_ptr<Buffer> probe_memory;
+
   private:
+    [[nodiscard]] uint64_t encoded_ticket() const {
+        return batches_.latest_ticket() - tickets_.extra();
+    }
     // Makes room for a command in the batch, and returns true, or else in the backlog.
-    bool make_room(const Pipeline* pipeline, uint64_t parameter_bytes);
+    bool make_room(const Pipeline* pipeline, const Room& room);
     // Makes room in the batch, behind all that there is.
-    void catch_up();
+    void catch_up(const Room& room);
+    // These are about the first command of the backlog, which must be ready.
+    Step next_step();
+    void take(const Step& step);
+    void take_timed(const Step& step);
+    // Takes the steps that need no waiting. An error is left for the next call to meet.
+    void advance_at_once();
     void wait_for_pipeline(const PipelinePointer& pipeline);
 
     const Device& device_;
@@ -82,6 +95,8 @@ class Stream : public Meters {
     Timeline timeline_;
     Batches batches_;
     Backlog backlog_;
+    Tickets tickets_;
+    bool is_together_ = false;  // within `submit_together`
     // Only the stream destroys one, so that dropping a recording never calls the driver.
     std::vector<std::shared_ptr<const Sequence>> sequences_;
 };

@@ -1,5 +1,7 @@
 #include "vulkan/timer.h"
 
+#include <algorithm>
+
 #include "vulkan/error.h"
 
 namespace grilly::vulkan {
@@ -51,6 +53,13 @@ void Timer::note_wait(double start_seconds) {
                      .seconds = host_seconds() - start_seconds});
 }
 
+void Timer::note_transfer(const std::string& name, uint64_t bytes, double start_seconds) {
+    transfers_.push_back({.name = name,
+                          .bytes = bytes,
+                          .start_seconds = start_seconds,
+                          .seconds = host_seconds() - start_seconds});
+}
+
 double Timer::host_seconds() const {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - made_).count();
 }
@@ -77,6 +86,8 @@ std::vector<Timer::Interval> Timer::read_commands() const {
         intervals[index].start_seconds = first_submission_seconds_ + seconds_between(0, 2 * index);
         intervals[index].seconds = seconds_between(2 * index, (2 * index) + 1);
     }
+    intervals.insert(intervals.end(), transfers_.begin(), transfers_.end());
+    std::ranges::stable_sort(intervals, {}, &Interval::start_seconds);
     return intervals;
 }
 

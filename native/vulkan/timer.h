@@ -30,6 +30,8 @@ class Timer {
     void note_submission();
     // It ends now.
     void note_wait(double start_seconds);
+    // One that the host made alone, in mapped memory. It ends now.
+    void note_transfer(const std::string& name, uint64_t bytes, double start_seconds);
     [[nodiscard]] double host_seconds() const;
 
     // The device's clock is set against the host's at the first submission, so its intervals
@@ -46,6 +48,7 @@ class Timer {
     double first_submission_seconds_ = -1;
     std::vector<VkQueryPool> pools_;
     std::vector<Interval> commands_;
+    std::vector<Interval> transfers_;
 };
 
 }  // namespace grilly::vulkan

@@ -55,11 +55,10 @@ Index split_off(inout Index number, Divisor divisor) {
     return remainder;
 }
 
-// A large grid is folded into two axes, which can add a few workgroups beyond those asked for.
-// Every kernel must let those do nothing.
-Index workgroup_index() {
-    return Index(gl_WorkGroupID.y) * Index(gl_NumWorkGroups.x) + Index(gl_WorkGroupID.x);
-}
+// A launch may be cut into several dispatches. This is defined where the parameters are.
+Index first_workgroup();
+
+Index workgroup_index() { return first_workgroup() + Index(gl_WorkGroupID.x); }
 
 Index invocation_index() {
     return workgroup_index() * WORKGROUP_SIZE + Index(gl_LocalInvocationID.x);

@@ -175,5 +175,3 @@ void store_rows(Share share, uint first_row, T v[STORE_BATCH]) {
         }
     }
 }
-
-bool is_surplus_workgroup() { return workgroup_index() > (p.columns - 1) >> COLUMN_BITS; }

@@ -38,9 +38,6 @@ void store_tile() {
 }
 
 void main() {
-    if (is_surplus_workgroup()) {
-        return;
-    }
     load_tile();
     transform_tile(ROWS, COLUMN_BITS, p.radices, p.twiddles);
     store_tile();

@@ -50,9 +50,6 @@ void last_stage(inout T v[RADIX], uint lane) {
 }
 
 void main() {
-    if (is_surplus_workgroup()) {
-        return;
-    }
     T v[RADIX];
     Share loader = share_of(has(LOAD_ALONG));
     load_rows(loader, loader.lane, v);

@@ -177,7 +177,8 @@ def fail_each_call_in_turn(result):
 @pytest.mark.parametrize("result", [OUT_OF_DEVICE_MEMORY, DEVICE_LOST])
 @pytest.mark.slow
 def test_each_call_can_fail(tmp_path, result):
-    run_with_fake_driver(tmp_path, "test_driver_failures", f"fail_each_call_in_turn({result})")
+    call = f"fail_each_call_in_turn({result})"
+    run_with_fake_driver(tmp_path, "test_driver_failures", call, GRILLY_DISABLE="unified_memory")
 
 
 def fail_to_compile():

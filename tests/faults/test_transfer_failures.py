@@ -40,4 +40,6 @@ def fail_transfers():
 
 
 def test_a_snapshot_stays_on_the_host_if_the_device_refuses_it(tmp_path):
-    run_with_fake_driver(tmp_path, "test_transfer_failures", "fail_transfers()")
+    run_with_fake_driver(
+        tmp_path, "test_transfer_failures", "fail_transfers()", GRILLY_DISABLE="unified_memory"
+    )

@@ -284,23 +284,6 @@ def test_recordings_of_old_settings_are_dropped(fused):
     assert held[0] < held[7] == held[-1]
 
 
-def test_a_replay_too_long_for_a_watchdog_goes_out_in_several_batches(fused):
-    # A launch is weighed by the span of its arrays, so these few elements count as 128 MiB.
-    ends = xp.empty(2**24, dtype="int32")[:: 2**24 - 1]
-    ends[...] = 0
-
-    @grilly.jit
-    def count():
-        for _ in range(300):
-            ends[...] += 1
-
-    count()
-    with counting() as counts:
-        count()
-    assert counts["submissions"] > 1
-    assert ends.tolist() == [600, 600]
-
-
 def test_the_collector_and_its_callbacks_are_not_taken_for_the_function(fused):
     def program(x):
         for _ in range(3 * gc.get_threshold()[0]):

@@ -1,14 +1,40 @@
 """Work that would outlast a desktop's watchdog, and positions that outgrow small arrays."""
 
+import _thread
+import contextlib
+import threading
+import time
+
 import numpy as np
 import pytest
 
 import grilly
 import grilly.array as xp
-from grilly._ops import pieces
-from grilly._ops.product import product_tuning, tiling
+from grilly import _native
 from grilly.array import fused as layers
-from support import assert_same, counting, on_device, sample
+from support import assert_same, counting, on_device, run_python, sample
+
+STEPS = grilly.kernel(
+    "T y = x; for (int at = 0; at < n; ++at) { y = y * 0.75 + x; } return y;", "x, int32 n"
+)
+NUMBERING = grilly.kernel("""
+    parameters {
+        InOut<int32> x;
+    };
+
+    void main() {
+        int builtins = int(gl_GlobalInvocationID.x + gl_WorkGroupID.x + gl_NumWorkGroups.x);
+        atomic_add(x, invocation_index(), int(invocation_index()) + builtins);
+    }
+""")
+
+
+def in_place(x):
+    y = x.copy()
+    grilly.evaluate(y)
+    y += x
+    return y
+
 
 CASES = {
     "matmul": (lambda x: x @ x, (5, 70, 70), "float32"),
@@ -18,48 +44,108 @@ CASES = {
     "pooling": (lambda x: layers.average_pool(x, layers.Pooling(2)), (9, 4, 9, 9), "float32"),
     "hamming": (lambda x: layers.hamming_distances(x, x), (150, 3), "uint32"),
     "eigenvalues": (xp.linalg.eigvalsh, (200, 4, 4), "float32"),
+    "fft": (xp.fft.fft, (200, 64), "complex64"),
+    "sort": (xp.sort, (40, 500), "int32"),
+    "in place": (in_place, (5000,), "float32"),
+    "broadcast sum": (lambda x: (x[:, None] * x).sum(), (500,), "float32"),
+    "parameters in a page": (sum, (40, 7000), "int32"),
+    "a user's loop": (lambda x: STEPS(x, 5), (50_000,), "float32"),
 }
 
 
-def forget_plans():
-    device = grilly.default_device()
-    product_tuning.use(device, product_tuning.tuning_of(device))
+@contextlib.contextmanager
+def batches_of(seconds):
+    """Gives the block's counts. Its pieces may be as small as one workgroup."""
+    context = grilly.default_device()._context
+    grilly.synchronize()
+    before = _native.limit_batches(context, seconds, 1)
+    try:
+        with counting() as counts:
+            yield counts
+            grilly.synchronize()
+    finally:
+        _native.limit_batches(context, *before)
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_pieces_give_the_same_bits(fused, monkeypatch, name):
+def test_pieces_give_the_same_bits(fused, name):
     function, shape, dtype = CASES[name]
     x = on_device(sample(shape, dtype))
     # Both results stay alive, so that the second cannot find the first in its memory.
+    with batches_of(1e-12) as counts:
+        grilly.evaluate(cut := function(x))
     grilly.evaluate(whole := function(x))
-    with counting() as before:
-        grilly.evaluate(again := function(x))
-    try:
-        monkeypatch.setattr(pieces, "_MOST_WORK", 1000)
-        forget_plans()
-        with counting() as after:
-            grilly.evaluate(cut := function(x))
-    finally:
-        monkeypatch.undo()
-        forget_plans()
-    assert after["dispatches"] > before["dispatches"]
-    assert_same((cut, again), (xp.asnumpy(whole),) * 2)
+    assert counts["submissions"] > counts["dispatches"]
+    assert_same(cut, xp.asnumpy(whole))
 
 
-@pytest.mark.parametrize(("side", "count"), [(8192, 1), (16384, 8)])
-def test_only_long_products_are_cut(fused, side, count):
-    dtype = np.dtype("float32")
-    split = tiling.choose_split("matmul", grilly.default_device(), dtype, 1, side, side, side)
-    assert split.work == count * pieces._MOST_WORK
+def test_a_users_shader_counts_along_the_whole_launch(fused):
+    x, at = xp.zeros(300 * 128, "int32"), np.arange(300 * 128, dtype="int32")
+    with batches_of(1e-12) as counts:
+        NUMBERING(x)
+    assert counts["submissions"] > counts["dispatches"]
+    assert_same(x, 2 * at + at // 128 + 300)
 
 
-def test_a_piece_is_never_folded():
-    class Noting(list):
-        def launch(self, workgroups, first_workgroup):
-            self.append((first_workgroup, workgroups))
+def test_a_launch_wider_than_any_dispatch_of_some_devices(fused):
+    column, row = sample((8750, 1), "int8"), sample(4096, "int8")
+    assert_same(xp.asarray(column) + xp.asarray(row), column + row)
 
-    pieces.Pieces(launches := Noting(), 2).launch(200_001)
-    assert launches == [(0, 50_001), (50_001, 50_001), (100_002, 50_001), (150_003, 49_998)]
+
+def test_a_replay_is_cut_and_keeps_its_order(fused):
+    data = sample(5000)
+    x, replayed = on_device(data), grilly.jit(in_place)
+    replayed(x)
+    with batches_of(1e-12) as counts:
+        results = [replayed(x) for _ in range(3)]
+    assert counts["submissions"] > 3 * counts["dispatches"]
+    assert_same(results, [2 * data] * 3)
+
+
+def test_an_error_in_a_late_piece_belongs_to_the_result(fused):
+    x, indices = on_device(sample(30_000)), on_device(np.arange(30_000) + 1)
+    with batches_of(1e-12):
+        grilly.evaluate(before := x + x, bad := x[indices])
+        assert_same(before, 2 * sample(30_000))
+        with pytest.raises(IndexError):
+            xp.asnumpy(bad)
+
+
+def test_ctrl_c_between_pieces_loses_none_and_repeats_none(fused):
+    x = xp.zeros(1500 * 512, "float32")
+    grilly.evaluate(one := xp.ones_like(x), x)
+    with batches_of(1e-12):
+        x += one
+        grilly.evaluate(x)
+        with pytest.raises(KeyboardInterrupt):
+            threading.Timer(0.002, _thread.interrupt_main).start()
+            grilly.synchronize()
+            time.sleep(1)
+    assert_same(x, np.ones(x.shape, "float32"))
+
+
+def test_short_launches_of_a_users_loop_are_timed_only_once(fused):
+    x = on_device(sample(64))
+    with batches_of(1000):
+        xp.asnumpy(STEPS(x, 5))
+        xp.asnumpy(STEPS(x, 5))
+        with counting() as counts:
+            grilly.evaluate(*[STEPS(x, 5) for _ in range(5)])
+    assert counts["submissions"] == 0
+
+
+def test_a_rate_is_measured_once_for_all_processes(tmp_path):
+    program = """
+        from grilly._ops import rates
+        device = grilly.default_device()
+        matrices = {"float16_matrix": "cooperative_matrix", "int8_matrix": "int8_matrix"}
+        units = [unit for unit, need in matrices.items() if device.capabilities[need]]
+        print(*[rates.rate(device, unit) for unit in ("bytes", "float32", "float64", *units)])
+        assert not any(grilly.stats().values()) and grilly.max_memory_allocated() == 0
+        """
+    first, second = (run_python(program, GRILLY_CACHE_DIR=tmp_path).stdout for _ in range(2))
+    assert first == second
+    assert all(1e5 < float(rate) < 1e16 for rate in first.split())
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from weaker_device import SHAPES_OF_DEVICES
 
 TESTS = Path(__file__).parents[1]
 SEARCH_PATH = os.pathsep.join([str(TESTS), *sys.path])
-PORTABLE_AND_WIDE = "cooperative_matrix,subgroups,small_storage,narrow_index"
+PORTABLE_AND_WIDE = "cooperative_matrix,subgroups,small_storage,narrow_index,unified_memory"
 FOR_MATRIX_UNITS = {"matmul/cooperative.comp", "matmul/halve.comp"}
 
 
@@ -57,6 +57,7 @@ def test_every_shader_on_the_least_device_with_wide_indices(run_again):
     }
     # A probe runs only if the cache lacks its answer.
     probes = {"common/probe_fma.comp", "matmul/probe_layout.comp"}
+    probes |= {"common/probe_rate.comp", "matmul/probe_rate.comp"}
     assert every - used - probes == FOR_MATRIX_UNITS
 
 
@@ -152,6 +153,11 @@ def test_optional_features_with_wide_indices(run_again):
 def test_subgroups_that_are_narrower_than_reported(run_again):
     tests = named("large/test_huge_arrays.py", "sort_of_one_row", "layer_norm", "cross_entropy")
     run_again("overstating", "cooperative_matrix", *tests)
+
+
+@pytest.mark.slow
+def test_transfers_are_staged_as_on_a_discrete_card(run_again):
+    run_again("itself", "unified_memory", "runtime/test_transfers.py", "runtime/test_profile.py")
 
 
 @pytest.mark.parametrize("pose", SHAPES_OF_DEVICES)

@@ -9,7 +9,7 @@ from grilly._compiler.shader import ceiling_divide, next_power_of_two, shader, w
 from grilly._compiler.statistics import spills
 from grilly._native import Array
 from grilly._ops.layers.layer_tuning import TUNING, AttentionTiling
-from grilly._ops.pieces import long_shader
+from grilly._ops.pieces import Work, long_shader, work_in
 from grilly._ops.product.matrix_layout import matrix_layout
 from grilly._ops.product.tiling import matrix_shape
 from grilly._ops.reduce import reduce_on_device
@@ -26,8 +26,8 @@ _NARROW = 64
 _FEW_QUERIES = 16
 _SHORTEST_SPLIT = 64
 _MOST_SPLITS = 64
-# Of a multiply-add, estimated: twice that in a matrix product, for the softmax; see pieces.py.
-_MATRIX_WORK, _REGISTER_WORK = 0.5, 2
+# Beside that of a multiply-add in a matrix product, estimated; the rest is for the softmax.
+_WORK = 2
 
 
 class Problem(NamedTuple):
@@ -233,7 +233,8 @@ def _launch(
     chunks = ceiling_divide(width, chunk)
     # Each chunk finds the scores again. Going backward, it takes up to twice as many products.
     products = batches * heads * queries * keys * chunks * sum(widths) * (1 + (which != _FORWARD))
-    work = products * (_MATRIX_WORK if side else _REGISTER_WORK)
+    terms = _WORK * products
+    work = Work(terms, "float16_matrix") if side else work_in(query.dtype, terms)
     long_shader(_SHADER, work, tiling.invocations, **choices).launch(
         tiles * own[0].shape[1] * batches * splits * chunks,
         own=own,

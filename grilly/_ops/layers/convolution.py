@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from grilly import _native
 from grilly._compiler.shader import ceiling_divide, workgroups_for
-from grilly._native import Array
+from grilly._native import Array, Kernel
 from grilly._ops.layers import steps
 from grilly._ops.layers.convolution_runs import (
     GATHERED_CHANNELS,
@@ -26,7 +26,7 @@ from grilly._ops.layers.convolution_runs import (
     whole_runs,
 )
 from grilly._ops.layers.geometry import Geometry
-from grilly._ops.pieces import UNTILED_WORK, LongKernel, long_shader
+from grilly._ops.pieces import UNTILED_WORK, long_shader, work_in
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.product.product_tuning import planner
 from grilly._ops.product.tiling import choose_split, sum_parts
@@ -106,7 +106,7 @@ def _on_host(
 
 
 class Plan(NamedTuple):
-    kernel: LongKernel
+    kernel: Kernel
     workgroups: int
     stored_shape: tuple[int, ...]
     stored_dtype: DType
@@ -151,7 +151,7 @@ def _plan_convolution(
     terms = channels * math.prod(most_taps)
     if filters <= FEW_FILTERS and terms <= _MOST_DIRECT_TERMS:
         arguments["result_shape"] = (groups, filters, *shape[2:])
-        work = UNTILED_WORK * terms * math.prod(shape)
+        work = work_in(dtype, UNTILED_WORK * terms * math.prod(shape))
         kernel = long_shader("convolution/direct.comp", work, T=dtype, TRANSPOSED=transposed)
         return Plan(kernel, workgroups_for(math.prod(shape)), shape, dtype, arguments)
 

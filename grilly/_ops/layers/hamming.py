@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from grilly._compiler.shader import ceiling_divide
 from grilly._native import Array
-from grilly._ops.pieces import long_shader
+from grilly._ops.pieces import Work, long_shader
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes, _views
 
@@ -15,7 +15,7 @@ from grilly._runtime import _dtypes, _views
 _SQUARE = {"TILE_ROWS": 64, "TILE_COLUMNS": 64, "OWN_ROWS": 8, "OWN_COLUMNS": 4}
 _FLAT = {"TILE_ROWS": 4, "TILE_COLUMNS": 128, "OWN_ROWS": 4, "OWN_COLUMNS": 1}
 _MOST_FLAT_ROWS = 16
-# Of a pair of words, estimated from its instructions; see pieces.py.
+# Of a pair of words, estimated from its instructions.
 _WORK = 4
 _HOST_BLOCK_WORDS = 1 << 18
 
@@ -43,7 +43,8 @@ def _on_device(a: Array, b: Array) -> Array:
     tiling = _FLAT if rows <= _MOST_FLAT_ROWS else _SQUARE
     row_tiles = ceiling_divide(rows, tiling["TILE_ROWS"])
     result = _views.allocate(a, (rows, columns), _dtypes.int32)
-    long_shader("nn/hamming.comp", _WORK * rows * columns * words, **tiling).launch(
+    work = Work(_WORK * rows * columns * words, "float32")
+    long_shader("nn/hamming.comp", work, **tiling).launch(
         row_tiles * ceiling_divide(columns, tiling["TILE_COLUMNS"]),
         a=_views.contiguous(a),
         b=_views.contiguous(b),

@@ -16,7 +16,7 @@ from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.layers import steps
 from grilly._ops.layers.geometry import Windows
-from grilly._ops.pieces import UNTILED_WORK, long_shader
+from grilly._ops.pieces import UNTILED_WORK, long_shader, work_in
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes, _views
@@ -102,7 +102,7 @@ def _launch(
     pooled_count = math.prod((*source.shape[:2], *windows.pooled_size))
     long_shader(
         path,
-        UNTILED_WORK * pooled_count * math.prod(windows.kernel_size),
+        work_in(source.dtype, UNTILED_WORK * pooled_count * math.prod(windows.kernel_size)),
         T=source.dtype,
         PLACE=_dtypes.int64,
         MAXIMUM=maximum,

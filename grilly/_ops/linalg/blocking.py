@@ -6,10 +6,11 @@ one in-place launch, and a block updates all that follows it through `matmul`.
 
 from collections.abc import Iterator
 
-from grilly._compiler.shader import ceiling_divide, shader
+from grilly._compiler.shader import ceiling_divide
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.linalg.teams import tile_fits
+from grilly._ops.pieces import long_shader, work_in
 from grilly._ops.product.matmul import matmul
 from grilly._runtime import _views
 
@@ -55,8 +56,9 @@ def subtract_product(c: Array, a: Array, b: Array, hermitian: bool = False) -> N
         return
     row_tiles = ceiling_divide(rows, _TILE_ROWS)
     column_tiles = ceiling_divide(columns, _TILE_COLUMNS)
-    shader(
-        "linalg/update.comp", T=c.dtype, TILE_ROWS=_TILE_ROWS, TILE_COLUMNS=_TILE_COLUMNS
+    work = work_in(c.dtype, c.size * depth)
+    long_shader(
+        "linalg/update.comp", work, T=c.dtype, TILE_ROWS=_TILE_ROWS, TILE_COLUMNS=_TILE_COLUMNS
     ).launch(
         matrices * row_tiles * column_tiles,
         c=c,

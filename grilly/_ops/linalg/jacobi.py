@@ -4,7 +4,7 @@ import functools
 
 from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, next_power_of_two
 from grilly._native import Array
-from grilly._ops.pieces import UNTILED_WORK, long_shader
+from grilly._ops.pieces import UNTILED_WORK, long_shader, work_in
 from grilly._runtime import _views
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType, real_dtype
@@ -43,7 +43,7 @@ def _launch(path: str, a: Array, **arguments: Array | int | None) -> None:
     batch_stride, row_stride, column_stride = a._strides
     long_shader(
         path,
-        UNTILED_WORK * _TERMS_PER_CUBE * a.shape[0] * capacity**3,
+        work_in(a.dtype, UNTILED_WORK * _TERMS_PER_CUBE * a.shape[0] * capacity**3),
         teams * capacity // 2,
         T=a.dtype,
         REAL=real_dtype(a.dtype),

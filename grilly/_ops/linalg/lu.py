@@ -10,6 +10,7 @@ from grilly._native import Array
 from grilly._ops.linalg.blocking import blocks, panel_width, panels, subtract_product
 from grilly._ops.linalg.teams import launch_teams, tile_fits, workgroup_size
 from grilly._ops.linalg.triangular import solve_unit_lower, solve_upper
+from grilly._ops.pieces import long_shader, work_in
 from grilly._runtime import _dtypes, _views
 
 _LARGEST_SMALL = 64
@@ -46,7 +47,8 @@ def _factor_panel(rows: Array, first: int, last: int, pivots: Array, invocations
     }
     widest = panel_width(rows)
     moves = _views.allocate(rows, (matrices, 2 * widest), _dtypes.uint64)
-    shader("linalg/lu_panel.comp", invocations, T=rows.dtype, WIDTH=widest).launch(
+    work = work_in(rows.dtype, matrices * height * widest**2)
+    long_shader("linalg/lu_panel.comp", work, invocations, T=rows.dtype, WIDTH=widest).launch(
         matrices,
         panel=rows[:, :, first:last],
         pivots=pivots,

@@ -11,6 +11,7 @@ from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.indexing.offsets import diagonal_numbers
 from grilly._ops.linalg.blocking import panels, working_copy
 from grilly._ops.linalg.teams import launch_teams, tile_fits, workgroup_size
+from grilly._ops.pieces import long_shader, work_in
 from grilly._ops.product.matmul import matmul
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes, _views
@@ -117,7 +118,8 @@ def _reflect(c: Array, reflectors: _Reflectors, adjoint: bool) -> None:
     strips = ceiling_divide(columns, _WIDTH)
     parts = ceiling_divide(rows, part_rows)
     invocations = workgroup_size(c.device, _REFLECT_INVOCATIONS)
-    shader("linalg/qr_reflect.comp", invocations, T=c.dtype, WIDTH=_WIDTH).launch(
+    work = work_in(c.dtype, 2 * _WIDTH * c.size)
+    long_shader("linalg/qr_reflect.comp", work, invocations, T=c.dtype, WIDTH=_WIDTH).launch(
         matrices * parts * strips,
         c=c,
         vectors=vectors,

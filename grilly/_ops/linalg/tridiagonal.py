@@ -12,6 +12,7 @@ from grilly._compiler.shader import (
 )
 from grilly._native import Array
 from grilly._ops.linalg import jacobi
+from grilly._ops.pieces import long_shader, work_in
 from grilly._ops.product.matmul import matmul
 from grilly._runtime import _dtypes, _views
 
@@ -20,6 +21,8 @@ _LARGEST_LEAF = 16
 # smaller while a launch has too few invocations to hide the time that each division takes.
 _MOST_TERMS, _FEWEST_TERMS = 32, 2
 _BUSY_INVOCATIONS = 1 << 15
+# Of a term, which takes a division, and the most times that secular.comp takes each.
+_TERM_WORK, _BISECTIONS = 16, 60
 # As in merge.glsl.
 _REAL_ROWS = 11
 _INTEGER_ROWS = 4
@@ -51,9 +54,14 @@ def _merge(values: Array, vectors: Array, off_diagonal: Array) -> tuple[Array, A
     workgroups = workgroups_for(merges * size * lanes)
     teams = {"lane_bits": lanes.bit_length() - 1, **state}
     merged_values = _views.allocate(values, (merges, size), dtype)
-    shader("linalg/spectral/secular.comp", T=dtype).launch(workgroups, **teams)
-    shader("linalg/spectral/reweigh.comp", T=dtype).launch(workgroups, **teams)
-    shader("linalg/spectral/rank.comp", T=dtype).launch(workgroups, values=merged_values, **teams)
+    for name, turns, outputs in [
+        ("secular", _BISECTIONS, {}),
+        ("reweigh", 1, {}),
+        ("rank", 1, {"values": merged_values}),
+    ]:
+        work = work_in(dtype, _TERM_WORK * turns * merges * size * size)
+        kernel = long_shader(f"linalg/spectral/{name}.comp", work, T=dtype)
+        kernel.launch(workgroups, **outputs, **teams)
 
     mixing = _views.allocate(values, (halves, half_size, size), dtype)
     shader("linalg/spectral/merged_vectors.comp", T=dtype).launch(

@@ -9,6 +9,7 @@ from grilly import _native
 from grilly._compiler.arithmetic import follows_ieee
 from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
 from grilly._native import Array, convert
+from grilly._ops.pieces import Work, work_in
 from grilly._ops.product.matrix_check import FEWEST_SUBGROUPS, trusts_matrices
 from grilly._ops.product.product_tuning import SPARE_TILINGS, Tiling, Tuning, planner, tuning_of
 from grilly._ops.product.tile_spills import tile_spills
@@ -32,8 +33,6 @@ _BUSY_INVOCATIONS = 128
 _CACHED_BYTES = 25 << 20
 _UNCACHED_SLOWDOWN = 2.4
 _MATRIX_SIDE = 16
-# The time of a multiply-add beside one in float32, rounded to a power of two (H200, 4096 cubed).
-_MATRIX_WORK, _WIDE_WORK = 0.25, 2
 
 # A tiling in the device's own matrices, and its invocations.
 Fitted = tuple[Tiling, int]
@@ -48,7 +47,7 @@ class Split(NamedTuple):
     splits: int
     arguments: dict[str, int]
     cycles: float
-    work: float  # see pieces.py
+    work: Work
 
 
 def sum_dtype_of(dtype: DType) -> DType:
@@ -215,7 +214,7 @@ def _quickest(
         "split_depth": slabs * tiling.tile_depth,
     }
     products = tiles * tiling.tile_rows * tiling.tile_columns * depth
-    work = products * (_MATRIX_WORK if shape else _WIDE_WORK if dtype.itemsize == 8 else 1)
+    work = Work(products, "float16_matrix") if shape else work_in(dtype, products)
     split = Split(invocations, choices, tiles * splits, splits, arguments, fewest_cycles, work)
     return split, (tiling, invocations)
 

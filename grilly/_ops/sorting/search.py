@@ -7,16 +7,21 @@ from numpy.typing import NDArray
 
 from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
 from grilly._native import Array
+from grilly._ops.pieces import Work, long_shader
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.sorting.on_host import comparable
 from grilly._ops.sorting.sort import sort
 from grilly._ops.sorting.sort_keys import keys_of
 from grilly._runtime import _dtypes, _views
 
+# What memory delivers for each step of a search, once the first steps have left the cache.
+_STEP_BYTES = 32
+
 
 def _bisect(ordered: Array, x: Array, right: bool, **outputs: Array | None) -> None:
     keys = keys_of(ordered.dtype)
-    shader("sort/search.comp", FETCHED=ordered.dtype, **keys.choices).launch_fused(
+    work = Work(_STEP_BYTES * x.size * ordered.size.bit_length(), "bytes")
+    long_shader("sort/search.comp", work, FETCHED=ordered.dtype, **keys.choices).launch_fused(
         workgroups_for(x.size),
         x,
         False,

@@ -10,8 +10,9 @@ from collections.abc import Callable
 import numpy as np
 
 from grilly import _native
-from grilly._compiler.shader import shader, workgroups_for
+from grilly._compiler.shader import workgroups_for
 from grilly._native import Array
+from grilly._ops.pieces import long_shader, work_in
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.special_functions import on_host
 from grilly._ops.special_functions.table import COMPLEX_ON_HOST, NEEDS_SCIPY, ROWS, UNFUSED
@@ -20,6 +21,8 @@ from grilly._runtime._fallbacks import note_fallback
 
 # More than the host is ever given for being quicker.
 _ENDLESS_STEPS = 1 << 62
+# Multiply-adds for each unit of a row's cost, which does not count the turns of its loops.
+_WORK_PER_COST = 16
 
 
 def fuses(name: str) -> bool:
@@ -48,7 +51,8 @@ def _on_device(name: str, *operands: Array) -> Array:
     x, y, z = (*flat, flat[0], flat[0])[:3]
     steps = [int(any(operand._strides)) for operand in (x, y, z)]
     loop = ROWS[name].resolve([first.dtype] * len(operands))
-    shader("math/special/alone.comp", T=result.dtype, FUNCTION=loop.glsl).launch(
+    work = work_in(loop.inputs[0], _WORK_PER_COST * loop.cost * result.size)
+    long_shader("math/special/alone.comp", work, T=result.dtype, FUNCTION=loop.glsl).launch(
         workgroups_for(result.size), x=x, y=y, z=z, result=result, count=result.size, steps=steps
     )
     return result

@@ -4,6 +4,7 @@ from grilly import _native
 from grilly._compiler.shader import WORKGROUP_SIZE, shader
 from grilly._ops.elementwise.on_host import run_loop
 from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._ops.rates import find_rates
 from grilly._runtime import _late_errors
 from grilly._runtime._device import Device
 from grilly._runtime._recording import refuse_read
@@ -59,6 +60,7 @@ def install() -> None:
         device_type=Device,
         elementwise_kernel=shader("elementwise/elementwise.comp"),
         small_writes_kernel=_small_writes_kernel,
+        find_rates=find_rates,
         operations=OPERATIONS,
         ufuncs=BY_NUMPY,
     )

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from grilly import _native
 from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
 from grilly._native import Array
+from grilly._ops.pieces import UNTILED_WORK, Work, long_shader
 from grilly._runtime import _dtypes
 from grilly._runtime._device import Device
 
@@ -87,7 +88,8 @@ def _keys_of_lanes(key: NDArray[Any], lanes: int, device: Device) -> Array:
     for level in range((lanes - 1).bit_length()):
         later, terms = keys[2**level : 2 ** (level + 1)], _terms(_LANE_BITS + level, device)
         sequence_words = _DEGREE + _KEY_WORDS
-        shader("random/twister_jump.comp").launch(
+        work = Work(UNTILED_WORK * later.size * terms.size, "float32")
+        long_shader("random/twister_jump.comp", work).launch(
             workgroups_for(later.size) * _PARTS_OF_A_JUMP,
             sequences=_follow(keys, sequence_words, len(later) * sequence_words),
             terms=terms,

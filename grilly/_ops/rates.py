@@ -1,0 +1,125 @@
+"""How fast a device computes and moves memory, as measured by short probes."""
+
+import contextlib
+import functools
+import struct
+from collections.abc import Callable, Sequence
+from typing import Literal, get_args
+
+from grilly import _native
+from grilly._compiler import cache
+from grilly._compiler.shader import WORKGROUP_SIZE, shader
+from grilly._runtime import _dtypes
+from grilly._runtime._device import Device
+from grilly._runtime._settings import settings
+from grilly._runtime._statistics import uncounted
+
+# Bytes read or written, or multiply-adds: plain ones, or those of cooperative matrices.
+Unit = Literal["bytes", "float32", "float64", "float16_matrix", "int8_matrix"]
+
+# Beside a run this long, the round trip to the device counts for little.
+_LONG_ENOUGH_SECONDS = 0.004
+_RUNS = 4
+_MOST_GROWTH = 16
+# Ends the search on a driver that runs nothing. An H200 needs about a million.
+_MOST_WORKGROUPS, _MOST_COPIES = 1 << 24, 1 << 10
+_STEPS, _CHAINS = 128, 16
+_MATRIX_STEPS, _MATRIX_CHAINS = 128, 4
+# More than any GPU's cache holds, where the device has memory to spare.
+_MOST_COPIED_BYTES = 256 << 20
+_COPIED_BYTES_IN_SOFTWARE = 16 << 20
+_STORED = struct.Struct("<d")
+
+
+def _repeats_per_second(time: Callable[[int], float], most: int) -> float:
+    """The best of a few runs, since the host and the device may have other things to do."""
+    time(1)  # compiles the kernel, or touches the memory
+    count = 1
+    best, runs = 0.0, 0
+    while runs < _RUNS:
+        seconds = max(time(count), 1e-9)
+        if seconds < _LONG_ENOUGH_SECONDS and count < most:
+            growth = min(1.25 * _LONG_ENOUGH_SECONDS / seconds, _MOST_GROWTH)
+            count, runs = min(int(count * growth) + 1, most), 0
+        else:
+            best, runs = max(best, count / seconds), runs + 1
+    return best
+
+
+def _arithmetic_probe(device: Device, unit: Unit) -> tuple[_native.Kernel, int]:
+    """The kernel, and the multiply-adds of one of its workgroups."""
+    if unit in ("float32", "float64"):
+        dtype = _dtypes.as_dtype(unit)
+        kernel = shader("common/probe_rate.comp", T=dtype, STEPS=_STEPS, CHAINS=_CHAINS)
+        return kernel, WORKGROUP_SIZE * _STEPS * _CHAINS
+    in_int8, limits = unit == "int8_matrix", device.limits
+    if not device.capabilities["int8_matrix" if in_int8 else "cooperative_matrix"]:
+        raise ValueError(f"{device.name} has no rate of {unit}, since it has no such matrices")
+    rows, columns = limits["matrix_rows"], limits["matrix_columns"]
+    depth = limits["int8_matrix_depth" if in_int8 else "matrix_depth"]
+    kernel = shader(
+        "matmul/probe_rate.comp",
+        IN_INT8=int(in_int8),
+        ROWS=rows,
+        COLUMNS=columns,
+        DEPTH=depth,
+        STEPS=_MATRIX_STEPS,
+        CHAINS=_MATRIX_CHAINS,
+    )
+    subgroups = WORKGROUP_SIZE // limits["subgroup_size"]
+    return kernel, subgroups * _MATRIX_STEPS * _MATRIX_CHAINS * rows * columns * depth
+
+
+def _probe(device: Device, unit: Unit) -> float:
+    context = device._context
+    if unit == "bytes":
+        most = _COPIED_BYTES_IN_SOFTWARE if device.kind == "software" else _MOST_COPIED_BYTES
+        size_bytes = min(most, device.limits["memory_bytes"] // 16, device.limits["buffer_bytes"])
+        copies = functools.partial(_native.time_copies, context, size_bytes)
+        return size_bytes * _repeats_per_second(copies, _MOST_COPIES)
+    kernel, each = _arithmetic_probe(device, unit)
+    launch = functools.partial(_native.time_launch, context, kernel)
+    return each * _repeats_per_second(launch, _MOST_WORKGROUPS)
+
+
+def _entry(device: Device, unit: Unit) -> str:
+    """Disabled features are in the key, since float64 is emulated without that one."""
+    assert device._adapter is not None
+    identity = device.name, device._adapter.cache_identity, *sorted(settings.disabled)
+    return f"{cache.key_of('rate', unit, *identity)}.pipeline"
+
+
+def _recall(device: Device, unit: Unit) -> float | None:
+    known = _native.measured_rate(device._context, unit)
+    if known is None and (stored := cache.read(_entry(device, unit))):
+        (known,) = _STORED.unpack(stored)
+        _native.set_rate(device._context, unit, known)
+    return known
+
+
+def rate(device: Device, unit: Unit) -> float:
+    """The most of that unit that a Vulkan device does in a second. Kernels reach a part of it.
+
+    The first call for a device and driver waits for the device, and probes it for about 30 ms. The
+    answer is then kept in the disk cache.
+    """
+    if (known := _recall(device, unit)) is not None:
+        return known
+    with _native.Exclusive(), uncounted():
+        try:
+            measured = _probe(device, unit)
+        finally:
+            _native.free_probe_memory(device._context)
+    _native.set_rate(device._context, unit, measured)
+    cache.write(_entry(device, unit), _STORED.pack(measured))
+    return measured
+
+
+def find_rates(device: Device, units: Sequence[Unit]) -> None:
+    """Tells the device's stream these rates, and any others that are in the cache."""
+    for unit in get_args(Unit):
+        _recall(device, unit)
+    for unit in units:
+        # On a full device the low rate that the stream assumes will do.
+        with contextlib.suppress(MemoryError):
+            rate(device, unit)
