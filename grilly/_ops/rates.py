@@ -17,8 +17,10 @@ from grilly._runtime._statistics import uncounted
 # Bytes read or written, or multiply-adds: plain ones, or those of cooperative matrices.
 Unit = Literal["bytes", "float32", "float64", "float16_matrix", "int8_matrix"]
 
-# Beside a run this long, the round trip to the device counts for little.
-_LONG_ENOUGH_SECONDS = 0.004
+# A run takes this many round trips to the device, within these bounds. A round trip is long while
+# another program has the device, or another thread has the GIL.
+_ROUND_TRIPS = 4
+_SHORTEST_SECONDS, _LONGEST_SECONDS = 0.004, 0.05
 _RUNS = 4
 _MOST_GROWTH = 16
 # Ends the search on a driver that runs nothing. An H200 needs about a million.
@@ -34,12 +36,12 @@ _STORED = struct.Struct("<d")
 def _repeats_per_second(time: Callable[[int], float], most: int) -> float:
     """The best of a few runs, since the host and the device may have other things to do."""
     time(1)  # compiles the kernel, or touches the memory
-    count = 1
-    best, runs = 0.0, 0
+    wanted_seconds = min(max(_ROUND_TRIPS * time(1), _SHORTEST_SECONDS), _LONGEST_SECONDS)
+    count, best, runs = 1, 0.0, 0
     while runs < _RUNS:
         seconds = max(time(count), 1e-9)
-        if seconds < _LONG_ENOUGH_SECONDS and count < most:
-            growth = min(1.25 * _LONG_ENOUGH_SECONDS / seconds, _MOST_GROWTH)
+        if seconds < wanted_seconds and count < most:
+            growth = min(1.25 * wanted_seconds / seconds, _MOST_GROWTH)
             count, runs = min(int(count * growth) + 1, most), 0
         else:
             best, runs = max(best, count / seconds), runs + 1

@@ -13,11 +13,12 @@ uint64_t ceiling_divide(uint64_t count, uint64_t step) { return (count + step - 
 
 Cutting begin(const Rates& rates, const Launch& launch) {
     const std::optional<History>& history = launch.pipeline->history;
-    const std::optional<double> seconds = launch.seconds(rates);
-    const bool is_timed = !seconds || (history && history->is_stale());
-    const bool is_striped = history && (is_timed || *seconds > rates.longest_batch_seconds);
+    const std::optional<double> known = launch.seconds(rates);
+    const double seconds = known.value_or(0);
+    const bool is_timed = !known || (history && history->is_stale());
+    const bool is_striped = history && (is_timed || seconds > rates.longest_batch_seconds);
     return {.stripe_length = ceiling_divide(launch.workgroups, is_striped ? sampled_stripes : 1),
-            .seconds = is_timed ? 0 : *seconds,
+            .seconds = is_timed ? 0 : seconds,
             .is_timed = is_timed};
 }
 

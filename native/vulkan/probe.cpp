@@ -1,5 +1,6 @@
 #include "vulkan/probe.h"
 
+#include <array>
 #include <chrono>
 
 namespace grilly::vulkan {

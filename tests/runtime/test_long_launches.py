@@ -2,6 +2,7 @@
 
 import _thread
 import contextlib
+import dataclasses
 import threading
 import time
 
@@ -11,8 +12,9 @@ import pytest
 import grilly
 import grilly.array as xp
 from grilly import _native
+from grilly._compiler import cache
 from grilly.array import fused as layers
-from support import assert_same, counting, on_device, run_python, sample
+from support import assert_same, counted, counting, device_with_limit, on_device, run_python, sample
 
 STEPS = grilly.kernel(
     "T y = x; for (int at = 0; at < n; ++at) { y = y * 0.75 + x; } return y;", "x, int32 n"
@@ -132,6 +134,19 @@ def test_short_launches_of_a_users_loop_are_timed_only_once(fused):
         with counting() as counts:
             grilly.evaluate(*[STEPS(x, 5) for _ in range(5)])
     assert counts["submissions"] == 0
+
+
+def test_a_probe_leaves_a_recording_alone(fused, monkeypatch, tmp_path):
+    folder = dataclasses.replace(cache.settings, cache_folder=str(tmp_path))
+    monkeypatch.setattr(cache, "settings", folder)
+    grilly.set_default_device(device_with_limit(2**26))  # whose rates are not yet known
+    data = sample(5000)
+    x, (replayed, runs) = on_device(data), counted(in_place)
+    with batches_of(1e-7):
+        results = [replayed(x) for _ in range(3)]
+    assert _native.measured_rate(x.device._context, "bytes") is not None
+    assert len(runs) == 1
+    assert_same(results, [2 * data] * 3)
 
 
 def test_a_rate_is_measured_once_for_all_processes(tmp_path):
