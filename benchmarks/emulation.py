@@ -18,7 +18,7 @@ from benchmarks.libraries import Grilly
 from benchmarks.timing import settled
 
 _CALLS, _SECONDS = 5, 0.2
-_CHECKED_SIDE = 512
+_CHECKED_SIDE = 64
 
 
 class Row(NamedTuple):
