@@ -85,8 +85,6 @@ def _as_run(device: Device, kind: str, tiling: Tiling) -> Tiling | None:
     dtype = _DTYPES[kind]
     if kind.startswith("cooperative") and not matrix_shape(device, dtype):
         return None
-    if dtype == _dtypes.float64 and not device._has_float64:
-        return None
     found = fitted(device, dtype, tiling)
     return found[0] if found else None
 

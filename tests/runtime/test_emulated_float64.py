@@ -246,7 +246,7 @@ def test_matrices():
         "(dmat2(m) * dmat2(1, 2, 4, 8))[1][0]": 4 * m[:, 0, 0] + 8,
         "(dmat2(m) * c - dmat2(b))[1][1]": (b + 4) * c - b,
         "outerProduct(dvec2(a, b), dvec2(c, 1))[0][1]": b * c,
-        "determinant(m)": np.linalg.det(m),
+        "determinant(dmat4(m))": np.linalg.det(m),
         "inverse(dmat2(m))[0][1]": np.linalg.inv(m[:, :2, :2])[:, 0, 1],
     }
     preparation = "dmat3 m = dmat3(a + 4, b, c, 1, b + 4, a, c, -1, 4);"
@@ -261,6 +261,7 @@ def test_subgroup_operations():
     calls = ["Add(@)", "InclusiveAdd(@)", "ExclusiveAdd(@)", "Min(@)", "InclusiveMax(@)"]
     calls += ["Mul(sign(@ + 99) * (@ < 0 ? -1 : 1))", "BroadcastFirst(@)", "Broadcast(@, 1)"]
     calls += ["ShuffleXor(@, 1)", "Shuffle(@, gl_SubgroupInvocationID & 2)"]
+    calls += ["BroadcastFirst(subgroupShuffleDown(@, 1))", "Broadcast(subgroupShuffleUp(@, 2), 3)"]
     pairs = [[f"subgroup{call}".replace("@", it) for it in ("a", "int(a)")] for call in calls]
     # With some invocations inactive.
     pairs.append([f"a > 0 ? subgroupInclusiveAdd({it}) : 0" for it in ("a", "int(a)")])
