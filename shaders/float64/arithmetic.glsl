@@ -10,22 +10,26 @@ double soft_add(const double a, const double b) {
     uint64_t augend = large - from_words(large_exponent - EXPONENT_UNIT, 0u) << 9;
     uint64_t addend = small - from_words(small_exponent - EXPONENT_UNIT, 0u) << 9;
     addend = shift_right_sticky(addend, min(large_exponent - small_exponent >> 20, 63u));
-    bool subtracts = int(high_word(large) ^ high_word(small)) < 0;
-    uint64_t sum = augend + mix(addend, -addend, subtracts);
+    uint subtracts = uint(int(high_word(large) ^ high_word(small)) >> 31);
+    uint64_t negation = from_words(subtracts, subtracts);
+    uint64_t sum = augend + (addend ^ negation) - negation;
 
     uint field = large_exponent >> 20;
-    uint shift = min(leading_zeros(sum) - 1u, field);
-    uint64_t bits = round_into(field - shift, sum << (shift & 63u));
-    uint high_bits = high_word(large) & mix(SIGN, high_word(small) & SIGN, sum == 0ul);
-    [[dont_flatten]] if (field >= 0x7FEu) {
-        bool is_finite = field == 0x7FEu;
+    uint shift = uint(30 - findMSB(high_word(sum)));
+    uint high_bits = high_word(large) & SIGN;
+    [[dont_flatten]] if (any(bvec2(high_word(sum) == 0u, field >= 0x7FEu))) {
+        bool is_finite = field < 0x7FFu;
         bool cancels = sum == 0ul;
-        bool has_fraction = augend != 1ul << 61;
-        bool is_invalid = cancels || has_fraction;
-        bits = mix(INFINITY_BITS, min(bits, INFINITY_BITS), is_finite);
+        bool is_invalid = any(bvec2(cancels, augend != LEADING_ONE >> 1));
+        high_bits = mix(high_bits, high_bits & high_word(small), cancels);
         high_bits = mix(high_bits, QUIET_NAN, is_invalid && !is_finite);
+        // With the exponent of the largest numbers, this sum gives infinity.
+        sum = mix(sum, LEADING_ONE, field + (high_word(sum) >> 30) >= 0x7FFu);
+        field = min(field, 0x7FEu);
+        shift = leading_zeros(sum) - 1u;
     }
-    return with_high_bits(bits, high_bits);
+    shift = min(shift, field);
+    return with_high_bits(round_into(field - shift, sum << (shift & 63u)), high_bits);
 }
 
 double soft_subtract(const double a, const double b) { return a + -b; }

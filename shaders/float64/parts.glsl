@@ -26,8 +26,9 @@ uint leading_zeros(const uint64_t x) {
 }
 
 // The lowest bit of the result is sticky: it is set if any bit was lost. `count` is below 64.
+// Taking one from x changes what is kept only if nothing is lost.
 uint64_t shift_right_sticky(const uint64_t x, const uint count) {
-    return x >> count | uint64_t(uint((x & ~(~0ul << count)) != 0ul));
+    return x >> count | ~uint(x - 1ul >> count) & 1u;
 }
 
 // A magnitude: significand * 2^(exponent - BIAS - 62), with bit 62 as the leading one.
