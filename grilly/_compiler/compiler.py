@@ -1,12 +1,12 @@
 """From finished GLSL to a pipeline, through the disk cache."""
 
 import contextlib
-import functools
 import sys
 from collections.abc import Mapping
 
 from grilly import _native
-from grilly._compiler import cache, sources
+from grilly._compiler import cache
+from grilly._compiler.emulation import with_emulation
 from grilly._compiler.preamble import float_controls
 from grilly._runtime._device import Device
 from grilly._runtime._statistics import counted
@@ -38,16 +38,8 @@ class Progress:
                     print(_NOTICE, file=sys.stderr)
 
 
-@functools.cache
-def _float64_routines() -> str:
-    """See native/vulkan/compiler.h. The directive comes first for the sake of `#line`."""
-    head = "#version 460\n#extension GL_GOOGLE_cpp_style_line_directive : require\n"
-    path = "float64/library.glsl"
-    return f"\n#pragma float64_routines\n{head}{sources.expand(sources.read(path), path, set())}"
-
-
 def _completed(device: Device, source: str) -> str:
-    return source if device._has_float64 else source + _float64_routines()
+    return source if device._has_float64 else with_emulation(source)
 
 
 def _spirv_key(source: str, controls: list[tuple[int, int, int]]) -> str:

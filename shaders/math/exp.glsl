@@ -16,7 +16,8 @@ float exp_series(float r) {
 }
 
 double exp_series(double r) {
-    double sum = multiply_add(r, 2.085963892903195e-09lf, 2.510966011561697e-08lf);
+    double sum = 2.085963892903195e-09lf;
+    sum = multiply_add(sum, r, 2.510966011561697e-08lf);
     sum = multiply_add(sum, r, 2.7557417607906076e-07lf);
     sum = multiply_add(sum, r, 2.755724240312724e-06lf);
     sum = multiply_add(sum, r, 2.480158719051041e-05lf);
@@ -25,7 +26,8 @@ double exp_series(double r) {
     sum = multiply_add(sum, r, 0.008333333333321162lf);
     sum = multiply_add(sum, r, 0.04166666666666659lf);
     sum = multiply_add(sum, r, 0.16666666666666677lf);
-    return multiply_add(sum, r, 0.5lf);
+    sum = multiply_add(sum, r, 0.5lf);
+    return sum;
 }
 
 // Beyond this, e^x times any nonzero number overflows, and e^-x times any underflows.

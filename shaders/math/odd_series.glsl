@@ -16,14 +16,16 @@ float odd_series_from_fifth(float z) {
 }
 
 double odd_series_from_fifth(double z) {
-    double sum = multiply_add(z, 0.048255729431013805lf, 0.0527208456542807lf);
+    double sum = 0.048255729431013805lf;
+    sum = multiply_add(sum, z, 0.0527208456542807lf);
     sum = multiply_add(sum, z, 0.058822419789373824lf);
     sum = multiply_add(sum, z, 0.06666660532671544lf);
     sum = multiply_add(sum, z, 0.07692307758783809lf);
     sum = multiply_add(sum, z, 0.09090909092534773lf);
     sum = multiply_add(sum, z, 0.11111111111096435lf);
     sum = multiply_add(sum, z, 0.14285714285714146lf);
-    return multiply_add(sum, z, 0.2lf);
+    sum = multiply_add(sum, z, 0.2lf);
+    return sum;
 }
 
 #define DEFINE_ODD_SERIES(Real, Pair)                                                              \

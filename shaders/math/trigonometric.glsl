@@ -13,11 +13,13 @@ float sine_series(float z) {
 }
 
 double sine_series(double z) {
-    double sum = multiply_add(z, 1.5896876537071322e-10lf, -2.505075973115651e-08lf);
+    double sum = 1.5896876537071322e-10lf;
+    sum = multiply_add(sum, z, -2.505075973115651e-08lf);
     sum = multiply_add(sum, z, 2.7557313704166274e-06lf);
     sum = multiply_add(sum, z, -0.0001984126982985124lf);
     sum = multiply_add(sum, z, 0.008333333333322484lf);
-    return multiply_add(sum, z, -0.16666666666666632lf);
+    sum = multiply_add(sum, z, -0.16666666666666632lf);
+    return sum;
 }
 
 // (cos r - 1) / r^2
@@ -28,12 +30,14 @@ float cosine_series(float z) {
 }
 
 double cosine_series(double z) {
-    double sum = multiply_add(z, -1.1358732760087411e-11lf, 2.0875705114819657e-09lf);
+    double sum = -1.1358732760087411e-11lf;
+    sum = multiply_add(sum, z, 2.0875705114819657e-09lf);
     sum = multiply_add(sum, z, -2.755731421529865e-07lf);
     sum = multiply_add(sum, z, 2.480158728899748e-05lf);
     sum = multiply_add(sum, z, -0.0013888888888873338lf);
     sum = multiply_add(sum, z, 0.041666666666666595lf);
-    return multiply_add(sum, z, -0.5lf);
+    sum = multiply_add(sum, z, -0.5lf);
+    return sum;
 }
 
 #define DEFINE_TRIGONOMETRY(Real, Pair)                                                            \

@@ -14,6 +14,11 @@
 // a / b for any operands, to about half an ulp. It is a fraction of the size of math_divide,
 // which matters in functions that divide dozens of times.
 Real ratio(Real a, Real b) {
+#if !HAS_FLOAT64
+    if (BY_PRECISION(Real, false, true)) {
+        return a / b;
+    }
+#endif
     int limit = EXPONENT_BIAS(Real) - 1;
     Real scale = POWER_OF_TWO(Real, -clamp(exponent_field(b), -limit, limit));
     Real divisor = b * scale;
