@@ -11,7 +11,6 @@ from grilly._compiler import cache
 from grilly._compiler.shader import WORKGROUP_SIZE, shader
 from grilly._runtime import _dtypes
 from grilly._runtime._device import Device
-from grilly._runtime._settings import settings
 from grilly._runtime._statistics import uncounted
 
 # Bytes read or written, or multiply-adds: plain ones, or those of cooperative matrices.
@@ -85,9 +84,9 @@ def _probe(device: Device, unit: Unit) -> float:
 
 
 def _entry(device: Device, unit: Unit) -> str:
-    """Disabled features are in the key, since float64 is emulated without that one."""
+    """The capabilities are in the key, since float64 is emulated without that one."""
     assert device._adapter is not None
-    identity = device.name, device._adapter.cache_identity, *sorted(settings.disabled)
+    identity = device.name, device._adapter.cache_identity, repr(dict(device.capabilities))
     return f"{cache.key_of('rate', unit, *identity)}.pipeline"
 
 
