@@ -9,7 +9,8 @@ _LIBRARY = "float64/library.glsl"
 _COEFFICIENT = r"-?[\d.e+-]+lf"
 # Three or more steps of Horner's rule in double precision, as shaders/math/ writes them.
 _STEPS = re.compile(
-    rf"(    sum = multiply_add\(sum, (\w+), ){_COEFFICIENT}\);\n(?:\1{_COEFFICIENT}\);\n){{2,}}"
+    rf"(?<=;\n)(    sum = multiply_add\(sum, (?!sum)(\w+), ){_COEFFICIENT}\);\n"
+    rf"(?:\1{_COEFFICIENT}\);\n){{2,}}"
 )
 
 
@@ -26,9 +27,9 @@ def _as_loop(steps: re.Match[str]) -> str:
     coefficients = re.findall(rf"({_COEFFICIENT})\);", steps[0])
     listed = ",\n".join(coefficients)
     return (
-        f"{{ double coefficients[] = {{{listed}}};"
-        f" [[dont_unroll]] for (int step = 0; step < {len(coefficients)}; ++step)"
-        f" sum = multiply_add(sum, {steps[2]}, coefficients[step]); }}\n"
+        f"{{ double horner_terms[] = {{{listed}}};"
+        f" [[dont_unroll]] for (int horner_at = 0; horner_at < {len(coefficients)}; ++horner_at)"
+        f" sum = multiply_add(sum, {steps[2]}, horner_terms[horner_at]); }}\n"
     )
 
 

@@ -10,11 +10,12 @@ import pytest
 import grilly
 import grilly.array as xp
 from grilly import _native
-from grilly._compiler import compiler, shader
-from spirv_support import assert_valid, demands_of, find_validator
+from grilly._compiler import compiler, shader, sources
+from grilly._compiler.emulation import with_emulation
+from spirv_support import assert_valid, demands_of, find_validator, instructions
 from support import check, device_without_float64, sample
 
-_FLOAT64 = 10  # SPIR-V's capability
+_FLOAT64, _LOOP_MERGE, _UNROLL, _DONT_UNROLL = 10, 246, 1, 2  # SPIR-V's numbers
 _MAX, _TINY, _EPS = np.finfo(float).max, np.finfo(float).tiny, np.finfo(float).eps
 _MAGNITUDES = [0, 5e-324, 1.5e-323, _TINY - 5e-324, _TINY, 2**-537, _EPS / 2, 0.5 - _EPS / 4, 0.5]
 _MAGNITUDES += [1 - _EPS / 2, 1, 1 + _EPS, 1.5, 2.5, 2**52 - 0.5, 2**52 + 1, 2**512, 2.0**970]
@@ -304,6 +305,24 @@ def test_a_kernel_without_doubles_is_left_as_it_is():
     )
     plain = _native.compile_glsl("plain", source, compiler.float_controls(device))
     assert compiler.compile_spirv(device, "plain", source) == plain
+
+
+def test_a_polynomial_becomes_a_loop_on_as_many_lines():
+    text = sources.read("math/exp.glsl")
+    rolled = with_emulation(text).partition("\n#pragma float64_routines")[0]
+    assert rolled.count("[[dont_unroll]]") == text.count("[[dont_unroll]]") + 1
+    assert rolled.count("\n") == text.count("\n")
+
+
+@pytest.mark.parametrize(("turns", "control"), [(4, _UNROLL), (64, _DONT_UNROLL)])
+def test_only_a_short_loop_is_unrolled(turns, control):
+    source = f"""#version 460
+        #extension GL_EXT_control_flow_attributes : require
+        shared double x;
+        void main() {{ [[unroll]] for (int at = 0; at < {turns}; ++at) x += x; }}
+    """
+    found = instructions(compiler.compile_spirv(device_without_float64(), "loop", source))
+    assert [operands[2] for opcode, operands in found if opcode == _LOOP_MERGE] == [control]
 
 
 def symmetric(xp, x):

@@ -18,6 +18,8 @@ TESTS = Path(__file__).parents[1]
 SEARCH_PATH = os.pathsep.join([str(TESTS), *sys.path])
 PORTABLE_AND_WIDE = "cooperative_matrix,subgroups,small_storage,narrow_index,unified_memory"
 FOR_MATRIX_UNITS = {"matmul/cooperative.comp", "matmul/halve.comp"}
+# The group "seeded" below runs these.
+FOR_SEEDED_NORMALS = {"random/polar.comp", "random/ziggurat.comp"}
 
 
 @pytest.fixture
@@ -58,7 +60,7 @@ def test_every_shader_on_the_least_device_with_wide_indices(run_again):
     # A probe runs only if the cache lacks its answer.
     probes = {"common/probe_fma.comp", "matmul/probe_layout.comp"}
     probes |= {"common/probe_rate.comp", "matmul/probe_rate.comp"}
-    assert every - used - probes == FOR_MATRIX_UNITS
+    assert every - used - probes == FOR_MATRIX_UNITS | FOR_SEEDED_NORMALS
 
 
 def named(file, *names):
