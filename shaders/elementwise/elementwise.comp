@@ -53,6 +53,14 @@ void main() {
 #else
     Index first = FUSED_CONSECUTIVE ? 4 * place.column : place.column;
     Index step = FUSED_CONSECUTIVE ? Index(1) : (p.fused_row_length + 3) >> 2;
+#if FUSED_TILED
+    if (!FUSED_CONSECUTIVE) {
+        // The same within the tile's part of the row.
+        Index across = place.column % TILE_QUADS;
+        first = 4 * (place.column - across) + across;
+        step = min(step - (place.column - across), Index(TILE_QUADS));
+    }
+#endif
     // A lane past the end of the row repeats the first.
     Index4 columns;
     [[unroll]] for (int lane = 0; lane < 4; ++lane) {

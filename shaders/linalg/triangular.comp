@@ -1,5 +1,5 @@
 // Solves U X = B in place, for small upper triangles with any strides. A team solves for one chunk
-// of the columns of one B.
+// of the columns of one B, and has a lane for each of its elements.
 
 parameters {
 #include "linalg/team_fields.glsl"
@@ -14,7 +14,7 @@ parameters {
     int unit_diagonal;
 };
 
-#include "linalg/substitute.glsl"
+#include "linalg/team.glsl"
 
 void main() {
     Index matrix;
@@ -24,9 +24,25 @@ void main() {
     Index first = split_off(matrix, p.chunks) * p.chunk_columns;
     int columns = int(min(p.columns - first, Index(p.chunk_columns)));
     Block b = BLOCK(b, matrix, CORNER(0, first), p.size, columns);
+    bool has_element = lane < p.size * columns;
+    ivec2 place = place_in(b, has_element ? lane : 0);
+    T value = T_load(b.start, offset_in(b, place));
     load_block(BLOCK(u, matrix, CORNER(0, 0), p.size, p.size), 0, 0);
-    load_block(b, 0, p.size);
     barrier();
-    substitute_back(p.size, p.size + columns, p.unit_diagonal != 0);
-    store_block(b, 0, p.size);
+    for (int known = p.size - 1; known >= 0; --known) {
+        T factor = TILE(place.x, known);
+        if (has_element && place.x == known) {
+            if (p.unit_diagonal == 0) {
+                value = divide(value, factor);
+            }
+            TILE(known, p.size + place.y) = value;
+        }
+        barrier();
+        if (place.x < known) {
+            value = subtract_product(value, factor, TILE(known, p.size + place.y));
+        }
+    }
+    if (has_job && has_element) {
+        T_store(b.start, offset_in(b, place), value);
+    }
 }

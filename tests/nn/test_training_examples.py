@@ -49,9 +49,11 @@ def test_the_mlp_learns_and_is_saved(fused, pictures, tmp_path, capsys):
 
 
 @pytest.mark.slow
-def test_training_steps_follow_pytorchs(fused, capsys):
-    assert training_benchmark.main([]) == 0
-    assert capsys.readouterr().out.count("| agree |") == len(training_benchmark.CASES)
+@pytest.mark.parametrize("network", sorted({case.network for case in training_benchmark.CASES}))
+def test_training_steps_follow_pytorchs(fused, network, capsys):
+    assert training_benchmark.main(["--only", network]) == 0
+    cases = [case for case in training_benchmark.CASES if case.network == network]
+    assert capsys.readouterr().out.count("| agree |") == len(cases)
 
 
 @pytest.mark.parametrize(

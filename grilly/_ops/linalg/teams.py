@@ -36,14 +36,18 @@ def workgroup_size(device: Device, wanted: int) -> int:
     return wanted if roomy and limits["workgroup_invocations"] >= wanted else WORKGROUP_SIZE
 
 
+def most_lanes(device: Device) -> int:
+    return workgroup_size(device, _MOST_INVOCATIONS)
+
+
 @functools.lru_cache(maxsize=1024)
 def _plan(
-    path: str, device: Device, dtype: DType, rows: int, columns: int, **choices: int
+    path: str, device: Device, dtype: DType, rows: int, columns: int, least: int, **choices: int
 ) -> tuple[Kernel, int, dict[str, int]]:
-    invocations = workgroup_size(device, _MOST_INVOCATIONS)
+    invocations = most_lanes(device)
     capacity = _capacity(device, dtype)
     elements = rows * _pitch(columns)
-    fewest = ceiling_divide(invocations, capacity // elements)
+    fewest = max(ceiling_divide(invocations, capacity // elements), least)
     lanes = min(next_power_of_two(max(elements // _ELEMENTS_PER_LANE, fewest)), invocations)
     across = min(next_power_of_two(columns), _MOST_LANES_ACROSS, lanes)
     layout = {
@@ -62,11 +66,12 @@ def launch_teams(
     tile_shape: tuple[int, int],
     stacks: dict[str, Array],
     choices: dict[str, int] | None = None,
+    least_lanes: int = 1,
     **arguments: Any,
 ) -> None:
     """Runs `jobs` teams. Each of `stacks` is passed with its strides, as `<name>_strides`."""
     for name, stack in stacks.items():
         arguments[name] = stack if stack.size else None
         arguments[f"{name}_strides"] = stack._strides
-    kernel, teams, layout = _plan(path, stack.device, stack.dtype, *tile_shape, **(choices or {}))
+    kernel, teams, layout = _plan(path, stack.device, stack.dtype, *tile_shape, least_lanes, **(choices or {}))
     kernel.launch(ceiling_divide(jobs, teams), jobs=jobs, **layout, **arguments)

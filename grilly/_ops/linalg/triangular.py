@@ -3,18 +3,19 @@
 from grilly._compiler.shader import ceiling_divide
 from grilly._native import Array
 from grilly._ops.linalg.blocking import blocks, panel_width, panels, subtract_product
-from grilly._ops.linalg.teams import launch_teams
+from grilly._ops.linalg.teams import launch_teams, most_lanes
 
 
 def _solve_panel(u: Array, b: Array, unit_diagonal: bool) -> None:
     matrices, size, columns = b.shape
-    chunk_columns = min(columns, panel_width(b))
+    chunk_columns = min(columns, panel_width(b), most_lanes(b.device) // size)
     chunks = ceiling_divide(columns, chunk_columns)
     launch_teams(
         "linalg/triangular.comp",
         matrices * chunks,
         (size, size + chunk_columns),
         {"u": u, "b": b},
+        least_lanes=size * chunk_columns,
         columns=columns,
         chunks=chunks,
         chunk_columns=chunk_columns,

@@ -290,13 +290,22 @@ def _thin(a: Array, b: Array, dtype: DType) -> Array:
     return _views.transposed(_sum(terms, a.ndim, dtype))
 
 
+def _side_by_side(x: Array) -> Array:
+    """Complex matrices as real ones, with the two parts of a column next to each other."""
+    if x._strides[-1] != 1:
+        once = tuple(slice(None if stride else 1) for stride in x._strides[:-2])
+        x = _views.broadcast(_native.convert(x[once], x.dtype), x.shape)
+    real = _views.complex_part(x, False)
+    return _native.view(real, (*x.shape[:-1], 2 * x.shape[-1]), (*real._strides[:-1], 1))
+
+
 def _complex(a: Array, b: Array) -> Array:
-    a_real, a_imaginary, b_real, b_imaginary = (
-        _views.complex_part(x, imaginary) for x in (a, b) for imaginary in (False, True)
-    )
+    """One real product gives the four sums of each result."""
+    sums = tiled(_views.transposed(_side_by_side(_views.transposed(a))), _side_by_side(b))
+    by_real, by_imaginary = sums[..., ::2, :], sums[..., 1::2, :]
     c = _views.allocate(a, (*a.shape[:-1], b.shape[-1]), a.dtype)
-    _views.complex_part(c, False)[...] = tiled(a_real, b_real) - tiled(a_imaginary, b_imaginary)
-    _views.complex_part(c, True)[...] = tiled(a_real, b_imaginary) + tiled(a_imaginary, b_real)
+    _views.complex_part(c, False)[...] = by_real[..., ::2] - by_imaginary[..., 1::2]
+    _views.complex_part(c, True)[...] = by_real[..., 1::2] + by_imaginary[..., ::2]
     return c
 
 
