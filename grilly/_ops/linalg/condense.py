@@ -20,9 +20,10 @@ from grilly._runtime import _views
 from grilly._runtime._dtypes import real_dtype
 
 # A lane of update.comp holds this many rows by this many columns at a time.
-_UPDATE_ROWS = 4
+_UPDATE_ROWS, _SHORT_UPDATE_ROWS = 4, 2
 _UPDATE_TURNS = 4
-# One workgroup makes a reflector, so a long one gets a large workgroup.
+# One workgroup makes a reflector, so a long one gets a large workgroup. With short ones, more
+# lanes share an update.
 _LONG_REFLECTOR = 256
 _LARGE_WORKGROUP = 512
 # The most reflectors that are applied as one block.
@@ -94,17 +95,18 @@ def _condense(matrices: Array) -> tuple[Array | None, Array, list[Reflectors]]:
         REAL=real,
         HERMITIAN=int(hermitian),
     )
+    rows_each = _UPDATE_ROWS if size > _LONG_REFLECTOR else _SHORT_UPDATE_ROWS
     update = shader(
         "linalg/spectral/update.comp",
         T=dtype,
         HERMITIAN=int(hermitian),
-        ROWS=_UPDATE_ROWS,
+        ROWS=rows_each,
         TURNS=_UPDATE_TURNS,
     )
     for step in range(copies * (size - 1) + 1):
         reflect.launch(batch, diagonal=diagonal, off_diagonal=off_diagonal, step=step, **state)
         if rows := size - 1 - step // copies:
-            teams = ceiling_divide(rows, _UPDATE_ROWS)
+            teams = ceiling_divide(rows, rows_each)
             lanes = min(next_power_of_two(rows // _UPDATE_TURNS), WORKGROUP_SIZE)
             update.launch(
                 workgroups_for(batch * teams * lanes),

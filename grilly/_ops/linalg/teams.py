@@ -73,5 +73,7 @@ def launch_teams(
     for name, stack in stacks.items():
         arguments[name] = stack if stack.size else None
         arguments[f"{name}_strides"] = stack._strides
-    kernel, teams, layout = _plan(path, stack.device, stack.dtype, *tile_shape, least_lanes, **(choices or {}))
+    kernel, teams, layout = _plan(
+        path, stack.device, stack.dtype, *tile_shape, least_lanes, **(choices or {})
+    )
     kernel.launch(ceiling_divide(jobs, teams), jobs=jobs, **layout, **arguments)

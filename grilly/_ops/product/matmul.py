@@ -10,6 +10,8 @@ from grilly._native import Array
 from grilly._ops.pieces import LongKernel, long_shader
 from grilly._ops.product.halves import halve, halves_gain, padded
 from grilly._ops.product.product_tuning import planner
+from grilly._ops.product.residue_plan import residues_gain
+from grilly._ops.product.residues import from_residues
 from grilly._ops.product.tiling import LONGEST_SPLIT, choose_split, matrix_shape, sum_parts
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes, _views
@@ -89,7 +91,7 @@ def _plan(
     halves: bool = False,
     repaired_depth: int = 0,
 ) -> _Plan:
-    """With `repaired_depth`, the kernel mends a product of halves that has parts of that depth."""
+    """With `repaired_depth`, the kernel mends a product that has parts of that depth."""
     *batch_shape, rows, depth = a_shape
     a = _Layout(strides[0][:-2], strides[0][-2], strides[0][-1], misalignments[0], padding[0])
     b = _Layout(strides[1][:-2], strides[1][-1], strides[1][-2], misalignments[1], padding[1])
@@ -232,8 +234,18 @@ def _in_bands(a: Array, b: Array, bias: Array | None, activation: Activation | N
     return c
 
 
+def _through_residues(a: Array, b: Array) -> Array:
+    parts, part_depth = from_residues(a, b)
+    plan = _plan_for(a, b, None, None, repaired_depth=part_depth)
+    plan.kernel.launch(plan.workgroups, a=a, b=b, bias=None, c=parts)
+    return sum_parts(parts, a.dtype)
+
+
 def _at_once(a: Array, b: Array, bias: Array | None, activation: Activation | None) -> Array:
     depth, columns = b.shape[-2:]
+    if a.dtype is _dtypes.float64 and residues_gain(a.device, a.shape, columns):
+        sums = _through_residues(a, b)
+        return _finish(sums if bias is None else sums + bias, activation, a.dtype)
     in_halves = (
         a.dtype is _dtypes.float32 and allows_halves() and halves_gain(a.device, a.shape, columns)
     )

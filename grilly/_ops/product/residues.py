@@ -1,4 +1,4 @@
-"""A float64 product from exact int8 products. See shaders/matmul/residues/moduli.glsl."""
+"""A float64 product from exact products of bytes. See shaders/matmul/residues/moduli.glsl."""
 
 import functools
 import math
@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 from grilly import _native
 from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
 from grilly._native import Array
-from grilly._ops.product.tiling import LONGEST_SPLIT, matrix_shape
+from grilly._ops.pieces import Work, long_shader
+from grilly._ops.product.residue_plan import PLANES, RUN_BYTES, Geometry, geometry_of
+from grilly._ops.product.tiling import LONGEST_SPLIT
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes, _views
-from grilly._runtime._device import Device
 
 # The largest that share no factor and fit a byte. Their product is 2.6 * 2 ** (2 * _NORM_BITS).
 _MODULI = 256, 255, 253, 251, 247, 241, 239, 233, 229, 227, 223, 217, 211, 199, 197, 193
-PLANES = len(_MODULI) + 1
 _NORM_BITS = 62
 _LIMB_BITS = 21
 _SHARE_BITS = 19
@@ -24,20 +24,9 @@ _SHARE_BITS = 19
 _TRUSTED_BITS = _NORM_BITS + 55
 # In the plane of magnitudes, a line's root mean square is at most about 2 ** this.
 _MAGNITUDE_BITS = 6
-_SUBGROUPS = 4
-_RUN_BYTES = 16
 # Blocks of this workspace spend a tenth of their time outside the int8 products (H200).
 _MOST_WORKSPACE_BYTES = 1 << 30
 _MOST_MEMORY_SHARE = 1 / 8
-
-
-class Geometry(NamedTuple):
-    tile: int
-    slab_depth: int
-    matrix_rows: int
-    matrix_columns: int
-    matrix_depth: int
-    subgroup_size: int
 
 
 class _Planes(NamedTuple):
@@ -45,19 +34,6 @@ class _Planes(NamedTuple):
     squares: Array
     notes: Array
     tiles: int
-
-
-def geometry_of(device: Device) -> Geometry | None:
-    """How the device's int8 matrices tile a product, if it has any that do."""
-    shape = matrix_shape(device, _dtypes.float16)
-    if not shape or not device.capabilities["int8_matrix"]:
-        return None
-    tile, limits = 8 * min(shape[:2]), device.limits
-    depth, lanes = limits["int8_matrix_depth"], limits["subgroup_size"]
-    slab_depth = 32 if 2 * tile * (64 + _RUN_BYTES) > limits["shared_memory_bytes"] else 64
-    if slab_depth % depth or tile * slab_depth % (_RUN_BYTES * _SUBGROUPS * lanes):
-        return None
-    return Geometry(tile, slab_depth, shape[0], shape[1], depth, lanes)
 
 
 def _listed(numbers: Iterable[int]) -> str:
@@ -103,7 +79,7 @@ def _split(x: Array, geometry: Geometry, magnitude_shift: int) -> _Planes:
         "matmul/residues/split.comp", FETCHED=x.dtype, ALONG_DEPTH=along_depth, **_choices(geometry)
     )
     kernel.launch_fused(
-        workgroups_for(plane_bytes // _RUN_BYTES),
+        workgroups_for(plane_bytes // RUN_BYTES),
         source,
         along_depth and depth % 4 == 0,
         squares=squares,
@@ -134,9 +110,10 @@ def _multiply_block(a: Array, b: Array, c: Array, geometry: Geometry) -> None:
         "row_tiles": left.tiles,
         "column_tiles": right.tiles,
     }
-    invocations = _SUBGROUPS * geometry.subgroup_size
-    multiply = shader("matmul/residues/multiply.comp", invocations, **_choices(geometry))
+    path = f"matmul/residues/{'cooperative' if geometry.matrix_depth else 'tiled'}.comp"
     for first_plane, plane_count in (len(_MODULI), 1), (0, len(_MODULI)):
+        work = Work(tiles * plane_count * geometry.tile**2 * depth, geometry.unit)
+        multiply = long_shader(path, work, geometry.invocations, **_choices(geometry))
         multiply.launch(
             tiles * plane_count,
             a=left.planes,
@@ -162,15 +139,11 @@ def _multiply_block(a: Array, b: Array, c: Array, geometry: Geometry) -> None:
     )
 
 
-def workspace_bytes(geometry: Geometry, batches: int, rows: int, columns: int, depth: int) -> int:
-    rows, columns = (ceiling_divide(side, geometry.tile) * geometry.tile for side in (rows, columns))
-    return PLANES * batches * ((rows + columns) * depth + rows * columns)
-
-
 def _multiply_in_blocks(a: Array, b: Array, c: Array, geometry: Geometry) -> None:
     """Halves the stack, and then the matrices, until the workspace is small enough."""
     *batch_shape, rows, columns = c.shape
-    needed = workspace_bytes(geometry, math.prod(batch_shape), rows, columns, a.shape[-1])
+    lines = geometry.padded(rows), geometry.padded(columns)
+    needed = PLANES * math.prod(batch_shape) * (sum(lines) * a.shape[-1] + math.prod(lines))
     share = _MOST_MEMORY_SHARE * a.device.limits["memory_bytes"]
     if needed <= min(_MOST_WORKSPACE_BYTES, share) or c.size <= geometry.tile**2:
         _multiply_block(a, b, c, geometry)
@@ -192,7 +165,6 @@ def _multiply_in_blocks(a: Array, b: Array, c: Array, geometry: Geometry) -> Non
 def from_residues(a: Array, b: Array) -> tuple[Array, int]:
     """The parts of a float64 product, with NaN where it is in doubt, and the depth of a part."""
     geometry = geometry_of(a.device)
-    assert geometry is not None
     _native.evaluate(a, b)
     depth = a.shape[-1]
     step = geometry.slab_depth

@@ -1,4 +1,4 @@
-// A float64 product from exact int8 products: scheme II of Ozaki, Uchino and Imamura
+// A float64 product from exact products of bytes: scheme II of Ozaki, Uchino and Imamura
 // (arXiv:2504.08009).
 //
 // A line is a row of A or a column of B. Each is rounded to whole numbers of a unit of its own, a
@@ -40,5 +40,3 @@ uint remainder_of(uint number, uint plane) {
     umulExtended(number, reciprocals[plane], high, low);
     return number - (high >> 7) * moduli[plane];
 }
-
-uint pack_bytes(uvec4 bytes) { return bytes.x | bytes.y << 8 | bytes.z << 16 | bytes.w << 24; }

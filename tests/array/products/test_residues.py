@@ -1,4 +1,4 @@
-"""float64 products from int8 ones."""
+"""float64 products from products of bytes."""
 
 from fractions import Fraction
 
@@ -7,19 +7,18 @@ import pytest
 
 import grilly
 import grilly.array as xp
-from grilly._ops.product import matmul, residues
+from grilly._ops.product import matmul, residue_plan, residues
 from grilly.array import fused as layers
 from support import counting, on_device
 
 ROUNDING = 2.0**-53
 
 
-@pytest.fixture
-def geometry(fused):
-    found = residues.geometry_of(grilly.default_device())
-    if found is None:
-        pytest.skip("the device has no int8 matrices")
-    return found
+@pytest.fixture(params=["the device's own", "portable"])
+def geometry(request, fused, monkeypatch):
+    if request.param == "portable":
+        monkeypatch.setattr(residues, "geometry_of", lambda device: residue_plan.PORTABLE)
+    return residues.geometry_of(grilly.default_device())
 
 
 @pytest.fixture
@@ -32,7 +31,9 @@ def normal(*shape, seed=0):
 
 
 def unrepaired(a, b):
-    parts, _ = residues.from_residues(*(x if type(x) is xp.ndarray else on_device(x) for x in (a, b)))
+    parts, _ = residues.from_residues(
+        *(x if type(x) is xp.ndarray else on_device(x) for x in (a, b))
+    )
     return xp.asnumpy(parts).sum(0)
 
 
@@ -147,7 +148,8 @@ def test_a_layer_and_a_complex_product_take_the_route_without_waiting(always):
 
 # Multiply-adds and bytes a second.
 CONSUMER_CARD = {"float64": 0.6e12, "int8_matrix": 300e12, "bytes": 900e9}
-WITHOUT_MATRIX_UNITS = {"float64": 0.6e12, "int8_matrix": 8e12, "bytes": 900e9}
+EMULATING = {"float64": 5e9, "float32": 1.3e12, "bytes": 60e9}
+QUICK_IN_FLOAT64 = {"float64": 5e12, "float32": 10e12, "bytes": 900e9}
 
 
 @pytest.mark.parametrize(
@@ -156,10 +158,14 @@ WITHOUT_MATRIX_UNITS = {"float64": 0.6e12, "int8_matrix": 8e12, "bytes": 900e9}
         (CONSUMER_CARD, (4096, 4096), 4096, True),
         (CONSUMER_CARD, (100, 512, 512), 512, True),
         (CONSUMER_CARD, (1_000_000, 16), 16, False),
-        (WITHOUT_MATRIX_UNITS, (4096, 4096), 4096, False),
-        ({}, (200, 200), 200, False),  # too small to measure anything for
+        (EMULATING, (1000, 1000), 1000, True),
+        (QUICK_IN_FLOAT64, (4096, 4096), 4096, False),
+        ({}, (100, 100), 100, False),  # too small to measure anything for
     ],
 )
-def test_rates_choose_the_route(geometry, monkeypatch, rates, shape, columns, gains):
-    monkeypatch.setattr(residues, "rate", lambda device, unit: rates[unit])
-    assert residues.residues_gain.__wrapped__(grilly.default_device(), shape, columns) == gains
+def test_rates_choose_the_route(monkeypatch, rates, shape, columns, gains):
+    geometry = residue_plan.Geometry(128, 64, 16, 16, 32, 32)
+    geometry = geometry if "int8_matrix" in rates else residue_plan.PORTABLE
+    monkeypatch.setattr(residue_plan, "geometry_of", lambda device: geometry)
+    monkeypatch.setattr(residue_plan, "rate", lambda device, unit: rates[unit])
+    assert residue_plan.residues_gain.__wrapped__(grilly.default_device(), shape, columns) == gains

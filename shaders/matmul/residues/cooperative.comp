@@ -1,31 +1,12 @@
-// Multiplies a tile of one plane with int8 cooperative matrices; see moduli.glsl. Needs four
-// subgroups of SUBGROUP_SIZE, each of which takes a quarter of the tile.
-//
-// A first launch multiplies the magnitudes, and marks the tiles where the rounding of the operands
-// could matter. A second multiplies the other planes for the other tiles, and keeps the remainders.
+// Multiplies planes of bytes with int8 cooperative matrices; see product.glsl. Needs four subgroups
+// of SUBGROUP_SIZE, each of which takes a quarter of the tile.
 
 #extension GL_KHR_cooperative_matrix : require
 #extension GL_KHR_memory_scope_semantics : require
 #extension GL_EXT_shader_explicit_arithmetic_types_int8 : require
 #pragma use_vulkan_memory_model
 
-#include "matmul/residues/moduli.glsl"
-
-parameters {
-    Input a;
-    Input b;
-    Input a_notes;
-    Input b_notes;
-    InOut doubts;      // one for each batch and tile; zero at first
-    InOut remainders;  // batches by tiles by moduli by TILE by TILE
-    Index batches;
-    Index slabs;
-    Divisor row_tiles;
-    Divisor column_tiles;
-    Divisor plane_count;
-    uint first_plane;
-    int least_magnitude;
-};
+#include "matmul/residues/product.glsl"
 
 // Shared memory is addressed in pieces, which a line of a matrix must not be shorter than.
 #if MATRIX_DEPTH >= 16
@@ -72,11 +53,6 @@ uvec2 own_place() {
                  gl_LocalInvocationID.x % LINE_RUNS);
 }
 
-uint64_t first_slab(uint64_t planes, Index batch, uint plane, Index tile, Index tiles) {
-    Index slabs_before = ((batch * Index(PLANES) + Index(plane)) * tiles + tile) * p.slabs;
-    return address_of(planes, slabs_before, TILE * SLAB_DEPTH);
-}
-
 void fetch_slab(uint64_t own_first_run, out uvec4 runs[TURNS]) {
     [[unroll]] for (uint turn = 0; turn < TURNS; ++turn) {
         runs[turn] = Words4(own_first_run + 16 * WORKGROUP_SIZE * turn).value;
@@ -101,37 +77,14 @@ void multiply_slabs(uint a_first, uint b_first, inout Sums sums[DOWN * ACROSS]) 
     }
 }
 
-// Whether any of four neighbouring results must come from the plain kernel.
-bool in_doubt(ivec4 magnitudes, Index row, Index column) {
-    uint of_a = load_bits4(address_of(p.a_notes, row, 4));
-    uvec4 of_b = Words4(address_of(p.b_notes, column, 4)).value;
-    bool doubt = false;
-    [[unroll]] for (int lane = 0; lane < 4; ++lane) {
-        uint either = of_a | of_b[lane];
-        bool rounded = (either & ROUNDED) != 0 && (of_a & of_b[lane] & NONZERO) != 0;
-        doubt = doubt || (either & OUT_OF_RANGE) != 0 ||
-                rounded && magnitudes[lane] < p.least_magnitude;
-    }
-    return doubt;
-}
-
 void main() {
-    Index batch = workgroup_index();
-    Index column_tile = split_off(batch, p.column_tiles);
-    Index row_tile = split_off(batch, p.row_tiles);
-    uint plane = p.first_plane + uint(split_off(batch, p.plane_count));
-    if (batch >= p.batches) {
+    if (!locate_product()) {
         return;
     }
-    Index tile = (batch * p.row_tiles.value + row_tile) * p.column_tiles.value + column_tile;
-    if (plane != MAGNITUDES && load_bits4(address_of(p.doubts, tile, 4)) != 0) {
-        return;
-    }
-
     uvec2 place = own_place();
     uint own_bytes = 16 * (place.x * LINE_RUNS + place.y);
-    uint64_t a = first_slab(p.a, batch, plane, row_tile, p.row_tiles.value) + own_bytes;
-    uint64_t b = first_slab(p.b, batch, plane, column_tile, p.column_tiles.value) + own_bytes;
+    uint64_t a = a_slabs + own_bytes;
+    uint64_t b = b_slabs + own_bytes;
     uvec4 a_next[TURNS];
     uvec4 b_next[TURNS];
     fetch_slab(a, a_next);
@@ -157,9 +110,6 @@ void main() {
     }
 
     uint band = gl_SubgroupID * BAND;
-    uint64_t remainders =
-        address_of(p.remainders, tile * Index(MODULUS_COUNT) + Index(plane), TILE * TILE);
-    bool doubt = false;
     [[unroll]] for (uint i = 0; i < DOWN; ++i) {
         [[unroll]] for (uint j = 0; j < ACROSS; ++j) {
             coopMatStore(sums[i * ACROSS + j], staged, band + j * MATRIX_COLUMNS * 4 / PIECE_BYTES,
@@ -167,25 +117,10 @@ void main() {
         }
         subgroupBarrier();
         for (uint at = gl_SubgroupInvocationID; at < MATRIX_ROWS * OWN / 4; at += SUBGROUP_SIZE) {
-            uvec4 quad = get_run(band * PIECE_BYTES / 16 + at);
-            uint row = own_row + i * MATRIX_ROWS + at / (OWN / 4);
-            uint column = own_column + at % (OWN / 4) * 4;
-            if (plane == MAGNITUDES) {
-                doubt = in_doubt(ivec4(quad),
-                                 (batch * p.row_tiles.value + row_tile) * TILE + Index(row),
-                                 (batch * p.column_tiles.value + column_tile) * TILE + Index(column)) ||
-                        doubt;
-            } else {
-                // The multiple of the modulus makes a sum of 2 ** 13 terms positive.
-                quad += moduli[plane] << 20;
-                Word(remainders + row * TILE + column).value =
-                    pack_bytes(uvec4(remainder_of(quad.x, plane), remainder_of(quad.y, plane),
-                                     remainder_of(quad.z, plane), remainder_of(quad.w, plane)));
-            }
+            write_quad(own_row + i * MATRIX_ROWS + at / (OWN / 4), own_column + at % (OWN / 4) * 4,
+                       ivec4(get_run(band * PIECE_BYTES / 16 + at)));
         }
         subgroupBarrier();
     }
-    if (doubt) {
-        atomicOr(Word(address_of(p.doubts, tile, 4)).value, 1u);
-    }
+    report_doubt();
 }
