@@ -94,7 +94,7 @@ GOALS = [
     Goal("float32 matmul, other shapes", SWEEP, "torch", 0.7),
     Goal('float32 matmul, "high"', "matmul-high", "torch", 1.4, "halves"),
     Goal("float16 matmul", "matmul-float16", "torch", 0.42, "float16"),
-    Goal("float64 matmul", "matmul-float64", "torch", 0.4, "float64"),
+    Goal("float64 matmul", "matmul-float64", "torch", 0.45, "float64"),
     Goal("cumsum", "cumsum", "cupy", 1.5),
     Goal("sort", "sort", "cupy", 0.6),
     Goal("fft2", "fft2", "cupy", 0.6),

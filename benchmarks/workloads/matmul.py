@@ -98,6 +98,13 @@ WORKLOADS = [
         flops=matmul_flops,
     ),
     Workload(
+        "matmul-complex128",
+        product,
+        lambda make: [square(make, 3000, np.float64) * factor for factor in (1 + 2j, 2 - 1j)],
+        check=checks.close(1e-13),
+        flops=lambda *operands: 4 * matmul_flops(*operands),
+    ),
+    Workload(
         "matvec-float16",
         product,
         lambda make: [square(make, 8192, np.float16), square(make, 8192, np.float16)[0]],

@@ -12,6 +12,7 @@ import pytest
 
 import grilly
 import grilly.array as xp
+from grilly._ops.product import matmul
 from grilly.array import fused as layers
 from support import assert_same, sample
 
@@ -250,6 +251,12 @@ def test_sets(size):
 def test_matmul_of_many_rows(size, dtype):
     right = whole_block(24, 24, dtype=dtype, seed=1)[0]
     check_rows(lambda a: a @ beside(a, right) + 0, size, whole_block(24, dtype=dtype))
+
+
+def test_matmul_from_residues(size, monkeypatch):
+    monkeypatch.setattr(matmul, "residues_gain", lambda *sizes: True)
+    right = whole_block(256, 24, dtype="float64", seed=1)[0]
+    check_rows(lambda a: a @ beside(a, right), size, whole_block(256, dtype="float64"))
 
 
 def test_matmul_of_stacks_and_of_long_sums(size):

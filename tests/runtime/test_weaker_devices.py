@@ -17,7 +17,11 @@ from weaker_device import SHAPES_OF_DEVICES
 TESTS = Path(__file__).parents[1]
 SEARCH_PATH = os.pathsep.join([str(TESTS), *sys.path])
 PORTABLE_AND_WIDE = "cooperative_matrix,subgroups,small_storage,narrow_index,unified_memory"
-FOR_MATRIX_UNITS = {"matmul/cooperative.comp", "matmul/halve.comp"}
+FOR_MATRIX_UNITS = {
+    "matmul/cooperative.comp",
+    "matmul/halve.comp",
+    "matmul/residues/cooperative.comp",
+}
 # The group "seeded" below runs these.
 FOR_SEEDED_NORMALS = {"random/polar.comp", "random/ziggurat.comp"}
 

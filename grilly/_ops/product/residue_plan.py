@@ -57,9 +57,10 @@ def geometry_of(device: Device) -> Geometry:
     tile, lanes = 8 * min(shape[:2]), limits["subgroup_size"]
     if tile**2 > _SUBGROUPS * lanes * device._traits.sum_registers:
         tile //= 2
-    slab_depth = 32 if 2 * tile * (64 + RUN_BYTES) > limits["shared_memory_bytes"] else 64
-    divides = slab_depth % shape[2] == tile * slab_depth % (RUN_BYTES * _SUBGROUPS * lanes) == 0
-    if not divides or not trusts_matrices(device, _dtypes.int8, shape):
+    slab_depth = 2 * shape[2]
+    fits = 2 * tile * (slab_depth + RUN_BYTES) <= limits["shared_memory_bytes"]
+    divides = slab_depth % RUN_BYTES == tile * slab_depth % (RUN_BYTES * _SUBGROUPS * lanes) == 0
+    if not (fits and divides and trusts_matrices(device, _dtypes.int8, shape)):
         return PORTABLE
     return Geometry(tile, slab_depth, *shape, lanes)
 

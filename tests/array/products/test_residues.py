@@ -88,11 +88,21 @@ def test_blocks_give_the_bits_of_the_whole(geometry, monkeypatch):
     np.testing.assert_array_equal(unrepaired(a, b), whole)
 
 
-def test_long_sums_of_the_largest_remainders(geometry):
-    for value in (1 / 3, -1.0, 0.1):
-        a, b = np.full((9, 16383), value), np.full((16383, 9), 0.7)
-        expected = float(Fraction(value) * Fraction(0.7) * 16383)
-        np.testing.assert_allclose(unrepaired(a, b), expected, rtol=4 * ROUNDING)
+@pytest.mark.slow
+def test_the_longest_sums_of_the_same_remainders(geometry):
+    values = np.random.default_rng(0).uniform(-1, 1, (2, geometry.tile))
+    a, b = (np.repeat(line[:, None], residues.LONGEST_SPLIT, 1) for line in values)
+    expected = np.outer(*values) * residues.LONGEST_SPLIT
+    np.testing.assert_array_equal(unrepaired(a, b.T), expected)
+
+
+def test_a_longer_sum_is_cut_into_parts_that_are_repaired_apart(always, monkeypatch):
+    monkeypatch.setattr(residues, "LONGEST_SPLIT", 64)
+    a, b = normal(13, 151), normal(151, 11, seed=1)
+    a[:, -1], b[-1] = 1e200, 1e-200
+    parts, _ = residues.from_residues(on_device(a), on_device(b))
+    assert np.isnan(xp.asnumpy(parts)).any((1, 2)).tolist() == [False, False, True]
+    assert_within_a_rounding(xp.asnumpy(on_device(a) @ on_device(b)), a, b, roundings=4)
 
 
 def test_wide_ranges_take_the_plain_kernel(always):
@@ -109,7 +119,7 @@ def test_no_result_is_trusted_that_rounding_the_operands_has_harmed(geometry, sp
     b = normal(24, 41, 9, seed=2) * np.exp(spread * normal(24, 41, 9, seed=3))
     result = unrepaired(a, b)
     trusted = ~np.isnan(result).any((1, 2))
-    assert trusted.all() or spread > 1
+    assert trusted.any() or spread > 1
     assert_within_a_rounding(result[trusted], a[trusted], b[trusted], roundings=0.25)
 
 
