@@ -49,7 +49,8 @@ class Geometry(NamedTuple):
 PORTABLE = Geometry(tile=64, slab_depth=16)
 
 
-def geometry_of(device: Device) -> Geometry:
+def with_matrices(device: Device) -> Geometry:
+    """PORTABLE if the device has no int8 matrices that suit."""
     shape = device.capabilities["int8_matrix"] and matrix_shape(device, _dtypes.float16)
     if not shape:
         return PORTABLE
@@ -63,6 +64,11 @@ def geometry_of(device: Device) -> Geometry:
     if not (fits and divides and trusts_matrices(device, _dtypes.int8, shape)):
         return PORTABLE
     return Geometry(tile, slab_depth, *shape, lanes)
+
+
+def geometry_of(device: Device) -> Geometry:
+    # A software driver's matrices are slow loops, which it leaves out of the probe of their rate.
+    return PORTABLE if device.kind == "software" else with_matrices(device)
 
 
 def _seconds(device: Device, amount: int, unit: Unit) -> float:

@@ -14,11 +14,13 @@ from support import counting, on_device
 ROUNDING = 2.0**-53
 
 
-@pytest.fixture(params=["the device's own", "portable"])
+@pytest.fixture(params=["matrices", "portable"])
 def geometry(request, fused, monkeypatch):
-    if request.param == "portable":
-        monkeypatch.setattr(residues, "geometry_of", lambda device: residue_plan.PORTABLE)
-    return residues.geometry_of(grilly.default_device())
+    chosen = residue_plan.PORTABLE
+    if request.param == "matrices":
+        chosen = residue_plan.with_matrices(grilly.default_device())
+    monkeypatch.setattr(residues, "geometry_of", lambda device: chosen)
+    return chosen
 
 
 @pytest.fixture
