@@ -19,8 +19,9 @@ from conformance.drivers.targets import TARGETS
 _HERE = Path(__file__).parent
 # Another release of Mesa spills a little more or less.
 _SLACK = 1.5
-# What each of Mesa's compilers calls the registers that it took, and the occupancy that they allow.
+# What each of Mesa's compilers calls its registers, its scratch memory and its occupancy.
 _REGISTERS = ("VGPRs", "Max live registers", "GPRs")
+_SCRATCH = ("Scratch size", "Scratch Memory Size", "Scratch")
 _OCCUPANCIES = {"Subgroups per SIMD": "subgroups a SIMD", "Threads": "threads a core"}
 _LARGEST = "^float32 (product|convolution|attention)$"
 _LARGEST_IN_BOTH = "^float(16|32) (product|convolution|attention)$"
@@ -46,6 +47,7 @@ class Kernel(NamedTuple):
         known = {name: int(value) for name, value in self.statistics.items()}
         parts = [f"{self.spills} spills", f"subgroups of {known['Subgroup size']}"]
         parts += [f"{known[name]} registers" for name in _REGISTERS if name in known]
+        parts += [f"{known[name]} bytes of scratch" for name in _SCRATCH if known.get(name)]
         parts += [f"{known[name]} {unit}" for name, unit in _OCCUPANCIES.items() if name in known]
         return ", ".join(parts)
 
@@ -107,7 +109,8 @@ def _check(name: str, pattern: str, lists_all: bool) -> tuple[list[str], list[st
     lines = [f"{name}: {len(spilling)} of {len(kernels)} kernels spill on {device}"]
     for kernel in kernels:
         is_largest = re.search(_LARGEST_IN_BOTH, kernel.workload) and _TILED.search(kernel.shader)
-        if lists_all or kernel.spills or is_largest:
+        has_scratch = any(map(kernel.statistics.get, _SCRATCH))
+        if lists_all or kernel.spills or has_scratch or is_largest:
             lines.append(f"  {kernel.workload:<31}{kernel.shader:<34}{kernel.describe()}")
     return lines, [*faults, *faults_of_spills(kernels, listed)]
 

@@ -79,8 +79,7 @@ def main(target: str, folder: str, pattern: str) -> None:
         setattr(module, probe, _passing(getattr(module, probe)))
     print(json.dumps(f"{device.name}, {device.driver}"), flush=True)
     for workload in filter(re.compile(pattern).search, WORKLOADS):
-        if device._has_float64 or not workload.startswith(("float64", "complex128")):
-            survey.run(workload)
+        survey.run(workload)
 
 
 if __name__ == "__main__":

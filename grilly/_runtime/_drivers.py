@@ -55,7 +55,7 @@ TABLE = (
     Entry(
         lambda it: it.driver == NVIDIA_PROPRIETARY,
         {"may_spill": False, "keeps_matrix_layout": True},
-        "The tiles were tuned on an H200, and every GPU of its driver has as many registers."
+        "The tiles were tuned on an H200, and GPUs since Maxwell have as many registers."
         " Subgroups have one width, and the instructions that multiply matrices fix their layout.",
     ),
     Entry(
