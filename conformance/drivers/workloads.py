@@ -124,8 +124,8 @@ def _norms() -> Any:
 
 def _cross_entropy() -> Any:
     logits, targets = _empty(1024, 50304), _empty(1024, dtype="int64")
-    losses, *saved = fused.cross_entropy(logits, targets, reduction="none")
-    return fused.cross_entropy_backward(losses, logits, targets, *saved)
+    losses, statistics, _ = fused.cross_entropy(logits, targets, reduction="none")
+    return fused.cross_entropy_backward(losses, logits, targets, statistics, None)
 
 
 def _pooling() -> Any:

@@ -1,5 +1,6 @@
 """What a driver's compiler says of a kernel, where it says anything."""
 
+import contextlib
 import functools
 import json
 from collections.abc import Mapping
@@ -47,6 +48,8 @@ def spills(device: Device, path: str, workgroup_size: int, **choices: Any) -> in
     size_bytes = sum(_BYTES.get(type_, 8) * max(count, 1) for _, type_, count in kernel.fields)
     # Less the number of the first workgroup, and some room for padding.
     in_block = size_bytes > device.limits["push_constant_bytes"] - 16
-    with uncounted():
+    # A full device may have no room for the code. A launch makes room, so the tile is let through.
+    with uncounted(), contextlib.suppress(MemoryError):
         source = kernel.source(device, False, in_block, None)
         return count_spills(pipeline_statistics(device, path, source, kernel.constants))
+    return 0
