@@ -21,6 +21,14 @@ from grilly._ops.product import matrix_check, tiling
 from grilly._runtime import _drivers
 from grilly._runtime._device import Device
 
+# A stub has no speed to measure, so it gets those of a middling card, whose float64 is slow.
+_RATES = {
+    "bytes": 400e9,
+    "float32": 8e12,
+    "float64": 0.1e12,
+    "float16_matrix": 32e12,
+    "int8_matrix": 64e12,
+}
 _IDLE_SHADER = "#version 460\nvoid main() {}\n"
 
 
@@ -77,6 +85,8 @@ def main(target: str, folder: str, pattern: str) -> None:
         (matrix_check, "probe_product"),
     ):
         setattr(module, probe, _passing(getattr(module, probe)))
+    for unit, rate in _RATES.items():
+        _native.set_rate(device._context, unit, rate)
     print(json.dumps(f"{device.name}, {device.driver}"), flush=True)
     for workload in filter(re.compile(pattern).search, WORKLOADS):
         survey.run(workload)

@@ -14,8 +14,8 @@ def _empty(*shape: int, dtype: str = "float32") -> Any:
     return xp.empty(shape, dtype)
 
 
-def _product(dtype: str) -> Any:
-    return _empty(2048, 2048, dtype=dtype) @ _empty(2048, 2048, dtype=dtype)
+def _product(dtype: str, side: int = 2048) -> Any:
+    return _empty(side, side, dtype=dtype) @ _empty(side, side, dtype=dtype)
 
 
 def _other_products(dtype: str) -> Any:
@@ -161,6 +161,7 @@ WORKLOADS: dict[str, Callable[[], Any]] = {
     **_each("functions", _functions, "float32 float64"),
     **_each("reductions", _reductions, "float32 float64"),
     **_each("product", _product, "float32 float16 float64 int32"),
+    **_each("small product", _product, "float64", 128),
     **_each("other products", _other_products, "float32 float16"),
     **_each("linear layer", _linear, "float32 float16"),
     **_each("convolution", _convolution, "float32 float16"),

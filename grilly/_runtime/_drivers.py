@@ -12,6 +12,7 @@ AMD, APPLE, INTEL = 0x1002, 0x106B, 0x8086
 AMD_PROPRIETARY, AMDVLK, NVIDIA_PROPRIETARY, LAVAPIPE, MOLTENVK, HONEYKRISP = 1, 2, 4, 13, 14, 26
 
 _MATRICES = ("cooperative_matrix", "bfloat16_matrix", "int8_matrix")
+_FEW_REGISTERS = {"sum_registers": 48, "roomy_invocations": 512}
 
 
 class Identity(NamedTuple):
@@ -38,6 +39,8 @@ class Traits:
     translates_to_metal: bool = False
     # The 32-bit registers that a tile's sums may take in one invocation. Operands need the rest.
     sum_registers: int = 128
+    # In a larger workgroup, each invocation has too few registers for a factorisation.
+    roomy_invocations: int = 1024
     # Whether its compiler is asked if a tile spills, which holds a first run up.
     may_spill: bool = True
     # Every pipeline deals a cooperative matrix's elements out to invocations in the same way.
@@ -86,8 +89,9 @@ TABLE = (
     ),
     Entry(
         lambda it: it.vendor == AMD and it.smallest_subgroup == 64,
-        {"sum_registers": 48},
-        "Compiled for Renoir by Mesa 26.1: on GCN, the largest tiles leave a SIMD one subgroup.",
+        _FEW_REGISTERS,
+        "Compiled for Renoir by Mesa 26.1: on GCN, the largest tiles leave a SIMD one subgroup, and"
+        " workgroups of 1,024 spill.",
     ),
     Entry(
         lambda it: it.vendor == INTEL and it.smallest_subgroup < 16,
@@ -96,8 +100,9 @@ TABLE = (
     ),
     Entry(
         lambda it: it.vendor in (INTEL, APPLE) or it.driver == HONEYKRISP,
-        {"sum_registers": 48},
-        "Compiled for the A770, B580, Iris Xe and M1 by Mesa 26.1: tiles with 64 sums spill.",
+        _FEW_REGISTERS,
+        "Compiled for the A770, B580, Iris Xe and M1 by Mesa 26.1: tiles with 64 sums spill, and on"
+        " the last two so do workgroups of 1,024.",
     ),
     Entry(
         lambda it: it.driver == LAVAPIPE,

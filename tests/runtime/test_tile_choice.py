@@ -10,6 +10,7 @@ import grilly.array as xp
 from grilly import _native
 from grilly._compiler import cache, statistics
 from grilly._ops.layers import attention_kernels
+from grilly._ops.linalg import teams
 from grilly._ops.product import matrix_check, matrix_layout, product_tuning, tiling
 from grilly.array import fused as layers
 from support import assert_same, sample
@@ -172,3 +173,12 @@ def test_a_layout_is_not_assumed_of_an_unknown_driver(device):
     side = matrices_of(device, "float16")[0]
     device._traits = dataclasses.replace(device._traits, keeps_matrix_layout=False)
     assert matrix_layout.matrix_layout(device, np.dtype("float16"), side) is None
+
+
+def test_panels_in_smaller_workgroups(device):
+    device._traits = dataclasses.replace(device._traits, roomy_invocations=512)
+    assert teams.workgroup_size(device, 1024) <= 512
+    a = sample((260, 260)) + 40 * np.eye(260, dtype="float32")
+    assert_same(xp.linalg.slogdet(xp.asarray(a))[1], np.linalg.slogdet(a)[1], rtol=1e-5)
+    tall = a[:, :16]
+    assert_same(xp.linalg.qr(xp.asarray(tall), mode="r"), np.linalg.qr(tall, mode="r"), atol=1e-3)

@@ -62,7 +62,7 @@ def test_every_shader_on_the_least_device_with_wide_indices(run_again):
         path.relative_to(sources._FOLDER).as_posix() for path in sources._FOLDER.rglob("*.comp")
     }
     # A probe runs only if the cache lacks its answer.
-    probes = {"common/probe_fma.comp", "matmul/probe_layout.comp"}
+    probes = {"common/probe_fma.comp", "matmul/probe_layout.comp", "matmul/probe_product.comp"}
     probes |= {"common/probe_rate.comp", "matmul/probe_rate.comp"}
     assert every - used - probes == FOR_MATRIX_UNITS | FOR_SEEDED_NORMALS
 

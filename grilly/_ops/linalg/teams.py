@@ -30,8 +30,8 @@ def tile_fits(x: Array, rows: int, columns: int) -> bool:
 
 
 def workgroup_size(device: Device, wanted: int) -> int:
-    """`wanted` if the device is roomy, else the size that every device allows."""
-    limits = device.limits
+    """Up to `wanted` if the device is roomy, else the size that every device allows."""
+    limits, wanted = device.limits, min(wanted, device._traits.roomy_invocations)
     roomy = limits["shared_memory_bytes"] >= _MOST_SHARED_BYTES
     return wanted if roomy and limits["workgroup_invocations"] >= wanted else WORKGROUP_SIZE
 
