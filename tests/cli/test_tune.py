@@ -140,7 +140,7 @@ def test_a_damaged_entry_is_ignored(device, tmp_path):
     (entry,) = (tmp_path / "cache").glob("*.tuning")
     constants, rates = json.loads(cache.read(entry.name))
     entry.write_bytes(entry.read_bytes()[:-3])
-    assert product_tuning.tuning_of(device) == TUNING
+    assert product_tuning.tuning_of(device) == product_tuning._untuned(device)
     for wrong in (None, [constants, {}], [[0, *constants[1:]], rates], [["7"] * 5, rates]):
         cache.write(entry.name, json.dumps(wrong).encode())
         assert product_tuning.load(device) is None
