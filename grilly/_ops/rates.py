@@ -23,25 +23,26 @@ _SHORTEST_SECONDS, _LONGEST_SECONDS = 0.004, 0.05
 _RUNS = 4
 _MOST_GROWTH = 16
 # Ends the search on a driver that runs nothing. An H200 needs about a million.
-_MOST_WORKGROUPS, _MOST_COPIES = 1 << 24, 1 << 10
+_MOST_WORKGROUPS = 1 << 24
 _STEPS, _CHAINS = 128, 16
 _MATRIX_STEPS, _MATRIX_CHAINS = 128, 4
 # More than any GPU's cache holds, where the device has memory to spare.
 _MOST_COPIED_BYTES = 256 << 20
 _COPIED_BYTES_IN_SOFTWARE = 16 << 20
+_RUNS_COPIED = 4
 _STORED = struct.Struct("<d")
 
 
-def _repeats_per_second(time: Callable[[int], float], most: int) -> float:
+def _repeats_per_second(time: Callable[[int], float]) -> float:
     """The best of a few runs, since the host and the device may have other things to do."""
-    time(1)  # compiles the kernel, or touches the memory
+    time(1)  # compiles the kernel
     wanted_seconds = min(max(_ROUND_TRIPS * time(1), _SHORTEST_SECONDS), _LONGEST_SECONDS)
     count, best, runs = 1, 0.0, 0
     while runs < _RUNS:
         seconds = max(time(count), 1e-9)
-        if seconds < wanted_seconds and count < most:
+        if seconds < wanted_seconds and count < _MOST_WORKGROUPS:
             growth = min(1.25 * wanted_seconds / seconds, _MOST_GROWTH)
-            count, runs = min(int(count * growth) + 1, most), 0
+            count, runs = min(int(count * growth) + 1, _MOST_WORKGROUPS), 0
         else:
             best, runs = max(best, count / seconds), runs + 1
     return best
@@ -71,16 +72,24 @@ def _arithmetic_probe(device: Device, unit: Unit) -> tuple[_native.Kernel, int]:
     return kernel, subgroups * _MATRIX_STEPS * _MATRIX_CHAINS * rows * columns * depth
 
 
+def _memory_probe(device: Device) -> tuple[_native.Kernel, int, int]:
+    """The kernel, the bytes that one of its workgroups moves, and those of its memory.
+
+    The driver's own copies would not do: an H200's run at a fifth of a kernel's speed.
+    """
+    most = _COPIED_BYTES_IN_SOFTWARE if device.kind == "software" else _MOST_COPIED_BYTES
+    each = 2 * WORKGROUP_SIZE * _RUNS_COPIED * 16
+    blocks = min(most, device.limits["memory_bytes"] // 16, device.limits["buffer_bytes"]) // each
+    return shader("common/probe_memory.comp", RUNS=_RUNS_COPIED, BLOCKS=blocks), each, blocks * each
+
+
 def _probe(device: Device, unit: Unit) -> float:
-    context = device._context
     if unit == "bytes":
-        most = _COPIED_BYTES_IN_SOFTWARE if device.kind == "software" else _MOST_COPIED_BYTES
-        size_bytes = min(most, device.limits["memory_bytes"] // 16, device.limits["buffer_bytes"])
-        copies = functools.partial(_native.time_copies, context, size_bytes)
-        return size_bytes * _repeats_per_second(copies, _MOST_COPIES)
-    kernel, each = _arithmetic_probe(device, unit)
-    launch = functools.partial(_native.time_launch, context, kernel)
-    return each * _repeats_per_second(launch, _MOST_WORKGROUPS)
+        kernel, each, size_bytes = _memory_probe(device)
+    else:
+        (kernel, each), size_bytes = _arithmetic_probe(device, unit), 4
+    launch = functools.partial(_native.time_launch, device._context, kernel, size_bytes)
+    return each * _repeats_per_second(launch)
 
 
 def _entry(device: Device, unit: Unit) -> str:

@@ -42,13 +42,10 @@ py::tuple limit_batches(Context& context, double seconds, uint64_t wave_workgrou
 
 vulkan::Probe probe_of(Context& context) { return {context.gpu().device, context.gpu().stream}; }
 
-double time_launch(Context& context, const Kernel& kernel, uint64_t workgroups) {
-    return probe_of(context).time_launch(kernel.variant(context, false, false, nullptr),
-                                         workgroups);
-}
-
-double time_copies(Context& context, uint64_t size_bytes, uint64_t count) {
-    return probe_of(context).time_copies(size_bytes, count);
+double time_launch(Context& context, const Kernel& kernel, uint64_t size_bytes,
+                   uint64_t workgroups) {
+    return probe_of(context).time_launch(kernel.variant(context, false, false, nullptr), workgroups,
+                                         size_bytes);
 }
 
 }  // namespace
@@ -60,7 +57,6 @@ void bind_work(py::module_& module) {
     module.def("set_rate", set_rate, Locked());
     module.def("limit_batches", limit_batches, Locked());
     module.def("time_launch", time_launch, Locked());
-    module.def("time_copies", time_copies, Locked());
     module.def(
         "free_probe_memory", [](Context& context) { probe_of(context).free_memory(); }, Locked());
 }

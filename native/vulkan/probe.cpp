@@ -23,32 +23,21 @@ Region Probe::prepare(uint64_t size_bytes) {
     return scratch_->region;
 }
 
-double Probe::time_launch(const PipelinePointer& pipeline, uint64_t workgroups) {
-    const Region word = prepare(sizeof(uint32_t));
+double Probe::time_launch(const PipelinePointer& pipeline, uint64_t workgroups,
+                          uint64_t size_bytes) {
+    const Region memory = prepare(size_bytes);
     const struct {
         uint64_t address;
         float half = 0.5F;
         uint32_t padding = 0;
-    } parameters{.address = word.address};
-    const std::array accesses{access_to(word, sizeof(uint32_t), true)};
+    } parameters{.address = memory.address};
+    const std::array accesses{access_to(memory, size_bytes, true)};
     const Clock::time_point start = Clock::now();
     stream_.dispatch({.pipeline = pipeline,
                       .parameters = std::as_bytes(std::span(&parameters, 1)),
                       .workgroups = workgroups,
                       .accesses = accesses,
                       .demand = {}});
-    stream_.wait_idle();
-    return seconds_since(start);
-}
-
-double Probe::time_copies(uint64_t size_bytes, uint64_t count) {
-    const Region source = prepare(size_bytes);
-    const Clock::time_point start = Clock::now();
-    stream_.submit_together([&] {
-        for (uint64_t turn = 0; turn < count; ++turn) {
-            stream_.copy("probe", source, source.advanced(size_bytes / 2), size_bytes / 2);
-        }
-    });
     stream_.wait_idle();
     return seconds_since(start);
 }

@@ -11,12 +11,9 @@ class Probe {
   public:
     Probe(const Device& device, Stream& stream) : device_(device), stream_(stream) {}
 
-    // Each waits for earlier work, and returns the seconds from its submission to its end.
-
-    // The kernel's parameters are an address at which it may write a word, and the float 0.5.
-    double time_launch(const PipelinePointer& pipeline, uint64_t workgroups);
-    // Each copy is from one half of that much memory to the other.
-    double time_copies(uint64_t size_bytes, uint64_t count);
+    // Waits for earlier work, and returns the seconds from the kernel's submission to its end. Its
+    // parameters are the address of so many bytes for its own use, and the float 0.5.
+    double time_launch(const PipelinePointer& pipeline, uint64_t workgroups, uint64_t size_bytes);
     void free_memory();
 
   private:

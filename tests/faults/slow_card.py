@@ -54,8 +54,11 @@ class SlowCard:
         )
 
     def compile_stub(self, device, path, source, constants, workgroup_size):
+        macros = dict(re.findall(r"#define (\w+) (\w+)\n", source))
+        if path == "common/probe_memory.comp":
+            moved = 2 * 16 * workgroup_size * int(macros["RUNS"])
+            self.delays[path] = lambda dispatch: dispatch.count * moved / BYTES_PER_SECOND
         if path == "common/probe_rate.comp":
-            macros = dict(re.findall(r"#define (\w+) (\w+)\n", source))
             dtype = "float64" if macros["T"] == "double" else "float32"
             flops = 2 * workgroup_size * int(macros["STEPS"]) * int(macros["CHAINS"])
             path = f"probe of {dtype}"

@@ -11,6 +11,7 @@ from slow_card import BYTES_PER_SECOND, FLOPS, SlowCard
 import grilly
 import grilly.array as xp
 from grilly import _native
+from grilly._ops.product import matmul
 from grilly._ops.rates import rate
 from grilly.array import fused as layers
 from support import counted
@@ -21,7 +22,7 @@ MOST_SECONDS = 0.2
 
 
 def run_on_slow_card(folder, call):
-    """It has no matrices that a product could use instead, and its rates are not yet known."""
+    """It has no cooperative matrices, and its rates are not yet known."""
     variables = {"GRILLY_DISABLE": "cooperative_matrix,int8_matrix", "GRILLY_CACHE_DIR": folder}
     print(run_with_fake_driver(folder, "test_watchdog", call, **variables).stdout)
 
@@ -41,6 +42,11 @@ def long_operations():
     card = SlowCard()
     a, images, filters = empty(8192, 8192), empty(64, 256, 56, 56), empty(256, 256, 3, 3)
     line, signal, square = empty(2**18), empty(2**24), empty(1024, 1024)
+    # This card's float32 is 64 times quicker, so it makes the product from 17 of bytes.
+    in_float64 = 17 * 2 * 8192**3 * FLOPS["float64"] / FLOPS["float32"]
+    check("product of bytes", card.seconds(lambda: a @ a, in_float64, "matmul/residues/tiled"))
+    matmul.residues_gain = lambda *sizes: False
+    _native.forget_plans()
     cases = {
         "product": (lambda: a @ a, 2 * 8192**3, "matmul/"),
         "convolution": (

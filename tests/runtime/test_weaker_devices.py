@@ -63,7 +63,7 @@ def test_every_shader_on_the_least_device_with_wide_indices(run_again):
     }
     # A probe runs only if the cache lacks its answer.
     probes = {"common/probe_fma.comp", "matmul/probe_layout.comp", "matmul/probe_product.comp"}
-    probes |= {"common/probe_rate.comp", "matmul/probe_rate.comp"}
+    probes |= {"common/probe_memory.comp", "common/probe_rate.comp", "matmul/probe_rate.comp"}
     assert every - used - probes == FOR_MATRIX_UNITS | FOR_SEEDED_NORMALS
 
 

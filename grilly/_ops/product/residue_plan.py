@@ -16,7 +16,7 @@ RUN_BYTES = 16
 _SUBGROUPS = 4
 
 # What the kernels reach of the measured rates (H200, 2048 to 4096 cubed).
-_SHARES: dict[Unit, float] = {"float64": 0.7, "float32": 0.6, "int8_matrix": 0.45, "bytes": 0.55}
+_SHARES: dict[Unit, float] = {"float64": 0.75, "float32": 0.62, "int8_matrix": 0.54, "bytes": 0.55}
 _LAUNCH_SECONDS = 60e-6
 # An operand is read twice and its planes are written. A result's remainders are written and read,
 # and it is written and searched for NaN.
