@@ -12,8 +12,6 @@ from grilly._runtime._dtypes import DType, kind_of, needs_float64
 # A cautious guess at the work of a term whose operands are loaded for it alone.
 UNTILED_WORK = 32
 
-LongKernel = _native.Kernel
-
 
 class Work(NamedTuple):
     """That of a whole launch."""

@@ -1,6 +1,7 @@
 #include "vulkan/adapter.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "vulkan/bfloat16.h"
 #include "vulkan/error.h"
@@ -230,10 +231,15 @@ void choose_queue_family(Adapter& adapter) {
     const auto families = enumerate<VkQueueFamilyProperties>([&](uint32_t* count, auto* items) {
         adapter.instance->api.GetPhysicalDeviceQueueFamilyProperties(adapter.handle, count, items);
     });
-    const auto found = std::ranges::find_if(families, [](const VkQueueFamilyProperties& family) {
-        return (family.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0;
-    });
-    if (found == families.end()) {
+    // A desktop is drawn on the graphics queue, and would stand still behind each batch there. A
+    // round trip through the other is also a tenth shorter (H200, driver 580).
+    const auto merit = [](const VkQueueFamilyProperties& family) {
+        return std::tuple((family.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0,
+                          family.timestampValidBits > 0,
+                          (family.queueFlags & VK_QUEUE_GRAPHICS_BIT) == 0);
+    };
+    const auto found = std::ranges::max_element(families, {}, merit);
+    if (found == families.end() || (found->queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) {
         adapter.missing.emplace_back("a compute queue");
         return;
     }

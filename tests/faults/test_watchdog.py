@@ -3,9 +3,10 @@
 import functools
 import sys
 
+import fake_driver
 import numpy as np
 import pytest
-from fake_driver import run_with_fake_driver
+from fake_driver import UNKNOWN, run_with_fake_driver, u32, u64
 from slow_card import BYTES_PER_SECOND, FLOPS, SlowCard
 
 import grilly
@@ -140,3 +141,31 @@ def users_kernel():
 
 def test_a_users_kernel_is_bounded_by_what_was_measured_of_it(tmp_path):
     run_on_slow_card(tmp_path, "users_kernel()")
+
+
+def choose_a_queue():
+    graphics, compute, transfer = 1, 2, 4
+    # Each with the bits of its timestamps.
+    families = [(graphics | compute, 64), (transfer, 64), (compute, 0), (compute | transfer, 64)]
+    chosen = []
+
+    def list_families(_, device, count, properties, *rest):
+        u32(count).value = len(families)
+        for index, (flags, bits) in enumerate(families if properties else ()):
+            u32(properties + 24 * index).value, u32(properties + 24 * index + 8).value = flags, bits
+        return 0
+
+    def create_device(_, device, info, *rest):
+        chosen.append(u32(u64(info + 24).value + 20).value)
+        return UNKNOWN
+
+    fake_driver.intercept(
+        {"vkGetPhysicalDeviceQueueFamilyProperties": list_families, "vkCreateDevice": create_device}
+    )
+    with pytest.raises(RuntimeError, match="vkCreateDevice"):
+        empty(1)
+    assert chosen == [3]
+
+
+def test_work_stays_off_the_graphics_queue(tmp_path):
+    run_with_fake_driver(tmp_path, "test_watchdog", "choose_a_queue()")

@@ -1,10 +1,12 @@
 """Launches the kernels that give each small job a team and a tile; see linalg/team.glsl."""
 
 import functools
+import math
 from typing import Any
 
 from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, next_power_of_two, shader
-from grilly._native import Array, Kernel
+from grilly._native import Array, Kernel, with_work
+from grilly._ops.pieces import work_in
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
 
@@ -76,4 +78,5 @@ def launch_teams(
     kernel, teams, layout = _plan(
         path, stack.device, stack.dtype, *tile_shape, least_lanes, **(choices or {})
     )
-    kernel.launch(ceiling_divide(jobs, teams), jobs=jobs, **layout, **arguments)
+    work = work_in(stack.dtype, jobs * math.prod(tile_shape) * min(tile_shape))
+    with_work(kernel, *work).launch(ceiling_divide(jobs, teams), jobs=jobs, **layout, **arguments)

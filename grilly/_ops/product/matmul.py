@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from grilly import _native
 from grilly._compiler.shader import ceiling_divide
 from grilly._native import Array
-from grilly._ops.pieces import LongKernel, long_shader
+from grilly._ops.pieces import long_shader
 from grilly._ops.product.halves import halve, halves_gain, padded
 from grilly._ops.product.product_tuning import planner
 from grilly._ops.product.residue_plan import residues_gain
@@ -68,7 +68,7 @@ class _Layout(NamedTuple):
 
 
 class _Plan(NamedTuple):
-    kernel: LongKernel
+    kernel: _native.Kernel
     workgroups: int
     splits: int
     stored_shape: tuple[int, ...]
@@ -262,7 +262,7 @@ def _at_once(a: Array, b: Array, bias: Array | None, activation: Activation | No
         plan = _plan_for(a, b, bias, activation)
         c = _views.allocate(a, plan.stored_shape, plan.stored_dtype)
     takes_epilogue = plan.takes_epilogue and not in_halves
-    if takes_epilogue and isinstance(plan.kernel, _native.Kernel):
+    if takes_epilogue:
         plan.kernel.launch_later(plan.workgroups, columns % 4 == 0, a=a, b=b, bias=bias, c=c)
     else:
         plan.kernel.launch(plan.workgroups, a=a, b=b, bias=bias, c=c)
