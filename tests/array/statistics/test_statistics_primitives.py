@@ -45,7 +45,9 @@ def test_a_warm_call_reaches_its_launch_through_two_frames(relaxed, call):
 @pytest.mark.parametrize("axis", [None, 0, 1])
 @pytest.mark.parametrize("name", ["sum", "var", "std"])
 def test_a_small_matrix_takes_one_launch(fused, name, axis):
-    x = on_device(sample((128, 128), "float64"))
+    # Emulated arithmetic is long enough to be worth spreading over the device.
+    dtype = "float64" if grilly.default_device().capabilities["float64"] else "float32"
+    x = on_device(sample((128, 128), dtype))
     with counting() as counts:
         grilly.evaluate(getattr(x, name)(axis))
     assert counts["dispatches"] == 1
