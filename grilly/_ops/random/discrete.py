@@ -167,18 +167,27 @@ def logseries(real: DType, bits: Value, p: Value) -> Value:
     return geometric.formula(real, first, exp(open_uniform.formula(real, bits) * log1p(-p)))
 
 
-@sampler("uf", LONG)
-def zipf(real: DType, bits: Value, exponent: Value) -> Value:
-    """Devroye's rejection from a Pareto distribution (1986), cut off where int64 ends."""
+def _zipf(real: DType, bits: Value, exponent: Value, end: float, log_of_end: float) -> Value:
+    """Devroye's rejection from a Pareto distribution (1986), cut off at `end`."""
 
     def attempt(
         number: Value, seed: Value, power: Value, least: Value, bound: Value
     ) -> tuple[Value, Value]:
         u, v = (open_uniform.formula(real, it) for it in attempt_bits(seed, number))
         x = at_least(np.floor(exp(-log(least + u * (1.0 - least)) / power)), 1.0)
-        return (x >= _BEYOND_INT64) | (v * x * -expm1(-power * log1p(1.0 / x)) > bound), x
+        return (x >= end) | (v * x * -expm1(-power * log1p(1.0 / x)) > bound), x
 
     power = at_most(exponent - 1.0, 64.0)
-    least, bound = exp(power * -43.66827237527655), -expm1(power * -0.6931471805599453)
+    least, bound = exp(power * -log_of_end), -expm1(power * -0.6931471805599453)
     # Each attempt succeeds at least 69 times in 100.
     return _saturated(retry(64, attempt, bits, power, least, bound))
+
+
+@sampler("uf", LONG)
+def zipf(real: DType, bits: Value, exponent: Value) -> Value:
+    return _zipf(real, bits, exponent, _BEYOND_INT64, 43.66827237527655)
+
+
+@sampler("uf", LONG)
+def zipf_within_int32(real: DType, bits: Value, exponent: Value) -> Value:
+    return _zipf(real, bits, exponent, 2.0**31, 21.487562597358306)

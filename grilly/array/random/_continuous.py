@@ -13,8 +13,14 @@ from grilly.array.random._ranges import corners, interval
 from grilly.array.random._routing import distribution
 
 _sqrt, _where = OPERATIONS["sqrt"], OPERATIONS["where"]
-# Beyond this, a sample could pass the end of int64.
-LARGEST_POISSON_MEAN = 2.0**63 - 10 * 2.0**31.5
+
+
+def largest_poisson_mean(end: int) -> float:
+    """Beyond it, a sample could reach `end`."""
+    return end - 10 * math.sqrt(end)
+
+
+LARGEST_POISSON_MEAN = largest_poisson_mean(2**63)
 
 
 def _moved(x: Array, loc: Any, scale: Any) -> Array:

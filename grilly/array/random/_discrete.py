@@ -11,7 +11,7 @@ from grilly._ops.random import continuous, discrete
 from grilly._runtime import _dtypes
 from grilly.array._common._arguments import ArrayLike, ShapeLike
 from grilly.array._common._conversion import asnumpy, cast
-from grilly.array.random._continuous import LARGEST_POISSON_MEAN
+from grilly.array.random._continuous import LARGEST_POISSON_MEAN, largest_poisson_mean
 from grilly.array.random._draw import Draw, Source, lone
 from grilly.array.random._routing import distribution, sampling
 
@@ -37,7 +37,7 @@ def draw_integers(
     source: Source, name: str, low: Any, high: Any, size: Any, dtype: Any, endpoint: bool
 ) -> Any:
     is_python_type = dtype is int or dtype is bool
-    dtype = _dtypes.as_dtype(dtype)
+    dtype = source._integer if dtype is int else _dtypes.as_dtype(dtype)
     if dtype.kind not in "biu":
         raise TypeError(f"Unsupported dtype {dtype!r} for {name}")
     draw = Draw(source, name, size, *((0, low) if high is None else (low, high)))
@@ -76,7 +76,7 @@ class DiscreteDistributions(Source):
         draw = Draw(self, "binomial", size, n, p)
         trials, chance = draw.given
         draw.check("p", "chance", chance)
-        return draw.sample(discrete.binomial, draw.as_count("n", trials), draw.as_real(chance))
+        return draw.counts(discrete.binomial, draw.as_count("n", trials), draw.as_real(chance))
 
     @distribution
     def poisson(self, lam: ArrayLike = 1.0, size: ShapeLike | None = None) -> Array:
@@ -84,8 +84,8 @@ class DiscreteDistributions(Source):
         draw = Draw(self, "poisson", size, lam)
         (mean,) = draw.given
         draw.refuse((mean < 0) | (mean != mean), "lam < 0 or lam is NaN")
-        draw.refuse(mean > LARGEST_POISSON_MEAN, "lam value too large")
-        return draw.sample(discrete.poisson, draw.as_real(mean))
+        draw.refuse(mean > largest_poisson_mean(draw.integers_end), "lam value too large")
+        return draw.counts(discrete.poisson, draw.as_real(mean))
 
     @distribution
     def negative_binomial(self, n: ArrayLike, p: ArrayLike, size: ShapeLike | None = None) -> Array:
@@ -98,7 +98,7 @@ class DiscreteDistributions(Source):
         draw.refuse(reach / LARGEST_POISSON_MEAN > chance, "n too large or p too small")
         successes, chance = map(draw.as_real, draw.given)
         mean = draw.sample(continuous.gamma, successes) * (1.0 - chance) / chance
-        return draw.sample(discrete.poisson, OPERATIONS["minimum"](mean, LARGEST_POISSON_MEAN))
+        return draw.counts(discrete.poisson, OPERATIONS["minimum"](mean, LARGEST_POISSON_MEAN))
 
     @distribution
     def geometric(self, p: ArrayLike, size: ShapeLike | None = None) -> Array:
@@ -106,7 +106,7 @@ class DiscreteDistributions(Source):
         draw = Draw(self, "geometric", size, p)
         (chance,) = draw.given
         draw.refuse((chance <= 0) | (chance > 1) | (chance != chance), "p <= 0, p > 1 or p is NaN")
-        return draw.sample(discrete.geometric, draw.as_real(chance))
+        return draw.counts(discrete.geometric, draw.as_real(chance))
 
     @distribution
     def hypergeometric(
@@ -118,7 +118,7 @@ class DiscreteDistributions(Source):
         too_many = (good >= MOST_ITEMS) | (bad >= MOST_ITEMS)
         draw.refuse(too_many, f"both ngood and nbad must be less than {MOST_ITEMS}")
         draw.refuse(good + bad < drawn, "ngood + nbad < nsample")
-        return draw.sample(discrete.hypergeometric, good, bad, drawn)
+        return draw.counts(discrete.hypergeometric, good, bad, drawn)
 
     @distribution
     def logseries(self, p: ArrayLike, size: ShapeLike | None = None) -> Array:
@@ -126,7 +126,7 @@ class DiscreteDistributions(Source):
         draw = Draw(self, "logseries", size, p)
         (base,) = draw.given
         draw.refuse((base < 0) | (base >= 1) | (base != base), "p < 0, p >= 1 or p is NaN")
-        return draw.sample(discrete.logseries, draw.as_real(base))
+        return draw.counts(discrete.logseries, draw.as_real(base))
 
     @distribution
     def zipf(self, a: ArrayLike, size: ShapeLike | None = None) -> Array:
@@ -134,4 +134,5 @@ class DiscreteDistributions(Source):
         draw = Draw(self, "zipf", size, a)
         (exponent,) = draw.given
         draw.refuse((exponent <= 1) | (exponent != exponent), "a <= 1 or a is NaN")
-        return draw.sample(discrete.zipf, draw.as_real(exponent))
+        sampler = discrete.zipf if draw.integer == _dtypes.int64 else discrete.zipf_within_int32
+        return draw.counts(sampler, draw.as_real(exponent))

@@ -7,6 +7,7 @@ import numpy as np
 
 from grilly import _native
 from grilly._native import Array
+from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.random.sampler import Sampler
 from grilly._runtime import _device, _dtypes, _recording
 from grilly._runtime._device import Device
@@ -29,6 +30,7 @@ class Source:
     _counter: Counter
     _numpys: Any  # NumPy's own Generator or RandomState, on the same bit generator
     _device: Device | None
+    _integer: DType = _dtypes.int64  # of counts and indices
 
 
 def shape_of(name: str, size: ShapeLike | None) -> tuple[int, ...]:
@@ -87,6 +89,8 @@ class Draw:
         beside: Sequence[Any] = (),
     ) -> None:
         self.name, self._stream = name, source._counter.stream
+        self.integer = source._integer
+        self.integers_end = 1 << (8 * self.integer.itemsize - 1)
         self._checks: list[tuple[Array, Exception]] = []
         self.given: list[Any] = list(parameters)
         shapes = []
@@ -152,9 +156,19 @@ class Draw:
         if type(value) not in _NUMBERS and kind_of(value.dtype) == "f":
             self.refuse(value != value // 1, f"{name} must hold integers", TypeError)
         self.refuse(value < 0, f"{name} < 0")
-        if type(value) in _NUMBERS or value.dtype.kind in "ufO":
-            self.refuse(value >= 2**63, f"{name} does not fit int64", OverflowError)
+        if type(value) in _NUMBERS or not np.can_cast(value.dtype, self.integer):
+            message = f"{name} does not fit {self.integer}"
+            self.refuse(value >= self.integers_end, message, OverflowError)
         return int(value) if type(value) in _NUMBERS else self.placed(value, _dtypes.int64)
+
+    def as_integers(self, counts: Array) -> Array:
+        """From int64 to the generator's own dtype. Too large a count becomes the largest."""
+        if self.integer == _dtypes.int64:
+            return counts
+        return cast(OPERATIONS["minimum"](counts, self.integers_end - 1), self.integer)
+
+    def counts(self, sampler: Sampler, *parameters: Any) -> Array:
+        return self.as_integers(self.sample(sampler, *parameters))
 
     def check(self, name: str, rule: str, value: Any) -> None:
         """Rules are "any", ">= 0" and "> 0", which let NaN through as NumPy does, and "chance"."""

@@ -33,6 +33,7 @@ class RandomState(Distributions, _Numpys, metaclass=StandsForNumpys):
 
     __module__ = "grilly.array.random"
     _allows_reversed_range = True
+    _integer = np.dtype("long")  # C's, which has 32 bits on Windows
 
     def __init__(self, seed: Any = None, *, device: DeviceLike | None = None) -> None:
         self._device = None if device is None else Device(device)
@@ -113,7 +114,10 @@ class RandomState(Distributions, _Numpys, metaclass=StandsForNumpys):
         size: ShapeLike | None = None,
         dtype: DTypeLike = int,
     ) -> Any:
-        """Integers from `low` up to but not including `high`, or from 0 up to `low`."""
+        """Integers from `low` up to but not including `high`, or from 0 up to `low`.
+
+        As in NumPy, the dtype `int` stands for C's `long` here, which is int32 on Windows.
+        """
         return draw_integers(self, "randint", low, high, size, dtype, False)
 
     @sampling
@@ -126,8 +130,10 @@ class RandomState(Distributions, _Numpys, metaclass=StandsForNumpys):
 
     @sampling
     def tomaxint(self, size: ShapeLike | None = None) -> Any:
-        """Integers from 0 to the largest int64."""
-        return self.randint(2**63, size=size)
+        """int64 values from 0 to the largest of C's `long`."""
+        end = np.iinfo(self._integer).max + 1
+        drawn = draw_integers(self, "tomaxint", end, None, size, np.int64, False)
+        return drawn.item() if isinstance(drawn, np.generic) else drawn
 
     @sampling
     def multivariate_normal(

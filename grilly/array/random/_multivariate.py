@@ -147,4 +147,5 @@ class MultivariateDistributions(Source):
             chance = _where(left > 0, left / (left + right), 0.0)
             return draw.sample(discrete.binomial, counts, chance, shape=counts.shape)
 
-        return _share_out(_views.broadcast(draw.as_count("n", trials), shape), weights, split)
+        totals = _views.broadcast(draw.as_count("n", trials), shape)
+        return draw.as_integers(_share_out(totals, weights, split))

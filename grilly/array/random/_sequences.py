@@ -48,7 +48,10 @@ def permutation(source: Source, x: Any, axis: int) -> Any:
     draw = Draw(source, "permutation", None, beside=[x])
     if isinstance(x, int) or (getattr(x, "ndim", 1) == 0 and x.dtype.kind in "iu"):
         axis_of(draw.name, axis, 1)
-        return _order(draw, (max(operator.index(x), 0),))
+        order = _order(draw, (max(operator.index(x), 0),))
+        # In NumPy's legacy function, a NumPy integer has a say in the dtype.
+        is_wider = not isinstance(x, int) and not np.can_cast(x.dtype, draw.integer)
+        return order if is_wider else draw.as_integers(order)
     x = as_population(draw, x)
     axis = axis_of(draw.name, axis, x.ndim)
     return taken(x, _order(draw, (x.shape[axis],)), axis)
@@ -153,7 +156,7 @@ def choice(source: Source, a: Any, size: Any, replace: bool, p: Any, axis: int) 
         draw.refuse(
             choices <= 0 < count, "a must be a positive integer unless no samples are taken"
         )
-        draw.refuse(choices > 2**63, "a is out of bounds for int64")
+        draw.refuse(choices > draw.integers_end, f"a is out of bounds for {draw.integer}")
     else:
         axis = axis_of(draw.name, axis, population.ndim)
         choices = population.shape[axis]
@@ -175,6 +178,6 @@ def choice(source: Source, a: Any, size: Any, replace: bool, p: Any, axis: int) 
             indices = _weighted_distinct(draw, count, chances)
         indices = _views.reshaped(indices, draw.shape) if draw.shape else indices[0]
     if is_range:
-        return lone(indices, size)
+        return lone(draw.as_integers(indices), size)
     chosen = taken(population, indices, axis)
     return chosen if type(a) is Array else lone(chosen, size, as_numpy=True)

@@ -46,6 +46,7 @@ class Call(Source):
     def __init__(self, source: Source, name: str, device: Device) -> None:
         self.name, self.device = name, device
         self._counter, self._numpys, self._device = source._counter, source._numpys, device
+        self._integer = source._integer
 
     @property
     def is_legacy(self) -> bool:

@@ -102,7 +102,7 @@ def integers(
     one = standard.rehearse(call, low, high, None, dtype, **options)
     first, end = (0, int(low)) if high is None else (int(low), int(high))
     last = end if options.get("endpoint") else end - 1
-    found = np.dtype("long" if call.is_legacy and dtype is int else dtype)
+    found = call._integer if dtype is int else np.dtype(dtype)
     if first == last:
         values = _native.as_scalar(full(shape, first, found, device=call.device))
     else:

@@ -83,7 +83,7 @@ def choice(
             return NotImplemented
         axis = axis_of(call.name, axis, population.ndim)
         choices = population.shape[axis]
-    is_plain = replace and 1 < choices < 2**63 and math.prod(draw.shape) > 0
+    is_plain = replace and 1 < choices < draw.integers_end and math.prod(draw.shape) > 0
     if is_plain and p is None:
         indices = standard.integers(call, draw.shape, 0, choices - 1, _dtypes.int64)
     elif is_plain:
@@ -93,7 +93,7 @@ def choice(
         drawn = call.by_numpy("choice", choices, size, replace, p, **options)
         indices = draw.placed(drawn, _dtypes.int64)
     if is_range:
-        return lone(indices, size)
+        return lone(draw.as_integers(indices), size)
     chosen = take(population, indices, axis=axis)
     return chosen if type(a) is Array else lone(chosen, size, as_numpy=True)
 
