@@ -26,6 +26,7 @@ foreach(folder storage graph launch plans host python vulkan)
 endforeach()
 set_source_files_properties(
   native/storage/python_api.cpp native/host/planes.cpp native/vulkan/compiler.cpp
+  native/vulkan/workers.cpp  # the macros of windows.h must not reach other files
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(_native PRIVATE native)
 # One file alone sees glslang, so that a change of glslang rebuilds no other.

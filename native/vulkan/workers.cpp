@@ -4,9 +4,14 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
-#include <system_error>
 #include <thread>
 
+#ifdef _WIN32
+#include <process.h>
+#include <windows.h>
+#else
+#include <pthread.h>
+#endif
 #ifdef __linux__
 #include <sched.h>
 #endif
@@ -16,6 +21,39 @@ namespace {
 
 // A driver's compiler can take hundreds of megabytes for one kernel.
 constexpr size_t most_workers = 16;
+// Compilers recurse over expressions. A std::thread has 512 KiB on macOS, which glslang overflows
+// with a sum of a thousand terms.
+constexpr unsigned stack_bytes = 8U << 20;
+
+// Calls `owner->work()` on a thread that nobody joins. False if the system has no thread to spare.
+template <typename Owner>
+bool start_thread(Owner* owner) {
+#ifdef _WIN32
+    const auto run = [](void* given) -> unsigned {
+        static_cast<Owner*>(given)->work();
+        return 0;
+    };
+    const uintptr_t thread = _beginthreadex(nullptr, stack_bytes, run, owner,
+                                            STACK_SIZE_PARAM_IS_A_RESERVATION, nullptr);
+    if (thread != 0) {
+        CloseHandle(reinterpret_cast<HANDLE>(thread));
+    }
+    return thread != 0;
+#else
+    const auto run = [](void* given) -> void* {
+        static_cast<Owner*>(given)->work();
+        return nullptr;
+    };
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, stack_bytes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_t thread{};
+    const bool started = pthread_create(&thread, &attributes, run, owner) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
+#endif
+}
 
 size_t count_usable_cores() {
 #ifdef __linux__
@@ -30,13 +68,9 @@ class Workers {
   public:
     void add(std::packaged_task<void()> task) {
         std::unique_lock lock(mutex_);
-        if (tasks_.size() >= idle_ && started_ < wanted_) {
-            try {
-                std::thread([this] { work(); }).detach();
-                ++started_;
-                ++idle_;
-            } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer will do
-            }
+        if (tasks_.size() >= idle_ && started_ < wanted_ && start_thread(this)) {
+            ++started_;
+            ++idle_;
         }
         if (started_ == 0) {
             lock.unlock();
@@ -46,7 +80,6 @@ class Workers {
         added_.notify_one();
     }
 
-  private:
     [[noreturn]] void work() {
         std::unique_lock lock(mutex_);
         while (true) {
@@ -61,6 +94,7 @@ class Workers {
         }
     }
 
+  private:
     std::mutex mutex_;
     std::condition_variable added_;
     std::deque<std::packaged_task<void()>> tasks_;
