@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parent.parent
 TOOLS = sysconfig.get_path("scripts")
 FORMS = ("wheel", "cmeel", "sdist", "git")
 CURRENT_GLSLANG = ROOT / ".glslang"
+REPORT_SECONDS = "40"
 
 # Words from each licence that the package must carry.
 LICENCES = {
@@ -113,9 +114,12 @@ def attempt(folder: Path, form: str, interpreter: str | None) -> str:
     run(folder, python, "-m", "pip", "install", "--no-compile", f"grilly{extras} @ {source}")
     tag = check_package(folder, python, form)
 
-    run(folder, python.with_name("grilly"), "doctor")
     if not extras:
-        return tag
+        # The first checks are of every family of kernels.
+        run(folder, python.with_name("grilly"), "doctor", "--report", "--seconds", REPORT_SECONDS)
+        checks = (folder / "grilly-report.txt").read_text(encoding="utf-8").count(" s  ok\n")
+        return f"{tag}, {checks} checks"
+    run(folder, python.with_name("grilly"), "doctor")
     shutil.copytree(ROOT / "examples", folder / "examples")
     report = run(folder, python, "-m", "examples.demo", "--output", "pictures")
     # The demo passes over the programs whose libraries are absent.

@@ -9,6 +9,8 @@ from grilly import __version__
 from grilly._cli import _run
 from grilly._runtime import _device
 
+_REPORT_SECONDS = 300
+
 
 def _describe(device: _device.Device) -> str:
     lines = [f"{device}  {device.name} ({device.kind})", f"  driver: {device.driver}"]
@@ -40,10 +42,18 @@ def _info() -> int:
     return 0
 
 
-def _examine() -> int:
+def _examine(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
     from grilly._cli import _doctor
+    from grilly._cli._doctor import report
 
-    return _doctor.run()
+    if options.report is False:
+        if options.seconds is not None:
+            parser.error("--seconds is for --report")
+        return _doctor.run()
+    seconds = _REPORT_SECONDS if options.seconds is None else options.seconds
+    if not 1 <= seconds <= 24 * 3600:
+        parser.error(f"--seconds takes from 1 to 86400, not {seconds:g}")
+    return report.run(options.report, seconds)
 
 
 def _tune_default_device() -> int:
@@ -70,11 +80,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
     commands.add_parser("info", help="list the devices and what they can do")
-    commands.add_parser(
+    doctor = commands.add_parser(
         "doctor",
         help="say why a GPU cannot be used and what to install; test each usable one",
         description="The exit status is 0 if programs will run on a Vulkan device, 1 if they will"
         " not, and 3 if a device fails the self-test.",
+    )
+    doctor.add_argument(
+        "--report",
+        nargs="?",
+        default=False,
+        metavar="FILE",
+        help="check every family of kernels, measure speeds, and write it all to a new file, by"
+        " default grilly-report.txt. Nothing is sent anywhere",
+    )
+    doctor.add_argument(
+        "--seconds", type=float, help=f"the report's time limit (default: {_REPORT_SECONDS})"
     )
     commands.add_parser("tune", help="measure the default device, to plan its matrix products")
     run = commands.add_parser(
@@ -89,7 +110,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.command == "run":
         return _run_program(run, options)
     try:
-        return {"info": _info, "doctor": _examine, "tune": _tune_default_device}[options.command]()
+        if options.command == "doctor":
+            return _examine(doctor, options)
+        return {"info": _info, "tune": _tune_default_device}[options.command]()
     except (RuntimeError, ValueError) as error:
         print(f"grilly: {error}", file=sys.stderr)
         return 1

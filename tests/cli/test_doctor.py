@@ -105,10 +105,8 @@ def test_a_crash_or_a_hang_is_survived(tmp_path, monkeypatch, code, failure):
     (tmp_path / "grilly_faulty_probe.py").write_text(code)
     run_child = facts.run_child
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    monkeypatch.setattr(facts, "run_child", lambda module: run_child("grilly_faulty_probe"))
-    if "sleep" in code:
-        monkeypatch.setattr(facts, "_CHILD_SECONDS", 0.2)
-    vulkan = facts.ask_vulkan()
+    monkeypatch.setattr(facts, "run_child", lambda _, **x: run_child("grilly_faulty_probe", **x))
+    vulkan = facts.ask_vulkan(0.2 if "sleep" in code else 300)
     assert failure in vulkan.crash
     assert list(remedies(Machine(DEBIAN), vulkan)) == ["A driver crashes or hangs"]
 

@@ -13,7 +13,8 @@ from grilly._runtime._settings import settings
 
 HEALTHY = 0
 NO_DEVICE = 1
-SELF_TEST_FAILED = 3  # argparse takes 2
+BAD_USAGE = 2  # as argparse has it
+SELF_TEST_FAILED = 3
 
 _COLUMNS = 100
 
@@ -59,7 +60,7 @@ def run() -> int:
     failed = [label for label, name in facts.vulkan.usable.items() if not _test(label, name)]
     if failed:
         print(f"The self-test failed on {', '.join(failed)}. Update the driver, or choose another")
-        print("device with GRILLY_DEVICE. Include this report if you file a bug.")
+        print("device with GRILLY_DEVICE. For a bug report, run `grilly doctor --report`.")
         return SELF_TEST_FAILED
     if facts.vulkan.default not in facts.vulkan.usable:
         print("Programs will not run on a Vulkan device.")

@@ -21,7 +21,7 @@ DRIVER_VARIABLES = (
     "VK_LOADER_DRIVERS_SELECT",
     "VK_LOADER_DRIVERS_DISABLE",
 )
-_VARIABLES = (
+VARIABLES = (
     *DRIVER_VARIABLES,
     "VK_ADD_DRIVER_FILES",
     "__EGL_VENDOR_LIBRARY_FILENAMES",
@@ -35,7 +35,7 @@ _CONTAINER_VARIABLES = ("container", "KUBERNETES_SERVICE_HOST", "NVIDIA_VISIBLE_
 _SYSTEM_FOLDERS = ("etc/xdg", "etc", "usr/local/share", "usr/share")
 _PCI_VENDORS = {"0x10de": "NVIDIA", "0x1002": "AMD", "0x8086": "Intel"}
 _PCI_DISPLAY_CLASS = "0x03"
-_CHILD_SECONDS = 300
+_CHILD_SECONDS = 300.0
 _MOST_MESSAGES = 8
 
 
@@ -86,7 +86,14 @@ class Outcome(NamedTuple):
     failure: str  # empty after success
 
 
-def run_child(module: str, *arguments: str) -> Outcome:
+def describe_status(status: int) -> str:
+    """How a process ended. On Windows a crash is a status such as 0xC0000005."""
+    if status < 0:
+        return f"was ended by signal {-status}"
+    return f"ended with status {status if status < 256 else hex(status)}"
+
+
+def run_child(module: str, *arguments: str, seconds: float = _CHILD_SECONDS) -> Outcome:
     """Runs a module in its own process, since a faulty driver can crash or hang its caller."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache_folder:
         # The empty cache makes the compiler part of what is tried.
@@ -98,18 +105,17 @@ def run_child(module: str, *arguments: str) -> Outcome:
                 capture_output=True,
                 text=True,
                 errors="replace",
-                timeout=_CHILD_SECONDS,
+                timeout=seconds,
             )
         except subprocess.TimeoutExpired:
-            return Outcome("", (), f"did not finish in {_CHILD_SECONDS} s")
+            return Outcome("", (), f"did not finish in {seconds:g} s")
     lines = dict.fromkeys(" ".join(line.split()) for line in done.stderr.splitlines() if line)
-    status = done.returncode
-    failure = f"was ended by signal {-status}" if status < 0 else f"ended with status {status}"
-    return Outcome(done.stdout, tuple(lines)[-_MOST_MESSAGES:], failure if status else "")
+    failure = describe_status(done.returncode) if done.returncode else ""
+    return Outcome(done.stdout, tuple(lines)[-_MOST_MESSAGES:], failure)
 
 
-def ask_vulkan() -> Vulkan:
-    outcome = run_child("grilly._cli._doctor.probe")
+def ask_vulkan(seconds: float) -> Vulkan:
+    outcome = run_child("grilly._cli._doctor.probe", seconds=seconds)
     if outcome.failure:
         return Vulkan(crash=outcome.failure, messages=outcome.messages)
     # Drivers and layers print too.
@@ -180,12 +186,12 @@ def inspect_linux(root: Path, environment: Mapping[str, str]) -> Machine:
 
 
 def _variables(environment: Mapping[str, str]) -> dict[str, str]:
-    return {name: environment[name] for name in _VARIABLES if environment.get(name)}
+    return {name: environment[name] for name in VARIABLES if environment.get(name)}
 
 
-def gather(settings: Settings) -> Facts:
+def gather(settings: Settings, seconds: float = _CHILD_SECONDS) -> Facts:
     if platform.system() == "Linux":
         machine = inspect_linux(Path("/"), os.environ)
     else:
         machine = Machine(systems=(sys.platform,), variables=_variables(os.environ))
-    return Facts(machine, ask_vulkan(), settings)
+    return Facts(machine, ask_vulkan(seconds), settings)
