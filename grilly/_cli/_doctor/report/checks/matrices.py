@@ -1,11 +1,13 @@
 """Matrix products, with and without cooperative matrices, and factorisations."""
 
+from collections.abc import Callable
 from typing import Any
 
 import grilly
 from grilly._cli._doctor.report.checks.agreement import overall
 from grilly._cli._doctor.report.checks.check import COMPLEX, FLOATS, WIDE_FLOATS, Data, check
 from grilly._ops.product.halves import halves_gain
+from grilly._ops.product.residue_plan import residues_gain
 
 
 @check("product", [*FLOATS, *COMPLEX, "int32", "int8"], overall(32), portable=True)
@@ -24,13 +26,22 @@ def batches_and_vectors(xp: Any, data: Data) -> Any:
     return batches, data.spread(301, 999) @ data.spread(999)
 
 
-@check("product", ["float32"], overall(512), needs="cooperative_matrix")
-def in_float16_parts(xp: Any, data: Data) -> Any:
-    """The matrices are the smallest for which that way is chosen, if it ever is."""
+def _smallest_that(gains: Callable[..., bool], data: Data) -> tuple[Any, Any]:
+    """The smallest matrices for which a way to multiply is chosen on this device, if it is."""
     device = grilly.default_device()
-    sides = (side for side in (256, 512, 1024, 2048) if halves_gain(device, (side, side), side))
+    sides = (side for side in (256, 512, 1024, 2048) if gains(device, (side, side), side))
     side = 256 if device.kind == "host" else next(sides, 256)
-    a, b = data.spread(side, side), data.spread(side, side)
+    return data.spread(side, side), data.spread(side, side)
+
+
+@check("product", ["float64"], overall(32), portable=True)
+def from_bytes_where_quicker(xp: Any, data: Data) -> Any:
+    return xp.matmul(*_smallest_that(residues_gain, data))
+
+
+@check("product", ["float32"], overall(512), needs="cooperative_matrix")
+def from_float16_where_quicker(xp: Any, data: Data) -> Any:
+    a, b = _smallest_that(halves_gain, data)
     grilly.set_float32_matmul_precision("high")
     try:
         return a @ b
