@@ -24,6 +24,7 @@ TREE = FOLDER / "ü 木"
 COMPILER = "x86_64-w64-mingw32-{}-posix"
 DEBIAN_PACKAGES = "g++-mingw-w64-x86-64-posix wine wine64 xvfb"
 COPIED = ("grilly", "grilly_nn", "tests", "shaders", "tools", "examples", "conformance")
+REPORT_SECONDS = "120"
 # Wine 8 lacks the WMI that `platform` asks since Python 3.12.
 SITE = "import sys; sys.modules['_wmi'] = None\n"
 
@@ -78,8 +79,8 @@ def wine_environment() -> Iterator[dict[str, str]]:
             "DISPLAY": f":{int(server.stdout.readline())}",
             "WINEPREFIX": str(FOLDER / "wine"),
             "WINEDEBUG": "-all",
-            # Microsoft's C library, which comes with Python, and no offer to install Mono or Gecko.
-            "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml=;winemenubuilder.exe=",
+            # Microsoft's C library, which comes with Python; no Mono, Gecko, menus or debugger.
+            "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml,winemenubuilder.exe,winedbg.exe=",
             "LC_ALL": "C.UTF-8",
             "PYTHONIOENCODING": "utf-8",
         }
@@ -113,7 +114,12 @@ def main(arguments: list[str]) -> int:
     build(packages)
     if arguments[:1] == ["python"]:
         return run_python(arguments[1:])
-    return run_python(["-m", "pytest", *(arguments or ["@tools/core_tests.txt"])])
+    if arguments:
+        return run_python(["-m", "pytest", *arguments])
+    # The tests cover files, processes and C's types, and the report's first checks the kernels.
+    (TREE / "grilly-report.txt").unlink(missing_ok=True)
+    report = run_python(["-m", "grilly", "doctor", "--report", "--seconds", REPORT_SECONDS])
+    return run_python(["-m", "pytest", "@tools/core_tests.txt"]) or report
 
 
 if __name__ == "__main__":

@@ -63,7 +63,7 @@ def test_as_in_numpy(call, mode):
     ours, numpys = call(xp), call(np)
     assert ours.dtype == numpys.dtype
     assert ours.tolist() == numpys.tolist()
-    on_device = numpys.dtype.isnative and numpys.dtype.char in "?ild"
+    on_device = numpys.dtype.isnative and numpys.dtype.char in "?ilqd"
     assert type(ours) is (xp.ndarray if on_device else np.ndarray)
 
 

@@ -15,7 +15,7 @@ from grilly.array import fused
 
 _SHORT_SECONDS = 0.03  # the next size is up to eight times the work
 _SHORT_SECONDS_OF_NUMPY = 0.02
-# A GPU raises its clock only under lasting work, so the largest size runs for this long.
+# A size that may be the last runs this long: a GPU's clock, and NumPy's threads, are slow to start.
 _TIMED_SECONDS = 0.25
 _LENGTHS = tuple(1 << power for power in (16, 19, 22, 25))
 _SIDES = (256, 512, 1024, 2048, 4096)
@@ -64,22 +64,23 @@ class Benchmark(NamedTuple):
             times.append(time.perf_counter() - start)
         return min(times)
 
-    def _rate(self, device: Device | None, short: float, timed: float) -> tuple[float, int]:
+    def _rate(self, device: Device | None, short: float) -> tuple[float, int]:
         """The work in a second, at the largest size that is reached."""
         room = device.limits.get("memory_bytes", 2**63) // 8 if device else 2**63
         for size in self.sizes:
             operands = self._operands(size, device)
             seconds = self._least_seconds(operands, device, 0)
-            if seconds > short or 8 * sum(it.nbytes for it in operands) > room:
+            is_last = size == self.sizes[-1] or 8 * sum(it.nbytes for it in operands) > room
+            if (is_last or seconds > short) and seconds < _TIMED_SECONDS:
+                seconds = min(seconds, self._least_seconds(operands, device, _TIMED_SECONDS))
+            if is_last or seconds > short:
                 break
-        if seconds < timed:
-            seconds = min(seconds, self._least_seconds(operands, device, timed))
         return self.amount(size) / seconds, size
 
     def measure(self, device: Device) -> str:
-        rate, size = self._rate(device, _SHORT_SECONDS, _TIMED_SECONDS)
+        rate, size = self._rate(device, _SHORT_SECONDS)
         host = Device("cpu") if self.on_cpu else None
-        numpys, its_size = self._rate(host, _SHORT_SECONDS_OF_NUMPY, _SHORT_SECONDS_OF_NUMPY)
+        numpys, its_size = self._rate(host, _SHORT_SECONDS_OF_NUMPY)
         return (
             f"{rate:,.1f} {self.unit} at size {size:,}; NumPy {numpys:,.1f} at {its_size:,};"
             f" ratio {rate / numpys:.3g}"

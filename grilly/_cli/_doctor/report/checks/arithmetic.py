@@ -1,5 +1,6 @@
 """Elementwise kernels, and the corners of arithmetic in which drivers differ."""
 
+import math
 from typing import Any
 
 import ml_dtypes
@@ -74,10 +75,15 @@ def complex_functions(xp: Any, data: Data) -> Any:
     return xp.stack([a * b, a / b, xp.sqrt(a), xp.exp(a)])
 
 
-@check("math", WIDE_FLOATS, overall(64), on_cpu=True)
+@check("math", WIDE_FLOATS, overall(64))
 def special_functions(xp: Any, data: Data) -> Any:
-    x, y = data.between(0.1, 5, 999), data.between(0.1, 5, 999)
-    return xp.special.erf(x), xp.special.gammaln(x), xp.special.gammainc(x, y)
+    """The references need no SciPy, which a user may lack."""
+    x, threes = data.between(0.1, 5, 999), data.given(np.full(999, 3))
+    if xp is np or data.device == "cpu":
+        x = np.asarray(x, np.float64)
+        erf, gammaln = np.vectorize(math.erf)(x), np.vectorize(math.lgamma)(x)
+        return erf, gammaln, 1 - np.exp(-x) * (1 + x + x * x / 2)
+    return xp.special.erf(x), xp.special.gammaln(x), xp.special.gammainc(threes, x)
 
 
 @check("corner cases", FLOATS, portable=True)
