@@ -25,8 +25,8 @@ COMPILER = "x86_64-w64-mingw32-{}-posix"
 DEBIAN_PACKAGES = "g++-mingw-w64-x86-64-posix wine wine64 xvfb"
 COPIED = ("grilly", "grilly_nn", "tests", "shaders", "tools", "examples", "conformance")
 REPORT_SECONDS = "120"
-# Wine 8 lacks the WMI that `platform` asks since Python 3.12.
-SITE = "import sys; sys.modules['_wmi'] = None\n"
+# It puts TREE on the path. Wine 8 lacks the WMI that `platform` asks since Python 3.12.
+SITE = f"import sys; sys.path.append('Z:' + {str(TREE)!a}); sys.modules['_wmi'] = None\n"
 
 
 def check_programs() -> None:
@@ -110,7 +110,7 @@ def main(arguments: list[str]) -> int:
     check_programs()
     requirements = SETTINGS["project"]["dependencies"] + SETTINGS["dependency-groups"]["core-tests"]
     packages = install_python(PYTHON, "win-64", "win_amd64", requirements)
-    (packages / "wine.pth").write_text(f"{SITE}../../../{TREE.name}\n", encoding="utf-8-sig")
+    (packages / "wine.pth").write_text(SITE, encoding="ascii")
     build(packages)
     if arguments[:1] == ["python"]:
         return run_python(arguments[1:])

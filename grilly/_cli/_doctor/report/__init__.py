@@ -86,8 +86,8 @@ def _write(output: Output, seconds: float) -> int:
 
 def run(path: str | None, seconds: float) -> int:
     """Returns the command's exit status."""
-    censor = Censor({*_VARIABLES, *gathering.VARIABLES})
     try:
+        censor = Censor({*_VARIABLES, *gathering.VARIABLES})
         with create(path) as file:
             status = _write(Output(file, censor), seconds)
     except OSError as error:

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-import ml_dtypes
 import numpy as np
+
+import grilly.array
 
 # From the magnitudes of a result computed in doubles, and the limits of the dtype under test.
 Bound = Callable[[Any, Any], Any]
@@ -59,7 +60,7 @@ def _difference(actual: Any, expected: Any, bound: Bound | None, dtype: str) -> 
         return f"is {actual.dtype} {actual.shape}, not {expected.dtype} {expected.shape}"
     right = _identical(actual, expected)
     if bound is not None and not is_exact:
-        limits = ml_dtypes.finfo(ml_dtypes.bfloat16 if dtype == "bfloat16" else dtype)
+        limits = grilly.array.finfo(dtype)
         is_near = np.abs(_as_doubles(actual) - expected) <= bound(np.abs(expected), limits)
         right |= is_near & np.isfinite(expected)
     if right.all():

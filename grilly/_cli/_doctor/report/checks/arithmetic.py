@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 import grilly
@@ -95,7 +94,7 @@ def signed_zeros_infinities_and_nan(xp: Any, data: Data) -> Any:
 
 
 def _subnormals(data: Data) -> Any:
-    least = float(ml_dtypes.finfo(data.dtype).smallest_subnormal)
+    least = float(np.finfo(data.dtype).smallest_subnormal)
     return data.given(np.random.default_rng(data.seed).integers(-99, 99, 999) * least)
 
 
