@@ -257,4 +257,7 @@ def outgrow_a_buffer():
 
 
 def test_an_array_larger_than_any_buffer_is_refused_by_name(tmp_path):
-    run_with_fake_driver(tmp_path, "test_other_memory_layouts", "outgrow_a_buffer()")
+    # Compiling on a worker holds 64 MiB in reserve, which is far below any real driver's limit.
+    run_with_fake_driver(
+        tmp_path, "test_other_memory_layouts", "outgrow_a_buffer()", GRILLY_DEBUG=1
+    )
