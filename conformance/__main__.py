@@ -12,9 +12,11 @@ from conformance import (
     torchhd_algebras,
 )
 from conformance.numpy_tests import runner as numpy_runner
+from conformance.pytorch import runner as pytorch_runner
 
 _SUITES = {
     "numpy": numpy_runner.main,
+    "pytorch": pytorch_runner.main,
     "scipy": installed_suites.scipy,
     "sklearn": installed_suites.sklearn,
     "array-api": array_api.main,

@@ -1,7 +1,7 @@
 """PyTorch's names for the dtypes, its default dtype and its promotion."""
 
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -16,9 +16,89 @@ INEXACT = "fVc"
 _RANKS = {"b": 0, "i": 1, "u": 1, "f": 2, "V": 2, "c": 3}
 
 
+if TYPE_CHECKING:
+
+    class dtype(np.dtype[Any]):  # type: ignore[misc]
+        dtype: DType
+        is_floating_point: bool
+        is_complex: bool
+        is_signed: bool
+
+else:
+
+    class dtype(type):
+        """The type of a tensor's elements: NumPy's dtype, with PyTorch's attributes.
+
+        NumPy takes one wherever it takes a dtype. Each is a class, since the cache of plans
+        knows a class by its identity.
+
+        >>> nn.ones(1).dtype.is_floating_point, nn.int8 == np.int8, np.zeros(1, nn.half).dtype
+        (True, True, dtype('float16'))
+        """
+
+        __module__ = "grilly_nn"
+        __class__ = property(lambda self: self.dtype.__class__)
+
+        def __new__(cls, given):
+            return described(given)
+
+        def __init__(self, given):
+            pass
+
+        def __call__(self, *args, **options):
+            raise TypeError(f"{self} is a dtype; write tensor(data, dtype=...)")
+
+        def __getattr__(self, name):
+            if name.startswith("_"):
+                raise AttributeError(name)
+            return getattr(self.dtype, name)
+
+        def __eq__(self, other):
+            if type(other) is dtype:
+                return self is other
+            # To NumPy, None means float64.
+            return other is not None and self.dtype == other
+
+        def __hash__(self):
+            return hash(self.dtype)
+
+        def __repr__(self):
+            return repr(self.dtype)
+
+        def __str__(self):
+            return self.name
+
+
+def _describe(numpys: DType) -> Any:
+    attributes = {
+        "__module__": "grilly_nn",
+        "__doc__": f"The dtype {numpys}.",
+        "dtype": numpys,
+        "is_floating_point": numpys.kind in FLOATING,
+        "is_complex": numpys.kind == "c",
+        "is_signed": numpys.kind not in "bu",
+        **{name: getattr(numpys, name) for name in ("itemsize", "kind", "name")},
+    }
+    return type.__new__(dtype, numpys.name, (), attributes)
+
+
+_NAMES = """
+    bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32 float64
+    complex64 complex128
+"""
+DESCRIBED: dict[DType, dtype] = {
+    numpys: _describe(numpys) for numpys in map(xp.result_type, _NAMES.split())
+}
+
+
 def as_dtype(given: Any) -> DType:
-    """The dtype object that `given` names."""
-    return xp.result_type(given)
+    """NumPy's dtype object that `given` names."""
+    return given.dtype if type(given) is dtype else xp.result_type(given)
+
+
+def described(given: Any) -> dtype:
+    """The dtype that `given` names, as users see it."""
+    return DESCRIBED[as_dtype(given)]
 
 
 bool_ = as_dtype(xp.bool)
@@ -34,9 +114,9 @@ HALVES = (float16, bfloat16)
 _default = float32
 
 
-def get_default_dtype() -> DType:
+def get_default_dtype() -> dtype:
     """The dtype of tensors made from Python floats: float32, until `set_default_dtype`."""
-    return _default
+    return DESCRIBED[_default]
 
 
 fused.declare_setting("the default dtype", get_default_dtype)
@@ -67,8 +147,12 @@ def rank_of(dtype: DType) -> int:
     return _RANKS[dtype.kind]
 
 
-def promote_types(type1: Any, type2: Any) -> DType:
+def promote_types(type1: Any, type2: Any) -> dtype:
     """The dtype of an operation on two tensors. An integer never widens a float."""
+    return DESCRIBED[promotion(type1, type2)]
+
+
+def promotion(type1: Any, type2: Any) -> DType:
     low, high = sorted((as_dtype(type1), as_dtype(type2)), key=rank_of)
     return high if rank_of(low) < 2 <= rank_of(high) else xp.result_type(low, high)
 
@@ -83,7 +167,7 @@ def common_dtype(operands: Iterable[Any]) -> DType:
             tier, dtype = 2, scalar_dtype(operand)
         known = tiers.setdefault(tier, dtype)
         if known is not dtype:
-            tiers[tier] = promote_types(known, dtype)
+            tiers[tier] = promotion(known, dtype)
     result, *weaker = (tiers[tier] for tier in sorted(tiers))
     for dtype in weaker:
         if rank_of(dtype) > rank_of(result):

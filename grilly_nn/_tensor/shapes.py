@@ -11,6 +11,7 @@ from typing import Any
 
 from grilly_nn._runtime._dtypes import float32, float64
 from grilly_nn._tensor.arguments import dim_of, extents_of, numpy_names
+from grilly_nn._tensor.strides import in_format
 from grilly_nn.autograd._conversion import as_tensor, contiguous, inexact, promoted, read_only
 from grilly_nn.autograd._primitive import ops, widened
 from grilly_nn.autograd._rules import manipulation
@@ -23,9 +24,9 @@ from grilly_nn.autograd._tensor import Operation, Tensor
 _MOST_VIEWS = 2**26
 
 
-def clone(input: Tensor) -> Tensor:
-    """A copy in the same memory order, through which gradients flow."""
-    return ops.asarray(input, copy=True)
+def clone(input: Tensor, *, memory_format: Any = None) -> Tensor:
+    """A copy, by default in the same memory order, through which gradients flow."""
+    return in_format(ops.asarray(input, copy=True), memory_format)
 
 
 def reshape(input: Tensor, *extents: Any, shape: Any = None) -> Tensor:

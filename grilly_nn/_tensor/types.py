@@ -9,23 +9,24 @@ from typing import Any
 import numpy as np
 
 import grilly.array as xp
-from grilly_nn._runtime._dtypes import DType, as_dtype, common_dtype
+from grilly_nn._runtime import _dtypes
+from grilly_nn._runtime._dtypes import DType, common_dtype, described
 from grilly_nn._tensor.creation import empty
 from grilly_nn._tensor.methods.describing import Describing
 from grilly_nn.autograd._conversion import tensor
 from grilly_nn.autograd._tensor import Size, Tensor, unwrapped
 
-bool = as_dtype(xp.bool)
-int8, int16, int32, int64 = map(as_dtype, (xp.int8, xp.int16, xp.int32, xp.int64))
-uint8, uint16, uint32, uint64 = map(as_dtype, (xp.uint8, xp.uint16, xp.uint32, xp.uint64))
+bool = described(xp.bool)
+int8, int16, int32, int64 = map(described, (xp.int8, xp.int16, xp.int32, xp.int64))
+uint8, uint16, uint32, uint64 = map(described, (xp.uint8, xp.uint16, xp.uint32, xp.uint64))
 float16, bfloat16, float32, float64 = map(
-    as_dtype, (xp.float16, xp.bfloat16, xp.float32, xp.float64)
+    described, (xp.float16, xp.bfloat16, xp.float32, xp.float64)
 )
-complex64, complex128 = map(as_dtype, (xp.complex64, xp.complex128))
+complex64, complex128 = map(described, (xp.complex64, xp.complex128))
 short, int, long = int16, int32, int64
 half, float, double = float16, float32, float64
 cfloat, cdouble = complex64, complex128
-dtype = np.dtype
+dtype = _dtypes.dtype
 e, inf, nan, pi = math.e, math.inf, math.nan, math.pi
 finfo, iinfo = xp.finfo, xp.iinfo
 numel, is_complex, is_floating_point = (
@@ -40,9 +41,9 @@ def is_tensor(value: Any) -> builtins.bool:
     return isinstance(value, Tensor)
 
 
-def result_type(tensor1: Any, tensor2: Any) -> DType:
+def result_type(tensor1: Any, tensor2: Any) -> _dtypes.dtype:
     """The dtype of an arithmetic operation on these tensors or numbers."""
-    return common_dtype(map(unwrapped, (tensor1, tensor2)))
+    return described(common_dtype(map(unwrapped, (tensor1, tensor2))))
 
 
 def from_data_or_extents(dtype: DType, device: Any, data: Any = (), *extents: Any) -> Tensor:

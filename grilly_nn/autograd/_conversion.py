@@ -19,15 +19,16 @@ from grilly_nn._runtime._dtypes import (
     complex_of,
     float32,
     get_default_dtype,
-    promote_types,
+    promotion,
     scalar_dtype,
 )
+from grilly_nn._runtime._layouts import checked_format
 from grilly_nn.autograd._graph import edge_of
 from grilly_nn.autograd._modes import state
 from grilly_nn.autograd._primitive import on_one_device, ops, primitive, widened
 from grilly_nn.autograd._tensor import Array, Tensor, unwrapped
 
-_common_dtype = functools.cache(promote_types)
+_common_dtype = functools.cache(promotion)
 _KINDS_THAT_HOLD: dict[type, str] = {int: "iufVc", float: "fVc"}
 _LOWERED = frozenset((float32, *HALVES))
 _in_c_order = primitive("contiguous", lambda x: x.copy("C"), lambda g: g)
@@ -64,7 +65,7 @@ def _array_from(data: Any, dtype: Any, device: Any, copy: bool | None) -> xp.nda
             if data.dtype.kind in "fc":
                 default = get_default_dtype()
                 untyped = default if data.dtype.kind == "f" else complex_of(default)
-                found = functools.reduce(promote_types, dtypes) if dtypes else untyped
+                found = functools.reduce(promotion, dtypes) if dtypes else untyped
                 dtype = found if found.kind in INEXACT else untyped
     if isinstance(data, np.ndarray) and not data.dtype.isnative:
         data = data.astype(data.dtype.newbyteorder("="))
@@ -120,6 +121,7 @@ def destination(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
     dtype, device = kwargs.pop("dtype", None), kwargs.pop("device", None)
     # Transfers never block, so either value holds.
     kwargs.pop("non_blocking", None)
+    checked_format(kwargs.pop("memory_format", None))
     if kwargs:
         raise TypeError(f"to: unexpected argument {next(iter(kwargs))!r}")
     for given in args:

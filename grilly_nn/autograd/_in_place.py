@@ -19,8 +19,8 @@ def check_writable(target: Tensor) -> None:
     view = target._view
     if view is not None and view.steps is None:
         raise RuntimeError(
-            "an in-place operation cannot be recorded on a view that was made in no_grad mode or by"
-            " a custom Function; write to a clone"
+            "an in-place operation cannot be recorded on a view that was made in no_grad mode, by"
+            " as_strided or by a custom Function; write to a clone"
         )
     if view is not None:
         view.check_base()

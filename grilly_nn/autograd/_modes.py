@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator
 from typing import Any, TypeVar, cast
 
 from grilly.array import fused
-from grilly_nn._runtime._dtypes import HALVES, DType, as_dtype, bfloat16, float16
+from grilly_nn._runtime._dtypes import HALVES, DType, as_dtype, bfloat16, described, float16
 from grilly_nn._runtime._naming import public
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
@@ -170,4 +170,4 @@ def is_autocast_enabled() -> bool:
 
 def get_autocast_dtype() -> DType:
     """The dtype of the enclosing `autocast`, or float16 outside one."""
-    return float16 if state.autocast_dtype is None else state.autocast_dtype
+    return described(float16 if state.autocast_dtype is None else state.autocast_dtype)

@@ -41,8 +41,8 @@ class View:
                 state.grad_enabled = before
         elif tensor._edge is not None:
             raise RuntimeError(
-                "a custom Function returned its input or a view of it, which has since been"
-                " modified in place; clone the output"
+                "a custom Function or as_strided returned its input or a view of it, which has"
+                " since been modified in place; clone the output"
             )
         self.base_edge = self.base._edge
 

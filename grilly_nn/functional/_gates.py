@@ -35,7 +35,7 @@ class Kind(NamedTuple):
 
 def widened(space: Any, x: Any) -> Any:
     wide = computing_dtype(x.dtype)
-    return x if wide is x.dtype else space.astype(x, wide)
+    return x if wide == x.dtype else space.astype(x, wide)
 
 
 def cut(space: Any, x: Any, count: int) -> Gates:

@@ -6,16 +6,19 @@ from typing import Any, cast
 
 import grilly_nn._tensor.pointwise as pointwise
 import grilly_nn._tensor.shapes as shapes
+import grilly_nn._tensor.strides as strides
 from grilly_nn._tensor.arguments import numpy_names
 from grilly_nn.autograd._base import Tensor
-from grilly_nn.autograd._conversion import contiguous
 from grilly_nn.autograd._primitive import ops
 
 
 class Arranging:
     __slots__ = ()
 
-    contiguous = contiguous
+    as_strided = strides.as_strided
+    as_strided_scatter = strides.as_strided_scatter
+    contiguous = strides.contiguous
+    storage_offset = strides.storage_offset
 
     @property
     def T(self: Any) -> Tensor:

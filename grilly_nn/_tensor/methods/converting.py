@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import builtins
 import inspect
-from collections.abc import Callable
 from typing import Any, Self
 
 import grilly.array as xp
 import grilly_nn._tensor.creation as creation
 import grilly_nn._tensor.types as types
+from grilly_nn._tensor.strides import in_format
 from grilly_nn.autograd._base import Tensor
 from grilly_nn.autograd._conversion import converted, destination, tensor
 from grilly_nn.autograd._primitive import named
 from grilly_nn.autograd._tensor import Operation
 
 
-def _cast(name: str, dtype: Any) -> Callable[[Tensor], Tensor]:
-    return named(lambda self: converted(self, dtype), name, f"As {dtype}; itself if it is already.")
+def _cast(name: str, dtype: Any) -> Operation:
+    def method(self: Tensor, memory_format: Any = None) -> Tensor:
+        return in_format(converted(self, dtype), memory_format)
+
+    return named(method, name, f"As {dtype}; itself if it is already.")
 
 
 def _new(make: Operation) -> Operation:
@@ -37,7 +40,10 @@ class Converting:
 
     def to(self: Any, *args: Any, copy: builtins.bool = False, **options: Any) -> Tensor:
         """With this dtype, on this device, or like this tensor; itself if nothing changes."""
-        return converted(self, *destination(*args, **options), copy=copy)
+        if len(args) > 2 and isinstance(args[-2], builtins.bool):  # after non_blocking
+            copy = args[-1]
+        result = converted(self, *destination(*args, **options), copy=copy)
+        return in_format(result, options.get("memory_format"))
 
     def to_device(self: Any, device: Any, /, *, stream: None = None) -> Tensor:
         """On this device, as the Array API standard spells it."""
@@ -45,13 +51,20 @@ class Converting:
             raise ValueError("to_device: Grilly has one stream per device, so stream must be None")
         return converted(self, device=device)
 
-    def cpu(self: Any) -> Tensor:
+    def cpu(self: Any, memory_format: Any = None) -> Tensor:
         """On `cpu`; itself if it is there already."""
-        return converted(self, device="cpu")
+        return in_format(converted(self, device="cpu"), memory_format)
 
-    def cuda(self: Any, device: Any = None, non_blocking: builtins.bool = False) -> Tensor:
+    def cuda(
+        self: Any,
+        device: Any = None,
+        non_blocking: builtins.bool = False,
+        memory_format: Any = None,
+    ) -> Tensor:
         """On the default GPU, or on this one."""
-        return converted(self, device="cuda" if device is None else device)
+        return in_format(
+            converted(self, device="cuda" if device is None else device), memory_format
+        )
 
     def pin_memory(self) -> Self:
         """This tensor: Grilly stages its own transfers."""
@@ -78,6 +91,8 @@ class Converting:
     bfloat16 = _cast("bfloat16", xp.bfloat16)
     bool = _cast("bool", xp.bool)
     byte = _cast("byte", xp.uint8)
+    cdouble = _cast("cdouble", xp.complex128)
+    cfloat = _cast("cfloat", xp.complex64)
     char = _cast("char", xp.int8)
     double = _cast("double", xp.float64)
     float = _cast("float", xp.float32)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from grilly_nn._runtime import _devices
-from grilly_nn._runtime._dtypes import FLOATING, DType
+from grilly_nn._runtime import _devices, _dtypes, _layouts
+from grilly_nn._runtime._dtypes import DESCRIBED, FLOATING
 from grilly_nn.autograd._base import TensorBase
 from grilly_nn.autograd._tensor import Size, _Size
 
@@ -13,6 +13,7 @@ from grilly_nn.autograd._tensor import Size, _Size
 class Describing(TensorBase):
     __slots__ = ()
 
+    layout = _layouts.strided
     is_sparse = False
 
     @property
@@ -27,9 +28,9 @@ class Describing(TensorBase):
         return self.array.ndim
 
     @property
-    def dtype(self) -> DType:
-        """The type of the elements, as a NumPy dtype."""
-        return self.array.dtype
+    def dtype(self) -> _dtypes.dtype:
+        """The type of the elements."""
+        return DESCRIBED[self.array.dtype]
 
     @property
     def device(self) -> _devices.device:
@@ -81,9 +82,12 @@ class Describing(TensorBase):
         strides = tuple(step // self.array.itemsize for step in self.array.strides)
         return strides if dim is None else strides[dim]
 
-    def is_contiguous(self) -> bool:
-        """Whether the elements lie in C order without gaps."""
-        return bool(self.array.flags.c_contiguous)
+    def is_contiguous(self, memory_format: Any = None) -> bool:
+        """Whether the elements lie without gaps, in C order or in this format."""
+        if memory_format is None:
+            return bool(self.array.flags.c_contiguous)
+        order = _layouts.order_of(_layouts.checked_format(memory_format), self.ndim)
+        return order is not None and bool(self.array.transpose(order).flags.c_contiguous)
 
     ndimension = dim
     nelement = numel

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import grilly.array as xp
-from grilly_nn._runtime import _devices
+from grilly_nn._runtime import _devices, _dtypes
 from grilly_nn.autograd._composition import defines
 from grilly_nn.autograd._primitive import ops, primitive
 from grilly_nn.autograd._tensor import Tensor
@@ -21,6 +21,7 @@ def asarray(
     obj: Any, /, dtype: Any = None, *, device: Any = None, copy: bool | None = None
 ) -> Tensor:
     device = None if device is None else _devices.resolve(device)
+    dtype = dtype.dtype if type(dtype) is _dtypes.dtype else dtype
     if not isinstance(obj, Tensor):
         if isinstance(obj, list | tuple) and _holds_tensors(obj):
             parts = [asarray(part, dtype, device=device) for part in obj]

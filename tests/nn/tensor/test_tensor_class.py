@@ -54,7 +54,7 @@ def test_a_subclass_with_its_own_arguments_is_copied(again):
         ("new_full", "size fill_value dtype device requires_grad"),
         ("new_zeros", "extents size dtype device requires_grad options"),
         ("__add__", "other"),
-        ("half", ""),
+        ("half", "memory_format"),
     ],
 )
 def test_a_method_shows_its_parameters(method, parameters):

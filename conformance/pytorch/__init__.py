@@ -1,0 +1,1 @@
+"""Runs the samples of PyTorch's `op_db` and `module_db` against Grilly."""
