@@ -1,14 +1,16 @@
-"""PyTorch's names for devices. "cuda" is the default GPU, whoever made it."""
+"""PyTorch's names for devices. "cuda", like "mps" and "xpu", is the default GPU."""
 
 import functools
 import re
 from typing import Any, Self
 
+import grilly
 import grilly.array as xp
 from grilly_nn._runtime._naming import public
 
 _INFO = xp.__array_namespace_info__()
-_NAME = re.compile(r"(cuda|vulkan)(?::([0-9]+))?")
+_NAME = re.compile(r"(cuda|vulkan|mps|xpu)(?::([0-9]+))?")
+_outer_defaults: list[Any] = []
 
 
 def gpus() -> list[Any]:
@@ -27,7 +29,7 @@ def resolve(given: Any) -> Any:
         if given not in _INFO.devices():
             raise TypeError(f"a device is a string, an index or a device, not {given!r}")
         return given
-    if given == "cpu":
+    if given in ("cpu", "cpu:0"):
         return _INFO.devices()[-1]
     match = _NAME.fullmatch(given)
     if match is None:
@@ -44,7 +46,8 @@ def resolve(given: Any) -> Any:
 class device(str):
     """A device, as in `device("cuda")`. It is Grilly's name for it, so `grilly.array` takes it.
 
-    `type` is "cuda" for any GPU and "cpu" for the host.
+    `type` is "cuda" for any GPU and "cpu" for the host. Within a `with` block on it, it is the
+    default device of every thread.
     """
 
     _target: Any
@@ -76,6 +79,14 @@ class device(str):
 
     def __hash__(self) -> int:
         return hash(self._target)
+
+    def __enter__(self) -> Self:
+        _outer_defaults.append(_INFO.default_device())
+        grilly.set_default_device(self._target)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        grilly.set_default_device(_outer_defaults.pop())
 
     def __repr__(self) -> str:
         return f"device({str(self)!r})"

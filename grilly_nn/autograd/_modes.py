@@ -130,6 +130,9 @@ class set_grad_enabled(Switch):
         return super().__call__(function)
 
 
+_DEVICE_TYPES = ("cpu", "cuda", "mps", "vulkan", "xpu")
+
+
 @public("grilly_nn")
 class autocast(Switch):
     """Within this block, products and convolutions run in `dtype`, on every device.
@@ -142,9 +145,13 @@ class autocast(Switch):
     """
 
     def __init__(
-        self, device_type: str | None = None, dtype: Any = None, enabled: bool = True
+        self,
+        device_type: str | None = None,
+        dtype: Any = None,
+        enabled: bool = True,
+        cache_enabled: bool | None = None,
     ) -> None:
-        if device_type not in (None, "cpu", "cuda", "vulkan"):
+        if str(device_type or "cuda").partition(":")[0] not in _DEVICE_TYPES:
             raise RuntimeError(f"autocast: unknown device type {device_type!r}")
         default = bfloat16 if device_type == "cpu" else float16
         dtype = default if dtype is None else as_dtype(dtype)

@@ -10,7 +10,7 @@ __all__ = ["GradScaler", "autocast"]
 class autocast(amp.autocast):
     """`grilly_nn.autocast` without its first argument."""
 
-    def __init__(self, enabled: bool = True, dtype: Any = None) -> None:
+    def __init__(self, enabled: bool = True, dtype: Any = None, cache_enabled: bool = True) -> None:
         super().__init__("cuda", dtype, enabled)
 
 

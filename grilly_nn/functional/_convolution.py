@@ -114,12 +114,34 @@ def _padded_after(x: Tensor, counts: list[int]) -> Tensor:
     return pad(x, [side for count in counts[::-1] for side in (0, count)]) if any(counts) else x
 
 
-def _read(name: str, axes: int, *operands: Any) -> tuple[Tensor, Tensor, Tensor | None, bool]:
+def read_operands(name: str, axes: int, *operands: Any) -> tuple[Tensor, Tensor, Any, bool]:
     x, weight, bias = weighted_operands(name, *operands)
     batched = is_batched(name, x, axes)
     if weight.ndim != axes + 2:
         raise RuntimeError(f"{name}: expected {axes + 2}D weights, not shape {tuple(weight.shape)}")
     return x if batched else x.unsqueeze(0), weight, bias, batched
+
+
+def padded_as_named(
+    name: str,
+    x: Tensor,
+    kernel_size: tuple[int, ...],
+    stride: Sizes,
+    padding: Sizes | str,
+    dilation: Sizes,
+) -> tuple[Tensor, Sizes]:
+    """The padding of both sides in numbers, and the input with what "same" needs besides."""
+    if not isinstance(padding, str):
+        return x, padding
+    if padding == "valid":
+        return x, 0
+    if padding != "same":
+        raise RuntimeError(f"{name}: padding must be numbers, 'same' or 'valid', not {padding!r}")
+    if set(per_axis(name, "stride", stride, len(kernel_size))) != {1}:
+        raise RuntimeError(f"{name}: padding='same' is not supported for strided convolutions")
+    sides = same_padding(kernel_size, per_axis(name, "dilation", dilation, len(kernel_size)))
+    x = _padded_after(x, [after - before for before, after in sides])
+    return x, [before for before, _ in sides]
 
 
 def _convolve(
@@ -131,18 +153,9 @@ def _convolve(
     groups: int,
 ) -> Tensor:
     name = f"conv{axes}d"
-    x, weight, bias, batched = _read(name, axes, *operands)
+    x, weight, bias, batched = read_operands(name, axes, *operands)
     kernel_size = weight.array.shape[2:]
-    if padding == "valid":
-        padding = 0
-    elif padding == "same":
-        if set(per_axis(name, "stride", stride, axes)) != {1}:
-            raise RuntimeError(f"{name}: padding='same' is not supported for strided convolutions")
-        sides = same_padding(kernel_size, per_axis(name, "dilation", dilation, axes))
-        x = _padded_after(x, [after - before for before, after in sides])
-        padding = [before for before, _ in sides]
-    elif isinstance(padding, str):
-        raise RuntimeError(f"{name}: padding must be numbers, 'same' or 'valid', not {padding!r}")
+    x, padding = padded_as_named(name, x, kernel_size, stride, padding, dilation)
     options = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups}
     layer = _Layer(x.array.shape[2:], kernel_size, options)
     result: Tensor = apply_checked(_Convolution.apply, x, weight, bias, layer)
@@ -158,7 +171,7 @@ def _convolve_transposed(
     axes: int, operands: tuple[Any, ...], groups: int, **sizes: Sizes
 ) -> Tensor:
     name = f"conv_transpose{axes}d"
-    x, weight, bias, batched = _read(name, axes, *operands)
+    x, weight, bias, batched = read_operands(name, axes, *operands)
     stride, padding, extra, dilation = (per_axis(name, *item, axes) for item in sizes.items())
     if not all(
         0 <= more < max(steps) for more, *steps in zip(extra, stride, dilation, strict=True)

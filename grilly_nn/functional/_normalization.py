@@ -18,6 +18,8 @@ from grilly_nn.functional._fused_rules import (
     through_composition,
 )
 from grilly_nn.functional._operands import as_input
+from grilly_nn.functional._padding import pad
+from grilly_nn.functional._pooling import avg_pool2d
 
 
 def _standardised(x: Tensor, dims: Sequence[int], eps: float, centred: bool = True) -> Any:
@@ -223,6 +225,22 @@ def instance_norm(
     for running, updated in zip(given[:2], each, strict=False):
         if running is not None and updated is not None and batches:
             running.copy_(updated.reshape(batches, channels).mean(0))
+    return result
+
+
+def local_response_norm(
+    input: Any, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0
+) -> Tensor:
+    """`x / (k + alpha * m) ** beta`, where m is the mean square of `size` nearby channels."""
+    x = as_input(input)
+    if x.ndim < 3:
+        raise ValueError(f"local_response_norm: needs (batch, channel, ...), not {x.shape}")
+
+    def normalised(x: Tensor) -> Tensor:
+        squares = pad((x * x).flatten(2)[:, None], (0, 0, size // 2, (size - 1) // 2))
+        return x / (avg_pool2d(squares, (size, 1), 1).reshape(x.shape) * alpha + k) ** beta
+
+    result: Tensor = in_float32(normalised, x) if x.numel() else x
     return result
 
 

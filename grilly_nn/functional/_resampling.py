@@ -10,19 +10,24 @@ from grilly_nn.autograd import namespace as ops
 from grilly_nn.functional._operands import as_input
 from grilly_nn.functional._pooling import adaptive_avg_pool1d, adaptive_avg_pool2d
 from grilly_nn.functional._spatial import Sizes
+from grilly_nn.functional._volume_pooling import adaptive_avg_pool3d
 
 # The numbers of spatial axes that each mode takes.
 _MODES = {
     "nearest": (1, 2, 3),
     "nearest-exact": (1, 2, 3),
-    "area": (1, 2),
+    "area": (1, 2, 3),
     "linear": (1,),
     "bilinear": (2,),
     "bicubic": (2,),
+    "lanczos": (2,),
     "trilinear": (3,),
 }
 # Keys's cubic convolution has one free number, for which PyTorch takes this.
 _CUBIC_SLOPE = -0.75
+_ANTIALIASED_SLOPE = -0.5
+# The modes that can antialias, and the pixels that their filters reach to either side.
+_FILTER_REACH = {"bilinear": 1, "bicubic": 2, "lanczos": 3}
 
 
 def _taken(x: Tensor, axis: int, positions: xp.ndarray) -> Tensor:
@@ -46,10 +51,38 @@ def _nearest(x: Tensor, axis: int, size: int, step: float, offset: float) -> Ten
     return _taken(x, axis, (positions + offset) * step)
 
 
-def _cubic_weight(distance: xp.ndarray, near: bool) -> xp.ndarray:
+def cubic_weight(distance: Any, near: bool, slope: float = _CUBIC_SLOPE) -> Any:
+    """Of a pixel that is `near`, within one of the point, or else within two."""
     if near:
-        return ((_CUBIC_SLOPE + 2) * distance - (_CUBIC_SLOPE + 3)) * distance * distance + 1
-    return _CUBIC_SLOPE * (distance - 1) * (distance - 2) * (distance - 2)
+        return ((slope + 2) * distance - (slope + 3)) * distance * distance + 1
+    return slope * (distance - 1) * (distance - 2) * (distance - 2)
+
+
+def _filter(distance: xp.ndarray, mode: str) -> xp.ndarray:
+    if mode == "bilinear":
+        return 1 - distance
+    if mode == "lanczos":
+        return xp.sinc(distance) * xp.sinc(distance / 3)
+    near, far = (cubic_weight(distance, it, _ANTIALIASED_SLOPE) for it in (True, False))
+    return xp.where(distance < 1, near, far)
+
+
+def _filtered(x: Tensor, axis: int, size: int, step: float, aligned: bool, mode: str) -> Tensor:
+    """With the filter widened as much as the axis shrinks, as Pillow does it."""
+    extent, placed = x.shape[axis], {"dtype": x.array.dtype, "device": x.array.device}
+    if aligned:
+        step = (extent - 1) / (size - 1) if size > 1 else 0
+    width = max(step, 1)
+    reach = _FILTER_REACH[mode] * width
+    centres = (xp.arange(size, **placed)[:, None] + 0.5) * step
+    first = xp.maximum(xp.floor(centres - reach + 0.5), 0)
+    pixels = first + xp.arange(min(2 * math.ceil(reach) + 1, extent), **placed)
+    distances = xp.abs(pixels + 0.5 - centres)
+    weights = xp.where((distances < reach) & (pixels < extent), _filter(distances / width, mode), 0)
+    weights = weights / xp.sum(weights, axis=1, keepdims=True)
+    values = _taken(x, axis, pixels.reshape(-1)).unflatten(axis, pixels.shape)
+    shares = Tensor(weights.reshape(*pixels.shape, *(1,) * (x.ndim - 1 - axis)))
+    return (values * shares).sum(axis + 1)
 
 
 def _blended(x: Tensor, axis: int, size: int, step: float, aligned: bool, cubic: bool) -> Tensor:
@@ -63,7 +96,7 @@ def _blended(x: Tensor, axis: int, size: int, step: float, aligned: bool, cubic:
     beyond = xp.reshape(positions - left, (size, *(1,) * (x.ndim - 1 - axis)))
     weights = {0: 1 - beyond, 1: beyond}
     if cubic:
-        weights = {tap: _cubic_weight(xp.abs(beyond - tap), tap in (0, 1)) for tap in range(-1, 3)}
+        weights = {tap: cubic_weight(xp.abs(beyond - tap), tap in (0, 1)) for tap in range(-1, 3)}
     terms = (_taken(x, axis, left + tap) * Tensor(weight) for tap, weight in weights.items())
     return sum(terms, next(terms))
 
@@ -112,26 +145,51 @@ def interpolate(
     """A copy of `(batch, channels, ...)` with its spatial axes resized to `size` or by a factor.
 
     `mode` is "nearest", "nearest-exact", "linear", "bilinear", "trilinear", "bicubic" or "area".
+    `antialias` is for "bilinear", "bicubic", and "lanczos", which needs it.
     """
     x = as_input(input)
     axes, dtype = x.ndim - 2, x.dtype
     if axes not in _MODES.get(mode, ()):
         raise NotImplementedError(f"interpolate: there is no mode {mode!r} for {x.ndim}D input")
-    if antialias:
-        raise NotImplementedError("interpolate: antialias is not supported; mode 'area' averages")
-    blends = mode.endswith(("linear", "cubic"))
+    if mode not in _FILTER_REACH if antialias else mode == "lanczos":
+        raise ValueError(f"interpolate: mode {mode!r} does not go with antialias={antialias}")
+    blends = mode.endswith(("linear", "cubic", "lanczos"))
     if align_corners is not None and not blends:
         raise ValueError(f"interpolate: align_corners cannot be set with mode {mode!r}")
     sizes, steps = _sizes_and_steps(x.shape[2:], size, scale_factor, recompute_scale_factor)
     if mode == "area":
-        return (adaptive_avg_pool1d if axes == 1 else adaptive_avg_pool2d)(x, sizes)
+        return (adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d)[axes - 1](x, sizes)
     if blends and not x.is_floating_point():
         raise NotImplementedError(f"interpolate: mode {mode!r} needs floats, not {dtype}")
     result = x.float() if blends and dtype.itemsize == 2 else x
     for axis, wanted, step in zip(range(2, x.ndim), sizes, steps, strict=True):
         if not blends:
             result = _nearest(result, axis, wanted, step, 0.5 if mode == "nearest-exact" else 0)
+        elif antialias:
+            if wanted != x.shape[axis]:
+                result = _filtered(result, axis, wanted, step, bool(align_corners), mode)
         elif mode == "bicubic" or wanted != x.shape[axis]:
             result = _blended(result, axis, wanted, step, bool(align_corners), mode == "bicubic")
     resized: Tensor = x.clone() if result is x else result.to(dtype)
     return resized
+
+
+def upsample(
+    input: Any,
+    size: Sizes | None = None,
+    scale_factor: float | Sequence[float] | None = None,
+    mode: str = "nearest",
+    align_corners: bool | None = None,
+) -> Tensor:
+    """The older name of `interpolate`."""
+    return interpolate(input, size, scale_factor, mode, align_corners)
+
+
+def upsample_nearest(input: Any, size: Sizes | None = None, scale_factor: Any = None) -> Tensor:
+    """`interpolate` in the mode "nearest"."""
+    return interpolate(input, size, scale_factor)
+
+
+def upsample_bilinear(input: Any, size: Sizes | None = None, scale_factor: Any = None) -> Tensor:
+    """`interpolate` in the mode "bilinear", with the corners aligned."""
+    return interpolate(input, size, scale_factor, "bilinear", True)

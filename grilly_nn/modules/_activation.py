@@ -1,67 +1,45 @@
 """Activations as modules."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any
 
+import grilly_nn.functional as functional
 import grilly_nn.init as init
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.creation import empty, full
 from grilly_nn._tensor.tensor import Parameter, Tensor
 from grilly_nn.functional import _activation as functions
+from grilly_nn.functional._operands import as_input
+from grilly_nn.functional._spatial import is_batched
+from grilly_nn.modules._applying import Applying
 from grilly_nn.modules._module import Module
 
 
-class _Activation(Module):
-    """Calls the class's function with the settings, which are attributes that a user may change."""
-
-    _function: ClassVar[Callable[..., Tensor]]
-
-    def __init_subclass__(cls, function: Callable[..., Tensor] | None = None, **rest: Any) -> None:
-        super().__init_subclass__(**rest)
-        if function is not None:
-            cls._function = staticmethod(function)
-
-    def __init__(self, **settings: Any) -> None:
-        super().__init__()
-        vars(self).update(settings, _setting_names=tuple(settings))
-
-    def _settings(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self._setting_names}
-
-    def forward(self, input: Any) -> Tensor:
-        return type(self)._function(input, **self._settings())
-
-    def extra_repr(self) -> str:
-        settings = self._settings().items()
-        return ", ".join(f"{name}={value!r}" for name, value in settings if value is not False)
-
-
-class _Plain(_Activation):
+class _Plain(Applying):
     def __init__(self) -> None:
         super().__init__()
 
 
-class _InPlace(_Activation):
+class _InPlace(Applying):
     def __init__(self, inplace: bool = False) -> None:
         super().__init__(inplace=inplace)
 
 
-class _WithAlpha(_Activation):
+class _WithAlpha(Applying):
     def __init__(self, alpha: float = 1.0, inplace: bool = False) -> None:
         super().__init__(alpha=alpha, inplace=inplace)
 
 
-class _Shrinking(_Activation):
+class _Shrinking(Applying):
     def __init__(self, lambd: float = 0.5) -> None:
         super().__init__(lambd=lambd)
 
 
-class _Normalizing(_Activation):
+class _Normalizing(Applying):
     def __init__(self, dim: int | None = None) -> None:
         super().__init__(dim=dim)
 
 
-class _Gated(_Activation):
+class _Gated(Applying):
     def __init__(self, dim: int = -1) -> None:
         super().__init__(dim=dim)
 
@@ -157,6 +135,16 @@ class Softmax(_Normalizing, function=functions.softmax):
 
 
 @public("grilly_nn")
+class Softmax2d(Module):
+    """`softmax` over the channels of ([batch,] channel, height, width)."""
+
+    def forward(self, input: Any) -> Tensor:
+        x = as_input(input)
+        is_batched("Softmax2d", x, 2)
+        return functions.softmax(x, -3)
+
+
+@public("grilly_nn")
 class Softmin(_Normalizing, function=functions.softmin):
     """`softmax(-x)`."""
 
@@ -177,7 +165,7 @@ class SwiGLU(_Gated, function=functions.swiglu):
 
 
 @public("grilly_nn")
-class LeakyReLU(_Activation, function=functions.leaky_relu):
+class LeakyReLU(Applying, function=functions.leaky_relu):
     """`x`, times `negative_slope` where it is negative."""
 
     def __init__(self, negative_slope: float = 0.01, inplace: bool = False) -> None:
@@ -185,7 +173,7 @@ class LeakyReLU(_Activation, function=functions.leaky_relu):
 
 
 @public("grilly_nn")
-class GELU(_Activation, function=functions.gelu):
+class GELU(Applying, function=functions.gelu):
     """`x` times its normal distribution function, or with "tanh" the usual approximation."""
 
     def __init__(self, approximate: str = "none") -> None:
@@ -193,7 +181,7 @@ class GELU(_Activation, function=functions.gelu):
 
 
 @public("grilly_nn")
-class Softplus(_Activation, function=functions.softplus):
+class Softplus(Applying, function=functions.softplus):
     """`log(1 + exp(beta * x)) / beta`, or `x` where `beta * x > threshold`."""
 
     def __init__(self, beta: float = 1.0, threshold: float = 20.0) -> None:
@@ -201,7 +189,7 @@ class Softplus(_Activation, function=functions.softplus):
 
 
 @public("grilly_nn")
-class Hardtanh(_Activation, function=functions.hardtanh):
+class Hardtanh(Applying, function=functions.hardtanh):
     """`x` limited to a range."""
 
     def __init__(self, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> None:
@@ -209,11 +197,23 @@ class Hardtanh(_Activation, function=functions.hardtanh):
 
 
 @public("grilly_nn")
-class Threshold(_Activation, function=functions.threshold):
+class Threshold(Applying, function=functions.threshold):
     """`x` where it is above `threshold`, else `value`."""
 
     def __init__(self, threshold: float, value: float, inplace: bool = False) -> None:
         super().__init__(threshold=threshold, value=value, inplace=inplace)
+
+
+@public("grilly_nn")
+class RReLU(Module):
+    """`LeakyReLU` with a random slope for each element in training, and their mean otherwise."""
+
+    def __init__(self, lower: float = 1 / 8, upper: float = 1 / 3, inplace: bool = False) -> None:
+        super().__init__()
+        self.lower, self.upper, self.inplace = lower, upper, inplace
+
+    def forward(self, input: Any) -> Tensor:
+        return functional.rrelu(input, self.lower, self.upper, self.training, self.inplace)
 
 
 @public("grilly_nn")

@@ -16,6 +16,7 @@ from grilly_nn.functional._convolution import (
 )
 from grilly_nn.functional._padding import pad
 from grilly_nn.functional._spatial import Sizes, is_batched, per_axis
+from grilly_nn.functional._volumes import conv3d, conv_transpose3d
 from grilly_nn.modules._linear import Weighted
 
 
@@ -103,16 +104,18 @@ class _Convolution(_Filters):
         super().__init__(*sizes, 0, groups, bias, padding_mode, device, dtype)
 
     def forward(self, input: Any) -> Tensor:
+        return self._conv_forward(input, self.weight, self.bias)
+
+    # Private in PyTorch too, but subclasses that compute their weights call it.
+    def _conv_forward(self, input: Any, weight: Tensor, bias: Tensor | None) -> Tensor:
         padding = self.padding
         if self.padding_mode != "zeros" and padding != "valid":
             same = same_padding(self.kernel_size, self.dilation)
             sides = same if padding == "same" else [(count, count) for count in padding]
             counts = [count for pair in sides[::-1] for count in pair]
-            input, padding = pad(as_operand(input, self.weight), counts, self.padding_mode), 0
-        convolve = conv1d if self._axes == 1 else conv2d
-        return convolve(
-            input, self.weight, self.bias, self.stride, padding, self.dilation, self.groups
-        )
+            input, padding = pad(as_operand(input, weight), counts, self.padding_mode), 0
+        convolve = (conv1d, conv2d, conv3d)[self._axes - 1]
+        return convolve(input, weight, bias, self.stride, padding, self.dilation, self.groups)
 
 
 class _TransposedConvolution(_Filters):
@@ -156,7 +159,7 @@ class _TransposedConvolution(_Filters):
     def forward(self, input: Any, output_size: Sequence[int] | None = None) -> Tensor:
         x = as_operand(input, self.weight)
         extra = self.output_padding if output_size is None else self._padding_for(x, output_size)
-        convolve = conv_transpose1d if self._axes == 1 else conv_transpose2d
+        convolve = (conv_transpose1d, conv_transpose2d, conv_transpose3d)[self._axes - 1]
         return convolve(
             x, self.weight, self.bias, self.stride, self.padding, extra, self.groups, self.dilation
         )
@@ -177,6 +180,13 @@ class Conv2d(_Convolution):
 
 
 @public("grilly_nn")
+class Conv3d(_Convolution):
+    """The convolution of volumes, `([batch,] channels, depth, height, width)`."""
+
+    _axes = 3
+
+
+@public("grilly_nn")
 class ConvTranspose1d(_TransposedConvolution):
     """The transposed convolution of signals: the gradient of `Conv1d` for its input."""
 
@@ -188,3 +198,10 @@ class ConvTranspose2d(_TransposedConvolution):
     """The transposed convolution of images: the gradient of `Conv2d` for its input."""
 
     _axes = 2
+
+
+@public("grilly_nn")
+class ConvTranspose3d(_TransposedConvolution):
+    """The transposed convolution of volumes: the gradient of `Conv3d` for its input."""
+
+    _axes = 3

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import grilly_nn.functional as functional
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.functional import _dropout
@@ -47,3 +48,19 @@ class Dropout3d(_Dropping):
 
     def forward(self, input: Any) -> Tensor:
         return _dropout.dropout3d(input, self.p, self.training, self.inplace)
+
+
+@public("grilly_nn")
+class AlphaDropout(_Dropping):
+    """Dropout that keeps the mean and the variance, for `SELU`."""
+
+    def forward(self, input: Any) -> Tensor:
+        return functional.alpha_dropout(input, self.p, self.training, self.inplace)
+
+
+@public("grilly_nn")
+class FeatureAlphaDropout(_Dropping):
+    """`AlphaDropout` of whole channels."""
+
+    def forward(self, input: Any) -> Tensor:
+        return functional.feature_alpha_dropout(input, self.p, self.training, self.inplace)

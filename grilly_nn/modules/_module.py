@@ -146,6 +146,13 @@ class Module(ModuleState):
         """Moves to the default GPU, or to this one."""
         return self.to("cuda" if device is None else device)
 
+    def type(self, dst_type: Any) -> Self:
+        """`to` for a dtype, or for that of `FloatTensor` and its like."""
+        return self.to(getattr(dst_type, "dtype", dst_type) if callable(dst_type) else dst_type)
+
+    def compile(self, *args: Any, **options: Any) -> None:
+        """Does nothing; see `compiler`."""
+
     def extra_repr(self) -> str:
         """The settings that `repr` shows."""
         return ""

@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import Any, Self
 
 from grilly_nn._runtime._journal import current_journal
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.tensor import Parameter, Tensor
 
 _REGISTRIES = ("_parameters", "_buffers", "_modules")
@@ -15,6 +16,25 @@ _SETTINGS = (bool, int, float, str)
 
 def joined(prefix: str, name: str) -> str:
     return f"{prefix}.{name}" if prefix else name
+
+
+class _Marked(type):
+    def __instancecheck__(cls, value: Any) -> bool:
+        return isinstance(value, Tensor) and "_is_buffer" in vars(value)
+
+
+@public("grilly_nn")
+class Buffer(metaclass=_Marked):
+    """Gives a tensor that a module registers as a buffer when it is assigned.
+
+    It shares the memory of `data`. Unless `persistent`, `state_dict` leaves it out.
+    """
+
+    def __new__(cls, data: Any = (), *, persistent: bool = True) -> Tensor:  # type: ignore[misc]
+        made = Tensor(data)
+        made = made.detach().requires_grad_(made.requires_grad)
+        vars(made).update(_is_buffer=True, persistent=persistent)
+        return made
 
 
 class ModuleTree:
@@ -99,6 +119,11 @@ class ModuleTree:
             registry, kind = "_parameters", Parameter
         elif isinstance(value, ModuleTree) or name in own.get("_modules", ()):
             registry, kind = "_modules", ModuleTree  # type: ignore[assignment]
+        elif isinstance(value, Buffer):
+            if name not in own.get("_buffers", ()):
+                self._forget(name)
+            self.register_buffer(name, value, value.persistent)  # type: ignore[arg-type, attr-defined]
+            return
         elif name in own.get("_buffers", ()):
             registry, kind = "_buffers", Tensor  # type: ignore[assignment]
         else:

@@ -13,6 +13,7 @@ from grilly_nn.functional._normalization import (
     group_norm,
     instance_norm,
     layer_norm,
+    local_response_norm,
     rms_norm,
 )
 from grilly_nn.modules._module import Module
@@ -163,10 +164,13 @@ class _ChannelNorm(_Norm):
 
     def _input(self, input: Any) -> Tensor:
         x = as_operand(input, self.running_mean if self.weight is None else self.weight)
+        self._check_input_dim(x)
+        return x
+
+    def _check_input_dim(self, x: Tensor) -> None:
         if x.ndim not in self._dimensions:
             wanted = " or ".join(map(str, self._dimensions))
             raise ValueError(f"{type(self).__name__}: needs {wanted} dimensions, not {x.shape}")
-        return x
 
     def extra_repr(self) -> str:
         return (
@@ -207,6 +211,13 @@ class BatchNorm2d(_BatchNorm):
     _dimensions = (4,)
 
 
+@public("grilly_nn")
+class BatchNorm3d(_BatchNorm):
+    """Normalises each channel of (batch, channel, depth, height, width), as `BatchNorm1d` does."""
+
+    _dimensions = (5,)
+
+
 class _InstanceNorm(_ChannelNorm):
     def __init__(
         self,
@@ -245,3 +256,25 @@ class InstanceNorm2d(_InstanceNorm):
     """Normalises each channel of each sample of ([batch,] channel, height, width)."""
 
     _dimensions = (3, 4)
+
+
+@public("grilly_nn")
+class InstanceNorm3d(_InstanceNorm):
+    """Normalises each channel of each sample of ([batch,] channel, depth, height, width)."""
+
+    _dimensions = (4, 5)
+
+
+@public("grilly_nn")
+class LocalResponseNorm(Module):
+    """Divides by the activity of nearby channels; see `functional.local_response_norm`."""
+
+    def __init__(self, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0) -> None:
+        super().__init__()
+        self.size, self.alpha, self.beta, self.k = size, alpha, beta, k
+
+    def forward(self, input: Any) -> Tensor:
+        return local_response_norm(input, self.size, self.alpha, self.beta, self.k)
+
+    def extra_repr(self) -> str:
+        return f"{self.size}, alpha={self.alpha}, beta={self.beta}, k={self.k}"

@@ -1,4 +1,4 @@
-"""Layers that add margins: one count for every side, or left, right, top and bottom."""
+"""Layers that add margins: one count for every side, or two for each axis from the last."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -84,3 +84,52 @@ class ReplicationPad2d(_Pad):
     """Repeats the edge pixels of images."""
 
     _sides, _mode = 4, "replicate"
+
+
+@public("grilly_nn")
+class ConstantPad3d(_ConstantPad):
+    """Adds a value round volumes."""
+
+    _sides = 6
+
+
+@public("grilly_nn")
+class ZeroPad3d(_Pad):
+    """Adds zeros round volumes."""
+
+    _sides = 6
+
+
+@public("grilly_nn")
+class ReflectionPad3d(_Pad):
+    """Mirrors volumes about their faces."""
+
+    _sides, _mode = 6, "reflect"
+
+
+@public("grilly_nn")
+class ReplicationPad3d(_Pad):
+    """Repeats the faces of volumes."""
+
+    _sides, _mode = 6, "replicate"
+
+
+@public("grilly_nn")
+class CircularPad1d(_Pad):
+    """Continues sequences from their other side."""
+
+    _sides, _mode = 2, "circular"
+
+
+@public("grilly_nn")
+class CircularPad2d(_Pad):
+    """Continues images from their other side."""
+
+    _sides, _mode = 4, "circular"
+
+
+@public("grilly_nn")
+class CircularPad3d(_Pad):
+    """Continues volumes from their other side."""
+
+    _sides, _mode = 6, "circular"

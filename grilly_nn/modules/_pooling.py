@@ -5,6 +5,7 @@ from typing import Any
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.functional import _pooling as pooling
+from grilly_nn.functional import _volume_pooling as volumes
 from grilly_nn.functional._pooling import OutputSize
 from grilly_nn.functional._spatial import Sizes, per_axis
 from grilly_nn.modules._module import Module
@@ -63,6 +64,16 @@ class MaxPool2d(_Maxima):
 
 
 @public("grilly_nn")
+class MaxPool3d(_Maxima):
+    """The maximum of each window of a volume."""
+
+    def forward(self, input: Any) -> Any:
+        return volumes.max_pool3d(
+            input, *self._windows(), self.dilation, self.ceil_mode, self.return_indices
+        )
+
+
+@public("grilly_nn")
 class AvgPool1d(_Windows):
     """The average of each window of a signal."""
 
@@ -87,10 +98,7 @@ class AvgPool1d(_Windows):
         return pooling.avg_pool1d(input, *self._windows(), self.ceil_mode, self.count_include_pad)
 
 
-@public("grilly_nn")
-class AvgPool2d(_Windows):
-    """The average of each window of an image."""
-
+class _Averages(_Windows):
     def __init__(
         self,
         kernel_size: Sizes,
@@ -103,8 +111,23 @@ class AvgPool2d(_Windows):
         super().__init__(kernel_size, stride, padding, ceil_mode)
         self.count_include_pad, self.divisor_override = count_include_pad, divisor_override
 
+
+@public("grilly_nn")
+class AvgPool2d(_Averages):
+    """The average of each window of an image."""
+
     def forward(self, input: Any) -> Tensor:
         return pooling.avg_pool2d(
+            input, *self._windows(), self.ceil_mode, self.count_include_pad, self.divisor_override
+        )
+
+
+@public("grilly_nn")
+class AvgPool3d(_Averages):
+    """The average of each window of a volume."""
+
+    def forward(self, input: Any) -> Tensor:
+        return volumes.avg_pool3d(
             input, *self._windows(), self.ceil_mode, self.count_include_pad, self.divisor_override
         )
 
@@ -154,3 +177,19 @@ class AdaptiveAvgPool2d(_Adaptive):
 
     def forward(self, input: Any) -> Tensor:
         return pooling.adaptive_avg_pool2d(input, self.output_size)
+
+
+@public("grilly_nn")
+class AdaptiveMaxPool3d(_AdaptiveMaxima):
+    """The maxima of `output_size` windows that divide a volume as evenly as they can."""
+
+    def forward(self, input: Any) -> Any:
+        return volumes.adaptive_max_pool3d(input, self.output_size, self.return_indices)
+
+
+@public("grilly_nn")
+class AdaptiveAvgPool3d(_Adaptive):
+    """The averages of `output_size` windows that divide a volume as evenly as they can."""
+
+    def forward(self, input: Any) -> Tensor:
+        return volumes.adaptive_avg_pool3d(input, self.output_size)

@@ -1,5 +1,6 @@
 """Optimizers and learning-rate schedules, as in `torch.optim`."""
 
+from grilly_nn._runtime._paths import register_paths as _register_paths
 from grilly_nn.optim import lr_scheduler
 from grilly_nn.optim._adam import Adam, AdamW
 from grilly_nn.optim._adaptive import Adadelta, Adagrad, NaturalGradient, RMSprop
@@ -43,3 +44,5 @@ __all__ = [
     "StepLR",
     "lr_scheduler",
 ]
+
+_register_paths(__name__, "adadelta adagrad adam adamax adamw lbfgs optimizer rmsprop sgd")

@@ -1,5 +1,6 @@
 """`grilly_nn.data`, under PyTorch's path."""
 
+from grilly_nn._runtime._paths import register_paths as _register_paths
 from grilly_nn.data import (
     BatchSampler,
     ConcatDataset,
@@ -26,3 +27,6 @@ __all__ = [
     "SubsetRandomSampler", "TensorDataset", "WeightedRandomSampler", "default_collate",
     "get_worker_info", "random_split",
 ]  # fmt: skip
+
+_register_paths(__name__, "dataloader dataset sampler _utils")
+_register_paths(f"{__name__}._utils", "collate")

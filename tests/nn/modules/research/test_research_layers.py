@@ -74,7 +74,7 @@ def test_signature_and_placement(signature):
 
 
 def test_package_serves_its_version_and_its_extras():
-    assert nn.__version__ == grilly.__version__
+    assert nn.__version__.endswith(f"+grilly.{grilly.__version__}")
     for name in ("distributed", "experimental", "parallel"):
         assert nn.__getattr__(name).__name__ == f"grilly_nn.{name}"
 
