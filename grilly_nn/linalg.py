@@ -3,52 +3,45 @@
 # The differentiable namespace has no types, so results get theirs here.
 # mypy: warn-return-any=False
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from typing import Any
 
 from grilly_nn._tensor import products, reductions
+from grilly_nn._tensor.arguments import numpy_names
+from grilly_nn._tensor.destinations import with_out
+from grilly_nn._tensor.linalg.elimination import lu, lu_factor, lu_factor_ex, lu_solve
+from grilly_nn._tensor.linalg.factorizations import cholesky, cholesky_ex, householder_product, qr
+from grilly_nn._tensor.linalg.matrix_functions import matrix_exp, matrix_power, slogdet
+from grilly_nn._tensor.linalg.spectra import cond, lstsq, matrix_rank, pinv, svd, svdvals
+from grilly_nn._tensor.linalg.systems import (
+    LinAlgError,
+    inv_ex,
+    solve,
+    solve_ex,
+    tensorinv,
+    tensorsolve,
+)
+from grilly_nn._tensor.linalg.triangular import solve_triangular
 from grilly_nn._tensor.products import matmul
 from grilly_nn._tensor.reductions import matrix_norm
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd import namespace
 
 __all__ = [
-    "LinAlgError", "cholesky", "cross", "det", "diagonal", "eig", "eigh", "eigvals", "eigvalsh",
-    "inv", "matmul", "matrix_norm", "matrix_power", "matrix_rank", "norm", "pinv", "qr", "slogdet",
-    "solve", "svd", "svdvals", "vecdot", "vector_norm",
+    "LinAlgError", "cholesky", "cholesky_ex", "cond", "cross", "det", "diagonal", "eig", "eigh",
+    "eigvals", "eigvalsh", "householder_product", "inv", "inv_ex", "lstsq", "lu", "lu_factor",
+    "lu_factor_ex", "lu_solve", "matmul", "matrix_exp", "matrix_norm", "matrix_power",
+    "matrix_rank", "multi_dot", "norm", "pinv", "qr", "slogdet", "solve", "solve_ex",
+    "solve_triangular", "svd", "svdvals", "tensorinv", "tensorsolve", "vander", "vecdot",
+    "vector_norm",
 ]  # fmt: skip
 
 _standard = namespace.linalg
-LinAlgError = _standard.LinAlgError
-cholesky, det, slogdet, inv, pinv = (
-    _standard.cholesky,
-    _standard.det,
-    _standard.slogdet,
-    _standard.inv,
-    _standard.pinv,
-)
-eig, eigvals, eigh, eigvalsh = _standard.eig, _standard.eigvals, _standard.eigh, _standard.eigvalsh
-matrix_power, matrix_rank, svdvals = (
-    _standard.matrix_power,
-    _standard.matrix_rank,
-    _standard.svdvals,
-)
-
-
-def qr(A: Tensor, mode: str = "reduced") -> Any:
-    """`Q` and `R`. The modes are "reduced" and "complete"."""
-    return _standard.qr(A, mode=mode)
-
-
-def svd(A: Tensor, full_matrices: bool = True) -> Any:
-    """`U`, `S` and `Vh`."""
-    return _standard.svd(A, full_matrices=full_matrices)
-
-
-def solve(A: Tensor, B: Tensor) -> Tensor:
-    """The solution of `A @ X == B`. `B` holds vectors if its shape is `A.shape[:-1]`."""
-    if B.shape == A.shape[:-1]:
-        return _standard.solve(A, B[..., None])[..., 0]
-    return _standard.solve(A, B)
+det, inv = with_out(_standard.det), with_out(_standard.inv)
+eig, eigvals = with_out(_standard.eig), with_out(_standard.eigvals)
+eigh, eigvalsh = with_out(_standard.eigh), with_out(_standard.eigvalsh)
 
 
 def diagonal(A: Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
@@ -56,16 +49,36 @@ def diagonal(A: Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -1) -> T
     return A.diagonal(offset, dim1, dim2)
 
 
+@with_out
 def cross(input: Tensor, other: Tensor, *, dim: int = -1) -> Tensor:
     """The cross products of the vectors of three elements along `dim`."""
     return products.cross(input, other, dim)
 
 
+@with_out
 def vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Tensor:
     """The sum of `conj(x) * y` along a dimension."""
     return (x.conj() * y).sum(dim)
 
 
+@with_out
+def multi_dot(tensors: Sequence[Tensor]) -> Tensor:
+    """The product of the matrices, in the cheapest order. The first and the last may be vectors."""
+    return _standard.multi_dot(list(products.factors(*tensors)))
+
+
+def vander(x: Tensor, *, N: int | None = None) -> Tensor:
+    """The first `N` powers of each element, from the zeroth, along a new last dimension."""
+    x = x if x.ndim else x[None]
+    count = x.shape[-1] if N is None else N
+    if count < 2:
+        raise RuntimeError(f"vander: N must be greater than 1, not {count}")
+    powers = x[..., None].expand(*x.shape, count - 1).cumprod(-1)
+    return namespace.concat([namespace.ones_like(powers[..., :1]), powers], axis=-1)
+
+
+@with_out
+@numpy_names
 def vector_norm(
     x: Tensor, ord: float = 2, dim: Any = None, keepdim: bool = False, *, dtype: Any = None
 ) -> Tensor:
@@ -73,6 +86,8 @@ def vector_norm(
     return reductions.norm(x, ord, dim, keepdim, dtype)
 
 
+@with_out
+@numpy_names
 def norm(
     A: Tensor, ord: Any = None, dim: Any = None, keepdim: bool = False, *, dtype: Any = None
 ) -> Tensor:

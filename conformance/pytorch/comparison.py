@@ -1,5 +1,7 @@
 """Whether two outcomes agree, within PyTorch's own tolerances."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -30,36 +32,58 @@ def tolerances(info: Any, dtype: Any) -> tuple[float, float]:
     return rtol, atol
 
 
-def _difference(actual: Any, expected: Any, info: Any, has_values: bool) -> str | None:
+def _close(actual: Any, expected: Any, info: Any) -> Any:
+    if not (actual.is_floating_point() or actual.is_complex()):
+        return actual == expected
+    limits = tolerances(info, actual.dtype)
+    return torch.isclose(actual.to(expected.dtype), expected, *limits, equal_nan=True)
+
+
+def _in_form(actual: Any, expected: Any) -> str | None:
+    forms = [
+        f"{x.dtype}{list(x.shape)}" if isinstance(x, torch.Tensor) else type(x).__name__
+        for x in (actual, expected)
+    ]
+    return None if forms[0] == forms[1] else "is {}, not {}".format(*forms)
+
+
+def _in_values(actual: Any, expected: Any, precise: Callable[[], Any], info: Any) -> str | None:
     if not isinstance(expected, torch.Tensor):
-        is_same = type(actual) is type(expected) and (actual == expected or not has_values)
-        return None if is_same else f"is {actual!r}, not {expected!r}"
-    if not isinstance(actual, torch.Tensor):
-        return f"is {actual!r}, not a tensor"
-    forms = [f"{x.dtype}{list(x.shape)}" for x in (actual, expected)]
-    if forms[0] != forms[1]:
-        return "is {}, not {}".format(*forms)
-    if not has_values:
-        return None
-    if expected.is_floating_point() or expected.is_complex():
-        close = torch.isclose(actual, expected, *tolerances(info, expected.dtype), equal_nan=True)
-    else:
-        close = actual == expected
+        return None if actual == expected else f"is {actual!r}, not {expected!r}"
+    close = _close(actual, expected, info)
+    if not close.all() and getattr(better := precise(), "shape", None) == actual.shape:
+        # As in PyTorch's `test_python_ref`, it is no fault to be nearer to the truth.
+        close |= _close(actual, better, info)
+        if actual.is_floating_point() or actual.is_complex():
+            close |= (actual - better).abs() < (expected - better).abs()
     if close.all():
         return None
     ours, theirs = actual[~close][:3].tolist(), expected[~close][:3].tolist()
     return f"differs at {int((~close).sum())} of {close.numel()}: {ours}, not {theirs}"
 
 
-def difference(actual: Outcome, expected: Outcome, info: Any, has_values: bool) -> str | None:
-    """The first one, in words. Unless it `has_values`, only shapes and dtypes count."""
-    for kind, ours, theirs in (
-        ("result", actual.values, expected.values),
-        ("gradient", actual.gradients, expected.gradients),
-    ):
+def difference(
+    actual: Outcome, expected: Outcome, precise: Callable[[], Outcome | None], info: Any
+) -> str | None:
+    """The first one, in words. `precise` gives the reference in double precision, if asked."""
+    precise = functools.cache(precise)
+
+    def precise_at(field: str, number: int) -> Any:
+        return next(iter(getattr(precise(), field, ())[number:]), None)
+
+    for field in ("values", "gradients"):
+        ours, theirs = getattr(actual, field), getattr(expected, field)
         if len(ours) != len(theirs):
-            return f"{len(ours)} {kind}s, not {len(theirs)}"
+            return f"{len(ours)} {field}, not {len(theirs)}"
         for number, pair in enumerate(zip(ours, theirs, strict=True)):
-            if found := _difference(*pair, info, has_values):
-                return f"{kind} {number} {found}"
+            found = _in_form(*pair)
+            if found is None and has_values(expected, info):
+                found = _in_values(*pair, functools.partial(precise_at, field, number), info)
+            if found:
+                return f"{field}[{number}] {found}"
     return None
+
+
+def has_values(expected: Outcome, info: Any) -> bool:
+    """Whether it is neither random nor uninitialised. Otherwise only shapes and dtypes count."""
+    return not (expected.is_drawn or getattr(info, "has_nondeterministic_output", False))

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unittest
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -57,8 +58,13 @@ def _with_out(info: Any, library: Library) -> Any:
             results = function(*args, **kwargs)
             out = [x.new_empty(0) for x in flattened(results)]
             kwargs.pop("requires_grad", None)
-            function(*args, **kwargs, out=tuple(out) if isinstance(results, tuple) else out[0])
-        return out
+            found = function(
+                *args, **kwargs, out=tuple(out) if isinstance(results, tuple) else out[0]
+            )
+        triples = zip(flattened(found), out, flattened(results), strict=True)
+        if any(x is not given or x.shape != plain.shape for x, given, plain in triples):
+            raise RuntimeError("the function did not fill and return its out=")
+        return found
 
     return call
 
@@ -87,7 +93,10 @@ def _operation_sample(info: Any, given: Any, spelling: str, find: Any) -> Sample
         return operands(given.output_process_fn_grad)(results)
 
     def call(operands: Operands) -> Any:
-        return find(operands.library)(*operands(arguments), **operands(given.kwargs))
+        first, *others = operands(arguments)
+        # As in PyTorch's test of the gradient, which is defined only among such matrices.
+        first = first + first.mH if info.variant_test_name == "hermitian" else first
+        return find(operands.library)(first, *others, **operands(given.kwargs))
 
     description = f"{spelling}{_described((*arguments, given.kwargs))}"
     if _UP_TO_A_SIGN.match(info.name):
@@ -95,14 +104,26 @@ def _operation_sample(info: Any, given: Any, spelling: str, find: Any) -> Sample
     return Sample(description, call) if "out=" in spelling else Sample(description, call, summary)
 
 
+def _fails_gradcheck(info: Any) -> bool:
+    """Whether PyTorch expects its own gradient to be wrong, on every device and dtype."""
+    return any(
+        getattr(item, "test_name", None) == "test_fn_grad"
+        and unittest.expectedFailure in item.decorators
+        and item.active_if
+        and not (item.device_type or item.dtypes)
+        for item in info.decorators
+    )
+
+
 def _operation_samples(info: Any, dtype: Any, most: int | None) -> Iterator[Sample]:
     has_gradient = info.supports_autograd and dtype in info.supported_backward_dtypes("cpu")
-    has_gradient &= dtype.is_floating_point or dtype.is_complex
+    has_gradient &= (dtype.is_floating_point or dtype.is_complex) and not _fails_gradcheck(info)
     given = _spread(list(info.sample_inputs("cpu", dtype, requires_grad=has_gradient)), most)
     for one in given:
         yield _operation_sample(info, one, "", functools.partial(_function, info))
     for spelling, find in _spellings(info):
-        for one in _spread(given, _OF_EACH_SPELLING):
+        fitting = [one for one in given if not (one.broadcasts_input and spelling.endswith("_"))]
+        for one in _spread(fitting, _OF_EACH_SPELLING):
             yield _operation_sample(info, one, spelling, find)
 
 

@@ -68,7 +68,8 @@ def _gradients(operands: Operands, outputs: Sequence[Any]) -> list[Any]:
     pairs = []
     for x in outputs:
         dtype = getattr(torch, str(x.dtype).removeprefix("torch."))
-        seed = torch.randn(tuple(x.shape), dtype=dtype, generator=generator)
+        single = torch.complex64 if dtype.is_complex else torch.float32
+        seed = torch.randn(tuple(x.shape), dtype=single, generator=generator).to(dtype)
         pairs += [(x, library.tensor(seed))] if x.requires_grad else []
     if pairs:
         library.names.autograd.backward(*zip(*pairs, strict=True))
@@ -86,9 +87,9 @@ def _forward(sample: Sample, operands: Operands) -> tuple[list[Any], list[Any]]:
     return values, flattened(sample.summary(operands, results))
 
 
-def expected_of(sample: Sample) -> Outcome | None:
+def expected_of(sample: Sample, reference: Library) -> Outcome | None:
     """PyTorch's outcome on the CPU, or None if it has none."""
-    operands, before = Operands(Library()), torch.get_rng_state()
+    operands, before = Operands(reference), torch.get_rng_state()
     try:
         values, outputs = _forward(sample, operands)
     except Exception:

@@ -84,6 +84,18 @@ class Library:
         )
 
 
+class Precise(Library):
+    """The reference in double precision, for where its own rounding exceeds the tolerance."""
+
+    def tensor(self, data: Any) -> Any:
+        return data.to(self.constant(data.dtype), copy=True)
+
+    def constant(self, value: Any) -> Any:
+        if isinstance(value, torch.dtype) and (value.is_floating_point or value.is_complex):
+            return torch.promote_types(value, torch.float64)
+        return super().constant(value)
+
+
 class GrillyNN(Library):
     known_failures = Path(__file__).with_name("known_failures.toml")
 

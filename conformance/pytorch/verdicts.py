@@ -1,14 +1,15 @@
 """Judges an entry by its samples."""
 
+import functools
 import warnings
 from typing import NamedTuple
 
 import torch
 
-from conformance.pytorch.comparison import difference
+from conformance.pytorch.comparison import difference, has_values
 from conformance.pytorch.entries import Entry
 from conformance.pytorch.evaluation import expected_of, outcome_of
-from conformance.pytorch.libraries import Library
+from conformance.pytorch.libraries import Library, Precise
 
 
 class Verdict(NamedTuple):
@@ -26,17 +27,17 @@ def judge(entry: Entry, library: Library, most: int | None) -> Verdict:
     torch.manual_seed(0)
     with warnings.catch_warnings(action="ignore"):
         for sample in list(entry.samples(most)):
-            if (expected := expected_of(sample)) is None:
+            if (expected := expected_of(sample, Library())) is None:
                 continue
-            is_arbitrary = getattr(entry.info, "has_nondeterministic_output", False)
-            has_values = not (expected.is_drawn or is_arbitrary)
-            compared, in_form_only = compared + 1, in_form_only + (not has_values)
+            compared += 1
+            in_form_only += not has_values(expected, entry.info)
             try:
                 actual = outcome_of(sample, library, expected)
             except Exception as error:
                 raised.append(f"{sample.description}: {error!r:.200}")
                 continue
-            if found := difference(actual, expected, entry.info, has_values):
+            precise = functools.partial(expected_of, sample, Precise())
+            if found := difference(actual, expected, precise, entry.info):
                 wrong.append(f"{sample.description}: {found}")
     kind = "wrong" if wrong else "raises" if raised else "pass" if compared else "skipped"
     return Verdict(kind, wrong + raised, compared, in_form_only)

@@ -102,6 +102,7 @@ def described(given: Any) -> dtype:
 
 
 bool_ = as_dtype(xp.bool)
+int32 = as_dtype(xp.int32)
 int64 = as_dtype(xp.int64)
 float16 = as_dtype(xp.float16)
 bfloat16 = as_dtype(xp.bfloat16)

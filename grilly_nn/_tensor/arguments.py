@@ -31,6 +31,8 @@ def dims_of(name: str, dim: Any, x: Tensor) -> tuple[int, ...] | None:
     if dim is None:
         return None
     dims = tuple(dim_of(name, one, x) for one in (dim if isinstance(dim, Sequence) else (dim,)))
+    if len(dims) > 1 and len(set(dims)) < len(dims):
+        raise ValueError(f"{name}: a dimension is repeated in {tuple(dim)}")
     return dims if dims and x.ndim else None
 
 
@@ -45,3 +47,13 @@ def numpy_names(function: Aliased) -> Aliased:
         return function(*args, **kwargs)
 
     return cast(Aliased, call)
+
+
+def extent_of(name: str, dim: int, x: Tensor) -> int:
+    """The size of a dimension. A 0-d tensor is taken to have one of one element."""
+    return (x.array.shape or (1,))[dim_of(name, dim, x)]
+
+
+def lifted(x: Tensor) -> Tensor:
+    """A 0-d tensor as a vector; any other as it is."""
+    return x if x.array.ndim else x[None]

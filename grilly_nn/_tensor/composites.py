@@ -9,12 +9,12 @@ import math
 from typing import Any
 
 from grilly_nn._tensor.arguments import numpy_names
-from grilly_nn._tensor.creation import arange, ones
-from grilly_nn.autograd._conversion import as_tensor, checked, in_float32, inexact
+from grilly_nn._tensor.creation import arange
+from grilly_nn._tensor.destinations import factory, with_out
+from grilly_nn._tensor.statistics import quantiles
+from grilly_nn.autograd._conversion import as_tensor, in_float32, inexact
 from grilly_nn.autograd._primitive import ops
 from grilly_nn.autograd._tensor import Tensor
-
-_INTERPOLATIONS = {"lower": ops.floor, "higher": ops.ceil, "nearest": ops.round}
 
 
 def argwhere(input: Tensor) -> Tensor:
@@ -22,21 +22,25 @@ def argwhere(input: Tensor) -> Tensor:
     return input.nonzero()
 
 
+@with_out
 def deg2rad(input: Tensor) -> Tensor:
     """Degrees as radians."""
     return inexact(input) * (math.pi / 180)
 
 
+@with_out
 def rad2deg(input: Tensor) -> Tensor:
     """Radians as degrees."""
     return inexact(input) * (180 / math.pi)
 
 
+@with_out
 def det(input: Tensor) -> Tensor:
     """The determinant of each matrix."""
     return ops.linalg.det(input)
 
 
+@with_out
 def inverse(input: Tensor) -> Tensor:
     """The inverse of each matrix."""
     return ops.linalg.inv(input)
@@ -47,8 +51,8 @@ def dist(input: Tensor, other: Tensor, p: float = 2) -> Tensor:
     return in_float32(lambda x, y: (x - y).norm(p), input, other)
 
 
-def cdist(x1: Tensor, x2: Tensor, p: float = 2.0) -> Tensor:
-    """The distance of each row of `x1` from each of `x2`, from their differences."""
+def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str | None = None) -> Tensor:
+    """The distance of each row of `x1` from each of `x2`, from their differences in any mode."""
     if min(x1.ndim, x2.ndim) < 2 or x1.shape[-1] != x2.shape[-1] or p < 0:
         raise RuntimeError(f"cdist: no distances of order {p} between {x1.shape} and {x2.shape}")
     return in_float32(lambda x, y: (x[..., :, None, :] - y[..., None, :, :]).norm(p, -1), x1, x2)
@@ -71,6 +75,7 @@ def rot90(input: Tensor, k: int = 1, dims: Any = (0, 1)) -> Tensor:
     return flipped.transpose(first, second) if k % 2 else flipped
 
 
+@with_out
 @numpy_names
 def quantile(
     input: Tensor,
@@ -81,41 +86,39 @@ def quantile(
     interpolation: str = "linear",
 ) -> Tensor:
     """The quantiles `q`, along a new first dimension if they are a vector. NaN spreads."""
-    if not input.is_floating_point() or input.numel() == 0:
-        raise RuntimeError("quantile: the input must hold floats, and at least one")
-    if interpolation not in ("linear", "midpoint", *_INTERPOLATIONS):
-        raise RuntimeError(f"quantile: there is no interpolation {interpolation!r}")
-    if type(q) in (int, float) and not 0 <= q <= 1:
-        raise RuntimeError(f"quantile: q must be from 0 to 1, not {q}")
-    ordered = (input.reshape(-1) if dim is None else input.movedim(dim, 0)).sort(0).values
-    wide = "float64" if input.dtype == "float64" else "float32"
-    shares = as_tensor(q, wide, input.device)
-    if type(q) not in (int, float):
-        error = RuntimeError("quantile: q must be from 0 to 1")
-        valid = (shares >= 0) & (shares <= 1)
-        shares = checked(shares.where(valid, 0), valid, error)
-    ranks = shares * (len(ordered) - 1)
-    ranks = _INTERPOLATIONS.get(interpolation, as_tensor)(ranks)
-    weights = (ranks - ranks.floor()).reshape(ranks.shape + (1,) * (ordered.ndim - 1))
-    weights = weights.ceil() / 2 if interpolation == "midpoint" else weights
-    below, above = (ops.take(ordered, at.long(), axis=0) for at in (ranks.floor(), ranks.ceil()))
-    result = below.lerp(above, weights).to(input.dtype)
-    result = result.masked_fill(ordered.isnan().any(0), math.nan)
-    if not keepdim:
-        return result
-    if dim is None:
-        return result.reshape(ranks.shape + (1,) * input.ndim)
-    return result.unsqueeze(ranks.ndim + dim % input.ndim)
+    return quantiles("quantile", input, q, dim, keepdim, interpolation)
 
 
-def tril_indices(row: int, col: int, offset: int = 0, *, device: Any = None) -> Tensor:
-    """The rows and the columns of a lower triangle, as (2, count). Waits for the device."""
-    return ones(row, col, device=device).tril(offset).nonzero().T
+def _triangle(name: str, row: int, col: int, offset: int, device: Any) -> Tensor:
+    """The size is known here, so nothing waits."""
+    if min(row, col) < 0:
+        raise RuntimeError(f"{name}: a matrix cannot have shape {(row, col)}")
+    is_lower = name == "tril_indices"
+    cuts = (min(max(own + offset + is_lower, 0), col) for own in range(row))
+    count, rows = sum(cuts), arange(row, device=device)
+    count, edges = (
+        count if is_lower else row * col - count,
+        (rows + offset + is_lower).clamp(0, col),
+    )
+    ends, places = (edges if is_lower else col - edges).cumsum(0), arange(count, device=device)
+    found = ops.searchsorted(ends, places, side="right")
+    return ops.stack([found, places - ends[found] + (edges[found] if is_lower else col)])
 
 
-def triu_indices(row: int, col: int, offset: int = 0, *, device: Any = None) -> Tensor:
-    """The rows and the columns of an upper triangle, as (2, count). Waits for the device."""
-    return ones(row, col, device=device).triu(offset).nonzero().T
+@factory
+def tril_indices(
+    row: int, col: int, offset: int = 0, *, dtype: Any = None, device: Any = None
+) -> Tensor:
+    """The rows and the columns of a lower triangle, as (2, count)."""
+    return as_tensor(_triangle("tril_indices", row, col, offset, device), dtype)
+
+
+@factory
+def triu_indices(
+    row: int, col: int, offset: int = 0, *, dtype: Any = None, device: Any = None
+) -> Tensor:
+    """The rows and the columns of an upper triangle, as (2, count)."""
+    return as_tensor(_triangle("triu_indices", row, col, offset, device), dtype)
 
 
 def fill_diagonal_(tensor: Tensor, fill_value: Any) -> Tensor:

@@ -11,8 +11,10 @@ import grilly.array as xp
 from grilly_nn._runtime._devices import resolve
 from grilly_nn._runtime._dtypes import get_default_dtype, int64, scalar_dtype
 from grilly_nn._tensor.arguments import extents_of
+from grilly_nn._tensor.destinations import factory, placed_like
+from grilly_nn._tensor.strides import as_strided, checked_geometry, reach_of
 from grilly_nn.autograd import _conversion
-from grilly_nn.autograd._primitive import named
+from grilly_nn.autograd._primitive import named, ops
 from grilly_nn.autograd._tensor import Operation, Tensor
 
 
@@ -60,20 +62,13 @@ def from_shape(name: str, make: Callable[..., xp.ndarray], summary: str) -> Oper
         size: Any = None,
         dtype: Any = None,
         device: Any = None,
-        requires_grad: bool = False,
         **options: Any,
     ) -> Tensor:
         shape = extents_of(extents if size is None else (size,))
         array = make(shape, dtype=dtype_or_default(dtype), device=resolve(device), **options)
-        return Tensor(array, requires_grad=requires_grad)
+        return Tensor(array)
 
-    return named(function, name, summary)
-
-
-def placed_like(input: Tensor, options: dict[str, Any]) -> dict[str, Any]:
-    """The options, with the dtype and the device of `input` unless they name others."""
-    given = {name: value for name, value in options.items() if value is not None}
-    return {"dtype": input.dtype, "device": input.device, **given}
+    return factory(named(function, name, summary))
 
 
 def like(make: Operation) -> Operation:
@@ -84,13 +79,13 @@ def like(make: Operation) -> Operation:
     return named(function, f"{make.__name__}_like", summary)
 
 
+@factory
 def full(
     size: Any,
     fill_value: Any,
     *,
     dtype: Any = None,
     device: Any = None,
-    requires_grad: bool = False,
 ) -> Tensor:
     """A tensor filled with a number, whose type gives the dtype unless one is named."""
     if isinstance(fill_value, Tensor):
@@ -99,7 +94,7 @@ def full(
     elif dtype is None:
         dtype = scalar_dtype(_number(fill_value))
     array = xp.full(extents_of((size,)), fill_value, dtype=dtype, device=resolve(device))
-    return Tensor(array, requires_grad=requires_grad)
+    return Tensor(array)
 
 
 zeros: Operation = from_shape("zeros", xp.zeros, "A tensor of zeros.")
@@ -108,6 +103,7 @@ empty: Operation = from_shape("empty", xp.empty, "A tensor whose elements are un
 zeros_like, ones_like, empty_like, full_like = map(like, (zeros, ones, empty, full))
 
 
+@factory
 def arange(
     start: Any = 0,
     end: Any = None,
@@ -115,7 +111,6 @@ def arange(
     *,
     dtype: Any = None,
     device: Any = None,
-    requires_grad: bool = False,
 ) -> Tensor:
     """From `start` up to but without `end`. Integers give int64."""
     bounds = [_number(value) for value in ((0, start, step) if end is None else (start, end, step))]
@@ -123,9 +118,10 @@ def arange(
     # As in PyTorch, the steps are taken in the widest dtype and then rounded.
     array = xp.arange(*bounds, device=resolve(device))
     dtype = int64 if whole and dtype is None else dtype_or_default(dtype)
-    return Tensor(xp.astype(array, dtype, copy=False), requires_grad=requires_grad)
+    return Tensor(xp.astype(array, dtype, copy=False))
 
 
+@factory
 def linspace(
     start: Any,
     end: Any,
@@ -133,15 +129,15 @@ def linspace(
     *,
     dtype: Any = None,
     device: Any = None,
-    requires_grad: bool = False,
 ) -> Tensor:
     """`steps` evenly spaced values, both ends among them."""
     array = xp.linspace(
         _number(start), _number(end), steps, dtype=dtype_or_default(dtype), device=resolve(device)
     )
-    return Tensor(array, requires_grad=requires_grad)
+    return Tensor(array)
 
 
+@factory
 def logspace(
     start: Any,
     end: Any,
@@ -150,21 +146,66 @@ def logspace(
     *,
     dtype: Any = None,
     device: Any = None,
-    requires_grad: bool = False,
 ) -> Tensor:
     """`base` to the powers that `linspace` gives."""
     powers = base ** xp.linspace(_number(start), _number(end), steps, device=resolve(device))
-    return Tensor(xp.astype(powers, dtype_or_default(dtype)), requires_grad=requires_grad)
+    return Tensor(xp.astype(powers, dtype_or_default(dtype)))
 
 
+@factory
 def eye(
     n: int,
     m: int | None = None,
     *,
     dtype: Any = None,
     device: Any = None,
-    requires_grad: bool = False,
 ) -> Tensor:
     """The identity matrix."""
     array = xp.eye(n, m, dtype=dtype_or_default(dtype), device=resolve(device))
-    return Tensor(array, requires_grad=requires_grad)
+    return Tensor(array)
+
+
+@factory
+def scalar_tensor(s: Any, *, dtype: Any = None, device: Any = None) -> Tensor:
+    """A 0-d tensor of a number, which has the default dtype unless one is named."""
+    return full((), s, dtype=dtype_or_default(dtype), device=device)
+
+
+@factory
+def empty_strided(size: Any, stride: Any, *, dtype: Any = None, device: Any = None) -> Tensor:
+    """`empty`, with these strides in elements."""
+    geometry = checked_geometry("empty_strided", size, stride, 0)
+    return as_strided(empty(reach_of(geometry), dtype=dtype, device=device), size, stride).detach()
+
+
+@factory
+def empty_permuted(
+    size: Any, physical_layout: Any, *, dtype: Any = None, device: Any = None
+) -> Tensor:
+    """`empty`, with its dimensions in this order in memory."""
+    order = extents_of((physical_layout,))
+    if sorted(order) != list(range(len(size))):
+        raise RuntimeError(f"empty_permuted: {order} is no order of {len(size)} dimensions")
+    made = empty([size[own] for own in order], dtype=dtype, device=device)
+    return made.movedim(tuple(range(len(order))), order).detach()
+
+
+def asarray(
+    obj: Any,
+    *,
+    dtype: Any = None,
+    device: Any = None,
+    copy: bool | None = None,
+    requires_grad: bool | None = None,
+) -> Tensor:
+    """`as_tensor`, which with `copy` always or never copies."""
+    shared = as_tensor(obj, dtype if isinstance(obj, list | tuple) else None)
+    made: Tensor = ops.asarray(shared, dtype, device=device, copy=copy)
+    if requires_grad is None or requires_grad == made.requires_grad:
+        return made
+    return made.detach().requires_grad_(requires_grad)
+
+
+def from_dlpack(ext_tensor: Any) -> Tensor:
+    """A tensor that shares the memory of another library's array."""
+    return Tensor(xp.from_dlpack(ext_tensor))

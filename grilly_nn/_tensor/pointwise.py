@@ -11,6 +11,7 @@ from typing import Any, overload
 
 import grilly.array as xp
 from grilly_nn._runtime._dtypes import FLOATING, INEXACT
+from grilly_nn._tensor.destinations import bare, with_out
 from grilly_nn.autograd._conversion import (
     as_tensor,
     contiguous,
@@ -20,12 +21,13 @@ from grilly_nn.autograd._conversion import (
     read_only,
 )
 from grilly_nn.autograd._primitive import named, ops, widened
+from grilly_nn.autograd._rules.manipulation import as_pairs
 from grilly_nn.autograd._tensor import Operation, Tensor
 
 
 def _described(function: Operation, name: str) -> Operation:
     home = "grilly.array" if hasattr(ops, name) else "grilly.array.special"
-    return named(function, name, f"`{home}.{name}` of tensors, with PyTorch's promotion.")
+    return with_out(named(function, name, f"`{home}.{name}` of tensors, with PyTorch's promotion."))
 
 
 def unary(operation: Operation, read: Callable[[Any], Tensor] = inexact) -> Operation:
@@ -90,7 +92,6 @@ reciprocal: Operation = unary(ops.reciprocal)
 erf: Operation = unary(ops.special.erf)
 erfc: Operation = unary(ops.special.erfc)
 erfinv: Operation = unary(ops.special.erfinv)
-logit: Operation = unary(ops.special.logit)
 lgamma: Operation = unary(ops.special.gammaln)
 digamma: Operation = unary(ops.special.psi)
 xlogy: Operation = binary(ops.special.xlogy, floating=True)
@@ -112,12 +113,12 @@ signbit: Operation = unary(ops.signbit, as_tensor)
 logical_not: Operation = unary(ops.logical_not, as_tensor)
 bitwise_not: Operation = unary(ops.bitwise_invert, as_tensor)
 
-plus: Operation = binary(ops.add, arithmetic=True)
-minus: Operation = binary(ops.subtract, arithmetic=True)
+plus: Operation = bare(binary(ops.add, arithmetic=True))
+minus: Operation = bare(binary(ops.subtract, arithmetic=True))
 mul: Operation = binary(ops.multiply, arithmetic=True)
 floor_divide: Operation = binary(ops.floor_divide, arithmetic=True)
 remainder: Operation = binary(ops.remainder, arithmetic=True)
-_power: Operation = binary(ops.pow, arithmetic=True)
+_power: Operation = bare(binary(ops.pow, arithmetic=True))
 maximum: Operation = binary(ops.maximum)
 minimum: Operation = binary(ops.minimum)
 nextafter: Operation = binary(ops.nextafter)
@@ -148,16 +149,19 @@ def _scaled(operation: Operation, input: Any, other: Any, alpha: Any) -> Tensor:
     return in_float32(lambda x, y: operation(x, y * alpha), input, other)
 
 
+@with_out
 def add(input: Any, other: Any, *, alpha: Any = 1) -> Tensor:
     """`input + alpha * other`."""
     return _scaled(plus, input, other, alpha)
 
 
+@with_out
 def sub(input: Any, other: Any, *, alpha: Any = 1) -> Tensor:
     """`input - alpha * other`."""
     return _scaled(minus, input, other, alpha)
 
 
+@with_out
 def pow(input: Any, exponent: Any) -> Tensor:
     """`input ** exponent`. An integer to a tensor's negative power is truncated toward zero."""
     is_signed = isinstance(exponent, Tensor) and exponent.dtype.kind == "i"
@@ -175,6 +179,7 @@ def conj(input: Tensor) -> Tensor:
     return read_only(ops.conj(input)) if input.is_complex() else input
 
 
+@with_out
 def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Tensor:
     """The quotient, rounded down with "floor" or toward zero with "trunc"."""
     if rounding_mode is None:
@@ -191,6 +196,7 @@ def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Tensor:
     return floored + ((floored < 0) & (remainder(input, other) != 0))
 
 
+@with_out
 def fmod(input: Any, other: Any) -> Tensor:
     """The remainder with the sign of `input`."""
     input, other = map(as_tensor, promoted(input, other))
@@ -198,11 +204,13 @@ def fmod(input: Any, other: Any) -> Tensor:
     return where(signbit(input), -size, size)
 
 
+@with_out
 def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Any = 1) -> Tensor:
     """`input + value * tensor1 * tensor2`."""
     return in_float32(lambda x, y, z: add(x, mul(y, z), alpha=value), input, tensor1, tensor2)
 
 
+@with_out
 def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Any = 1) -> Tensor:
     """`input + value * tensor1 / tensor2`."""
     return in_float32(lambda x, y, z: add(x, div(y, z), alpha=value), input, tensor1, tensor2)
@@ -215,11 +223,13 @@ def _blend(input: Tensor, end: Tensor, weight: Any) -> Tensor:
     return where(abs(weight) < 0.5, input + span * weight, end - span * (1 - weight))
 
 
+@with_out
 def lerp(input: Tensor, end: Tensor, weight: Any) -> Tensor:
     """`input + weight * (end - input)`, exact at both ends."""
     return in_float32(_blend, input, end, weight)
 
 
+@with_out
 def clamp(input: Tensor, min: Any = None, max: Any = None) -> Tensor:
     """`input` limited to the range from `min` to `max`."""
     if min is None and max is None:
@@ -231,11 +241,13 @@ def clamp(input: Tensor, min: Any = None, max: Any = None) -> Tensor:
     return result
 
 
+@with_out
 def clamp_min(input: Tensor, min: Any) -> Tensor:
     """`input`, but at least `min`."""
     return clamp(input, min=min)
 
 
+@with_out
 def clamp_max(input: Tensor, max: Any) -> Tensor:
     """`input`, but at most `max`."""
     return clamp(input, max=max)
@@ -247,6 +259,7 @@ def relu(input: Tensor) -> Tensor:
     return ops.special.relu(x) if x.array.dtype.kind in FLOATING else clamp(x, min=0)
 
 
+@with_out
 def round(input: Tensor, *, decimals: int = 0) -> Tensor:
     """To the nearest, with ties to even."""
     input, scale = as_tensor(input), 10.0**decimals
@@ -255,26 +268,43 @@ def round(input: Tensor, *, decimals: int = 0) -> Tensor:
     return in_float32(lambda x: ops.round(x * scale) / scale, input)
 
 
+@with_out
+def logit(input: Tensor, eps: float | None = None) -> Tensor:
+    """`log(input / (1 - input))`, after limiting `input` to the range from `eps` to `1 - eps`."""
+    x = inexact(input)
+    return ops.special.logit(x if eps is None or eps < 0 else clamp(x, eps, 1 - eps))
+
+
+@with_out
 def frac(input: Tensor) -> Tensor:
     """The fractional part, with the sign of `input`."""
     return input - trunc(input)
 
 
+@with_out
 def exp2(input: Tensor) -> Tensor:
     """`2 ** input`."""
     return _power(2.0, input)
 
 
+@with_out
 def angle(input: Tensor) -> Tensor:
     """The argument of each complex number, in radians."""
+    if not input.is_complex():
+        return inexact(input).sign().clamp(max=0).abs() * math.pi
     return atan2(imag(input), real(input))
 
 
+@with_out
 def complex(real: Tensor, imag: Tensor) -> Tensor:
     """`real + imag * 1j`."""
-    return real + imag * 1j
+    if not real.is_floating_point() or real.dtype != imag.dtype:
+        raise RuntimeError(f"complex: needs floats of one dtype, not {real.dtype} and {imag.dtype}")
+    # Multiplying an infinite part by 1j would make NaN of the other.
+    return as_pairs(ops.stack(ops.broadcast_arrays(widened(real), widened(imag)), axis=-1)).clone()
 
 
+@with_out
 def polar(abs: Tensor, angle: Tensor) -> Tensor:
     """The complex numbers with these moduli and angles."""
     return complex(abs * cos(angle), abs * sin(angle))
@@ -284,6 +314,7 @@ def polar(abs: Tensor, angle: Tensor) -> Tensor:
 def where(condition: Tensor) -> tuple[Tensor, ...]: ...
 @overload
 def where(condition: Tensor, input: Any, other: Any) -> Tensor: ...
+@with_out
 def where(condition: Tensor, input: Any = None, other: Any = None) -> Any:
     """`input` where the condition holds, else `other`. With neither, the indices where it holds."""
     condition = as_tensor(condition)
@@ -305,8 +336,9 @@ def masked_fill(input: Tensor, mask: Tensor, value: Any) -> Tensor:
     return contiguous(where(mask, value, input))
 
 
+@with_out
 def nan_to_num(
-    input: Tensor, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None
+    input: Tensor, nan: float | None = 0.0, posinf: float | None = None, neginf: float | None = None
 ) -> Tensor:
     """NaN and the infinities replaced; by default with zero and the dtype's extremes."""
     if input.is_complex():
@@ -314,7 +346,7 @@ def nan_to_num(
     if not input.is_floating_point():
         return input.clone()
     limits = xp.finfo(input.dtype)
-    result = masked_fill(input, isnan(input), nan)
+    result = masked_fill(input, isnan(input), nan or 0.0)
     result = masked_fill(result, input == math.inf, limits.max if posinf is None else posinf)
     return masked_fill(result, input == -math.inf, limits.min if neginf is None else neginf)
 
@@ -343,6 +375,7 @@ def equal(input: Tensor, other: Tensor) -> bool:
 
 clip: Operation = clamp
 divide: Operation = div
+fix: Operation = trunc
 multiply: Operation = mul
 negative: Operation = neg
 sgn: Operation = sign

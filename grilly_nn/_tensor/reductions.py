@@ -9,8 +9,10 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, overload
 
+import grilly.array as xp
 from grilly_nn._runtime._dtypes import int64
 from grilly_nn._tensor.arguments import dim_of, dims_of, numpy_names
+from grilly_nn._tensor.destinations import with_out
 from grilly_nn._tensor.pointwise import maximum, minimum
 from grilly_nn.autograd._conversion import as_tensor, contiguous, converted, full_precision, inexact
 from grilly_nn.autograd._primitive import named, ops, widened
@@ -35,30 +37,35 @@ def _summand(input: Tensor, dtype: Any) -> Tensor:
     return converted(input, int64) if input.dtype.kind == "u" else full_precision(input)[0]
 
 
+@with_out
 @numpy_names
 def sum(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
     """The sum over `dim`, or of all. Integers and booleans give int64."""
     return _reduced("sum", ops.sum, _summand(input, dtype), dim, dtype=dtype, keepdims=keepdim)
 
 
+@with_out
 @numpy_names
 def prod(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
     """The product over `dim`, or of all. Integers and booleans give int64."""
     return _reduced("prod", ops.prod, _summand(input, dtype), dim, dtype=dtype, keepdims=keepdim)
 
 
+@with_out
 @numpy_names
 def mean(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
     """The mean. Integers and booleans give the default dtype."""
     return _reduced("mean", ops.mean, inexact(as_tensor(input, dtype)), dim, keepdims=keepdim)
 
 
+@with_out
 @numpy_names
 def nansum(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
     """The sum, with NaN taken as zero."""
     return sum(input.masked_fill(ops.isnan(input), 0), dim, keepdim, dtype=dtype)
 
 
+@with_out
 @numpy_names
 def nanmean(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
     """The mean of the elements that are not NaN."""
@@ -86,7 +93,7 @@ def _dispersion(function: Any, measure: str) -> Operation:
         return _reduced(function.__name__, function, inexact(input), dim, **options)
 
     summary = f"The {measure} over `dim`, or of all. It has Bessel's correction by default."
-    return numpy_names(named(reduce, function.__name__, summary))
+    return with_out(numpy_names(named(reduce, function.__name__, summary)))
 
 
 var: Operation = _dispersion(ops.var, "variance")
@@ -117,7 +124,9 @@ def _plain(name: str, function: Any, result: str) -> Operation:
     def reduce(input: Tensor, dim: Any = None, keepdim: bool = False) -> Tensor:
         return _reduced(name, function, as_tensor(input), dim, keepdims=keepdim)
 
-    return numpy_names(named(reduce, name, f"{result}, over `dim` or over all dimensions."))
+    return with_out(
+        numpy_names(named(reduce, name, f"{result}, over `dim` or over all dimensions."))
+    )
 
 
 def _position(function: Any, extreme: str) -> Operation:
@@ -127,7 +136,7 @@ def _position(function: Any, extreme: str) -> Operation:
         return function(input, axis=axes and axes[0], keepdims=keepdim)
 
     summary = f"The index of the first {extreme} along `dim`, or in the flattened tensor."
-    return numpy_names(named(reduce, function.__name__, summary))
+    return with_out(numpy_names(named(reduce, function.__name__, summary)))
 
 
 amax: Operation = _plain("amax", ops.max, "The largest element")
@@ -157,6 +166,7 @@ def selected(input: Tensor, indices: Tensor, dim: int, keepdim: bool) -> Selecte
 def max(input: Tensor, dim: Tensor | None = None, keepdim: bool = False) -> Tensor: ...
 @overload
 def max(input: Tensor, dim: int, keepdim: bool = False) -> Selected: ...
+@with_out
 @numpy_names
 def max(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
     """The largest element; along `dim`, the values and indices; with a tensor, `maximum`."""
@@ -171,6 +181,7 @@ def max(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
 def min(input: Tensor, dim: Tensor | None = None, keepdim: bool = False) -> Tensor: ...
 @overload
 def min(input: Tensor, dim: int, keepdim: bool = False) -> Selected: ...
+@with_out
 @numpy_names
 def min(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
     """The smallest element; along `dim`, the values and indices; with a tensor, `minimum`."""
@@ -181,6 +192,7 @@ def min(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
     return selected(input, argmin(input, dim_of("min", dim, input), True), dim, keepdim)
 
 
+@with_out
 @numpy_names
 def cumsum(input: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
     """The running sum along `dim`."""
@@ -188,6 +200,7 @@ def cumsum(input: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
     return contiguous(result) if input.ndim else result[0]
 
 
+@with_out
 @numpy_names
 def cumprod(input: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
     """The running product along `dim`."""
@@ -195,6 +208,7 @@ def cumprod(input: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
     return contiguous(result) if input.ndim else result[0]
 
 
+@with_out
 @numpy_names
 def diff(
     input: Tensor, n: int = 1, dim: int = -1, prepend: Any = None, append: Any = None
@@ -209,18 +223,21 @@ def _precise(input: Tensor, dtype: Any) -> Tensor:
     return full_precision(inexact(input))[0] if dtype is None else as_tensor(input, dtype)
 
 
+@with_out
 @numpy_names
 def softmax(input: Tensor, dim: int, dtype: Any = None) -> Tensor:
     """`exp(input)`, scaled to a sum of one along `dim`."""
     return _reduced("softmax", ops.special.softmax, _precise(input, dtype), dim)
 
 
+@with_out
 @numpy_names
 def log_softmax(input: Tensor, dim: int, dtype: Any = None) -> Tensor:
     """The logarithm of `softmax`, without its underflow."""
     return _reduced("log_softmax", ops.special.log_softmax, _precise(input, dtype), dim)
 
 
+@with_out
 @numpy_names
 def logsumexp(input: Tensor, dim: Any, keepdim: bool = False) -> Tensor:
     """`log(sum(exp(input)))` over `dim`, without overflow."""
@@ -229,6 +246,7 @@ def logsumexp(input: Tensor, dim: Any, keepdim: bool = False) -> Tensor:
     return _reduced("logsumexp", ops.special.logsumexp, input, dim, keepdims=keepdim)
 
 
+@with_out
 @numpy_names
 def norm(
     input: Tensor, p: Any = "fro", dim: Any = None, keepdim: bool = False, dtype: Any = None
@@ -243,10 +261,26 @@ def norm(
     )
 
 
+@with_out
 def matrix_norm(
     A: Tensor, ord: Any = "fro", dim: Any = (-2, -1), keepdim: bool = False, *, dtype: Any = None
 ) -> Tensor:
     """The norm of the matrices over two dimensions."""
     moved = ops.moveaxis(_precise(A, dtype), tuple(dim), (-2, -1))
-    result = ops.linalg.matrix_norm(moved, ord=ord, keepdims=keepdim)
+    if ord in (2, -2) and moved.numel():
+        # Singular values that tie share the gradient.
+        result = (amax if ord == 2 else amin)(ops.linalg.svdvals(moved), -1)
+        result = result[..., None, None] if keepdim else result
+    else:
+        result = ops.linalg.matrix_norm(moved, ord=ord, keepdims=keepdim)
     return ops.moveaxis(result, (-2, -1), tuple(dim)) if keepdim else result
+
+
+@with_out
+def hash_tensor(input: Tensor, dim: Any = None, *, keepdim: bool = False, mode: int = 0) -> Tensor:
+    """The exclusive or of the elements' bits, once they are widened to 64, as uint64."""
+    if mode != 0 or input.is_complex():
+        raise RuntimeError(f"hash_tensor: there is no mode {mode} for {input.dtype}")
+    bits = (input.double() if input.is_floating_point() else input.long()).array.view(xp.uint64)
+    axes = dims_of("hash_tensor", dim, input)
+    return Tensor(xp.asarray(xp.bitwise_xor.reduce(bits, axis=axes, keepdims=keepdim)))

@@ -16,7 +16,8 @@ from grilly_nn._runtime._devices import resolve
 from grilly_nn._runtime._dtypes import INEXACT, as_dtype, float32, float64, int64
 from grilly_nn._runtime._generators import generator_for
 from grilly_nn._tensor.arguments import extents_of
-from grilly_nn._tensor.creation import from_shape, like, placed_like
+from grilly_nn._tensor.creation import from_shape, like
+from grilly_nn._tensor.destinations import factory, placed_like, with_out
 from grilly_nn.autograd._conversion import as_tensor, checked, in_float32
 from grilly_nn.autograd._in_place import overwrite
 from grilly_nn.autograd._tensor import Tensor
@@ -57,33 +58,34 @@ randn = from_shape("randn", _normal, "Samples of the standard normal distributio
 rand_like, randn_like = like(rand), like(randn)
 
 
+@factory
 def randint(
     low: Any = 0,
     high: Any = None,
     size: Any = None,
     *,
     generator: Any = None,
-    dtype: Any = int64,
+    dtype: Any = None,
     device: Any = None,
-    requires_grad: bool = False,
 ) -> Tensor:
     """Integers from `low` up to but without `high`; also called as `randint(high, size)`."""
     if size is None:
         high, size = None, high
     if size is None:
         raise TypeError("randint: size is missing")
-    low, high = (0, low) if high is None else (low, high)
+    low, high = map(int, (0, low) if high is None else (low, high))
     device = resolve(device)
     samples = generator_for(generator, device).integers(low, high, extents_of((size,)))
-    return Tensor(xp.asarray(samples, dtype=dtype, device=device), requires_grad=requires_grad)
+    return Tensor(xp.asarray(samples, dtype=dtype, device=device))
 
 
-def randint_like(input: Tensor, low: int = 0, high: int | None = None, **options: Any) -> Tensor:
+def randint_like(input: Tensor, low: Any = 0, high: Any = None, **options: Any) -> Tensor:
     """`randint` with the shape, dtype and device of `input`."""
     return randint(low, high, input.shape, **placed_like(input, options))
 
 
-def randperm(n: int, *, generator: Any = None, dtype: Any = int64, device: Any = None) -> Tensor:
+@factory
+def randperm(n: int, *, generator: Any = None, dtype: Any = None, device: Any = None) -> Tensor:
     """The integers below `n` in a random order."""
     if n < 0:
         raise RuntimeError(f"randperm: n must not be negative, but is {n}")
@@ -93,6 +95,7 @@ def randperm(n: int, *, generator: Any = None, dtype: Any = int64, device: Any =
     )
 
 
+@with_out
 def normal(mean: Any = 0.0, std: Any = 1.0, size: Any = None, **options: Any) -> Tensor:
     """Normal samples, outside the graph. `mean` and `std` may be tensors."""
     if not isinstance(std, Tensor) and not std >= 0:
@@ -117,6 +120,7 @@ def _units(like: Tensor, generator: Any) -> xp.ndarray:
     return _drawn("random", like.shape, dtype, like.array.device, generator)
 
 
+@with_out
 def bernoulli(input: Tensor, p: Any = None, *, generator: Any = None) -> Tensor:
     """Ones with these probabilities, which are the elements of `input` unless `p` is given."""
     if type(p) in (int, float):
@@ -132,6 +136,7 @@ def coin_flips(like: Tensor, p: Any, generator: Any = None) -> Tensor:
     return Tensor(xp.astype(_units(like, generator) < p, like.dtype))
 
 
+@with_out
 def multinomial(
     input: Tensor, num_samples: int, replacement: bool = False, *, generator: Any = None
 ) -> Tensor:
@@ -177,8 +182,16 @@ def _by_bisection(weights: xp.ndarray, num_samples: int, generator: Any) -> xp.n
     return xp.take_along_axis(order, passed, axis=-1)
 
 
-def uniform_(tensor: Tensor, a: float = 0.0, b: float = 1.0, *, generator: Any = None) -> Tensor:
-    """Fills with uniform samples from `a` to `b`."""
+def uniform_(
+    tensor: Tensor,
+    a: float = 0.0,
+    b: float = 1.0,
+    *,
+    to: float | None = None,
+    generator: Any = None,
+) -> Tensor:
+    """Fills with uniform samples from `a` to `b`, which PyTorch calls `to`."""
+    b = b if to is None else to
     if a > b:
         raise RuntimeError(f"uniform_: the range from {a} to {b} is empty")
     units = Tensor(_uniform(tensor.shape, tensor.dtype, tensor.array.device, generator))
@@ -207,6 +220,20 @@ def exponential_(tensor: Tensor, lambd: float = 1.0, *, generator: Any = None) -
     return overwrite(tensor, (xp.finfo(units.dtype).eps / 4 - xp.log1p(-units)) / lambd)
 
 
-def random_(tensor: Tensor, low: int, to: int | None = None, *, generator: Any = None) -> Tensor:
-    """Fills with integers from `low` up to but without `to`, or below `low` if that is alone."""
+def _whole_numbers_in(dtype: Any) -> int:
+    if dtype.kind in INEXACT:
+        return int(2 ** (xp.finfo(dtype).nmant + 1) + 1)
+    return 2 if dtype.kind == "b" else min(int(xp.iinfo(dtype).max) + 1, 2**63)
+
+
+def random_(
+    tensor: Tensor, low: int | None = None, to: int | None = None, *, generator: Any = None
+) -> Tensor:
+    """Fills with integers from `low` up to but without `to`, or below `low` if that is alone.
+
+    With neither, they reach the last that the dtype holds along with all below it.
+    """
+    if low is None and to is None:
+        to = _whole_numbers_in(tensor.dtype)
+    low = 0 if low is None else low
     return overwrite(tensor, randint_like(tensor, low, to, generator=generator))

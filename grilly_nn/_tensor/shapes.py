@@ -6,13 +6,24 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any
 
-from grilly_nn._runtime._dtypes import float32, float64
-from grilly_nn._tensor.arguments import dim_of, extents_of, numpy_names
+import numpy as np
+
+from grilly_nn._runtime._dtypes import as_dtype, float32, float64
+from grilly_nn._tensor.arguments import dim_of, dims_of, extents_of, numpy_names
+from grilly_nn._tensor.destinations import with_out
 from grilly_nn._tensor.strides import in_format
-from grilly_nn.autograd._conversion import as_tensor, contiguous, inexact, promoted, read_only
+from grilly_nn.autograd._conversion import (
+    as_tensor,
+    checked,
+    contiguous,
+    inexact,
+    promoted,
+    read_only,
+)
 from grilly_nn.autograd._primitive import ops, widened
 from grilly_nn.autograd._rules import manipulation
 from grilly_nn.autograd._rules.creation import grids
@@ -34,8 +45,25 @@ def reshape(input: Tensor, *extents: Any, shape: Any = None) -> Tensor:
     return manipulation.reshape(input, extents_of(extents) if shape is None else shape)
 
 
-def view(input: Tensor, *shape: Any) -> Tensor:
-    """A view with another shape. Use `reshape` where the layout allows none."""
+def _reinterpreted(input: Tensor, dtype: Any) -> Tensor:
+    made = input.detach()
+    try:
+        made.array = input.array.view(dtype)
+    except ValueError as error:
+        raise RuntimeError(f"view: {error}") from None
+    return made
+
+
+def view(input: Tensor, *shape: Any, size: Any = None, dtype: Any = None) -> Tensor:
+    """A view with another shape, or of its bytes as another dtype, which has no gradient.
+
+    Use `reshape` where the layout allows no view.
+    """
+    if dtype is None and len(shape) == 1 and isinstance(shape[0], type | np.dtype):
+        dtype = shape[0]
+    if dtype is not None:
+        return _reinterpreted(input, as_dtype(dtype))
+    shape = shape if size is None else (size,)
     try:
         return manipulation.reshape(input, extents_of(shape), copy=False)
     except ValueError as error:
@@ -88,6 +116,11 @@ def t(input: Tensor) -> Tensor:
     return transpose(input, 0, -1)
 
 
+def adjoint(input: Tensor) -> Tensor:
+    """`input.mH`."""
+    return input.mH
+
+
 def movedim(input: Tensor, source: Any, destination: Any) -> Tensor:
     """A view with the dimensions `source` moved to `destination`."""
     return manipulation.moveaxis(input, source, destination)
@@ -109,9 +142,9 @@ def squeeze(input: Tensor, dim: Any = None) -> Tensor:
     )
 
 
-def expand(input: Tensor, *sizes: Any) -> Tensor:
+def expand(input: Tensor, *sizes: Any, size: Any = None) -> Tensor:
     """A read-only view, broadcast to these sizes. -1 keeps a dimension's own."""
-    extents = extents_of(sizes)
+    extents = extents_of(sizes if size is None else (size,))
     own = (-1,) * (len(extents) - input.ndim) + input.shape
     if len(own) != len(extents):
         raise RuntimeError(f"expand: sizes {extents} are too few for shape {input.shape}")
@@ -129,9 +162,9 @@ def broadcast_tensors(*tensors: Tensor) -> tuple[Tensor, ...]:
     return manipulation.broadcast_arrays(*tensors)
 
 
-def tile(input: Tensor, *dims: Any) -> Tensor:
+def tile(input: Tensor, *counts: Any, dims: Any = None) -> Tensor:
     """Copies of the whole tensor, this many along each of the last dimensions."""
-    return manipulation.tile(input, extents_of(dims))
+    return manipulation.tile(input, extents_of(counts if dims is None else (dims,)))
 
 
 def repeat(input: Tensor, *sizes: Any) -> Tensor:
@@ -141,14 +174,29 @@ def repeat(input: Tensor, *sizes: Any) -> Tensor:
     return tile(input, *sizes)
 
 
-def repeat_interleave(input: Tensor, repeats: Any, dim: int | None = None) -> Tensor:
-    """Each element repeated. Waits for the device if `repeats` is a tensor."""
-    return manipulation.repeat(input, repeats, axis=dim)
+def repeat_interleave(
+    input: Tensor, repeats: Any = None, dim: int | None = None, *, output_size: int | None = None
+) -> Tensor:
+    """Each element repeated; given only repeats, each index.
+
+    Waits for the device if `repeats` is a tensor and there is no `output_size`.
+    """
+    if repeats is None:
+        input, repeats = ops.arange(len(input), device=input.array.device), input
+    if output_size is None or not isinstance(repeats, Tensor):
+        return manipulation.repeat(input, repeats, axis=dim)
+    input, dim = (flatten(input), 0) if dim is None else (input, dim)
+    ends, device = expand(repeats, input.size(dim)).cumsum(0), input.array.device
+    places = ops.searchsorted(ends, ops.arange(output_size, device=device), side="right")
+    error = RuntimeError(f"repeat_interleave: the repeats must add up to {output_size}")
+    valid = (repeats >= 0).all() & (ends[-1:].sum() == output_size)
+    return ops.take(input, checked(places.clamp(max=len(ends) - 1), valid, error), axis=dim)
 
 
 def flip(input: Tensor, *axes: Any, dims: Any = None) -> Tensor:
     """A copy with these dimensions reversed."""
-    return clone(manipulation.flip(input, axis=extents_of(axes if dims is None else (dims,))))
+    chosen = dims_of("flip", extents_of(axes if dims is None else (dims,)), input)
+    return clone(manipulation.flip(input, axis=chosen or ()))
 
 
 def roll(input: Tensor, shifts: Any, dims: Any = None) -> Tensor:
@@ -166,6 +214,7 @@ def _alike(name: str, tensors: Sequence[Tensor]) -> list[Tensor]:
     return found if all(x.dtype is found[0].dtype for x in found) else promoted(*found)
 
 
+@with_out
 @numpy_names
 def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """Joined along a dimension that they have. Tensors of shape (0,) are passed over."""
@@ -173,18 +222,21 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     return contiguous(manipulation.concat([x for x in found if x.shape != (0,)] or found, axis=dim))
 
 
+@with_out
 @numpy_names
 def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """Joined along a new dimension."""
     return contiguous(manipulation.stack(_alike("stack", tensors), axis=dim))
 
 
+@with_out
 def hstack(tensors: Sequence[Tensor]) -> Tensor:
     """Joined along dimension 1; vectors are joined end to end."""
     found = [x if x.ndim else x[None] for x in _alike("hstack", tensors)]
     return cat(found, 0 if found[0].ndim == 1 else 1)
 
 
+@with_out
 def vstack(tensors: Sequence[Tensor]) -> Tensor:
     """Joined along dimension 0; a vector counts as a row."""
     return cat([x[(None,) * (2 - x.ndim)] for x in _alike("vstack", tensors)])
@@ -222,6 +274,8 @@ def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
 @numpy_names
 def tensor_split(input: Tensor, indices_or_sections: Any, dim: int = 0) -> tuple[Tensor, ...]:
     """This many views of nearly equal size, or views between these indices."""
+    if isinstance(indices_or_sections, Tensor):
+        indices_or_sections = indices_or_sections.tolist()
     if isinstance(indices_or_sections, int):
         _check_sections("tensor_split", indices_or_sections)
         size, larger = divmod(input.size(dim), indices_or_sections)
@@ -239,6 +293,7 @@ def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
 def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
     """A view of `length` elements from `start` along `dim`."""
     total = input.size(dim)
+    start, length = operator.index(start), operator.index(length)
     first = start + total if start < 0 else start
     if not 0 <= first <= first + length <= total:
         raise IndexError(f"narrow: {length} elements from {start} do not fit in {total}")
@@ -252,17 +307,21 @@ def select(input: Tensor, dim: int, index: int) -> Tensor:
 
 def unfold(input: Tensor, dimension: int, size: int, step: int) -> Tensor:
     """A view of the windows of a dimension along a new last one, read-only if they overlap."""
+    if input.ndim == 0:
+        return unfold(input[None], dimension, size, step)[0]
     dimension = checked_axis("unfold", dimension, input.ndim)
     if not 0 <= size <= input.shape[dimension] or step <= 0:
         raise RuntimeError(f"unfold: no windows of {size} with step {step} in shape {input.shape}")
     return windows(input, axis=dimension, size=size, step=step)
 
 
+@with_out
 def tril(input: Tensor, diagonal: int = 0) -> Tensor:
     """A copy with zeros above this diagonal."""
     return contiguous(ops.tril(input, k=diagonal))
 
 
+@with_out
 def triu(input: Tensor, diagonal: int = 0) -> Tensor:
     """A copy with zeros below this diagonal."""
     return contiguous(ops.triu(input, k=diagonal))
@@ -282,6 +341,7 @@ def diag_embed(input: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1) -
     return movedim(assigned(zeros, input, key=key), (-2, -1), (dim1, dim2))
 
 
+@with_out
 def diag(input: Tensor, diagonal: int = 0) -> Tensor:
     """The matrix with this diagonal, or a copy of this matrix's diagonal."""
     if input.ndim not in (1, 2):

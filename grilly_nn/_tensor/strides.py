@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 import grilly.array as xp
 from grilly import locate
 from grilly_nn._runtime._layouts import checked_format, contiguous_format, order_of, preserve_format
+from grilly_nn._tensor.arguments import extents_of
 from grilly_nn.autograd import _conversion
 from grilly_nn.autograd._primitive import ops, primitive
 from grilly_nn.autograd._rules.helpers import zeros_beside
@@ -122,3 +124,25 @@ def as_strided_scatter(
     memory = _strided(input, **found | {"geometry": ((found["count"],), (1,), 0)})
     memory = assigned(memory, src.reshape(-1), key=_places(found["geometry"], input.array.device))
     return memory[_places(found["own"], input.array.device)].reshape(input.shape)
+
+
+def resize_(tensor: Tensor, *sizes: Any, memory_format: Any = None) -> Tensor:
+    """Gives the tensor this shape over its memory, which moves if it has to grow."""
+    x, shape = tensor.array, extents_of(sizes)
+    if shape == x.shape:
+        return tensor
+    if tensor.requires_grad or min(shape, default=0) < 0:
+        raise RuntimeError(f"resize_: needs a tensor without grad, and a shape, not {shape}")
+    count, room = math.prod(shape), locate(x).memory_bytes // x.itemsize - storage_offset(tensor)
+    line = _viewed(x, ((max(min(count, room), 0),), (1,), 0), ((), (), 0), room)
+    if count > room:
+        line = xp.concat([line, xp.empty(count - len(line), x.dtype, device=x.device)])
+    resized = tensor.detach()
+    resized.array = xp.reshape(line, shape)
+    tensor.data = in_format(resized, memory_format)
+    return tensor
+
+
+def resize_as_(tensor: Tensor, the_template: Tensor, *, memory_format: Any = None) -> Tensor:
+    """`resize_` to the shape of another tensor."""
+    return resize_(tensor, the_template.shape, memory_format=memory_format)

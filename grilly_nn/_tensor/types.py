@@ -70,3 +70,22 @@ class TensorType:
 
 BoolTensor, ByteTensor, IntTensor, LongTensor = map(TensorType, (bool, uint8, int32, int64))
 HalfTensor, FloatTensor, DoubleTensor = map(TensorType, (float16, float32, float64))
+CharTensor, ShortTensor, BFloat16Tensor = map(TensorType, (int8, int16, bfloat16))
+TYPE_NAMES = {
+    bool: "Bool", uint8: "Byte", int8: "Char", int16: "Short", int32: "Int", int64: "Long",
+    uint16: "UInt16", uint32: "UInt32", uint64: "UInt64", float16: "Half", bfloat16: "BFloat16",
+    float32: "Float", float64: "Double", complex64: "ComplexFloat", complex128: "ComplexDouble",
+}  # fmt: skip
+
+
+def dtype_of_type(given: Any) -> Any:
+    """The dtype of a `FloatTensor` and its like, or of a name such as "torch.FloatTensor"."""
+    if isinstance(given, str):
+        name = given.rpartition(".")[2]
+        return next((it for it, own in TYPE_NAMES.items() if name == f"{own}Tensor"), given)
+    return given.dtype if isinstance(given, TensorType) else given
+
+
+def can_cast(from_: Any, to: Any) -> builtins.bool:
+    """Whether a result of one dtype may be stored in another: its kind must be no higher."""
+    return _dtypes.rank_of(described(from_)) <= _dtypes.rank_of(described(to))

@@ -79,7 +79,13 @@ def _array_from(data: Any, dtype: Any, device: Any, copy: bool | None) -> xp.nda
     return array
 
 
-def tensor(data: Any, dtype: Any = None, device: Any = None, requires_grad: bool = False) -> Tensor:
+def tensor(
+    data: Any,
+    dtype: Any = None,
+    device: Any = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
     """A new leaf with a copy of `data`. Python floats take the default dtype."""
     return Tensor(_array_from(unwrapped(data), dtype, device, True), requires_grad=requires_grad)
 

@@ -8,6 +8,7 @@ import grilly.array as xp
 from grilly.array import special
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor import pointwise, reductions
+from grilly_nn._tensor.destinations import with_out
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd import as_operand, as_tensor, full_precision, lower_precision
 from grilly_nn.autograd._conversion import in_float32
@@ -133,6 +134,29 @@ def leaky_relu_(input: Any, negative_slope: float = 0.01) -> Tensor:
     return leaky_relu(input, negative_slope, True)
 
 
+def rrelu(
+    input: Any,
+    lower: float = 1 / 8,
+    upper: float = 1 / 3,
+    training: bool = False,
+    inplace: bool = False,
+) -> Tensor:
+    """`leaky_relu` with a random slope for each element; outside training, with their mean."""
+    if not lower <= upper:
+        raise RuntimeError(f"rrelu: lower {lower} is greater than upper {upper}")
+    if not training:
+        return leaky_relu(input, (lower + upper) / 2, inplace)
+    x = floating_input("rrelu", input)
+    return applied(_prelu, x, inplace, x.new_empty(x.shape).uniform_(lower, upper))
+
+
+def rrelu_(
+    input: Any, lower: float = 1 / 8, upper: float = 1 / 3, training: bool = False
+) -> Tensor:
+    """`rrelu`, in place."""
+    return rrelu(input, lower, upper, training, True)
+
+
 def prelu(input: Any, weight: Any) -> Tensor:
     """`leaky_relu` with a learned slope: one for all, or one for each channel of axis 1."""
     weight = floating_input("prelu", weight)
@@ -163,6 +187,16 @@ def selu(input: Any, inplace: bool = False) -> Tensor:
     return applied(_exponential, x, inplace, alpha=_SELU_ALPHA, scale=_SELU_SCALE, rate=1)
 
 
+def selu_(input: Any) -> Tensor:
+    """`selu`, in place."""
+    return selu(input, True)
+
+
+def celu_(input: Any, alpha: float = 1.0) -> Tensor:
+    """`celu`, in place."""
+    return celu(input, alpha, True)
+
+
 def celu(input: Any, alpha: float = 1.0, inplace: bool = False) -> Tensor:
     """`input` where it is positive, else `alpha * (exp(input / alpha) - 1)`."""
     if alpha == 0:
@@ -172,6 +206,7 @@ def celu(input: Any, alpha: float = 1.0, inplace: bool = False) -> Tensor:
 
 
 @public("grilly_nn.functional")
+@with_out
 def gelu(input: Any, approximate: str = "none") -> Tensor:
     """`input` times its normal distribution function, or with "tanh" the usual approximation."""
     if approximate not in ("none", "tanh"):
@@ -195,6 +230,7 @@ def sigmoid(input: Any) -> Tensor:
     return pointwise.sigmoid(as_input(input))
 
 
+@with_out
 def logsigmoid(input: Any) -> Tensor:
     """`log(sigmoid(input))`, without underflow."""
     result: Tensor = ops.special.log_expit(floating_input("logsigmoid", input))
@@ -212,6 +248,7 @@ def tanhshrink(input: Any) -> Tensor:
     return result
 
 
+@with_out
 def softplus(input: Any, beta: float = 1.0, threshold: float = 20.0) -> Tensor:
     """`log(1 + exp(beta * input)) / beta`, or `input` where `beta * input > threshold`."""
     (x,) = full_precision(floating_input("softplus", input))
@@ -240,11 +277,20 @@ def threshold(input: Any, threshold: float, value: float, inplace: bool = False)
     return applied(_threshold, x, inplace, limit=threshold, value=value)
 
 
+def threshold_(input: Any, threshold: float, value: float) -> Tensor:
+    """`threshold`, in place."""
+    return applied(
+        _threshold, floating_input("threshold", input), True, limit=threshold, value=value
+    )
+
+
+@with_out
 def hardshrink(input: Any, lambd: float = 0.5) -> Tensor:
     """`input`, or zero where it is within `lambd` of zero."""
     return _shrink(floating_input("hardshrink", input), limit=lambd, shift=0)
 
 
+@with_out
 def softshrink(input: Any, lambd: float = 0.5) -> Tensor:
     """`input` moved toward zero by `lambd`, and no further than zero."""
     if lambd < 0:

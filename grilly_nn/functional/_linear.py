@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from grilly.array import fused
+from grilly_nn._tensor.destinations import with_out
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd import autocast
 from grilly_nn.autograd._base import wrap
@@ -49,6 +50,7 @@ def _product_rule(grads: Gradients, needs: Sequence[bool], values: dict[str, Any
     return tensors(*fused.linear_backward(grad.array, x.array, unwrapped(weight), wanted=wanted))
 
 
+@with_out
 def linear(input: Any, weight: Any, bias: Any = None) -> Tensor:
     """`input @ weight.T + bias`, over the last axis of `input`."""
     x, weight, bias = weighted_operands("linear", input, weight, bias)

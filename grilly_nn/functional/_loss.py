@@ -31,7 +31,7 @@ def chosen_reduction(
     return reduction
 
 
-def _widened(*operands: Any) -> tuple[Any, ...]:
+def loss_operands(*operands: Any) -> tuple[Any, ...]:
     """The dtype of the result, then the operands in the dtype of the computation."""
     like = next((x for x in operands if isinstance(x, Tensor) and x.is_floating_point()), None)
     like = as_input(operands[0]) if like is None else like
@@ -44,7 +44,7 @@ def _widened(*operands: Any) -> tuple[Any, ...]:
     )
 
 
-def _reduced(losses: Any, reduction: str, dtype: DType, weights: Any = None) -> Tensor:
+def reduced(losses: Any, reduction: str, dtype: DType, weights: Any = None) -> Tensor:
     """A mean divides by the sum of `weights` if they are given."""
     if reduction == "mean":
         losses = ops.mean(losses) if weights is None else ops.sum(losses) / ops.sum(weights)
@@ -65,7 +65,7 @@ def _factor(name: str, given: Any, losses: Tensor, exactly: bool = False) -> Ten
 
 
 def _differences(name: str, input: Any, target: Any) -> tuple[DType, Tensor]:
-    dtype, x, y = _widened(input, target)
+    dtype, x, y = loss_operands(input, target)
     if x.shape != y.shape:
         shapes = f"{name}: the input has shape {x.shape} but the target {y.shape}"
         try:
@@ -78,9 +78,9 @@ def _differences(name: str, input: Any, target: Any) -> tuple[DType, Tensor]:
 
 def _weighted(name: str, losses: Tensor, weight: Any, reduction: str, dtype: DType) -> Tensor:
     if weight is None:
-        return _reduced(losses, reduction, dtype)
+        return reduced(losses, reduction, dtype)
     weight = _factor(name, weight, losses, exactly=True)
-    return _reduced(losses * weight, reduction, dtype, weight)
+    return reduced(losses * weight, reduction, dtype, weight)
 
 
 def mse_loss(
@@ -131,7 +131,7 @@ def huber_loss(
     losses = _huber(gaps, delta=float(delta))
     if weight is not None:
         losses = losses * _factor("huber_loss", weight, losses, exactly=True)
-    return _reduced(losses, reduction, dtype)
+    return reduced(losses, reduction, dtype)
 
 
 def smooth_l1_loss(
@@ -148,7 +148,7 @@ def smooth_l1_loss(
     reduction = chosen_reduction(size_average, reduce, reduction)
     dtype, gaps = _differences("smooth_l1_loss", input, target)
     losses = _huber(gaps, delta=float(beta)) / beta if beta else ops.abs(gaps)
-    return _reduced(losses, reduction, dtype)
+    return reduced(losses, reduction, dtype)
 
 
 def _at_labels(g: Tensor, y: Tensor, shape: tuple[int, ...]) -> Any:
@@ -175,7 +175,7 @@ def nll_loss(
     class raises IndexError, at the latest when the loss is read.
     """
     reduction = chosen_reduction(size_average, reduce, reduction)
-    dtype, x = _widened(input)
+    dtype, x = loss_operands(input)
     x, target = on_one_device(x, as_operand(target, x))
     labels = target.array
     if labels.dtype.kind not in "iu":
@@ -199,11 +199,11 @@ def nll_loss(
         shares = ops.where(counted, weight[labels], 0)
         losses = losses * shares
     losses = ops.where(counted, losses, 0)
-    return _reduced(losses.reshape(shape), reduction, dtype, shares)
+    return reduced(losses.reshape(shape), reduction, dtype, shares)
 
 
 def _binary_operands(name: str, input: Any, target: Any) -> tuple[Any, ...]:
-    dtype, x, y = _widened(input, target)
+    dtype, x, y = loss_operands(input, target)
     if x.shape != y.shape:
         raise ValueError(f"{name}: the input has shape {x.shape} but the target {y.shape}")
     return dtype, x, y
@@ -245,7 +245,7 @@ def binary_cross_entropy(
     losses = _binary(checked(x, (x >= 0) & (x <= 1) & (y >= 0) & (y <= 1), error), y)
     if weight is not None:
         losses = losses * _factor(name, weight, losses)
-    return _reduced(losses, reduction, dtype)
+    return reduced(losses, reduction, dtype)
 
 
 def binary_cross_entropy_with_logits(
@@ -265,7 +265,7 @@ def binary_cross_entropy_with_logits(
     losses = positive * ops.special.softplus(-x) + (1 - y) * ops.special.softplus(x)
     if weight is not None:
         losses = losses * _factor(name, weight, losses)
-    return _reduced(losses, reduction, dtype)
+    return reduced(losses, reduction, dtype)
 
 
 def kl_div(
@@ -281,18 +281,18 @@ def kl_div(
     The Kullback-Leibler divergence is `reduction="batchmean"`: "mean" divides by every element.
     """
     reduction = chosen_reduction(size_average, reduce, reduction, "batchmean")
-    dtype, x, y = _widened(input, target)
+    dtype, x, y = loss_operands(input, target)
     losses = ops.exp(y) * (y - x) if log_target else ops.special.xlogy(y, y) - y * x
     if reduction == "batchmean":
         return converted(ops.sum(losses) / (len(x) if x.ndim else 1), dtype)
-    return _reduced(losses, reduction, dtype)
+    return reduced(losses, reduction, dtype)
 
 
 def cosine_similarity(x1: Any, x2: Any, dim: int = 1, eps: float = 1e-8) -> Tensor:
     """The cosine of the angle between vectors along `dim`. A norm counts as at least `eps`."""
     if eps < 0:
         raise RuntimeError(f"cosine_similarity: eps cannot be negative, but is {eps}")
-    dtype, *vectors = _widened(x1, x2)
+    dtype, *vectors = loss_operands(x1, x2)
     first, second = (
         x / x.norm(dim=dim, keepdim=True).clamp(min=eps) for x in ops.broadcast_arrays(*vectors)
     )

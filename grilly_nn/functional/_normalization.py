@@ -5,6 +5,7 @@ from typing import Any
 
 import grilly.array as xp
 from grilly.array import fused
+from grilly_nn._tensor.destinations import with_out
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd import Function, full_precision, is_grad_enabled
 from grilly_nn.autograd._conversion import contiguous, in_float32
@@ -244,6 +245,7 @@ def local_response_norm(
     return result
 
 
+@with_out
 def normalize(
     input: Any, p: float = 2.0, dim: int | Sequence[int] = 1, eps: float = 1e-12
 ) -> Tensor:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from grilly.array import fused
+from grilly_nn._tensor.destinations import with_out
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd import Function
 from grilly_nn.autograd import namespace as ops
@@ -169,6 +170,7 @@ def max_pool2d(
     return _maxima("max_pool2d", 2, as_input(input), pooling, return_indices)
 
 
+@with_out
 def avg_pool2d(
     input: Any,
     kernel_size: Sizes,

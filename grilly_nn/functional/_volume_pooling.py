@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from grilly_nn._tensor.destinations import with_out
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd._conversion import in_float32
 from grilly_nn.functional._operands import as_input
@@ -74,6 +75,7 @@ def max_pool3d(
     return _maxima(max_pool2d, x, across, deep, return_indices)
 
 
+@with_out
 def avg_pool3d(
     input: Any,
     kernel_size: Sizes,

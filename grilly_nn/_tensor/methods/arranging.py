@@ -6,6 +6,7 @@ from typing import Any, cast
 
 import grilly_nn._tensor.pointwise as pointwise
 import grilly_nn._tensor.shapes as shapes
+import grilly_nn._tensor.special_functions as special_functions
 import grilly_nn._tensor.strides as strides
 from grilly_nn._tensor.arguments import numpy_names
 from grilly_nn.autograd._base import Tensor
@@ -28,12 +29,19 @@ class Arranging:
     @property
     def mT(self: Any) -> Tensor:
         """A view with the last two axes swapped."""
-        return cast(Tensor, ops.matrix_transpose(self))
+        return cast(Tensor, ops.matrix_transpose(self) if self.array.ndim else self[...])
 
     @property
     def mH(self: Any) -> Tensor:
         """The conjugate of `mT`."""
         return pointwise.conj(self.mT)
+
+    @property
+    def H(self: Any) -> Tensor:
+        """The conjugate of a matrix's `T`."""
+        if self.ndim not in (0, 2):
+            raise RuntimeError(f"H: expected a matrix, not shape {self.shape}; use mH")
+        return pointwise.conj(self.T)
 
     @property
     def real(self: Any) -> Tensor:
@@ -61,6 +69,10 @@ class Arranging:
     def expand_as(self: Any, other: Tensor) -> Tensor:
         """`expand` to the shape of `other`."""
         return shapes.expand(self, other.shape)
+
+    def polygamma(self: Any, n: int) -> Tensor:
+        """The derivative of order `n` of `digamma`."""
+        return special_functions.polygamma(n, self)
 
     def where(self: Any, condition: Tensor, other: Any) -> Tensor:
         """This tensor where the condition holds, else `other`."""

@@ -9,6 +9,7 @@ from typing import Any, Self
 import grilly.array as xp
 import grilly_nn._tensor.creation as creation
 import grilly_nn._tensor.types as types
+from grilly_nn._tensor.destinations import placed_like
 from grilly_nn._tensor.strides import in_format
 from grilly_nn.autograd._base import Tensor
 from grilly_nn.autograd._conversion import converted, destination, tensor
@@ -25,7 +26,7 @@ def _cast(name: str, dtype: Any) -> Operation:
 
 def _new(make: Operation) -> Operation:
     def method(self: Tensor, *args: Any, **options: Any) -> Tensor:
-        return make(*args, **creation.placed_like(self, options))
+        return make(*args, **placed_like(self, options))
 
     name = make.__name__
     # It takes what `make` takes, after the tensor.
@@ -70,9 +71,18 @@ class Converting:
         """This tensor: Grilly stages its own transfers."""
         return self
 
-    def type(self: Any, dtype: Any, non_blocking: builtins.bool = False) -> Tensor:
-        """With this dtype, or that of a `FloatTensor` and its like, on the same device."""
-        return converted(self, dtype.dtype if isinstance(dtype, types.TensorType) else dtype)
+    def share_memory_(self) -> Self:
+        """This tensor: a loader's workers need no shared memory."""
+        return self
+
+    def type(self: Any, dtype: Any = None, non_blocking: builtins.bool = False) -> Any:
+        """With this dtype, or that of a `FloatTensor` and its like or of its name.
+
+        Without one, that name. The device stays the same.
+        """
+        if dtype is None:
+            return f"torch.{'cuda.' * self.is_cuda}{types.TYPE_NAMES[self.dtype]}Tensor"
+        return converted(self, types.dtype_of_type(dtype))
 
     def type_as(self: Any, other: Tensor) -> Tensor:
         """With the dtype and the device of `other`."""
@@ -83,6 +93,7 @@ class Converting:
         return types.from_data_or_extents(self.dtype, self.device, *args)
 
     new_empty = _new(creation.empty)
+    new_empty_strided = _new(creation.empty_strided)
     new_full = _new(creation.full)
     new_ones = _new(creation.ones)
     new_zeros = _new(creation.zeros)

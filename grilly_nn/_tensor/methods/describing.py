@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from grilly import locate
 from grilly_nn._runtime import _devices, _dtypes, _layouts
 from grilly_nn._runtime._dtypes import DESCRIBED, FLOATING
 from grilly_nn.autograd._base import TensorBase
@@ -14,7 +15,7 @@ class Describing(TensorBase):
     __slots__ = ()
 
     layout = _layouts.strided
-    is_sparse = False
+    is_meta = is_nested = is_quantized = is_sparse = False
 
     @property
     def shape(self) -> Size:
@@ -50,6 +51,16 @@ class Describing(TensorBase):
         return self.array.device.kind != "host"
 
     @property
+    def is_cpu(self) -> bool:
+        """Whether it is on `cpu`."""
+        return not self.is_cuda
+
+    @property
+    def itemsize(self) -> int:
+        """The size of one element in bytes."""
+        return self.array.itemsize
+
+    @property
     def nbytes(self) -> int:
         """The size of the elements in bytes."""
         return self.array.nbytes
@@ -73,6 +84,23 @@ class Describing(TensorBase):
     def is_complex(self) -> bool:
         """Whether the dtype is complex."""
         return self.array.dtype.kind == "c"
+
+    def is_signed(self) -> bool:
+        """Whether the dtype has negative numbers."""
+        return self.dtype.is_signed
+
+    def is_same_size(self, other: Describing) -> bool:
+        """Whether the shapes are equal."""
+        return self.array.shape == other.array.shape
+
+    def get_device(self) -> int:
+        """The index of its GPU, or -1 on `cpu`."""
+        return (self.device.index or 0) if self.is_cuda else -1
+
+    def data_ptr(self) -> int:
+        """A number that only tensors with the same first element share. It is no address."""
+        place = locate(self.array)
+        return (place.memory << 48) + place.first_byte
 
     def __len__(self) -> int:
         return len(self.array)

@@ -2,13 +2,27 @@
 
 from __future__ import annotations
 
+import grilly_nn._tensor.arithmetic as arithmetic
+import grilly_nn._tensor.blocks as blocks
 import grilly_nn._tensor.composites as composites
+import grilly_nn._tensor.copies as copies
+import grilly_nn._tensor.histograms as histograms
+import grilly_nn._tensor.linalg.factorizations as factorizations
+import grilly_nn._tensor.linalg.matrix_functions as matrix_functions
+import grilly_nn._tensor.linalg.older as older
+import grilly_nn._tensor.linalg.triangular as triangular
 import grilly_nn._tensor.pointwise as pointwise
 import grilly_nn._tensor.products as products
 import grilly_nn._tensor.reductions as reductions
 import grilly_nn._tensor.sampling as sampling
+import grilly_nn._tensor.scans as scans
+import grilly_nn._tensor.scattering as scattering
+import grilly_nn._tensor.searching as searching
 import grilly_nn._tensor.selection as selection
 import grilly_nn._tensor.shapes as shapes
+import grilly_nn._tensor.special_functions as special_functions
+import grilly_nn._tensor.spectrograms as spectrograms
+import grilly_nn._tensor.statistics as statistics
 
 
 class Functions:
@@ -61,6 +75,7 @@ class Functions:
     exp = pointwise.exp
     exp2 = pointwise.exp2
     expm1 = pointwise.expm1
+    fix = pointwise.fix
     floor = pointwise.floor
     floor_divide = pointwise.floor_divide
     fmod = pointwise.fmod
@@ -133,6 +148,7 @@ class Functions:
     cumprod = reductions.cumprod
     cumsum = reductions.cumsum
     diff = reductions.diff
+    hash_tensor = reductions.hash_tensor
     log_softmax = reductions.log_softmax
     logsumexp = reductions.logsumexp
     max = reductions.max
@@ -149,16 +165,23 @@ class Functions:
     var = reductions.var
     var_mean = reductions.var_mean
 
+    addbmm = products.addbmm
     addmm = products.addmm
+    addmv = products.addmv
+    addr = products.addr
     baddbmm = products.baddbmm
     bmm = products.bmm
     cross = products.cross
     dot = products.dot
+    ger = products.ger
+    inner = products.inner
+    kron = products.kron
     matmul = products.matmul
     mm = products.mm
     mv = products.mv
     outer = products.outer
     trace = products.trace
+    vdot = products.vdot
 
     argsort = selection.argsort
     bincount = selection.bincount
@@ -172,6 +195,7 @@ class Functions:
     kthvalue = selection.kthvalue
     masked_select = selection.masked_select
     median = selection.median
+    msort = selection.msort
     nonzero = selection.nonzero
     scatter = selection.scatter
     scatter_add = selection.scatter_add
@@ -181,6 +205,7 @@ class Functions:
     topk = selection.topk
     unique = selection.unique
 
+    adjoint = shapes.adjoint
     broadcast_to = shapes.broadcast_to
     chunk = shapes.chunk
     clone = shapes.clone
@@ -227,3 +252,88 @@ class Functions:
 
     bernoulli = sampling.bernoulli
     multinomial = sampling.multinomial
+
+    conj_physical = arithmetic.conj_physical
+    float_power = arithmetic.float_power
+    fmax = arithmetic.fmax
+    fmin = arithmetic.fmin
+    frexp = arithmetic.frexp
+    gcd = arithmetic.gcd
+    heaviside = arithmetic.heaviside
+    isneginf = arithmetic.isneginf
+    isposinf = arithmetic.isposinf
+    isreal = arithmetic.isreal
+    lcm = arithmetic.lcm
+    ldexp = arithmetic.ldexp
+    logaddexp2 = arithmetic.logaddexp2
+    positive = arithmetic.positive
+    resolve_conj = arithmetic.resolve_conj
+    resolve_neg = arithmetic.resolve_neg
+
+    i0 = special_functions.i0
+    igamma = special_functions.igamma
+    igammac = special_functions.igammac
+    mvlgamma = special_functions.mvlgamma
+    sinc = special_functions.sinc
+
+    aminmax = statistics.aminmax
+    corrcoef = statistics.corrcoef
+    cov = statistics.cov
+    mode = statistics.mode
+    nanmedian = statistics.nanmedian
+    nanquantile = statistics.nanquantile
+    renorm = statistics.renorm
+
+    cummax = scans.cummax
+    cummin = scans.cummin
+    logcumsumexp = scans.logcumsumexp
+
+    histc = histograms.histc
+    histogram = histograms.histogram
+
+    diagflat = blocks.diagflat
+    dsplit = blocks.dsplit
+    hsplit = blocks.hsplit
+    split_with_sizes = blocks.split_with_sizes
+    sum_to_size = blocks.sum_to_size
+    swapdims = blocks.swapdims
+    unsafe_chunk = blocks.unsafe_chunk
+    unsafe_split = blocks.unsafe_split
+    unsafe_split_with_sizes = blocks.unsafe_split_with_sizes
+    vsplit = blocks.vsplit
+
+    diagonal_scatter = copies.diagonal_scatter
+    narrow_copy = copies.narrow_copy
+    select_scatter = copies.select_scatter
+    slice_scatter = copies.slice_scatter
+
+    index_reduce = scattering.index_reduce
+    masked_scatter = scattering.masked_scatter
+    put = scattering.put
+    scatter_reduce = scattering.scatter_reduce
+
+    nonzero_static = searching.nonzero_static
+    unique_consecutive = searching.unique_consecutive
+
+    istft = spectrograms.istft
+    stft = spectrograms.stft
+
+    cholesky_inverse = triangular.cholesky_inverse
+    cholesky_solve = triangular.cholesky_solve
+    triangular_solve = triangular.triangular_solve
+
+    cholesky = factorizations.cholesky
+    geqrf = factorizations.geqrf
+    ormqr = factorizations.ormqr
+
+    logdet = matrix_functions.logdet
+    matrix_exp = matrix_functions.matrix_exp
+    matrix_power = matrix_functions.matrix_power
+    slogdet = matrix_functions.slogdet
+
+    lu = older.lu
+    lu_solve = older.lu_solve
+    orgqr = older.orgqr
+    pinverse = older.pinverse
+    qr = older.qr
+    svd = older.svd

@@ -10,6 +10,7 @@ import numpy as np
 import grilly_nn._tensor.pointwise as pointwise
 import grilly_nn._tensor.products as products
 import grilly_nn._tensor.shapes as shapes
+from grilly_nn._tensor.destinations import bare
 from grilly_nn._tensor.methods.writing import in_place
 from grilly_nn._tensor.subscripts import get_subscript, set_subscript
 from grilly_nn.autograd._base import Tensor
@@ -21,14 +22,18 @@ Operator = Callable[[Tensor, Any], Tensor]
 _OPERANDS = (Tensor, float, int, complex, Array, np.ndarray, np.generic, list, tuple)
 
 
-def _operator(function: Operation) -> Operator:
+def _operator(given: Operation) -> Operator:
+    function = bare(given)
+
     def operator(self: Tensor, other: Any, /) -> Any:
         return function(self, other) if isinstance(other, _OPERANDS) else NotImplemented
 
     return operator
 
 
-def _reflected(function: Operation) -> Operator:
+def _reflected(given: Operation) -> Operator:
+    function = bare(given)
+
     def operator(self: Tensor, other: Any, /) -> Any:
         return function(other, self) if isinstance(other, _OPERANDS) else NotImplemented
 
@@ -69,6 +74,7 @@ class Operators:
     __rsub__ = _reflected(pointwise.minus)
     __rmul__ = _reflected(pointwise.mul)
     __rtruediv__ = _reflected(pointwise.true_divide)
+    __rdiv__ = __rtruediv__
     __rfloordiv__ = _reflected(pointwise.floor_divide)
     __rmod__ = _reflected(pointwise.remainder)
     __rpow__ = _reflected(pointwise.pow)

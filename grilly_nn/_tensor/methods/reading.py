@@ -46,6 +46,10 @@ class Reading(Describing):
     def __dlpack_device__(self) -> tuple[int, int]:
         return self.array.__dlpack_device__()
 
+    def is_nonzero(self) -> bool:
+        """Whether the only element is not zero. Waits for the device."""
+        return bool(self.item())
+
     def __bool__(self) -> bool:
         return bool(self.item())
 

@@ -8,6 +8,8 @@ import pytest
 
 import grilly_nn as nn
 
+OF_FACTORIES = "requires_grad out memory_format layout pin_memory"
+
 
 class Tagged(nn.Parameter):
     def __init__(self, data, tag):
@@ -51,8 +53,8 @@ def test_a_subclass_with_its_own_arguments_is_copied(again):
         ("sum", "dim keepdim dtype"),
         ("add_", "other alpha"),
         ("transpose_", "dim0 dim1"),
-        ("new_full", "size fill_value dtype device requires_grad"),
-        ("new_zeros", "extents size dtype device requires_grad options"),
+        ("new_full", f"size fill_value dtype device {OF_FACTORIES}"),
+        ("new_zeros", f"extents size dtype device {OF_FACTORIES} options"),
         ("__add__", "other"),
         ("half", "memory_format"),
     ],

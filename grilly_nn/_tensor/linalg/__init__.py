@@ -1,0 +1,1 @@
+"""Linear algebra on tensors. `grilly_nn.linalg` has the public names."""
