@@ -1,7 +1,8 @@
 """Data sets and batches, as in `torch.utils.data`."""
 
-from grilly_nn.data._collate import default_collate
+from grilly_nn.data._collate import default_collate, default_convert
 from grilly_nn.data._datasets import (
+    ChainDataset,
     ConcatDataset,
     Dataset,
     IterableDataset,
@@ -22,20 +23,8 @@ from grilly_nn.data._samplers import (
 from grilly_nn.data._workers import get_worker_info
 
 __all__ = [
-    "BatchSampler",
-    "ConcatDataset",
-    "DataLoader",
-    "Dataset",
-    "DistributedSampler",
-    "IterableDataset",
-    "RandomSampler",
-    "Sampler",
-    "SequentialSampler",
-    "Subset",
-    "SubsetRandomSampler",
-    "TensorDataset",
-    "WeightedRandomSampler",
-    "default_collate",
-    "get_worker_info",
-    "random_split",
-]
+    "BatchSampler", "ChainDataset", "ConcatDataset", "DataLoader", "Dataset", "DistributedSampler",
+    "IterableDataset", "RandomSampler", "Sampler", "SequentialSampler", "Subset",
+    "SubsetRandomSampler", "TensorDataset", "WeightedRandomSampler", "default_collate",
+    "default_convert", "get_worker_info", "random_split",
+]  # fmt: skip

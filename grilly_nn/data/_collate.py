@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 import grilly.array as xp
+from grilly_nn._runtime import _pytorch
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.shapes import stack
 from grilly_nn._tensor.tensor import Tensor
@@ -36,6 +37,8 @@ def default_collate(batch: Sequence[Any]) -> Any:
     if isinstance(first, Tensor) or type(first) is xp.ndarray:
         _require_same("size", [np.shape(sample) for sample in batch])
         return stack([as_tensor(sample) for sample in batch])
+    if _pytorch.is_its_tensor(first):
+        return default_collate([_pytorch.values_of(sample) for sample in batch])
     if isinstance(first, np.ndarray | np.generic):
         _require_same("size", [np.shape(sample) for sample in batch])
         return as_tensor(np.stack(batch))
@@ -53,8 +56,11 @@ def default_collate(batch: Sequence[Any]) -> Any:
     )
 
 
+@public("grilly_nn.data")
 def default_convert(sample: Any) -> Any:
     """One sample with tensors for its arrays."""
+    if _pytorch.is_its_tensor(sample):
+        return as_tensor(_pytorch.values_of(sample))
     if isinstance(sample, np.ndarray | np.number | np.bool_ | xp.ndarray):
         return sample if sample.dtype.kind in "OSU" else as_tensor(sample)
     if isinstance(sample, Mapping):

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
+from grilly_nn._runtime import _pytorch
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.sampling import randperm
 from grilly_nn._tensor.tensor import Tensor
@@ -34,6 +35,28 @@ class IterableDataset(Dataset[Sample]):
 
     def __iter__(self) -> Iterator[Sample]:
         raise NotImplementedError(f"{type(self).__name__} does not define __iter__")
+
+    def __add__(self, other: Any) -> Any:
+        return ChainDataset([self, other])
+
+
+def is_stream(dataset: Any) -> bool:
+    theirs = getattr(_pytorch.loaded("torch.utils.data"), "IterableDataset", ())
+    return isinstance(dataset, (IterableDataset, theirs))
+
+
+@public("grilly_nn.data")
+class ChainDataset(IterableDataset[Any]):
+    """The samples of several streams, one after another."""
+
+    def __init__(self, datasets: Iterable[Any]) -> None:
+        self.datasets = datasets
+
+    def __iter__(self) -> Iterator[Any]:
+        return itertools.chain.from_iterable(self.datasets)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.datasets))
 
 
 @public("grilly_nn.data")
@@ -91,7 +114,7 @@ class ConcatDataset(Dataset[Any]):
 
     def __init__(self, datasets: Iterable[Any]) -> None:
         self.datasets = list(datasets)
-        if not self.datasets or any(isinstance(it, IterableDataset) for it in self.datasets):
+        if not self.datasets or any(map(is_stream, self.datasets)):
             raise ValueError("ConcatDataset: needs one or more data sets that take an index")
         self.cumulative_sizes = list(itertools.accumulate(map(len, self.datasets)))
 

@@ -1,56 +1,43 @@
 """Iterates over a data set in batches."""
 
 import functools
-import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Generic
 
 import grilly.array as xp
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.sampling import randint
 from grilly_nn._tensor.tensor import Tensor
-from grilly_nn.autograd import as_tensor
 from grilly_nn.data._collate import default_collate, default_convert
-from grilly_nn.data._datasets import (
-    IterableDataset,
-    Sample,
-    Subset,
-    TensorDataset,
-    inherits,
-    samples_at,
-)
+from grilly_nn.data._datasets import Sample, inherits, is_stream
+from grilly_nn.data._epoch import Epoch, Worker
+from grilly_nn.data._forked import can_fork
+from grilly_nn.data._reading import Reading, gathered, placed
 from grilly_nn.data._samplers import (
     BatchSampler,
     DrawingSampler,
     RandomSampler,
     SequentialSampler,
-    batched,
     count_batches,
+    positive,
 )
-from grilly_nn.data._workers import Worker, WorkerInfo, in_turn
-
-Rows = tuple[tuple[Tensor, ...], Tensor | None]
-_READING = ("__getitem__", "__getitems__")
+from grilly_nn.data._workers import Job, WorkerInfo
 
 
-def _placed(indices: Any, device: Any, rows: Tensor | None) -> Tensor:
-    positions = as_tensor(indices, xp.int64, device)
-    return positions if rows is None else rows[positions]
+class _Batches:
+    """An iterator that knows its length, as PyTorch's do."""
 
+    def __init__(self, batches: Iterator[Any], length: Callable[[], int]) -> None:
+        self._batches, self._length = batches, length
 
-def _gathered(tensors: tuple[Tensor, ...], indices: Tensor) -> list[Tensor]:
-    return [x[indices.to(x.device)] for x in tensors]
+    def __iter__(self) -> Iterator[Any]:
+        return self
 
+    def __next__(self) -> Any:
+        return next(self._batches)
 
-def _rows_of(dataset: Any) -> Rows | None:
-    """If the samples are rows of tensors: those, and which rows unless it is all of them."""
-    if inherits(dataset, TensorDataset, *_READING):
-        return dataset.tensors, None
-    if inherits(dataset, Subset, *_READING) and (found := _rows_of(dataset.dataset)):
-        tensors, rows = found
-        chosen = as_tensor(dataset.indices, xp.int64, tensors[0].device)
-        return tensors, chosen if rows is None else rows[chosen]
-    return None
+    def __len__(self) -> int:
+        return self._length()
 
 
 @public("grilly_nn.data")
@@ -58,12 +45,14 @@ class DataLoader(Generic[Sample]):
     """Batches of a data set, in a new order each epoch with `shuffle`.
 
     A `TensorDataset`, or a `Subset` of one, is batched on its device by one gather for each tensor,
-    unless there is a `collate_fn`. Samples are always loaded by the calling thread, when they are
-    asked for. `num_workers` workers take turns on it, each with its own random state and a shallow
-    copy of the data set. `pin_memory` and `prefetch_factor` change nothing.
+    unless there is a `collate_fn`. Of any other data set, `num_workers` processes each load
+    `prefetch_factor` batches ahead. Where a worker cannot be forked, or its data is on a GPU, it
+    takes turns on the calling thread instead. `pin_memory` and `in_order` change nothing.
     """
 
-    _workers: Sequence[Worker] = ()  # those that persist
+    timeout: float = 0
+    multiprocessing_context: Any = None
+    _idle: list[list[Worker]] | None = None  # the workers that persist, between their epochs
 
     def __init__(
         self,
@@ -76,16 +65,24 @@ class DataLoader(Generic[Sample]):
         collate_fn: Callable[[Any], Any] | None = None,
         pin_memory: bool = False,
         drop_last: bool = False,
-        *,
+        timeout: float = 0,
         worker_init_fn: Callable[[int], None] | None = None,
+        multiprocessing_context: Any = None,
         generator: Any = None,
+        *,
         prefetch_factor: int | None = None,
         persistent_workers: bool = False,
+        pin_memory_device: str = "",
+        in_order: bool = True,
     ) -> None:
-        streams = isinstance(dataset, IterableDataset)
+        streams = is_stream(dataset)
         ordered = bool(shuffle) or sampler is not None
         if num_workers < 0:
             raise ValueError(f"DataLoader: num_workers cannot be negative, but is {num_workers}")
+        if timeout < 0:
+            raise ValueError(f"DataLoader: timeout cannot be negative, but is {timeout}")
+        if num_workers and prefetch_factor is not None:
+            positive("prefetch_factor", prefetch_factor)
         if streams and (ordered or batch_sampler is not None):
             raise ValueError("DataLoader: an IterableDataset takes no shuffle and no sampler")
         if shuffle and sampler is not None:
@@ -114,64 +111,68 @@ class DataLoader(Generic[Sample]):
         self.collate_fn: Callable[[Any], Any] = collate_fn or default
         self.generator, self.num_workers, self.pin_memory = generator, num_workers, pin_memory
         self.prefetch_factor, self.persistent_workers = prefetch_factor, persistent_workers
-        self.worker_init_fn = worker_init_fn
+        self.worker_init_fn, self.timeout = worker_init_fn, timeout
+        self.multiprocessing_context = multiprocessing_context
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_idle": None}
 
     def __len__(self) -> int:
-        if isinstance(self.dataset, IterableDataset) and self.batch_size is not None:
+        if is_stream(self.dataset) and self.batch_size is not None:
             return count_batches(len(self.sampler), self.batch_size, self.drop_last)
         return len(self.sampler if self.batch_sampler is None else self.batch_sampler)
 
     def __iter__(self) -> Iterator[Any]:
-        has_initializer = self.num_workers > 0 and self.worker_init_fn is not None
-        if not has_initializer and (found := self._rows(self.dataset)):
+        is_batched, streams = self.batch_sampler is not None, is_stream(self.dataset)
+        reading = Reading(self.collate_fn, is_batched, self.batch_size, self.drop_last)
+        keys, found = self.batch_sampler if is_batched else self.sampler, reading.rows(self.dataset)
+        if self.num_workers and (self.worker_init_fn is not None or not found):
+            depth = self.prefetch_factor or 2
+            if self.persistent_workers and self._idle is None:
+                self._idle = []
+            workers = self._persisting() or self._started(reading, depth, not found)
+            order = None if streams else iter(keys)
+            return Epoch(workers, order, depth, self.timeout, self._idle, self.__len__)
+        batches: Iterator[Any]
+        if found:
             tensors, rows = found
-            return (_gathered(tensors, it) for it in self._index_batches(tensors[0].device, rows))
-        workers = self._started_workers() if self.num_workers else []
-        if isinstance(self.dataset, IterableDataset):
-            return in_turn(workers, self._streamed) if workers else self._streamed(self.dataset)
-        keys = self.sampler if self.batch_sampler is None else self.batch_sampler
-        if not workers:
-            return map(self._reader(self.dataset), keys)
-        readers = itertools.cycle([(it, self._reader(it.info.dataset)) for it in workers])
-        return (worker.run(read, key) for key, (worker, read) in zip(keys, readers, strict=False))
+            batches = (gathered(tensors, it) for it in self._index_batches(tensors[0].device, rows))
+        elif streams:
+            batches = reading.streamed(self.dataset)
+        else:
+            batches = map(reading.reader(self.dataset), keys)
+        return _Batches(batches, self.__len__)
 
-    def _rows(self, dataset: Any) -> Rows | None:
-        is_plain = self.batch_sampler is not None and self.collate_fn is default_collate
-        return _rows_of(dataset) if is_plain else None
+    def _persisting(self) -> list[Worker]:
+        workers = self._idle.pop() if self._idle else []
+        for worker in workers:
+            worker.place.discard_results()
+        return [] if any(worker.is_lost for worker in workers) else workers
 
-    def _reader(self, dataset: Any) -> Callable[[Any], Any]:
-        """A function from what the sampler or the batch sampler gives to what the loader does."""
-        if self.batch_sampler is None:
-            return lambda index: self.collate_fn(dataset[index])
-        if found := self._rows(dataset):
-            tensors, rows = found
-            return lambda batch: _gathered(tensors, _placed(batch, tensors[0].device, rows))
-        return lambda batch: self.collate_fn(samples_at(dataset, batch))
-
-    def _streamed(self, dataset: Any) -> Iterator[Any]:
-        size = self.batch_size
-        items = dataset if size is None else batched(dataset, size, self.drop_last)
-        yield from map(self.collate_fn, items)
-
-    def _started_workers(self) -> Sequence[Worker]:
-        if self._workers:
-            return self._workers
+    def _started(self, reading: Reading, depth: int, may_fork: bool) -> list[Worker]:
+        context = self.multiprocessing_context
+        method = context if isinstance(context, str | None) else context.get_start_method()
+        forks = may_fork and method in (None, "fork") and can_fork()
         count, first_seed = self.num_workers, int(randint(2**62, (), generator=self.generator))
+        job_for = functools.partial(Job, reading=reading, initialize=self.worker_init_fn)
         infos = (WorkerInfo(id, count, first_seed + id, self.dataset) for id in range(count))
-        workers = [Worker(info, self.worker_init_fn) for info in infos]
-        if self.persistent_workers:
-            self._workers = workers
-        return workers
+        return [Worker(job_for, info, depth, forks) for info in infos]
 
     def _index_batches(self, device: Any, rows: Tensor | None) -> Iterator[Tensor]:
-        placed = functools.partial(_placed, device=device, rows=rows)
+        place = functools.partial(placed, device=device, rows=rows)
         sampler, size = self.sampler, self.batch_size
         if size is not None and inherits(sampler, DrawingSampler, "__iter__"):
-            order = placed(sampler._draw())
+            parts = sampler._parts()
         elif size is not None and inherits(sampler, SequentialSampler, "__iter__"):
-            order = placed(xp.arange(len(sampler), device=device))
+            parts = [xp.arange(len(sampler), device=device)]
         else:
-            yield from map(placed, self.batch_sampler)
+            yield from map(place, self.batch_sampler)
             return
-        for batch in range(count_batches(len(order), size, self.drop_last)):
-            yield Tensor(order.array[batch * size : (batch + 1) * size])
+        rest: Any = ()
+        for part in map(place, parts):
+            order = xp.concat([rest, part.array]) if len(rest) else part.array
+            whole = len(order) - len(order) % size
+            yield from (Tensor(order[start : start + size]) for start in range(0, whole, size))
+            rest = order[whole:]
+        if len(rest) and not self.drop_last:
+            yield Tensor(rest)

@@ -14,6 +14,9 @@ from grilly_nn.autograd import as_tensor
 
 Item = TypeVar("Item", covariant=True)
 
+# A sampler may stand for an endless one, so with replacement it draws this many indices at a time.
+_DRAWN_AT_ONCE = 2**16
+
 
 def positive(name: str, value: Any) -> int:
     if isinstance(value, bool) or not hasattr(value, "__index__") or value <= 0:
@@ -35,18 +38,25 @@ def count_batches(items: int, size: int, drop_last: bool) -> int:
 class Sampler(Generic[Item]):
     """Indices. Subclass it, and define `__iter__` and perhaps `__len__`."""
 
+    def __init__(self, data_source: Sized | None = None) -> None:
+        """Older subclasses pass on their data set, which is not used."""
+
     def __iter__(self) -> Iterator[Item]:
         raise NotImplementedError(f"{type(self).__name__} does not define __iter__")
 
 
 class DrawingSampler(Sampler[int]):
-    """Draws an epoch's indices at once on the device, where a loader may use them."""
+    """Draws an epoch's indices on the device, where a loader may use them."""
 
     def _draw(self) -> Tensor:
         raise NotImplementedError
 
+    def _parts(self) -> Iterator[Tensor]:
+        yield self._draw()
+
     def __iter__(self) -> Iterator[int]:
-        yield from self._draw().tolist()
+        for part in self._parts():
+            yield from part.tolist()
 
 
 @public("grilly_nn.data")
@@ -85,13 +95,14 @@ class RandomSampler(DrawingSampler):
     def num_samples(self) -> int:
         return len(self.data_source) if self._num_samples is None else self._num_samples
 
-    def _draw(self) -> Tensor:
+    def _parts(self) -> Iterator[Tensor]:
         size, count = len(self.data_source), self.num_samples
-        if self.replacement:
-            return randint(size, (count,), generator=self.generator)
-        rounds = count_batches(count, size, False)
-        orders = [randperm(size, generator=self.generator).array for _ in range(rounds)]
-        return Tensor(xp.concat(orders)[:count])
+        step = _DRAWN_AT_ONCE if self.replacement else size
+        for start in range(0, count, step):
+            if self.replacement:
+                yield randint(size, (min(step, count - start),), generator=self.generator)
+            else:
+                yield randperm(size, generator=self.generator)[: count - start]
 
     def __len__(self) -> int:
         return self.num_samples

@@ -1,29 +1,28 @@
-"""A loader's workers. They take turns on the calling thread, and each has what a process of its own
-would give it: a copy of the data set, and its own state of the global random generators.
-"""
+"""A loader's workers. Each has a copy of the data set, and its own global random generators."""
 
 import collections
 import contextvars
 import copy
 import dataclasses
+import enum
 import random
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 import grilly.array as xp
-from grilly_nn._runtime import _generators
+from grilly_nn._runtime import _generators, _pytorch
+from grilly_nn.data._reading import Reading
 
-# How to read, write and seed each global generator.
-_GENERATORS: tuple[tuple[Callable[..., Any], ...], ...] = (
-    (random.getstate, random.setstate, random.seed),
-    (np.random.get_state, np.random.set_state, np.random.seed),
-    (xp.random.get_state, xp.random.set_state, xp.random.seed),
-    (_generators.get_rng_state, _generators.set_rng_state, _generators.manual_seed),
-)
-_END = object()
+
+class Signal(enum.Enum):
+    """What stands for a sampler's key, or for a batch, when the data set is a stream."""
+
+    FIRST = enum.auto()
+    NEXT = enum.auto()
+    END = enum.auto()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,22 +41,54 @@ def get_worker_info() -> WorkerInfo | None:
     return _current.get()
 
 
-def _random_states() -> list[Any]:
-    return [read() for read, _, _ in _GENERATORS]
+def _global_generators() -> list[tuple[Callable[..., Any], ...]]:
+    """How to read, write and seed each."""
+    found: list[tuple[Callable[..., Any], ...]] = [
+        (_generators.get_rng_state, _generators.set_rng_state, _generators.manual_seed),
+        (random.getstate, random.setstate, random.seed),
+        (np.random.get_state, np.random.set_state, np.random.seed),
+        (xp.random.get_state, xp.random.set_state, xp.random.seed),
+    ]
+    if torch := _pytorch.loaded():
+        theirs = torch.default_generator
+        found.append((theirs.get_state, theirs.set_state, theirs.manual_seed))
+    return found
 
 
-def _exchanged(states: list[Any]) -> list[Any]:
-    before = _random_states()
-    for (_, write, _), state in zip(_GENERATORS, states, strict=True):
-        write(state)
-    return before
+def _announce(info: WorkerInfo | None) -> None:
+    _current.set(info)
+    # A library's stream asks PyTorch which share of the samples to take.
+    if theirs := _pytorch.loaded("torch.utils.data._utils.worker"):
+        theirs._worker_info = info
 
 
-def _seed_all(seed: int) -> None:
-    # Generators of one kind would give the same numbers for one seed.
-    others = np.random.SeedSequence(seed).generate_state(len(_GENERATORS) - 1).tolist()
-    for (_, _, restart), own in zip(_GENERATORS, [*others, seed], strict=True):
-        restart(own)
+class Job:
+    """What a worker does, in a process of its own or on the calling thread."""
+
+    def __init__(
+        self, info: WorkerInfo, reading: Reading, initialize: Callable[[int], None] | None
+    ) -> None:
+        self.info, self._reading, self._initialize = info, reading, initialize
+        self._read: Callable[[Any], Any] | None = None
+        self._stream: Iterator[Any] = iter(())
+
+    def start(self) -> None:
+        _announce(self.info)
+        # Generators of one kind would give the same numbers for one seed.
+        generators, seed = _global_generators(), self.info.seed
+        others = np.random.SeedSequence(seed).generate_state(len(generators) - 1).tolist()
+        for (_, _, restart), own in zip(generators, [seed, *others], strict=True):
+            restart(own)
+        if self._initialize is not None:
+            self._initialize(self.info.id)
+
+    def load(self, key: Any) -> Any:
+        if key is Signal.FIRST:
+            self._stream = self._reading.streamed(self.info.dataset)
+        if isinstance(key, Signal):
+            return next(self._stream, Signal.END)
+        self._read = self._read or self._reading.reader(self.info.dataset)
+        return self._read(key)
 
 
 def _own_copy(dataset: Any) -> Any:
@@ -71,28 +102,39 @@ def _own_copy(dataset: Any) -> Any:
     return made
 
 
-class Worker:
-    def __init__(self, info: WorkerInfo, initialize: Callable[[int], None] | None) -> None:
-        self.info = dataclasses.replace(info, dataset=_own_copy(info.dataset))
-        self._states = _random_states()
-        self.run(_seed_all, info.seed)
-        if initialize is not None:
-            self.run(initialize, info.id)
+class TakingTurns:
+    """A worker on the calling thread. It loads a batch when that is asked for."""
 
-    def run(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        token, outer = _current.set(self.info), _exchanged(self._states)
+    def __init__(self, job: Job) -> None:
+        job.info = dataclasses.replace(job.info, dataset=_own_copy(job.info.dataset))
+        self.keys: collections.deque[Any] = collections.deque()
+        self._job, self._generators = job, _global_generators()
+        self._states = [read() for read, _, _ in self._generators]
+        self._run(job.start)
+
+    def _exchange_states(self) -> None:
+        states, self._states = self._states, [read() for read, _, _ in self._generators]
+        for (_, write, _), state in zip(self._generators, states, strict=True):
+            write(state)
+
+    def _run(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        outer = get_worker_info()
+        _announce(self._job.info)
+        self._exchange_states()
         try:
             return function(*arguments)
         finally:
-            self._states = _exchanged(outer)
-            _current.reset(token)
+            self._exchange_states()
+            _announce(outer)
 
+    def submit(self, key: Any) -> None:
+        self.keys.append(key)
 
-def in_turn(workers: Iterable[Worker], load: Callable[[Any], Iterator[Any]]) -> Iterator[Any]:
-    """An item from each worker in turn, from the generator that `load` makes of its data set."""
-    queue = collections.deque((worker, load(worker.info.dataset)) for worker in workers)
-    while queue:
-        worker, items = queue.popleft()
-        if (item := worker.run(next, items, _END)) is not _END:
-            queue.append((worker, items))
-            yield item
+    def result(self, timeout_seconds: float) -> Any:
+        return self._run(self._job.load, self.keys.popleft())
+
+    def discard_results(self) -> None:
+        self.keys.clear()
+
+    def stop(self) -> None:
+        self.keys.clear()

@@ -3,6 +3,7 @@
 from grilly_nn._runtime._paths import register_paths as _register_paths
 from grilly_nn.data import (
     BatchSampler,
+    ChainDataset,
     ConcatDataset,
     DataLoader,
     Dataset,
@@ -16,16 +17,17 @@ from grilly_nn.data import (
     TensorDataset,
     WeightedRandomSampler,
     default_collate,
+    default_convert,
     get_worker_info,
     random_split,
 )
 from grilly_nn.utils.data import distributed as distributed
 
 __all__ = [
-    "BatchSampler", "ConcatDataset", "DataLoader", "Dataset", "DistributedSampler",
+    "BatchSampler", "ChainDataset", "ConcatDataset", "DataLoader", "Dataset", "DistributedSampler",
     "IterableDataset", "RandomSampler", "Sampler", "SequentialSampler", "Subset",
     "SubsetRandomSampler", "TensorDataset", "WeightedRandomSampler", "default_collate",
-    "get_worker_info", "random_split",
+    "default_convert", "get_worker_info", "random_split",
 ]  # fmt: skip
 
 _register_paths(__name__, "dataloader dataset sampler _utils")

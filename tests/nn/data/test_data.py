@@ -174,9 +174,14 @@ def take_a_share(number):
     info.dataset.start, info.dataset.step = number, info.num_workers
 
 
-def test_workers_take_turns_with_their_own_copies_of_a_stream():
-    stream = Stream()
-    loader = data.DataLoader(stream, 2, num_workers=2, worker_init_fn=take_a_share)
+# With "spawn", the workers take turns on the calling thread.
+CONTEXTS = pytest.mark.parametrize("context", [None, "spawn"])
+
+
+@CONTEXTS
+def test_workers_take_turns_with_their_own_copies_of_a_stream(context):
+    stream, options = Stream(), {"worker_init_fn": take_a_share, "multiprocessing_context": context}
+    loader = data.DataLoader(stream, 2, num_workers=2, **options)
     assert [batch.tolist() for batch in loader] == [[0, 2], [1, 3], [4, 6], [5]]
     assert vars(stream) == {} and data.get_worker_info() is None
 
@@ -189,8 +194,10 @@ class Noise(data.Dataset):
         return data.get_worker_info().id, random.random(), np.random.rand(), nn.rand(()).item()
 
 
-def test_each_worker_has_random_states_of_its_own(relaxed):
+@CONTEXTS
+def test_each_worker_has_random_states_of_its_own(relaxed, context):
     def epochs(**options):
+        options["multiprocessing_context"] = context
         generator = nn.Generator().manual_seed(0)
         loader = data.DataLoader(Noise(), None, num_workers=2, generator=generator, **options)
         return np.array([*loader, *loader])
@@ -230,8 +237,10 @@ class Closing(data.Dataset):
 
 
 def test_workers_neither_close_a_data_sets_file_nor_copy_an_array():
-    loader = data.DataLoader(Closing(), None, num_workers=2)
+    loader = data.DataLoader(Closing(), None, num_workers=2, multiprocessing_context="spawn")
     assert [*loader, *loader] == list(b"abab")
     array = np.zeros((2, 3))
-    views = data.DataLoader(array, None, num_workers=2, collate_fn=lambda row: row)
+    views = data.DataLoader(
+        array, None, num_workers=2, collate_fn=lambda row: row, multiprocessing_context="spawn"
+    )
     assert [row.base is array for row in views] == [True, True]

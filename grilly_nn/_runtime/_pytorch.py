@@ -1,0 +1,38 @@
+"""The real PyTorch, where a library that the program uses has imported it. Grilly never does."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from grilly_nn._runtime._dtypes import bfloat16
+
+
+def loaded(name: str = "torch") -> Any:
+    """One of its modules, or None."""
+    module = sys.modules.get(name)
+    # A program may have put this package there.
+    return module if getattr(module, "__name__", None) == name else None
+
+
+def is_its_tensor(value: Any) -> bool:
+    return isinstance(value, getattr(loaded(), "Tensor", ()))
+
+
+def values_of(tensor: Any) -> np.ndarray[Any, Any]:
+    """Of one of its tensors, with which they share memory if that is on the CPU."""
+    torch = loaded()
+    if tensor.dtype is torch.bfloat16:
+        return values_of(tensor.detach().view(torch.int16)).view(bfloat16)
+    values: np.ndarray[Any, Any] = torch.Tensor.numpy(tensor, force=True)
+    return values
+
+
+def tensor_of(values: np.ndarray[Any, Any]) -> Any:
+    """One of its tensors, which shares the memory unless PyTorch cannot."""
+    torch = loaded()
+    if not values.flags.writeable or min(values.strides, default=0) < 0:
+        values = values.copy()
+    if values.dtype == bfloat16:
+        return torch.from_numpy(values.view(np.int16)).view(torch.bfloat16)
+    return torch.from_numpy(values)
