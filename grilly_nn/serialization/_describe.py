@@ -4,7 +4,9 @@ None, booleans, small integers, finite floats and strings stand for themselves. 
 list that starts with a tag.
 """
 
+import inspect
 import math
+import pathlib
 import re
 import struct
 from collections import OrderedDict
@@ -14,8 +16,10 @@ import numpy as np
 
 import grilly.array as xp
 from grilly_nn._runtime import _devices
+from grilly_nn._runtime._dtypes import dtype
 from grilly_nn._tensor.tensor import Parameter, Tensor
 from grilly_nn.autograd._tensor import Size
+from grilly_nn.serialization._classes import Names, is_its_attributes, is_module, is_record
 from grilly_nn.serialization._format import DEEPEST_NESTING, DTYPES, Data
 from grilly_nn.serialization._legacy import DottedDict
 
@@ -35,8 +39,8 @@ def _dotted(path: Path) -> str:
 def _refusal(path: Path, what: str) -> TypeError:
     return TypeError(
         f"save: cannot store {what}{f' at {_dotted(path)!r}' if path else ''}. A checkpoint holds"
-        " dicts, lists, tuples, scalars, strings, tensors and numeric arrays; of a module or an"
-        " optimizer, save its state_dict()"
+        " containers, scalars, strings, dtypes, tensors, numeric arrays, namespaces, dataclasses"
+        " and modules; of an optimizer, save its state_dict()"
     )
 
 
@@ -49,18 +53,21 @@ class Describer:
         # Lists and dicts are numbered as their descriptions end.
         self._containers: dict[int, int] = {}
         self._with_attributes: set[int] = set()
+        # Objects that are stored as their attributes are numbered as their descriptions start.
+        self._instances: dict[int, int] = {}
+        self._names, self._is_in_module = Names(), False
         self.version = "1"
 
     def describe(self, value: Any, path: Path = ()) -> Any:
         if id(value) in self._containers:
-            self.version = "2"
+            self.version = max(self.version, "2")
             return ["same", self._containers[id(value)]]
         described = self._contents(value, path)
         if isinstance(value, list | dict):
             self._containers[id(value)] = len(self._containers)
         if (attributes := _attributes_of(value)) and id(value) not in self._with_attributes:
             self._with_attributes.add(id(value))
-            self.version = "2"
+            self.version = max(self.version, "2")
             named = {name: self.describe(it, (*path, name)) for name, it in attributes.items()}
             return ["attributes", described, named]
         return described
@@ -93,7 +100,39 @@ class Describer:
             return [_MAPPINGS[kind], *pairs]
         if issubclass(kind, np.generic):
             return ["numpy_scalar", *self._store(np.asarray(value), path)]
-        return ["object", self._position(value, path)]
+        if isinstance(value, Tensor | np.ndarray) or kind is xp.ndarray:
+            return ["object", self._position(value, path)]
+        self.version = "3"
+        return self._other(value, path)
+
+    def _other(self, value: Any, path: Path) -> Any:
+        kind = type(value)
+        if kind is dtype:
+            return ["dtype", value.name]
+        if isinstance(value, np.dtype) and value.name in _STORABLE and value.isnative:
+            return ["numpy_dtype", value.name]
+        if kind is _devices.device:
+            return ["device", value.type]
+        if isinstance(value, pathlib.Path):
+            return ["path", self.describe(value.as_posix())]
+        if kind.__module__ == "grilly_nn.version":
+            return str(value)
+        if kind in (set, frozenset):
+            return [kind.__name__, *(self.describe(item, (*path, "item")) for item in value)]
+        if inspect.isfunction(value) and (name := self._names.of(value)):
+            return ["function", name]
+        if is_its_attributes(kind) and (self._is_in_module or is_module(value) or is_record(kind)):
+            return self._instance(value, path)
+        raise _refusal(path, f"an object of type {kind.__name__}")
+
+    def _instance(self, value: Any, path: Path) -> Any:
+        if id(value) in self._instances:
+            return ["same_instance", self._instances[id(value)]]
+        self._instances[id(value)] = len(self._instances)
+        outer, self._is_in_module = self._is_in_module, self._is_in_module or is_module(value)
+        named = {name: self.describe(it, (*path, name)) for name, it in vars(value).items()}
+        self._is_in_module = outer
+        return ["instance", self._names.of(type(value)), named]
 
     def _position(self, value: Any, path: Path) -> int:
         if id(value) not in self._positions:

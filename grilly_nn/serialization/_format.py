@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 # A file has the lowest version that can describe it.
-VERSIONS = ("1", "2")
+VERSIONS = ("1", "2", "3")
 DEEPEST_NESTING = 100
 
 PREFIX = "grilly_nn."
@@ -31,8 +31,9 @@ def bytes_of(data: Data) -> Data:
     return data.reshape(-1).view(np.uint8)
 
 
-def checksum(description: str, entries: Mapping[str, Data]) -> str:
-    total = zlib.crc32(description.encode(errors="replace"))
+def checksum(version: str, description: str, entries: Mapping[str, Data]) -> str:
+    text = description if version in ("1", "2") else version + description
+    total = zlib.crc32(text.encode(errors="replace"))
     for name, data in sorted(entries.items()):
         label = " ".join([name, data.dtype.name, *map(str, data.shape)])
         total = zlib.crc32(bytes_of(data).data, zlib.crc32(label.encode(errors="replace"), total))

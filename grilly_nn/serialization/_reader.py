@@ -13,7 +13,7 @@ from grilly_nn.serialization._format import Data, bytes_of
 # The limit of the safetensors library.
 _LARGEST_JSON_BYTES = 100_000_000
 _CHUNK_BYTES = 1 << 24
-_MOST_AXES = 64
+MOST_AXES = 64
 
 
 class Unreadable(Exception):
@@ -38,6 +38,20 @@ def parse_json(text: str | bytes, what: str) -> Any:
         raise Damaged(f"its {what} is not JSON") from None
 
 
+def filled(data: Data, file: IO[bytes], what: str) -> Data:
+    """`data`, with the bytes that come next in the file."""
+    target, done = bytes_of(data), 0
+    while done < len(target):
+        chunk = file.read(min(len(target) - done, _CHUNK_BYTES))
+        if not chunk:
+            raise Unreadable(f"is truncated: it ends within its {what}")
+        target[done : done + len(chunk)] = np.frombuffer(chunk, np.uint8)
+        done += len(chunk)
+    if data.dtype.kind == "b" and target.max(initial=0) > 1:
+        raise Damaged(f"its {what} has booleans that are neither 0 nor 1")
+    return data
+
+
 class Reader:
     """Offsets count from where the file stood at first."""
 
@@ -47,6 +61,10 @@ class Reader:
         self._start = self._file.tell()
         self._file.seek(0, io.SEEK_END)
         self.size_bytes = self._file.tell() - self._start
+
+    def at(self, offset: int) -> IO[bytes]:
+        self._file.seek(self._start + offset)
+        return self._file
 
     def require(self, offset: int, length: int, what: str) -> None:
         if offset + length > self.size_bytes:
@@ -71,21 +89,10 @@ class Reader:
         self.require(offset, length, what)
         if not isinstance(code, str) or code not in dtypes:
             raise Unreadable(f"has a {what} of the unknown or unsupported dtype {code!r:.40}")
-        if not isinstance(shape, list) or len(shape) > _MOST_AXES or not all(map(is_size, shape)):
+        if not isinstance(shape, list) or len(shape) > MOST_AXES or not all(map(is_size, shape)):
             raise Damaged(f"its {what} has no valid shape")
         dtype = np.dtype(dtypes[code])
         extent_bytes = math.prod(extent or 1 for extent in shape) * dtype.itemsize
         if length != (0 if 0 in shape else extent_bytes) or not is_size(extent_bytes):
             raise Damaged(f"its {what} has {length} bytes for {dtype} of shape {shape}")
-        data = np.empty(shape, dtype)
-        target, done = bytes_of(data), 0
-        self._file.seek(self._start + offset)
-        while done < length:
-            chunk = self._file.read(min(length - done, _CHUNK_BYTES))
-            if not chunk:
-                raise Unreadable(f"is truncated: it ends within its {what}")
-            target[done : done + len(chunk)] = np.frombuffer(chunk, np.uint8)
-            done += len(chunk)
-        if dtype.kind == "b" and target.max(initial=0) > 1:
-            raise Damaged(f"its {what} has booleans that are neither 0 nor 1")
-        return data
+        return filled(np.empty(shape, dtype), self.at(offset), what)

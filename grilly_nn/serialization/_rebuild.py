@@ -1,5 +1,6 @@
 """Turns what `_describe.py` wrote back into a value."""
 
+import pathlib
 import struct
 from collections import OrderedDict
 from collections.abc import Callable
@@ -8,9 +9,11 @@ from typing import Any
 import numpy as np
 
 import grilly.array as xp
-from grilly_nn._runtime._dtypes import INEXACT
+from grilly_nn._runtime import _devices
+from grilly_nn._runtime._dtypes import DESCRIBED, INEXACT
 from grilly_nn._tensor.tensor import Parameter, Tensor
 from grilly_nn.autograd._tensor import Size
+from grilly_nn.serialization._classes import Names
 from grilly_nn.serialization._format import DEEPEST_NESTING, Data
 from grilly_nn.serialization._reader import Damaged
 
@@ -18,12 +21,15 @@ from grilly_nn.serialization._reader import Damaged
 Placer = Callable[[Data, str, bool], xp.ndarray]
 
 _SEQUENCES = {"list": list, "tuple": tuple, "size": Size}
+_SETS = {"set": set, "frozenset": frozenset}
+_DTYPES = {numpys.name: numpys for numpys in DESCRIBED}
 _MAPPINGS = {"dict": dict, "ordered_dict": OrderedDict}
 
 
 class Rebuilder:
-    def __init__(self, entries: dict[str, Data], place: Placer) -> None:
-        self._entries, self._place = entries, place
+    def __init__(self, entries: dict[str, Data], place: Placer, names: Names) -> None:
+        self._entries, self._place, self._names = entries, place, names
+        self._instances: list[Any] = []
         self._objects: list[Any] = []
         self._containers: list[Any] = []
         self._first_tensors: dict[int, Tensor] = {}
@@ -89,6 +95,18 @@ class Rebuilder:
                 return self._noted(_SEQUENCES[tag]([self._value(it, depth + 1) for it in items]))
             case [str(tag), *pairs] if tag in _MAPPINGS:
                 return self._noted(_MAPPINGS[tag]([self._pair(it, depth + 1) for it in pairs]))
+            case [str(tag), *items] if tag in _SETS:
+                return _SETS[tag](self._key(it, depth + 1) for it in items)
+            case ["path", str() | ["str", _] as text]:
+                return pathlib.Path(self._value(text, depth))
+            case ["function", str(name)]:
+                return self._names.find(name)
+            case ["same_instance", int(position)] if 0 <= position < len(self._instances):
+                return self._instances[position]
+            case ["instance", str(name), dict(named)]:
+                self._instances.append(made := self._names.new(self._names.find(name)))
+                vars(made).update({key: self._value(it, depth + 1) for key, it in named.items()})
+                return made
         return _scalar(described)
 
     def _noted(self, container: Any) -> Any:
@@ -105,12 +123,15 @@ class Rebuilder:
     def _pair(self, pair: Any, depth: int) -> tuple[Any, Any]:
         if not isinstance(pair, list) or len(pair) != 2:
             raise Damaged("a dict in its description is not made of pairs")
-        key = self._value(pair[0], depth)
+        return self._key(pair[0], depth), self._value(pair[1], depth)
+
+    def _key(self, described: Any, depth: int) -> Any:
+        key = self._value(described, depth)
         try:
             hash(key)
-        except TypeError:
+        except (TypeError, AttributeError, RecursionError):
             raise Damaged(f"a dict in its description has a {type(key).__name__} key") from None
-        return key, self._value(pair[1], depth)
+        return key
 
 
 def _scalar(described: Any) -> Any:
@@ -122,6 +143,10 @@ def _scalar(described: Any) -> Any:
                 return struct.unpack(">d", bytes.fromhex(bits))[0]
             case ["str", str(encoded)]:
                 return bytes.fromhex(encoded).decode(errors="surrogatepass")
+            case ["dtype" | "numpy_dtype" as tag, str(name)] if name in _DTYPES:
+                return DESCRIBED[_DTYPES[name]] if tag == "dtype" else _DTYPES[name]
+            case ["device", "cpu" | "cuda" as kind]:
+                return _devices.device("cpu" if kind == "cpu" else None)
             case ["complex", float() | ["float", _] as real, float() | ["float", _] as imag]:
                 return complex(*(x if isinstance(x, float) else _scalar(x) for x in (real, imag)))
     except (ValueError, struct.error):

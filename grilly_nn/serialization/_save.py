@@ -18,7 +18,7 @@ def _serialized(value: Any) -> bytes:
     metadata = {
         _format.VERSION_KEY: describer.version,
         _format.DESCRIPTION_KEY: description,
-        _format.CHECKSUM_KEY: _format.checksum(description, describer.entries),
+        _format.CHECKSUM_KEY: _format.checksum(describer.version, description, describer.entries),
     }
     try:
         return safetensors.numpy.save(describer.entries, metadata)
@@ -26,10 +26,17 @@ def _serialized(value: Any) -> bytes:
         raise ValueError(f"save: {error}; keep long lists of numbers in arrays") from None
 
 
-def save(obj: Any, f: str | os.PathLike[str] | IO[bytes]) -> None:
-    """Writes nested dicts, lists, tuples, scalars, tensors and arrays. Waits for the device.
+def save(
+    obj: Any,
+    f: str | os.PathLike[str] | IO[bytes],
+    *,
+    pickle_protocol: int | None = None,
+    _use_new_zipfile_serialization: bool = True,
+) -> None:
+    """Writes nested containers, scalars, dtypes, tensors, arrays and modules. Waits for the device.
 
-    A path is replaced atomically. If `obj` holds anything else, nothing is written.
+    A path is replaced atomically. If `obj` holds anything else, nothing is written. The
+    named arguments are PyTorch's, and change nothing.
     """
     if not isinstance(f, str | os.PathLike):
         if not hasattr(f, "write"):

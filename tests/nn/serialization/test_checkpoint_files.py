@@ -1,5 +1,6 @@
 """save and load: what comes back, and what a bad file does."""
 
+import argparse
 import io
 import json
 import os
@@ -101,7 +102,7 @@ def described(description, version="1"):
     metadata = {
         _format.VERSION_KEY: version,
         _format.DESCRIPTION_KEY: description,
-        _format.CHECKSUM_KEY: _format.checksum(description, entries),
+        _format.CHECKSUM_KEY: _format.checksum(version, description, entries),
     }
     return safetensors.numpy.save(entries, metadata)
 
@@ -166,7 +167,13 @@ def test_a_failure_leaves_the_old_file_whole(fused, tmp_path, monkeypatch):
     path, loop = tmp_path / "old.pt", []
     loop.append(loop)
     nn.save("old", path)
-    for unsavable in (nn.Linear(1, 1), {1}, defaultdict(int), np.array(["a"]), np.array([None])):
+    for unsavable in (
+        nn.optim.SGD([nn.ones(1)]),
+        lambda: 0,
+        defaultdict(int),
+        np.array(["a"]),
+        np.array([None]),
+    ):
         with pytest.raises(TypeError, match=r"at 'a\.0'"):
             nn.save({"a": [unsavable]}, path)
     with pytest.raises(ValueError, match="holds itself"):
@@ -181,12 +188,6 @@ def test_a_failure_leaves_the_old_file_whole(fused, tmp_path, monkeypatch):
     assert (nn.load(path), os.listdir(tmp_path)) == ("old", ["old.pt"])
 
 
-def pickled(**options):
-    file = io.BytesIO()
-    torch.save({"x": torch.ones(2)}, file, **options)
-    return file.getvalue()
-
-
 def claiming(shape, end, dtype="F32"):
     return with_header(
         {"x": {"dtype": dtype, "shape": shape, "data_offsets": [0, end]}}, b"\2" * min(end, 4)
@@ -196,9 +197,7 @@ def claiming(shape, end, dtype="F32"):
 BAD_FILES = [
     ("empty", lambda: b""),
     ("not a checkpoint", lambda: b"<!DOCTYPE html><html>"),
-    ("pickle", pickled),
-    ("pickle", lambda: pickled(_use_new_zipfile_serialization=False)),
-    ("newer Grilly", lambda: described("{}", version="3")),
+    ("newer Grilly", lambda: described("{}", version="4")),
     ("truncated", lambda: struct.pack("<Q", 2**39) + b"{}"),
     ("truncated", lambda: claiming([2**38], 2**40)),
     ("4 bytes for", lambda: claiming([2**40], 4)),
@@ -244,6 +243,7 @@ def test_no_flipped_bit_or_truncation_changes_what_is_loaded(fused):
 
 WORDS = (
     "x list dict size object tensor array numpy bytes numpy_scalar int float complex str cpu F32"
+    " set path function instance same_instance dtype device int8 argparse.Namespace grilly_nn.ReLU"
 )
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers(-1, 3) | st.floats() | st.sampled_from(WORDS.split()),
@@ -316,3 +316,38 @@ def test_tied_weights_stay_tied_through_two_files():
     found = through_a_file(through_a_file(tied))
     found[1].zero_()
     assert [x.tolist() for x in found] == [[0, 0]] * 3
+
+
+def of_version_3():
+    """The contents of that version's fixture."""
+    model = nn.Sequential(nn.Linear(2, 2), nn.BatchNorm1d(2), nn.ReLU()).eval()
+    model.activation = nn.functional.gelu
+    model.append(model[0])
+    for parameter in model.parameters():
+        nn.init.constant_(parameter, 0.5)
+    settings = argparse.Namespace(dtype=nn.bfloat16, numpys=np.dtype("int8"), out=Path("runs/a"))
+    return model, settings, {1, (2, "a")}, frozenset("a"), nn.device("cpu")
+
+
+def test_modules_and_settings_come_back(relaxed):
+    model, *rest = of_version_3()
+    fixture = FIXTURE.with_name("checkpoint-version-3.safetensors")
+    for found, *others in (through_a_file(of_version_3()), nn.load(fixture)):
+        assert others == rest and others[0].dtype is nn.bfloat16
+        assert repr(found) == repr(model) and found[3] is found[0] and not found[1].training
+        assert found.activation is nn.functional.gelu
+        assert_close(found(nn.ones(1, 2)), model(nn.ones(1, 2)))
+
+
+class Net(nn.Module):
+    pass
+
+
+def test_a_module_of_the_programs_needs_leave():
+    with pytest.raises(ValueError, match=r"Net.*safe_globals"):
+        loaded(saved(Net()))
+    assert type(loaded(saved(Net()), weights_only=False)) is Net
+    for name in ("subprocess.Popen", "os.system", "grilly_nn.save", "this.s"):
+        description = json.dumps({"objects": [], "value": ["instance", name, {}]})
+        with pytest.raises(ValueError, match="allowed classes"):
+            loaded(described(description, "3"), weights_only=False)
