@@ -1,95 +1,20 @@
-"""Optimizers whose step is composed of elementwise operations.
+"""Optimizers that divide the gradient by its recent size."""
 
-Either value of `foreach`, `fused` and `capturable` gives the one implementation, which can be
-recorded.
-"""
-
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import grilly.array as xp
-from grilly.array import fused
 from grilly_nn._runtime._naming import public
-from grilly_nn._tensor.tensor import Tensor
+from grilly_nn.optim._composed import Arrays, Composed
 from grilly_nn.optim._device_optimizer import (
-    Batch,
-    DeviceOptimizer,
-    Settings,
-    assign,
     averaged,
-    keep_in_place,
     refuse_above_one,
-    refuse_differentiable,
-    refuse_negative,
-    zeros,
 )
 from grilly_nn.optim._optimizer import Parameters
 
-Arrays = dict[str, Any]
-
-
-class _Composed(DeviceOptimizer):
-    _numbers: tuple[str, ...]
-
-    def __init__(self, params: Parameters, **defaults: Any) -> None:
-        refuse_differentiable(defaults["differentiable"])
-        super().__init__(params, defaults)
-
-    def _state_names(self, group: Mapping[str, Any]) -> tuple[str, ...]:
-        raise NotImplementedError
-
-    def _change(self, grad: xp.ndarray, state: Arrays, settings: Arrays) -> Any:
-        """What to subtract from the parameter. Replaces the items of `state`."""
-        raise NotImplementedError
-
-    def _first_state(self, name: str, parameter: Tensor, group: Mapping[str, Any]) -> Tensor:
-        return zeros(parameter, name == "step")
-
-    def _check_group(self, group: Mapping[str, Any]) -> None:
-        refuse_negative(group, *self._numbers)
-
-    def _check_state(self, parameter: Tensor, state: Mapping[str, Any]) -> None:
-        if state:
-            self._check_arrays(parameter, state, "step", *state)
-
-    def _settings(self, group: Mapping[str, Any]) -> Settings:
-        return tuple(float(group[name]) for name in self._numbers)
-
-    def _method(self, group: Mapping[str, Any]) -> Hashable:
-        return group["maximize"], group["weight_decay"] != 0, self._state_names(group)
-
-    def _apply(self, batches: list[Batch]) -> None:
-        keep_in_place(batches)
-        super()._apply(batches)
-
-    def _update(
-        self,
-        group: Mapping[str, Any],
-        parameters: list[Tensor],
-        settings: xp.ndarray,
-        skip: xp.ndarray | None,
-    ) -> None:
-        numbers = {name: settings[place, ...] for place, name in enumerate(self._numbers)}
-        names = ("step", *self._state_names(group))
-        for x in parameters:
-            if x.is_complex():
-                raise NotImplementedError(f"{type(self).__name__}: a parameter is complex")
-            kept = self.state[x]
-            kept |= {name: self._first_state(name, x, group) for name in names if name not in kept}
-            targets = {name: kept[name].array for name in names} | {"parameter": x.array}
-            new = {name: xp.astype(it, settings.dtype, copy=False) for name, it in targets.items()}
-            grad = xp.astype(x._grad.array, settings.dtype, copy=False)  # type: ignore[union-attr]
-            grad = -grad if group["maximize"] else grad
-            if group["weight_decay"] != 0:
-                grad = grad + numbers["weight_decay"] * new["parameter"]
-            new["step"] = new["step"] + 1
-            new["parameter"] = new["parameter"] - self._change(grad, new, numbers)
-            for name, target in targets.items():
-                assign(target, new[name], skip)
-
 
 @public("grilly_nn.optim")
-class RMSprop(_Composed):
+class RMSprop(Composed):
     """Divides the gradient by the root of a moving average of its square."""
 
     _numbers = ("lr", "alpha", "eps", "weight_decay", "momentum")
@@ -132,7 +57,7 @@ class RMSprop(_Composed):
 
 
 @public("grilly_nn.optim")
-class Adagrad(_Composed):
+class Adagrad(Composed):
     """Divides the gradient by the root of the sum of its squares so far."""
 
     _numbers = ("lr", "lr_decay", "eps", "weight_decay", "initial_accumulator_value")
@@ -160,12 +85,8 @@ class Adagrad(_Composed):
     def _state_names(self, group: Mapping[str, Any]) -> tuple[str, ...]:
         return ("sum",)
 
-    def _first_state(self, name: str, parameter: Tensor, group: Mapping[str, Any]) -> Tensor:
-        state = super()._first_state(name, parameter, group)
-        if name == "sum":
-            with fused.unrecorded():
-                state.fill_(group["initial_accumulator_value"])
-        return state
+    def _first_value(self, name: str, group: Mapping[str, Any]) -> float:
+        return group["initial_accumulator_value"] if name == "sum" else 0  # type: ignore[no-any-return]
 
     def _change(self, grad: xp.ndarray, state: Arrays, settings: Arrays) -> Any:
         state["sum"] = state["sum"] + grad * grad
@@ -174,7 +95,7 @@ class Adagrad(_Composed):
 
 
 @public("grilly_nn.optim")
-class Adadelta(_Composed):
+class Adadelta(Composed):
     """Scales the gradient by the ratio of the recent sizes of the steps and of the gradients."""
 
     _numbers = ("lr", "rho", "eps", "weight_decay")
@@ -213,7 +134,7 @@ class Adadelta(_Composed):
 
 
 @public("grilly_nn.optim")
-class NaturalGradient(_Composed):
+class NaturalGradient(Composed):
     """Divides the gradient by `damping` plus a moving average of its square.
 
     That average is a diagonal, empirical stand-in for the Fisher information. No root is taken,

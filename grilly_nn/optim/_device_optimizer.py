@@ -217,13 +217,15 @@ class DeviceOptimizer(Optimizer):
 
     def _check_arrays(self, parameter: Tensor, state: Mapping[str, Any], *names: str) -> None:
         for name in names:
-            found = state[name].shape if isinstance(state.get(name), Tensor) else None
-            shape = () if name == "step" else parameter.shape
-            if found != shape:
-                raise ValueError(
-                    f"load_state_dict: {type(self).__name__} needs {name!r} of shape {shape}, and"
-                    f" the state has {'none' if found is None else found}"
-                )
+            self._check_array(state, name, () if name == "step" else parameter.shape)
+
+    def _check_array(self, state: Mapping[str, Any], name: str, shape: Any) -> None:
+        found = state[name].shape if isinstance(state.get(name), Tensor) else None
+        if found != shape:
+            raise ValueError(
+                f"load_state_dict: {type(self).__name__} needs {name!r} of shape {shape}, and"
+                f" the state has {'none' if found is None else found}"
+            )
 
 
 def _split_repeats(listed: list[Tensor]) -> tuple[list[Tensor], list[Tensor]]:

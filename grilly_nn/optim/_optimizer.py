@@ -13,6 +13,8 @@ from grilly_nn.autograd._recorded_grad import clear_gradients
 from grilly_nn.optim._group import ParameterGroup
 
 Parameters = Iterable[Tensor] | Iterable[dict[str, Any]] | Iterable[tuple[str, Tensor]]
+# As a subclass's default, it says that each group must have the setting.
+required: Any = object()
 
 
 def _in_order(given: Any) -> list[Any]:
@@ -65,6 +67,8 @@ class Optimizer:
         if any(name is not None for name, _ in named):
             group["param_names"] = [name for name, _ in named]
         group |= {name: value for name, value in self.defaults.items() if name not in group}
+        if lacking := [name for name, value in group.items() if value is required]:
+            raise ValueError(f"a parameter group lacks the required setting {lacking[0]!r}")
         self._complete_group(group)
         self._check_group(group)
         self.param_groups.append(ParameterGroup(group))
@@ -100,6 +104,10 @@ class Optimizer:
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Copies in the settings and the state. After an error nothing has changed."""
         _state_dict.restore(self, state_dict)
+
+    # Subclasses that were written for PyTorch call it.
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
 
     def __repr__(self) -> str:
         lines = [f"{type(self).__name__} ("]

@@ -2,6 +2,7 @@
 
 from grilly_nn.optim.lr_scheduler._base import LRScheduler
 from grilly_nn.optim.lr_scheduler._combined import ChainedScheduler, SequentialLR
+from grilly_nn.optim.lr_scheduler._cyclic import CyclicLR
 from grilly_nn.optim.lr_scheduler._one_cycle import OneCycleLR
 from grilly_nn.optim.lr_scheduler._plateau import ReduceLROnPlateau
 from grilly_nn.optim.lr_scheduler._schedules import (
@@ -11,6 +12,7 @@ from grilly_nn.optim.lr_scheduler._schedules import (
     ExponentialLR,
     LambdaLR,
     LinearLR,
+    MultiplicativeLR,
     MultiStepLR,
     PolynomialLR,
     StepLR,
@@ -20,18 +22,7 @@ from grilly_nn.optim.lr_scheduler._schedules import (
 _LRScheduler = LRScheduler
 
 __all__ = [
-    "ChainedScheduler",
-    "ConstantLR",
-    "CosineAnnealingLR",
-    "CosineAnnealingWarmRestarts",
-    "ExponentialLR",
-    "LRScheduler",
-    "LambdaLR",
-    "LinearLR",
-    "MultiStepLR",
-    "OneCycleLR",
-    "PolynomialLR",
-    "ReduceLROnPlateau",
-    "SequentialLR",
-    "StepLR",
-]
+    "ChainedScheduler", "ConstantLR", "CosineAnnealingLR", "CosineAnnealingWarmRestarts",
+    "CyclicLR", "ExponentialLR", "LRScheduler", "LambdaLR", "LinearLR", "MultiStepLR",
+    "MultiplicativeLR", "OneCycleLR", "PolynomialLR", "ReduceLROnPlateau", "SequentialLR", "StepLR",
+]  # fmt: skip

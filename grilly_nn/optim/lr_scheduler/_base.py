@@ -31,6 +31,8 @@ def checked(optimizer: Optimizer) -> Optimizer:
 class LRScheduler:
     """Subclass it and define `get_lr` from `last_epoch`, `base_lrs` and the present rates."""
 
+    _get_lr_called_within_step = True  # PyTorch's subclasses warn unless it is
+
     def __init__(self, optimizer: Optimizer, last_epoch: int = -1) -> None:
         self.optimizer = checked(optimizer)
         for number, group in enumerate(optimizer.param_groups):
@@ -53,9 +55,13 @@ class LRScheduler:
             journal.require(lambda: self._last_lr)
         return list(self._last_lr)
 
-    def step(self) -> None:
-        """Moves on by one epoch or batch, and sets each group's rate."""
-        self._repeatably(self._advance)
+    def step(self, epoch: Any = None) -> None:
+        """Moves on by one epoch or batch, or goes to `epoch`, and sets each group's rate."""
+        self._repeatably(self._advance if epoch is None else lambda: self._go_to(epoch))
+
+    def _go_to(self, epoch: Any) -> None:
+        self.last_epoch = epoch - 1
+        self._advance()
 
     def _repeatably(self, action: Callable[[], None]) -> None:
         journal = current_journal()

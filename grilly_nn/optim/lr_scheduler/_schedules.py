@@ -19,7 +19,19 @@ def _positive(name: str, value: int) -> int:
     return value
 
 
-class _Scaling(LRScheduler):
+class _Stepwise(LRScheduler):
+    """Each rate follows from the one before, so any other epoch is reached from the start."""
+
+    def _go_to(self, epoch: Any) -> None:
+        if epoch != int(epoch) or epoch < 0:
+            raise ValueError(f"{type(self).__name__}: epoch must be a whole number, not {epoch}")
+        if epoch < self.last_epoch:
+            self._restart()
+        while self.last_epoch < epoch:
+            self._advance()
+
+
+class _Scaling(_Stepwise):
     def _factor(self) -> float:
         raise NotImplementedError
 
@@ -102,7 +114,7 @@ class LinearLR(_Scaling):
 
 
 @public("grilly_nn.optim.lr_scheduler")
-class CosineAnnealingLR(LRScheduler):
+class CosineAnnealingLR(_Stepwise):
     """Lowers the rate to `eta_min` along half a cosine of `T_max` epochs, and then raises it."""
 
     def __init__(
@@ -158,6 +170,17 @@ class LambdaLR(LRScheduler):
         for function, attributes in pairs:
             if attributes:
                 vars(function).update(attributes)
+
+
+@public("grilly_nn.optim.lr_scheduler")
+class MultiplicativeLR(LambdaLR):
+    """Multiplies the rate by `lr_lambda(epoch)` every epoch."""
+
+    def get_lr(self) -> list[float]:
+        pairs = zip(self._rates(), self.lr_lambdas, strict=True)
+        return [
+            rate * (factor(self.last_epoch) if self.last_epoch else 1) for rate, factor in pairs
+        ]
 
 
 @public("grilly_nn.optim.lr_scheduler")
