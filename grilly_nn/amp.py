@@ -1,5 +1,6 @@
 """Mixed precision, as in `torch.amp`."""
 
+import functools
 import math
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -9,16 +10,51 @@ from grilly.array import fused
 from grilly_nn._runtime import _devices
 from grilly_nn._runtime._journal import current_journal
 from grilly_nn._tensor.tensor import Tensor
-from grilly_nn.autograd import autocast
+from grilly_nn.autograd import autocast, get_autocast_dtype, is_autocast_enabled
 from grilly_nn.optim import NLMS, AffectAdam
 from grilly_nn.optim._device_optimizer import DeviceOptimizer
 from grilly_nn.optim._gradients import gradients_of, scale_in_place
 
-__all__ = ["GradScaler", "autocast"]
+__all__ = [
+    "GradScaler", "autocast", "custom_bwd", "custom_fwd",
+]  # fmt: skip
 
 _POLICY = ("growth_factor", "backoff_factor", "growth_interval")
 # These heed the flag of an overflow on the device.
 _STEPS_THAT_SKIP = (DeviceOptimizer.step, AffectAdam.step, NLMS.step)
+
+
+def custom_fwd(fwd: Any = None, *, device_type: str = "cuda", cast_inputs: Any = None) -> Any:
+    """Decorates a `Function`'s `forward`. Within `autocast`, `cast_inputs` gives its floating
+    arguments that dtype, and runs it outside `autocast`.
+    """
+    if fwd is None:
+        return functools.partial(custom_fwd, cast_inputs=cast_inputs)
+
+    def cast(x: Any) -> Any:
+        return x.to(cast_inputs) if isinstance(x, Tensor) and x.is_floating_point() else x
+
+    @functools.wraps(fwd)
+    def forward(ctx: Any, *args: Any) -> Any:
+        casts = cast_inputs is not None and is_autocast_enabled()
+        ctx._autocast = get_autocast_dtype(), is_autocast_enabled() and not casts
+        with autocast(None, *ctx._autocast):
+            return fwd(ctx, *(map(cast, args) if casts else args))
+
+    return forward
+
+
+def custom_bwd(bwd: Any = None, *, device_type: str = "cuda") -> Any:
+    """Decorates a `Function`'s `backward`, to run with the `autocast` that `custom_fwd` had."""
+    if bwd is None:
+        return custom_bwd
+
+    @functools.wraps(bwd)
+    def backward(ctx: Any, *grads: Any) -> Any:
+        with autocast(None, *ctx._autocast):
+            return bwd(ctx, *grads)
+
+    return backward
 
 
 def _checked_policy(growth: float, backoff: float, interval: int) -> tuple[float, float, int]:

@@ -9,20 +9,10 @@ from grilly_nn._tensor import sampling
 from grilly_nn._tensor.tensor import Tensor
 
 __all__ = [
-    "calculate_gain",
-    "constant_",
-    "eye_",
-    "kaiming_normal_",
-    "kaiming_uniform_",
-    "normal_",
-    "ones_",
-    "orthogonal_",
-    "trunc_normal_",
-    "uniform_",
-    "xavier_normal_",
-    "xavier_uniform_",
-    "zeros_",
-]
+    "calculate_gain", "constant_", "dirac_", "eye_", "kaiming_normal_", "kaiming_uniform_",
+    "normal_", "ones_", "orthogonal_", "trunc_normal_", "uniform_", "xavier_normal_",
+    "xavier_uniform_", "zeros_",
+]  # fmt: skip
 
 _GAINS = {
     **dict.fromkeys(("linear", "sigmoid", "conv1d", "conv2d", "conv3d"), 1.0),
@@ -79,6 +69,18 @@ def eye_(tensor: Tensor) -> Tensor:
     )
 
 
+def dirac_(tensor: Tensor, groups: int = 1) -> Tensor:
+    """Fills a convolution's weight so that each group passes on as many channels as it can."""
+    if tensor.ndim not in (3, 4, 5) or len(tensor) % groups:
+        raise ValueError(f"dirac_: shape {tensor.shape} is no weight of {groups} groups of filters")
+    passing = xp.eye(
+        len(tensor) // groups, tensor.shape[1], dtype=tensor.dtype, device=tensor.device
+    )
+    centre = (..., *(taps // 2 for taps in tensor.shape[2:]))
+    zeros_(tensor).detach()[centre] = Tensor(xp.tile(passing, (groups, 1)))
+    return tensor
+
+
 def uniform_(tensor: Tensor, a: float = 0.0, b: float = 1.0, generator: Any = None) -> Tensor:
     """Fills with uniform samples from `a` to `b`."""
     sampling.uniform_(tensor.detach(), a, b, generator=generator)
@@ -133,10 +135,14 @@ def xavier_normal_(tensor: Tensor, gain: float = 1.0, generator: Any = None) -> 
     return normal_(tensor, 0.0, _xavier_deviation(tensor, gain), generator)
 
 
-def _kaiming_deviation(tensor: Tensor, slope: float, mode: str, nonlinearity: str) -> float:
+def _calculate_correct_fan(tensor: Tensor, mode: str) -> int:
     if mode not in ("fan_in", "fan_out"):
         raise ValueError(f"mode must be 'fan_in' or 'fan_out', not {mode!r}")
-    fan = _calculate_fan_in_and_fan_out(tensor)[mode == "fan_out"]
+    return _calculate_fan_in_and_fan_out(tensor)[mode == "fan_out"]
+
+
+def _kaiming_deviation(tensor: Tensor, slope: float, mode: str, nonlinearity: str) -> float:
+    fan = _calculate_correct_fan(tensor, mode)
     return calculate_gain(nonlinearity, slope) / math.sqrt(max(fan, 1))
 
 
@@ -175,3 +181,16 @@ def orthogonal_(tensor: Tensor, gain: float = 1, generator: Any = None) -> Tenso
     # The factorisation's own choice of signs would bias the distribution.
     q = q * xp.sign(xp.linalg.diagonal(r)) * gain
     return _filled(tensor, xp.reshape(q.T if rows < columns else q, tensor.shape))
+
+
+# PyTorch still has these older names.
+constant, dirac, eye, normal, orthogonal, uniform = (
+    constant_,
+    dirac_,
+    eye_,
+    normal_,
+    orthogonal_,
+    uniform_,
+)
+kaiming_normal, kaiming_uniform = kaiming_normal_, kaiming_uniform_
+xavier_normal, xavier_uniform = xavier_normal_, xavier_uniform_

@@ -1,5 +1,6 @@
-"""`Parameter`, under PyTorch's path."""
+"""`Parameter` and `Buffer`, under PyTorch's path."""
 
 from grilly_nn._tensor.tensor import Parameter
+from grilly_nn.modules._module_tree import Buffer
 
-__all__ = ["Parameter"]
+__all__ = ["Buffer", "Parameter"]

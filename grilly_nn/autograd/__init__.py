@@ -5,6 +5,7 @@ import typing as _typing
 
 from grilly_nn._runtime._dtypes import get_default_dtype
 from grilly_nn._runtime._generators import default_generator
+from grilly_nn._runtime._paths import register_paths as _register_paths
 from grilly_nn.autograd import _rules  # noqa: F401
 from grilly_nn.autograd._backward import backward, grad
 from grilly_nn.autograd._checkpoint import checkpoint
@@ -69,3 +70,6 @@ if not _typing.TYPE_CHECKING:
         if name in _FROM_ABOVE:
             return getattr(_sys.modules["grilly_nn"], name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+_register_paths(__name__, "function grad_mode variable")

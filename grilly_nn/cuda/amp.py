@@ -3,8 +3,11 @@
 from typing import Any
 
 import grilly_nn.amp as amp
+from grilly_nn.amp import custom_bwd, custom_fwd
 
-__all__ = ["GradScaler", "autocast"]
+__all__ = [
+    "GradScaler", "autocast", "custom_bwd", "custom_fwd",
+]  # fmt: skip
 
 
 class autocast(amp.autocast):

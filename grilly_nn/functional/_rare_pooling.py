@@ -84,7 +84,7 @@ def _random_windows(extent: int, taps: int, count: int, shift: xp.ndarray) -> xp
     """The positions along one axis, as (plane, window, tap)."""
     device, step = shift.device, (extent - taps) / max(count - 1, 1)
     numbers = xp.arange(count, dtype=shift.dtype, device=device)
-    starts = xp.floor((numbers + shift[:, None]) * step) - xp.floor(shift * step)[:, None]
+    starts = xp.trunc((numbers + shift[:, None]) * step) - xp.trunc(shift * step)[:, None]
     starts = xp.astype(xp.where(numbers == count - 1, extent - taps, starts), xp.int64)
     return starts[..., None] + xp.arange(taps, device=device)
 

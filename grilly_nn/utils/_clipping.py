@@ -21,6 +21,13 @@ def _total_norm(grads: list[Tensor], order: float) -> xp.ndarray:
     return xp.linalg.vector_norm(xp.stack(norms), ord=order)
 
 
+def get_total_norm(tensors: Tensor | Iterable[Tensor], norm_type: float | str = 2.0) -> Tensor:
+    """The norm of all their elements together, in float32 or wider."""
+    listed = [x for x in ([tensors] if isinstance(tensors, Tensor) else tensors) if x.array.size]
+    norm = _total_norm(listed, float(norm_type)) if listed else xp.zeros((), dtype=xp.float32)
+    return Tensor(xp.asarray(norm))
+
+
 def clip_grad_norm_(
     parameters: Tensor | Iterable[Tensor],
     max_norm: float,

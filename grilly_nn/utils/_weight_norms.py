@@ -1,13 +1,13 @@
 """Weights that a module computes from other parameters before each call."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from grilly_nn._tensor.sampling import randn
 from grilly_nn._tensor.tensor import Parameter, Tensor
 from grilly_nn.autograd import no_grad
 from grilly_nn.functional import normalize
-from grilly_nn.modules import ConvTranspose1d, ConvTranspose2d, Module
+from grilly_nn.modules import Module
 
 _Module = TypeVar("_Module", bound=Module)
 
@@ -44,7 +44,7 @@ def spectral_norm(
     if n_power_iterations < 1:
         raise ValueError(f"n_power_iterations must be positive, not {n_power_iterations}")
     if dim is None:
-        dim = int(isinstance(module, ConvTranspose1d | ConvTranspose2d))
+        dim = int(getattr(module, "transposed", False) is True)
     weight = module.get_parameter(name)
     delattr(module, name)
     module.register_parameter(f"{name}_orig", weight)
@@ -83,3 +83,26 @@ def weight_norm(module: _Module, name: str = "weight", dim: int | None = 0) -> _
     setattr(module, name, weight)
     module.register_forward_pre_hook(hook)
     return module
+
+
+def _removed(module: _Module, name: str, kind: type, parts: tuple[str, ...]) -> _Module:
+    hooks = vars(module)["_forward_pre_hooks"]
+    keys = [key for key, (hook, _) in hooks.items() if type(hook) is kind and hook.name == name]  # type: ignore[attr-defined]
+    if not keys:
+        raise ValueError(f"{type(module).__name__} has no such norm on {name!r}")
+    hook, _ = hooks.pop(keys[0])
+    (replace(hook, iterations=0) if kind is _Spectral else hook)(module, ())
+    setattr(module, name, Parameter(getattr(module, name)))
+    for part in parts:
+        delattr(module, f"{name}_{part}")
+    return module
+
+
+def remove_spectral_norm(module: _Module, name: str = "weight") -> _Module:
+    """Makes the weight a plain parameter again, with its present value."""
+    return _removed(module, name, _Spectral, ("orig", "u", "v"))
+
+
+def remove_weight_norm(module: _Module, name: str = "weight") -> _Module:
+    """Makes the weight a plain parameter again, with its present value."""
+    return _removed(module, name, _Length, ("g", "v"))

@@ -13,12 +13,9 @@ from grilly_nn.autograd import as_tensor, tensor
 from grilly_nn.modules._packed_sequence import PackedSequence
 
 __all__ = [
-    "PackedSequence",
-    "pack_padded_sequence",
-    "pack_sequence",
-    "pad_packed_sequence",
-    "pad_sequence",
-]
+    "PackedSequence", "pack_padded_sequence", "pack_sequence", "pad_packed_sequence",
+    "pad_sequence", "unpack_sequence", "unpad_sequence",
+]  # fmt: skip
 
 
 def pad_sequence(
@@ -96,3 +93,16 @@ def pad_packed_sequence(
         padded = padded.index_select(1, sequence.unsorted_indices)
         lengths = [lengths[row] for row in sequence.unsorted_indices.tolist()]
     return padded.transpose(0, 1) if batch_first else padded, tensor(lengths, device="cpu")
+
+
+def unpad_sequence(
+    padded_sequences: Tensor, lengths: Any, batch_first: bool = False
+) -> list[Tensor]:
+    """A view of the first `lengths` steps of each sequence."""
+    rows = padded_sequences.unbind(0 if batch_first else 1)
+    return [row[:count] for row, count in zip(rows, as_tensor(lengths).tolist(), strict=True)]
+
+
+def unpack_sequence(packed_sequences: PackedSequence) -> list[Tensor]:
+    """The list of sequences that `pack_sequence` was given."""
+    return unpad_sequence(*pad_packed_sequence(packed_sequences))
