@@ -10,6 +10,7 @@ from conformance import (
     installed_suites,
     spikingjelly_neurons,
     torchhd_algebras,
+    training_scripts,
 )
 from conformance.numpy_tests import runner as numpy_runner
 from conformance.pytorch import runner as pytorch_runner
@@ -22,6 +23,7 @@ _SUITES = {
     "array-api": array_api.main,
     "accuracy": accuracy.main,
     "coverage": coverage.main,
+    "scripts": training_scripts.main,
     "spikingjelly": spikingjelly_neurons.main,
     "torchhd": torchhd_algebras.main,
 }

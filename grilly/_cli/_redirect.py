@@ -1,4 +1,4 @@
-"""Gives a program's own modules `grilly.array` when they import NumPy."""
+"""Gives a program's own modules `grilly.array` for NumPy, and if asked `grilly_nn` for PyTorch."""
 
 import builtins
 import importlib
@@ -9,25 +9,22 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-_TWIN = "grilly.array"
 _INSTALLED = {"site-packages", "dist-packages"}
-
-
-def _twin_of(name: str) -> str | None:
-    """NumPy's private modules have none."""
-    top, *rest = name.split(".")
-    if top != "numpy" or any(part.startswith("_") for part in rest):
-        return None
-    return ".".join([_TWIN, *rest])
+# They only define layers over whichever `torch` they are given.
+_FOLLOW_THE_PROGRAM = ("einops.layers.torch", "einops._torch_specific")
+# It computes nothing, so PyTorch's own serves.
+_KEPT = "torch.utils.tensorboard"
 
 
 class Redirection:
     """The program's own modules are the main one, those of its package, and those in `folder`."""
 
-    def __init__(self, folder: Path, package: str | None) -> None:
+    def __init__(self, folder: Path, package: str | None, torch: bool) -> None:
         self._folder, self._package = folder.resolve(), package
         self._standard_library = Path(sysconfig.get_path("stdlib")).resolve()
         self._import, self._import_module = builtins.__import__, importlib.import_module
+        self._twins = {"numpy": "grilly.array"} | ({"torch": "grilly_nn"} if torch else {})
+        self._bridge = importlib.import_module("grilly_nn.bridge") if torch else None
 
     def install(self) -> None:
         builtins.__import__ = self._statement
@@ -35,7 +32,7 @@ class Redirection:
 
     def _is_own(self, importer: Mapping[str, Any]) -> bool:
         top = str(importer.get("__name__")).partition(".")[0]
-        if top in ("grilly", "grilly_nn", "numpy"):
+        if top in ("grilly", "grilly_nn", "numpy", "torch"):
             return False
         if top in ("__main__", self._package):
             return True
@@ -43,6 +40,20 @@ class Redirection:
         if not file.is_relative_to(self._folder) or file.is_relative_to(self._standard_library):
             return False
         return _INSTALLED.isdisjoint(file.relative_to(self._folder).parts)
+
+    def _twin_of(self, name: str, importer: Mapping[str, Any]) -> str | None:
+        top, *rest = name.split(".")
+        if top not in self._twins or name.startswith(_KEPT):
+            return None
+        if top == "numpy" and any(part.startswith("_") for part in rest):
+            return None
+        follows = top == "torch" and importer.get("__name__") in _FOLLOW_THE_PROGRAM
+        return ".".join([self._twins[top], *rest]) if follows or self._is_own(importer) else None
+
+    def _connect_libraries(self, importer: Mapping[str, Any]) -> None:
+        """Once an import of the program's has ended, whatever it loaded is complete."""
+        if self._bridge and "torch" in sys.modules and self._is_own(importer):
+            self._bridge.connect()
 
     def _statement(
         self,
@@ -52,18 +63,19 @@ class Redirection:
         fromlist: Sequence[str] | None = (),
         level: int = 0,
     ) -> ModuleType:
-        twin = _twin_of(name) if level == 0 and name.startswith("numpy") else None
+        importer, known = globals or sys._getframe(1).f_globals, len(sys.modules)
         # Compiled code imports with the globals of its Python caller and an empty list.
-        if (
-            twin is None
-            or fromlist == []
-            or not self._is_own(globals or sys._getframe(1).f_globals)
-        ):
-            return self._import(name, globals, locals, fromlist, level)
+        twin = self._twin_of(name, importer) if level == 0 and fromlist != [] else None
+        if twin is None:
+            module = self._import(name, globals, locals, fromlist, level)
+            if len(sys.modules) != known:
+                self._connect_libraries(importer)
+            return module
         module = self._import_module(twin)
-        return module if fromlist else sys.modules[_TWIN]
+        return module if fromlist else sys.modules[self._twins[name.partition(".")[0]]]
 
     def _call(self, name: str, package: str | None = None) -> ModuleType:
-        twin = _twin_of(name)
-        is_redirected = twin is not None and self._is_own(sys._getframe(1).f_globals)
-        return self._import_module(twin if twin and is_redirected else name, package)
+        importer = sys._getframe(1).f_globals
+        module = self._import_module(self._twin_of(name, importer) or name, package)
+        self._connect_libraries(importer)
+        return module

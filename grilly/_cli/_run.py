@@ -1,4 +1,4 @@
-"""`grilly run`: an unchanged NumPy program, and then a report of what left the device."""
+"""`grilly run`: an unchanged program, and then a report of what left the device."""
 
 import atexit
 import os
@@ -56,7 +56,7 @@ def _run_script(path: Path) -> None:
     exec(compile(path.read_bytes(), main.__file__, "exec"), vars(main))
 
 
-def run(program: str, arguments: Sequence[str], as_module: bool) -> int:
+def run(program: str, arguments: Sequence[str], as_module: bool, torch: bool = False) -> int:
     """Runs a script or module as `python` would, and returns the exit status."""
     path = Path(program)
     if not as_module and not path.exists():
@@ -66,7 +66,8 @@ def run(program: str, arguments: Sequence[str], as_module: bool) -> int:
     sys.argv = [program, *arguments]
     if not sys.flags.safe_path:
         sys.path[0] = str(folder)
-    _redirect.Redirection(folder, program.partition(".")[0] if as_module else None).install()
+    package = program.partition(".")[0] if as_module else None
+    _redirect.Redirection(folder, package, torch).install()
     _sharing.for_script.never_transfers = True
     _fallback.stands_for_numpy = True
     atexit.register(_report)

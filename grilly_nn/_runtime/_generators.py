@@ -65,6 +65,8 @@ class _Redirection(threading.local):
 
 _redirection = _Redirection()
 _default: list[Generator] = []
+# What `manual_seed` seeds besides.
+followers: list[Callable[[int], object]] = []
 
 
 def _shared() -> Generator:
@@ -103,7 +105,10 @@ def generator_for(generator: Any, device: Any) -> random.Generator:
 
 def manual_seed(seed: int) -> Generator:
     """Seeds initialisation, dropout and the random functions. The numbers are not PyTorch's."""
-    return _shared().manual_seed(seed)
+    generator = _shared().manual_seed(seed)
+    for follow in followers:
+        follow(generator.initial_seed())
+    return generator
 
 
 def seed() -> int:
