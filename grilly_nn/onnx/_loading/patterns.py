@@ -52,6 +52,12 @@ def _attention(found: Found, constants: Constants) -> Replacement:
     return "grilly.Attention", "query keys value mask factor divisor", options
 
 
+def _log_softmax(found: Found, constants: Constants) -> Replacement:
+    axes, again = (_reduced_axes(found[tag], constants) for tag in ("peak", "total"))
+    return ("grilly.LogSoftmax", "x", {"axis": axes[0]}) if axes and [axes[0]] == axes == again else None
+
+
+_SHIFTED = "Sub", "x", ("ReduceMax:peak", "x")
 _CENTRED = "Sub", "x", ("ReduceMean:mean", "x")
 _INVERSE = [("Div", 1, _deviation("x")), ("Reciprocal", _deviation("x"))]
 _ERF = "Add", ("Erf", [("Div", "x", math.sqrt(2)), ("Mul", "x", math.sqrt(0.5))]), 1
@@ -70,6 +76,7 @@ _PATTERNS: list[tuple[Any, Callable[[Found, Constants], Replacement]]] = [
         ],
         lambda *_: ("Gelu", "x", {}),
     ),
+    (("Sub", _SHIFTED, ("Log", ("ReduceSum:total", ("Exp", _SHIFTED)))), _log_softmax),
     (("Add", ("MatMul", "a", "b"), "c"), lambda *_: ("grilly.Linear", "a b c", {})),
 ]
 
@@ -126,5 +133,5 @@ class _Matcher:
 def fuse(graph: Graph, constants: Constants) -> None:
     """Replaces the last step of each layer. The others are then read by nothing."""
     matcher = _Matcher(graph, constants)
-    roots = ("Add", "Div", "MatMul", "Mul")
+    roots = ("Add", "Div", "MatMul", "Mul", "Sub")
     graph.steps = [matcher.replacement(it) if it.operator.name in roots else it for it in graph.steps]

@@ -261,4 +261,4 @@ def _constant(node: Any) -> Any:
         raise Unsupported(f"Constant with the attribute {attribute.name}")
     value = binding.plain(attribute)
     is_list = isinstance(value, list)
-    return helper.make_tensor("", kind, [len(value)] * is_list, value if is_list else [value])
+    return helper.make_tensor("", kind, [len(value)] if is_list else [], value if is_list else [value])

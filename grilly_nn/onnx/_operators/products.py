@@ -35,7 +35,7 @@ def general_product(
     transA: int,
     transB: int,
 ) -> Tensor:
-    left, right = a.mT if transA else a, b.mT if transB else b
+    left, right = a.mT if transA and a.ndim > 1 else a, b.mT if transB else b
     if c is not None and alpha == beta == 1:
         return affine(left, right, c)
     result = left @ right if alpha == 1 else left @ right * alpha

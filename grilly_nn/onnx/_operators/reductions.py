@@ -89,6 +89,18 @@ def hardmax(x: Tensor, axis: int) -> Tensor:
     return cast(places == ops.argmax(x, axis=axis, keepdims=True), x.dtype)
 
 
+@operator("grilly.LogSoftmax")
+def log_softmax(x: Tensor, axis: int) -> Tensor:
+    """ONNX asks for the digits of a logarithm near zero, which adding the peak's one would lose."""
+    if not x.array.size:
+        return x
+    shifted = widened(x) - ops.max(widened(x.detach()), axis=axis, keepdims=True)
+    is_peak = cast(shifted == 0, shifted.dtype)
+    ties = ops.sum(is_peak, axis=axis, keepdims=True) - 1
+    others = ops.sum(ops.exp(shifted) - is_peak, axis=axis, keepdims=True) + ties
+    return cast(shifted - ops.log1p(others), x.dtype)
+
+
 def along_rows(function: Callable[..., Tensor], x: Tensor, axis: int, version: int) -> Tensor:
     """Before opset 13, a row is all the axes from `axis` on."""
     axis = axis_of(axis, x.ndim)
@@ -108,7 +120,7 @@ _enter_position("ArgMin", ops.argmin)
 _enter_running("CumSum", ops.cumulative_sum)
 _enter_running("CumProd", ops.cumulative_prod)
 _enter_rows("Softmax", Tensor.softmax)
-_enter_rows("LogSoftmax", Tensor.log_softmax)
+_enter_rows("LogSoftmax", log_softmax)
 _enter_rows("Hardmax", hardmax)
 
 

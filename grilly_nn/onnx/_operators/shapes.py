@@ -136,11 +136,12 @@ def cut(
 
 def padded(x: Tensor, sides: list[tuple[int, int]], value: Any = 0) -> Tensor:
     """With these margins before and after each of the last axes. A negative one crops."""
+    counts = [count for pair in sides[::-1] for count in pair]
+    if max(counts, default=0) > 0:
+        return F.pad(x, counts, value=value)
     for axis, (before, after) in enumerate(sides, x.ndim - len(sides)):
-        if min(before, after) < 0:
-            x = part(x, axis, slice(max(-before, 0), max(x.shape[axis] + min(after, 0), 0)))
-    counts = [max(count, 0) for pair in sides[::-1] for count in pair]
-    return F.pad(x, counts, value=value) if any(counts) else x
+        x = part(x, axis, slice(-before, after or None)) if before or after else x
+    return x
 
 
 @operator("Pad")
