@@ -55,8 +55,8 @@ def _compare(found: Any, expected: Any, case: Any) -> None:
         assert _UNSEEDED.match(case.name) or np.array_equal(found, expected), "other integers"
     elif not _UNSEEDED.match(case.name):
         rtol = max(case.rtol, _BFLOAT16_RTOL) if expected.dtype.kind == "V" else case.rtol
-        wide = (x.astype(np.result_type(np.float64, x.dtype.char if x.dtype.kind == "c" else float)) for x in (found, expected))
-        np.testing.assert_allclose(*wide, rtol=rtol, atol=case.atol)
+        wide = complex if expected.dtype.kind == "c" else float
+        np.testing.assert_allclose(found.astype(wide), expected.astype(wide), rtol, case.atol)
 
 
 def run_case(case: Any) -> tuple[str, str, list[str]]:

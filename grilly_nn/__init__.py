@@ -836,7 +836,7 @@ _register_old_paths()
 
 _LOADED_ON_USE = (
     "accelerator", "attention", "distributed", "distributions", "experimental", "hub", "jit", "mps",
-    "multiprocessing", "parallel", "random", "snn", "version", "vsa", "xpu",
+    "multiprocessing", "onnx", "parallel", "random", "snn", "version", "vsa", "xpu",
 )  # fmt: skip
 
 if _typing.TYPE_CHECKING:
@@ -850,6 +850,7 @@ if _typing.TYPE_CHECKING:
     from grilly_nn import mps as mps
     from grilly_nn import multiprocessing as multiprocessing
     from grilly_nn import nn
+    from grilly_nn import onnx as onnx
     from grilly_nn import parallel as parallel
     from grilly_nn import random as random
     from grilly_nn import snn as snn

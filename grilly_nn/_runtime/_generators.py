@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self
 
 import grilly_nn._runtime._devices as _devices
-from grilly.array import random
+from grilly.array import fused, random
 from grilly_nn._runtime._naming import public
 
 
@@ -19,7 +19,9 @@ class Generator:
     def __init__(self, device: Any = None) -> None:
         self.device = None if device is None else _devices.device(device)
         self._seed = secrets.randbits(63)
-        self._bits = random.Philox(self._seed)
+        # Under `jit`, replays must continue this stream and not start it again.
+        with fused.unrecorded():
+            self._bits = random.Philox(self._seed)
         self._on_devices: dict[Any, random.Generator] = {}
 
     def manual_seed(self, seed: int) -> Self:

@@ -37,7 +37,12 @@ class Known:
 
     def __init__(self, tensor: Tensor) -> None:
         array = tensor.array
-        self.tensor, self.shape, self.size, self.dtype = tensor, array.shape, array.size, array.dtype
+        self.tensor, self.shape, self.size, self.dtype = (
+            tensor,
+            array.shape,
+            array.size,
+            array.dtype,
+        )
         self._items: list[Any] | None = None
         self._copies: dict[Any, Any] = {}
 
@@ -65,6 +70,8 @@ class Known:
                 array = xp.asarray(array, device=context.device)
                 array.setflags(write=False)
                 self._copies[key] = Tensor(array)
+        # As the key of a condition it lives as long as a recording that reads the copy.
+        fused.replay_only_while(self, bool)
         return self._copies[key]  # type: ignore[no-any-return]
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -67,6 +67,10 @@ def attributes_for(
     return found
 
 
+def _takes_none(annotation: Any) -> bool:
+    return annotation is None or without_none(annotation) is not annotation
+
+
 def misfits(
     operator: Operator, inputs: Sequence[int], outputs: int, attributes: Mapping[str, Any]
 ) -> Iterator[Unsupported]:
@@ -85,7 +89,7 @@ def misfits(
             yield Unsupported(f"{name} with {formal.name} as both an input and an attribute")
         elif (
             formal.default is formal.empty
-            and formal.annotation is not None
+            and not (formal.name in placed and _takes_none(formal.annotation))
             and formal.kind is not formal.VAR_POSITIONAL
             and formal.name not in (*given, *attributes, *_SUPPLIED)
         ):

@@ -99,8 +99,10 @@ def _external_bytes(tensor: Any, model_path: Path | None, size_bytes: int, label
     path = Path(os.path.realpath(model_path.parent.joinpath(*spelled.parts)))
     # In Hugging Face's cache, the model and its data are both links into one other folder.
     is_inside = path.is_relative_to(model_path.parent.resolve())
-    if spelled.anchor or ".." in spelled.parts or not (
-        is_inside or path.parent == model_path.resolve().parent
+    if (
+        spelled.anchor
+        or ".." in spelled.parts
+        or not (is_inside or path.parent == model_path.resolve().parent)
     ):
         raise damaged(f"{label} is in {location!r}, which is outside the model's folder")
     if not path.is_file():

@@ -7,6 +7,7 @@ from typing import Any
 
 import onnx
 from onnx import helper
+from onnx.shape_inference import InferenceError, infer_node_outputs
 
 
 class Types:
@@ -41,10 +42,11 @@ class Types:
         inputs, outputs, like = slots
         found = {}
         if schema is not None and all(slot in self._known for slot in inputs if slot):
-            given = {name: self._known[it] for name, it in zip(node.input, inputs, strict=True) if it}
+            pairs = zip(node.input, inputs, strict=True)
+            given = {name: self._known.get(slot, onnx.TypeProto()) for name, slot in pairs if name}
             imports = [helper.make_opsetid(*item) for item in opsets.items()]
-            with contextlib.suppress(onnx.shape_inference.InferenceError, onnx.checker.ValidationError):
-                found = onnx.shape_inference.infer_node_outputs(schema, node, given, None, None, imports)
+            with contextlib.suppress(InferenceError, onnx.checker.ValidationError, ValueError):
+                found = infer_node_outputs(schema, node, given, None, None, imports)
         for name, slot, other in zip(node.output, outputs, like, strict=False):
             if name in found:
                 self._known.setdefault(slot, found[name])

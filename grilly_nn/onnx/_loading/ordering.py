@@ -50,11 +50,17 @@ def in_order(nodes: Sequence[Any]) -> Iterator[Any]:
     """As near to the file's order as lets each node follow those that it reads."""
     nodes, makers = list(nodes), {}
     for at, node in enumerate(nodes):
+        words = node.op_type, node.domain, *node.output, *(it.name for it in node.attribute)
+        if bytes in map(type, (*words, *node.input)):
+            raise damaged(f"the node {label_of(node)} has a name that is not UTF-8")
         for name in filter(None, node.output):
             if name in makers:
                 raise damaged(f"two nodes give the value {name!r}")
             makers[name] = at
-    needs = {at: [makers[it] for it in _names_read(node) if it in makers] for at, node in enumerate(nodes)}
+    needs = {
+        at: [makers[it] for it in _names_read(node) if it in makers]
+        for at, node in enumerate(nodes)
+    }
     sorter = _sorter(needs, lambda at: label_of(nodes[at]), "nodes")
     ready: list[int] = []
     while sorter.is_active():

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from grilly_nn._runtime._dtypes import FLOATING
 from grilly_nn.onnx._operators.table import OPERATORS
 from grilly_nn.onnx._program import ABSENT, Graph, Step
 from grilly_nn.onnx._values import Known, is_constant_scalar
@@ -54,7 +55,9 @@ def _attention(found: Found, constants: Constants) -> Replacement:
 
 def _log_softmax(found: Found, constants: Constants) -> Replacement:
     axes, again = (_reduced_axes(found[tag], constants) for tag in ("peak", "total"))
-    return ("grilly.LogSoftmax", "x", {"axis": axes[0]}) if axes and [axes[0]] == axes == again else None
+    if axes is None or len(axes) != 1 or axes != again:
+        return None
+    return "grilly.LogSoftmax", "x", {"axis": axes[0]}
 
 
 _SHIFTED = "Sub", "x", ("ReduceMax:peak", "x")
@@ -65,7 +68,10 @@ _PRODUCTS = "MatMul", "query", "keys"
 _SCORES = [("Div", _PRODUCTS, "divisor"), ("Mul", _PRODUCTS, "factor"), _PRODUCTS]
 _WEIGHTS = "Softmax:softmax", [("Add", _SCORES, "mask"), *_SCORES]
 _PATTERNS: list[tuple[Any, Callable[[Found, Constants], Replacement]]] = [
-    (("MatMul", [_WEIGHTS, ("Where", ("IsNaN:check", _WEIGHTS), 0, _WEIGHTS)], "value"), _attention),
+    (
+        ("MatMul", [_WEIGHTS, ("Where", ("IsNaN:check", _WEIGHTS), 0, _WEIGHTS)], "value"),
+        _attention,
+    ),
     (_scaled_and_shifted(("Div", _CENTRED, _deviation(_CENTRED))), _norm),
     (_scaled_and_shifted([("Mul", "x", _INVERSE), ("Div", "x", _deviation("x"))]), _norm),
     (
@@ -79,6 +85,14 @@ _PATTERNS: list[tuple[Any, Callable[[Found, Constants], Replacement]]] = [
     (("Sub", _SHIFTED, ("Log", ("ReduceSum:total", ("Exp", _SHIFTED)))), _log_softmax),
     (("Add", ("MatMul", "a", "b"), "c"), lambda *_: ("grilly.Linear", "a b c", {})),
 ]
+
+
+def _is_number(known: Any, number: float) -> bool:
+    """Whether it is that number, or the nearest float of its dtype."""
+    if not is_constant_scalar(known):
+        return False
+    rounded = Known.of(number, known.dtype).items if known.dtype.kind in FLOATING else [number]
+    return bool(known.items == rounded)
 
 
 class _Matcher:
@@ -110,10 +124,8 @@ class _Matcher:
             if found.get(pattern, slot) == slot:
                 yield {**found, pattern: slot}
         elif not isinstance(pattern, tuple):
-            known: Any = self._constants[slot]
-            if is_constant_scalar(known) and known.items == Known.of(pattern, known.dtype).items:
-                if known.dtype.kind not in "biu" or isinstance(pattern, int):
-                    yield found
+            if _is_number(self._constants[slot], pattern):
+                yield found
         elif step := self._makers.get(slot):
             name, _, tag = pattern[0].partition(":")
             if step.operator.name == name and found.get(tag, step) is step:
@@ -134,4 +146,6 @@ def fuse(graph: Graph, constants: Constants) -> None:
     """Replaces the last step of each layer. The others are then read by nothing."""
     matcher = _Matcher(graph, constants)
     roots = ("Add", "Div", "MatMul", "Mul", "Sub")
-    graph.steps = [matcher.replacement(it) if it.operator.name in roots else it for it in graph.steps]
+    graph.steps = [
+        matcher.replacement(it) if it.operator.name in roots else it for it in graph.steps
+    ]

@@ -10,6 +10,8 @@ from grilly_nn.onnx._loading.translation import Stored
 from grilly_nn.onnx._program import ABSENT, Graph, Step
 from grilly_nn.onnx._values import SMALL
 
+_WEIGHTS_NAMES = ("weight", "bias", "running_mean", "running_var")
+
 
 class Role(enum.Enum):
     CONSTANT = enum.auto()
@@ -53,8 +55,13 @@ def roles_of(graph: Graph, stored: Mapping[int, Stored]) -> dict[int, Role]:
     for slot, (name, tensor, is_initializer) in stored.items():
         is_weight = is_initializer or (not has_initializers and slot in trained)
         # Others make an initializer of every epsilon and exponent.
-        is_lone = sizes[slot] <= 1 and slot not in trained and not name.endswith(("weight", "bias"))
-        if not is_weight or is_lone or slot in read or DTYPES[tensor.data_type].kind not in FLOATING:
+        is_lone = sizes[slot] <= 1 and slot not in trained and not name.endswith(_WEIGHTS_NAMES)
+        if (
+            not is_weight
+            or is_lone
+            or slot in read
+            or DTYPES[tensor.data_type].kind not in FLOATING
+        ):
             roles[slot] = Role.CONSTANT if slot in small else Role.BUFFER
         else:
             roles[slot] = Role.BUFFER if slot in kept else Role.PARAMETER

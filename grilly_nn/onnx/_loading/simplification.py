@@ -25,7 +25,9 @@ def _prune(graph: Graph) -> None:
     for step in reversed(graph.steps):
         if live.intersection(step.outputs):
             reads = step.reads()
-            step.dropped = [slot for slot in {*reads, *step.outputs} if slot in own and slot not in live]
+            step.dropped = [
+                slot for slot in {*reads, *step.outputs} if slot in own and slot not in live
+            ]
             live.update(reads)
             kept.append(step)
     graph.steps, graph.captured = kept[::-1], live - own

@@ -40,7 +40,7 @@ def schema_of(node: Any, opsets: Mapping[str, int]) -> Any:
     if schema is not None and not domain and version < OLDEST_OPSET:
         later = _schema(name, OLDEST_OPSET, domain)
         if later is None or later.since_version != schema.since_version:
-            raise Unsupported(f"{name} of opset {version}; convert to opset {OLDEST_OPSET} or later")
+            raise Unsupported(f"{name} of opset {version}, which is below {OLDEST_OPSET}")
     return schema
 
 
@@ -64,7 +64,9 @@ def check_form(node: Any, schema: Any) -> None:
 
 @functools.lru_cache(maxsize=1024)
 def defaults_of(schema: Any) -> dict[str, Any]:
-    return {name: it.default_value for name, it in schema.attributes.items() if it.default_value.type}
+    return {
+        name: it.default_value for name, it in schema.attributes.items() if it.default_value.type
+    }
 
 
 def has_body(schema: Any) -> bool:

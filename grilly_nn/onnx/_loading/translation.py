@@ -26,6 +26,8 @@ from grilly_nn.onnx._ports import Port
 from grilly_nn.onnx._program import ABSENT, Graph, Step
 from grilly_nn.onnx._values import Known
 
+# What onnxruntime's tools put in the standard's domain, at any opset.
+_WITHOUT_SCHEMA = ("LayerNormalization", "SimplifiedLayerNormalization")
 _NUMBERS = {"value_float": TensorProto.FLOAT, "value_int": TensorProto.INT64}
 # These pass integers of two or four bits on, and `DequantizeLinear` ends them.
 _KEEP_NARROW = ("Gather", "Reshape", "Transpose", "Slice", "Squeeze", "Unsqueeze", "QuantizeLinear")
@@ -148,8 +150,7 @@ class Translation:
             if name == "Constant":
                 return [self._store(node.output[0], _constant(node), False)]
         version = schema.since_version if schema else 0
-        # Without a schema, only onnxruntime's own operators are known.
-        is_known = schema or domain == "com.microsoft" or name.endswith("LayerNormalization")
+        is_known = schema or domain == "com.microsoft" or name in _WITHOUT_SCHEMA
         if is_known and version <= NEWEST_OPSET and (operator := find(name, version)):
             return self._step(operator, node, schema, inputs, scope)
         if not standard.has_body(schema):
@@ -230,7 +231,9 @@ def _checked_body(step: Step, graph: Graph, inputs: int) -> list[int]:
     name = step.operator.name
     inputs = {"If": 0, "Loop": max(inputs, 2)}.get(name, inputs - (ABSENT in step.inputs[:1]))
     outputs = graph.outputs[name == "Loop" :]
-    least = inputs - 2 if name == "Loop" else inputs - step.attributes.get("num_scan_inputs", inputs)
+    least = (
+        inputs - 2 if name == "Loop" else inputs - step.attributes.get("num_scan_inputs", inputs)
+    )
     if len(graph.inputs) != inputs or len(outputs) < max(len(step.outputs), least) or least < 0:
         raise damaged(f"the node {step.label} and its graph differ in their numbers of values")
     return outputs
@@ -261,4 +264,6 @@ def _constant(node: Any) -> Any:
         raise Unsupported(f"Constant with the attribute {attribute.name}")
     value = binding.plain(attribute)
     is_list = isinstance(value, list)
-    return helper.make_tensor("", kind, [len(value)] if is_list else [], value if is_list else [value])
+    return helper.make_tensor(
+        "", kind, [len(value)] if is_list else [], value if is_list else [value]
+    )

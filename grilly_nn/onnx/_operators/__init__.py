@@ -9,6 +9,7 @@ from grilly_nn.onnx._operators import (  # noqa: F401
     elementwise,
     indexing,
     norms,
+    onnxruntime,
     pooling,
     products,
     quantization,

@@ -102,11 +102,15 @@ def attention(
     if mask is not None:
         is_boolean = mask.dtype.kind == "b"
         mask = mask if is_boolean else cast(mask, query.dtype)
-        mask = padded(mask, [(0, max(keys - mask.shape[-1], 0))], False if is_boolean else -math.inf)
+        mask = padded(
+            mask, [(0, max(keys - mask.shape[-1], 0))], False if is_boolean else -math.inf
+        )
     if lengths is not None:
         mask = restricted(mask, counting(keys, q) < lengths.reshape(-1, 1, 1, 1))
         offset = lengths - query.shape[2]
-    mask = banded(mask, query, keys, offset, left_window_size, 0 if is_causal else right_window_size)
+    mask = banded(
+        mask, query, keys, offset, left_window_size, 0 if is_causal else right_window_size
+    )
     result = attended(query, key, value, mask, scale, softcap)
     results = [join_heads(result) if q.ndim == 3 else result, key, value]
     if outputs == 4:
@@ -128,7 +132,7 @@ def spelled_out(
     clears_nan: bool,
     context: Context,
 ) -> Tensor:
-    """`softmax(query @ keys * factor / divisor + mask) @ value`, in one kernel if it is attention."""
+    """`softmax(query @ keys * factor / divisor + mask) @ value`, in one kernel where it fits."""
     scores = (*query.shape[:-1], keys.shape[-1])
     if (
         query.ndim > 2

@@ -90,7 +90,9 @@ def align_regions(
     regions: Tensor,
     batches: Tensor,
     *,
-    coordinate_transformation_mode: Literal["half_pixel", "output_half_pixel"] = "output_half_pixel",
+    coordinate_transformation_mode: Literal[
+        "half_pixel", "output_half_pixel"
+    ] = "output_half_pixel",
     mode: Literal["avg", "max"],
     output_height: int,
     output_width: int,
@@ -149,12 +151,15 @@ def convolve_deformed(
     shape = len(x), offset_group, *weight.shape[2:], *offsets.shape[2:]
     moves = widened(offsets).reshape(*shape[:4], 2, *shape[4:]).unbind(4)
     places = [
-        move + (counting(it.taps, x, 3 - at) * it.dilation - it.before)
+        move
+        + (counting(it.taps, x, 3 - at) * it.dilation - it.before)
         + counting(shape[4 + at], x, 1 - at) * it.stride
         for at, (it, move) in enumerate(zip(windows, moves, strict=True))
     ]
     image = x.unflatten(1, (offset_group, -1)).permute(0, 1, 3, 4, 2)
-    first, *others = _corners(image, [counting(len(x), x, 5), counting(offset_group, x, 4)], *places)
+    first, *others = _corners(
+        image, [counting(len(x), x, 5), counting(offset_group, x, 4)], *places
+    )
     samples = sum(others, first)
     samples = samples if mask is None else samples * mask.reshape(*shape, 1)
     samples = cast(samples, x.dtype).movedim(-1, 2).reshape(len(x), group, -1, shape[4] * shape[5])

@@ -69,7 +69,7 @@ def scatter_elements(
 def scatter_slices(
     x: Tensor, indices: Tensor, updates: Tensor, *, reduction: Reduction = "none"
 ) -> Tensor:
-    # A leading axis keeps the key's arrays from being 0-d, and gives an empty key something to index.
+    # A leading axis keeps the key from being empty, and its arrays from being 0-d.
     first = Tensor(xp.zeros((1, *indices.shape[:-1]), dtype=int64, device=x.array.device))
     key = Group((first, *ops.unstack(indices, axis=-1)))
     return _scattered(x[None], key, updates[None], reduction)[0]

@@ -31,7 +31,9 @@ def normalised(
     if len(shape) > len(axis):
         wide = widened(x)
         wide = wide - ops.mean(wide, axis=axis, keepdims=True) if centred else wide
-        x = cast(wide * (ops.mean(wide * wide, axis=axis, keepdims=True) + epsilon).rsqrt(), x.dtype)
+        x = cast(
+            wide * (ops.mean(wide * wide, axis=axis, keepdims=True) + epsilon).rsqrt(), x.dtype
+        )
     elif all(it is None or (it.shape == shape and it.dtype == x.dtype) for it in (scale, bias)):
         if centred:
             return F.layer_norm(x, shape, scale, bias, epsilon)
@@ -60,7 +62,6 @@ def layer_norm(
     return [result, cast(mean, float32), cast((variance + epsilon).rsqrt(), float32)]
 
 
-# The second is onnxruntime's, which its exporters put in the standard's domain.
 @operator("RMSNormalization", "SimplifiedLayerNormalization", ignores="stash_type", trains="scale")
 def rms_norm(x: Tensor, scale: Tensor, *, axis: int = -1, epsilon: float = 1e-5) -> Tensor:
     axes = list(range(axis_of(axis, x.ndim), x.ndim))

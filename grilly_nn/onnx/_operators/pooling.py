@@ -93,8 +93,8 @@ def average_pool(
     counted = Tensor(xp.ones(extents, dtype=data.dtype, device=x.array.device))
     counted = padded(counted, [(it.before, it.after) for it in windows], count_include_pad)
     beyond = [(0, after - it.after) for it, (_, after) in zip(windows, margins, strict=True)]
-    # What `ceil_mode` adds is not counted, as in PyTorch. With dilation, which PyTorch lacks, and no
-    # pads, the standard's reference counts it; onnxruntime does not.
+    # What `ceil_mode` adds is not counted, as in PyTorch. With dilation, which PyTorch lacks, and
+    # no pads, the standard's reference counts it; onnxruntime does not.
     counts_beyond = count_include_pad and not pads and max(dilation) > 1
     counts = _sums(padded(counted, beyond, int(counts_beyond)), windows)
     return cast(_sums(padded(data, margins), windows) / counts, x.dtype)

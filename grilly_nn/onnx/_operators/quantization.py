@@ -149,7 +149,9 @@ def integer_convolution(
     filters = _centred(weight, None if weight_zero is None else _spread(weight_zero, weight, 0))
     options: Any = {"auto_pad": auto_pad, "dilations": dilations, "pads": pads, "strides": strides}
     terms = weight.array.size // len(weight)
-    return _exactly(lambda x: convolve(x, filters, group=group, **options), _centred(x, x_zero), terms)
+    return _exactly(
+        lambda x: convolve(x, filters, group=group, **options), _centred(x, x_zero), terms
+    )
 
 
 @operator("QLinearConv", ignores="kernel_shape", keeps="x_scale weight_scale scale")

@@ -8,8 +8,8 @@ from typing import Any, Literal, NamedTuple
 import grilly.array as xp
 from grilly_nn import functional as F
 from grilly_nn._tensor.tensor import Tensor
-from grilly_nn.autograd import namespace as ops
 from grilly_nn.autograd import autocast
+from grilly_nn.autograd import namespace as ops
 from grilly_nn.functional._recurrence import Recurrence
 from grilly_nn.onnx._operators.helpers import counting
 from grilly_nn.onnx._operators.indexing import reversed_within
@@ -90,7 +90,13 @@ def _stepwise(layer: _Cell, given: Tensor, hidden: Tensor, cell: Any, live: Any)
 
 
 def _as_one_node(
-    mode: str, order: Sequence[int], layer: _Cell, given: Tensor, hidden: Tensor, cell: Any, live: Any
+    mode: str,
+    order: Sequence[int],
+    layer: _Cell,
+    given: Tensor,
+    hidden: Tensor,
+    cell: Any,
+    live: Any,
 ) -> tuple[Any, Any]:
     width = hidden.shape[1]
     gates = given.split(width, 2)

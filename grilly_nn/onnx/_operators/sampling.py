@@ -11,6 +11,7 @@ from grilly_nn._runtime._generators import generator_for
 from grilly_nn._tensor.sampling import multinomial, rand, randn
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd import namespace as ops
+from grilly_nn.autograd._primitive import widened
 from grilly_nn.onnx._operators.table import operator
 from grilly_nn.onnx._values import Context, Value, cast
 
@@ -59,6 +60,15 @@ def normal(
 ) -> Tensor:
     options = _options(like.dtype if dtype is None else dtype, seed, context)
     return randn(tuple(like.shape if shape is None else shape), **options) * scale + mean
+
+
+@operator("Bernoulli")
+def coin_flips(
+    chances: Tensor, *, dtype: DType | None = None, seed: Seed | None = None, context: Context
+) -> Tensor:
+    """The standard's function body gives one with the opposite chance to that of its text."""
+    samples = rand(chances.shape, **_options(widened(chances).dtype, seed, context))
+    return cast(samples < chances, chances.dtype if dtype is None else context.dtype(dtype))
 
 
 @operator("Multinomial")

@@ -43,7 +43,14 @@ def windows_of(
 ) -> list[Window]:
     axes = len(extents)
     pads = pads if pads and auto_pad == "NOTSET" else [0] * 2 * axes
-    columns = extents, taps, strides or [1] * axes, dilations or [1] * axes, pads[:axes], pads[axes:]
+    columns = (
+        extents,
+        taps,
+        strides or [1] * axes,
+        dilations or [1] * axes,
+        pads[:axes],
+        pads[axes:],
+    )
     if not axes or any(len(column) != axes for column in columns):
         raise ValueError(f"the kernel, strides, dilations and pads do not suit {axes} spatial axes")
     windows = [Window(*row) for row in zip(*columns, strict=True)]
@@ -51,6 +58,8 @@ def windows_of(
         raise ValueError("the kernel's size, the strides and the dilations must be positive")
     if not auto_pad.startswith("SAME"):
         return windows
-    totals = [max((it.extent - 1) // it.stride * it.stride + it.span - it.extent, 0) for it in windows]
+    totals = [
+        max((it.extent - 1) // it.stride * it.stride + it.span - it.extent, 0) for it in windows
+    ]
     pairs = zip(windows, totals, strict=True)
     return [Window(*it[:4], *shared(total, auto_pad)) for it, total in pairs]
