@@ -127,7 +127,7 @@ def _delivered(value: Value, context: Context, taken: set[int]) -> Any:
     if isinstance(value, tuple):
         return [_delivered(item, context, taken) for item in value]
     x = as_tensor(value, context)
-    if id(x._version) in taken or not x.array.flags.writeable or x._view is not None:
+    if id(x._version) in taken or not x.array.flags.writeable:
         x = ops.asarray(x, copy=True)
     x = x.contiguous()
     taken.add(id(x._version))

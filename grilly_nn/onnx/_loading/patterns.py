@@ -12,7 +12,7 @@ from typing import Any
 from grilly_nn._runtime._dtypes import FLOATING
 from grilly_nn.onnx._operators.table import OPERATORS
 from grilly_nn.onnx._program import ABSENT, Graph, Step
-from grilly_nn.onnx._values import Known, is_constant_scalar
+from grilly_nn.onnx._values import Known
 
 Found = dict[str, Any]
 # An operator's name, the names of its inputs, and its attributes; or None after all.
@@ -63,7 +63,7 @@ def _log_softmax(found: Found, constants: Constants) -> Replacement:
 _SHIFTED = "Sub", "x", ("ReduceMax:peak", "x")
 _CENTRED = "Sub", "x", ("ReduceMean:mean", "x")
 _INVERSE = [("Div", 1, _deviation("x")), ("Reciprocal", _deviation("x"))]
-_ERF = "Add", ("Erf", [("Div", "x", math.sqrt(2)), ("Mul", "x", math.sqrt(0.5))]), 1
+_ERF = "Add", ("Erf", [("Div", "x", math.sqrt(2)), ("Mul", "x", math.sqrt(0.5))]), 1.0
 _PRODUCTS = "MatMul", "query", "keys"
 _SCORES = [("Div", _PRODUCTS, "divisor"), ("Mul", _PRODUCTS, "factor"), _PRODUCTS]
 _WEIGHTS = "Softmax:softmax", [("Add", _SCORES, "mask"), *_SCORES]
@@ -88,8 +88,11 @@ _PATTERNS: list[tuple[Any, Callable[[Found, Constants], Replacement]]] = [
 
 
 def _is_number(known: Any, number: float) -> bool:
-    """Whether it is that number, or the nearest float of its dtype."""
-    if not is_constant_scalar(known):
+    """Whether it is that number, or the nearest float of its dtype.
+
+    An `int` stands beside operands that have axes, so a vector of one element will do for it.
+    """
+    if known is None or known.shape not in ((), (1,) * isinstance(number, int)):
         return False
     rounded = Known.of(number, known.dtype).items if known.dtype.kind in FLOATING else [number]
     return bool(known.items == rounded)

@@ -29,7 +29,8 @@ from grilly_nn.onnx._values import Known
 # What onnxruntime's tools put in the standard's domain, at any opset.
 _WITHOUT_SCHEMA = ("LayerNormalization", "SimplifiedLayerNormalization")
 _NUMBERS = {"value_float": TensorProto.FLOAT, "value_int": TensorProto.INT64}
-# These pass integers of two or four bits on, and `DequantizeLinear` ends them.
+# What takes integers of two or four bits, and gives others or passes them on.
+_WIDEN_NARROW = ("DequantizeLinear", "GatherBlockQuantized", "Cast", "Shape")
 _KEEP_NARROW = ("Gather", "Reshape", "Transpose", "Slice", "Squeeze", "Unsqueeze", "QuantizeLinear")
 
 
@@ -190,7 +191,7 @@ class Translation:
         count = max((at + 1 for at, name in enumerate(node.output) if name), default=0)
         count = len(outputs) if operator.outputs is None else count
         supplied = {"outputs": count, "version": schema and schema.since_version}
-        supplied |= self._narrow_options(operator.name, given, inputs, outputs)
+        supplied |= self._narrow_options(node.op_type, given, inputs, outputs)
         defaults = standard.defaults_of(schema) if schema else {}
         attributes = binding.attributes_for(
             operator, given, defaults, read, lambda problem: self.report(problem, label)
@@ -218,8 +219,8 @@ class Translation:
             if attribute.name == "output_dtype" and attribute.i in NARROW_BITS:
                 given.remove(attribute)
                 found.append(attribute.i)
-        if not found or name in ("DequantizeLinear", "Cast", "Shape"):
-            return {}
+        if not found or name in _WIDEN_NARROW:
+            return {"is_narrow": bool(found)}
         if name not in _KEEP_NARROW:
             raise unsupported_type(found[0])
         self._narrow[outputs[0]] = found[0]

@@ -16,23 +16,36 @@ from grilly_nn.onnx._operators.table import operator
 from grilly_nn.onnx._operators.windows import windows_of
 from grilly_nn.onnx._values import cast
 
-# Classes are suppressed together while their pairs of boxes number no more than this.
-_MOST_PAIRS = 2**26
+# Boxes are settled this many ranks at a time, and classes together up to this many pairs of boxes.
+_BLOCK, _MOST_PAIRS = 1024, 2**25
 
 
-def _survivors(low: xp.ndarray, high: xp.ndarray, valid: xp.ndarray, limit: float) -> xp.ndarray:
-    """Of boxes (class, rank, 2), those that no survivor of a better rank overlaps too much."""
-    sides = xp.minimum(high[:, :, None], high[:, None]) - xp.maximum(low[:, :, None], low[:, None])
-    shared = xp.maximum(sides[..., 0], 0) * xp.maximum(sides[..., 1], 0)
-    areas = (high[..., 0] - low[..., 0]) * (high[..., 1] - low[..., 1])
-    union = areas[:, :, None] + areas[:, None] - shared
-    beats = xp.triu(shared / xp.where(union > 0, union, 1) > limit, k=1)
-    # Each round settles at least one more rank, and most settle in the first few.
-    kept = valid
-    while True:
-        before, kept = kept, valid & ~xp.any(beats & kept[:, :, None], axis=1)
-        if xp.all(kept == before):
-            return kept
+def _overlaps(first: xp.ndarray, second: xp.ndarray, limit: float) -> xp.ndarray:
+    """For each pair of boxes (class, rank, 4), whether they overlap too much."""
+    a, b = xp.unstack(first[:, :, None], axis=-1), xp.unstack(second[:, None], axis=-1)
+    sides = [xp.minimum(a[at + 2], b[at + 2]) - xp.maximum(a[at], b[at]) for at in (0, 1)]
+    shared = xp.maximum(sides[0], 0) * xp.maximum(sides[1], 0)
+    union = (a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared
+    return shared / xp.where(union > 0, union, 1) > limit
+
+
+def _survivors(boxes: xp.ndarray, valid: xp.ndarray, limit: float, most: int) -> xp.ndarray:
+    """The first `most` of each class that no survivor of a better rank overlaps too much."""
+    kept = xp.zeros_like(valid)
+    for start in range(0, valid.shape[1], _BLOCK):
+        ranks = slice(start, start + _BLOCK)
+        earlier = _overlaps(boxes[:, :start], boxes[:, ranks], limit) & kept[:, :start, None]
+        found = free = valid[:, ranks] & ~xp.any(earlier, axis=1)
+        beats = xp.triu(_overlaps(boxes[:, ranks], boxes[:, ranks], limit), k=1)
+        # Each round settles at least one more rank, and most settle in the first few.
+        while True:
+            before, found = found, free & ~xp.any(beats & found[:, :, None], axis=1)
+            if xp.all(found == before):
+                break
+        kept[:, ranks] = found
+        if xp.all(xp.sum(kept, axis=1) >= most):
+            break
+    return kept & (xp.cumulative_sum(kept, axis=1, dtype=int64) <= most)
 
 
 @operator("NonMaxSuppression")
@@ -57,11 +70,11 @@ def suppress(
     order = xp.argsort(rows, axis=1, descending=True, stable=True)[:, :count]
     valid = xp.take_along_axis(valid, order, axis=1)
     key = xp.arange(len(rows), device=rows.device)[:, None] // classes, order
-    low, high = xp.minimum(first, second)[key], xp.maximum(first, second)[key]
-    together = max(_MOST_PAIRS // count**2, 1)
+    ranked = xp.concat([xp.minimum(first, second), xp.maximum(first, second)], axis=2)[key]
+    together = max(_MOST_PAIRS // (count * min(count, _BLOCK)), 1)
     groups = [slice(at, at + together) for at in range(0, len(rows), together)]
-    kept = xp.concat([_survivors(low[it], high[it], valid[it], overlap or 0) for it in groups])
-    row, rank = xp.nonzero(kept & (xp.cumulative_sum(kept, axis=1, dtype=int64) <= most))
+    kept = [_survivors(ranked[it], valid[it], overlap or 0, most or 0) for it in groups]
+    row, rank = xp.nonzero(xp.concat(kept))
     return Tensor(xp.stack([row // classes, row % classes, order[row, rank]], axis=1))
 
 

@@ -2,11 +2,13 @@
 
 # mypy: warn-return-any=False
 
-from typing import Any
+from typing import Any, Literal
 
 import grilly.array as xp
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd._rules.indexing import index
+
+Flag = Literal[0, 1]
 
 
 def axis_of(axis: int, ndim: int) -> int:
@@ -30,3 +32,7 @@ def counting(count: int, like: Tensor, trailing: int = 0, dtype: Any = xp.int64)
 def broadcasts_to(shape: tuple[int, ...], target: tuple[int, ...]) -> bool:
     pairs = zip(shape[::-1], target[::-1], strict=False)
     return len(shape) <= len(target) and all(own in (1, extent) for own, extent in pairs)
+
+
+def plus(x: Tensor, bias: Tensor | None) -> Tensor:
+    return x if bias is None else x + bias

@@ -47,7 +47,7 @@ def _centred(x: Tensor, zero: Tensor | None) -> Tensor:
     return cast(x, float32) if zero is None else cast(x, float32) - cast(zero, float32)
 
 
-@operator("QuantizeLinear", ignores="saturate", keeps="scale")
+@operator("QuantizeLinear", "com.microsoft.QuantizeLinear", ignores="saturate", keeps="scale")
 def quantize(
     x: Tensor,
     scale: Tensor,
@@ -66,7 +66,7 @@ def quantize(
     return _rounded(scaled, _spread(zero, x, axis, block_size), zero.dtype, bits)
 
 
-@operator("DequantizeLinear", keeps="scale")
+@operator("DequantizeLinear", "com.microsoft.DequantizeLinear", keeps="scale")
 def dequantize(
     x: Tensor,
     scale: Tensor,

@@ -2,7 +2,9 @@
 
 import io
 import pickle
+import re
 import sys
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -10,6 +12,8 @@ import pytest
 from onnx import TensorProto, helper
 
 import grilly_nn as nn
+from grilly_nn.onnx._loading.standard import has_body
+from grilly_nn.onnx._operators.table import OPERATORS
 from onnx_support import check_model, floats, parsed, single
 
 pytestmark = pytest.mark.usefixtures("on_cpu")
@@ -63,6 +67,16 @@ def test_all_that_is_missing_is_named_at_once():
 def test_an_opset_is_named(name, opset, problem):
     (found,) = problems_of(single(name, floats(1), floats(1), opset=opset)[0])
     assert problem in found
+
+
+def test_the_manual_names_every_operator_that_is_missing_or_added():
+    page = (Path(__file__).parents[3] / "docs" / "onnx.md").read_text(encoding="utf-8")
+    schemas = {it.name: it for it in onnx.defs.get_all_schemas() if not it.domain}
+    missing = {name for name, it in schemas.items() if not (name in OPERATORS or has_body(it))}
+    row = re.search(r"\| Operators \|.*\| (.*) \|", page)[1]
+    assert missing - {"Constant", "Identity"} == set(re.findall(r"`([A-Z]\w+)`", row))
+    added = {name.rpartition(".")[2] for name in OPERATORS if not name.startswith("grilly.")}
+    assert [name for name in added - schemas.keys() if f"`{name}`" not in page] == []
 
 
 def test_the_missing_package_is_named(monkeypatch):

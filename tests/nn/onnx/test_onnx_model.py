@@ -216,6 +216,16 @@ def test_a_norm_over_other_axes_and_with_other_weights(on_cpu, axes, scale):
     assert operators_of(module) == ["grilly.Norm"]
 
 
+def test_pytorchs_attention_reaches_its_kernel(on_cpu):
+    class Attend(torch.nn.Module):
+        def forward(self, x, mask):
+            return torch.nn.functional.scaled_dot_product_attention(x, x, x, mask)
+
+    feed = {"x": floats(1, 2, 3, 4), "mask": np.tri(3, k=-1, dtype=bool)}
+    module = check_model(exported(Attend(), *feed.values(), input_names=list(feed)), feed)
+    assert operators_of(module)[-1] == "grilly.Attention"
+
+
 def test_gradients_are_pytorchs(on_cpu, block):
     layer, model, feed = block
     module = nn.onnx.load(model)

@@ -166,11 +166,14 @@ def test_integers_of_four_bits(kind):
     check_model(model, {"x": floats(3, 5)})
 
 
-def test_suppression_follows_chains_of_overlaps():
+@pytest.mark.parametrize("most", [5, 999])
+def test_suppression_follows_chains_of_overlaps(most, monkeypatch):
+    monkeypatch.setattr("grilly_nn.onnx._operators.detection._BLOCK", 64)
+    monkeypatch.setattr("grilly_nn.onnx._operators.detection._MOST_PAIRS", 50_000)
     rng = np.random.default_rng(0)
     corners = rng.random((2, 200, 2), np.float32)
     boxes = np.concatenate([corners, corners + 0.3], axis=2)
-    limits = [40], float32([0.4]), float32([0.2])
+    limits = [most], float32([0.4]), float32([0.2])
     check("NonMaxSuppression", boxes, rng.random((2, 3, 200), np.float32), *map(stored, limits))
 
 
@@ -272,3 +275,29 @@ def test_grouped_query_attention(new, past, last, options):
     check(
         "com.microsoft.GroupQueryAttention", np.concatenate(inputs, 2), None, None, *rest, **options
     )
+
+
+def test_onnxruntimes_quantized_layers():
+    x = integers(np.uint8, 2, 3, 4, 5)
+    first, second = (x, float32(0.031), np.uint8(100)), (x[0] // 3, float32(0.017), np.uint8(7))
+    result = float32(0.0431), np.uint8(60)
+    for name in ("Add", "Mul"):
+        check(f"com.microsoft.QLinear{name}", *first, *second, *result)
+    for name in ("Sigmoid", "GlobalAveragePool"):
+        check(f"com.microsoft.QLinear{name}", *first, *result)
+    check("com.microsoft.QLinearLeakyRelu", *first, *result, alpha=0.3)
+    check("com.microsoft.QLinearConcat", *result, *first, x, *second[1:], axis=1)
+    factors = x[0, 0], *first[1:], x[1, 0], *second[1:], int32([-900, 0, 3, 5000])
+    check("com.microsoft.QGemm", *factors, transB=1, alpha=0.5)
+    check("com.microsoft.QGemm", *factors, float32(0.7), np.uint8(9), transB=1)
+
+
+@pytest.mark.parametrize("has_zeros", [False, True])
+def test_packed_embeddings(has_zeros):
+    name, zeros = "com.microsoft.GatherBlockQuantized", integers(np.uint8, 5, 1)
+    operands = stored(integers(np.uint8, 5, 16)), [[4, 0], [1, 4]], stored(floats(5, 2))
+    model, feed = single(name, *operands, *[stored(zeros)] * has_zeros, block_size=16, opset=21)
+    check_model(model, feed)
+    for tensor in model.graph.initializer[::2]:
+        tensor.data_type, tensor.dims[1] = TensorProto.INT4, 2 * tensor.dims[1]
+    check_model(model, feed)

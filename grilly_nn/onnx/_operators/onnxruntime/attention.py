@@ -1,161 +1,19 @@
-"""The operators that onnxruntime's optimizers, quantizers and exporters of language models write.
-
-They are outside the standard, so the defaults of their attributes stand here.
-"""
+"""Attention and rotary embeddings."""
 
 # mypy: warn-return-any=False
 
-from typing import Any, Literal
+from typing import Literal
 
-import grilly.array as xp
-from grilly_nn import functional as F
-from grilly_nn._runtime._dtypes import FLOATING, int64
+from grilly_nn._runtime._dtypes import int64
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd import namespace as ops
 from grilly_nn.onnx._operators import attention
-from grilly_nn.onnx._operators.helpers import counting
+from grilly_nn.onnx._operators.helpers import Flag, counting, plus
 from grilly_nn.onnx._operators.indexing import update_cache
-from grilly_nn.onnx._operators.norms import layer_norm, rms_norm
 from grilly_nn.onnx._operators.products import affine
-from grilly_nn.onnx._operators.quantization import integer_product, quantize_by_range
 from grilly_nn.onnx._operators.shapes import padded
 from grilly_nn.onnx._operators.table import operator
 from grilly_nn.onnx._values import cast
-
-Flag = Literal[0, 1]
-
-
-def _plus(x: Tensor, bias: Tensor | None) -> Tensor:
-    return x if bias is None else x + bias
-
-
-@operator("com.microsoft.BiasGelu")
-def biased_gelu(x: Tensor, bias: Tensor) -> Tensor:
-    return F.gelu(x + bias)
-
-
-@operator("com.microsoft.FastGelu")
-def tanh_gelu(x: Tensor, bias: Tensor | None = None) -> Tensor:
-    return F.gelu(_plus(x, bias), "tanh")
-
-
-@operator("com.microsoft.QuickGelu")
-def sigmoid_gelu(x: Tensor, *, alpha: float = 1.702) -> Tensor:
-    return x * (x * alpha).sigmoid()
-
-
-@operator("com.microsoft.SkipLayerNormalization", outputs=4)
-def residual_norm(
-    x: Tensor,
-    skip: Tensor,
-    scale: Tensor,
-    shift: Tensor | None = None,
-    bias: Tensor | None = None,
-    *,
-    epsilon: float = 1e-12,
-    outputs: int,
-) -> list[Tensor]:
-    total = _plus(x + skip, bias)
-    return [*layer_norm(total, scale, shift, epsilon=epsilon, outputs=outputs), total]
-
-
-@operator("com.microsoft.SkipSimplifiedLayerNormalization", outputs=4)
-def residual_rms_norm(
-    x: Tensor, skip: Tensor, scale: Tensor, bias: Tensor | None = None, *, epsilon: float = 1e-12
-) -> list[Any]:
-    total = _plus(x + skip, bias)
-    # The statistics between them are for training, and onnxruntime leaves them unwritten.
-    return [rms_norm(total, scale, epsilon=epsilon), None, None, total]
-
-
-@operator("com.microsoft.EmbedLayerNormalization", outputs=3, ignores="mask_index_type")
-def embed(
-    ids: Tensor,
-    segments: Tensor | None,
-    words: Tensor,
-    by_position: Tensor,
-    by_segment: Tensor | None,
-    scale: Tensor,
-    shift: Tensor,
-    mask: Tensor | None = None,
-    positions: Tensor | None = None,
-    *,
-    epsilon: float = 1e-12,
-) -> list[Tensor]:
-    positions = counting(ids.shape[1], ids) if positions is None else positions
-    total = ops.take(words, ids, axis=0) + ops.take(by_position, positions, axis=0)
-    total = total if segments is None else total + ops.take(by_segment, segments, axis=0)
-    lengths = (ops.zeros_like(ids) if mask is None else mask).sum(1)
-    result = layer_norm(total, scale, shift, epsilon=epsilon, outputs=1)
-    return [*result, cast(lengths, xp.int32), total]
-
-
-@operator("com.microsoft.FusedMatMul")
-def scaled_product(
-    a: Tensor,
-    b: Tensor,
-    *,
-    alpha: float = 1,
-    transA: Flag = 0,
-    transB: Flag = 0,
-    transBatchA: Flag = 0,
-    transBatchB: Flag = 0,
-) -> Tensor:
-    a, b = a.movedim(0, -2) if transBatchA else a, b.movedim(0, -2) if transBatchB else b
-    result = (a.mT if transA and a.ndim > 1 else a) @ (b.mT if transB and b.ndim > 1 else b)
-    return result if alpha == 1 else result * alpha
-
-
-@operator("com.microsoft.MatMulIntegerToFloat", keeps="a_scale b_scale")
-def rescaled_product(
-    a: Tensor,
-    b: Tensor,
-    a_scale: Tensor,
-    b_scale: Tensor,
-    a_zero: Tensor | None = None,
-    b_zero: Tensor | None = None,
-    bias: Tensor | None = None,
-) -> Tensor:
-    sums = cast(integer_product(a, b, a_zero, b_zero), xp.float32)
-    return _plus(cast(sums * (a_scale * b_scale), b_scale.dtype), bias)
-
-
-@operator("com.microsoft.DynamicQuantizeMatMul", keeps="scale")
-def quantizing_product(
-    a: Tensor, b: Tensor, scale: Tensor, zero: Tensor | None = None, bias: Tensor | None = None
-) -> Tensor:
-    quantized, a_scale, a_zero = quantize_by_range(a)
-    return rescaled_product(quantized, b, a_scale, scale, a_zero, zero, bias)
-
-
-def _unpacked(packed: Tensor, rows: int, bits: int) -> Tensor:
-    """Rows of the integers that share the bytes, lowest first."""
-    shifts = counting(8 // bits, packed, 0, xp.uint8) * bits
-    return ((packed.reshape(rows, -1, 1) >> shifts) & (2**bits - 1)).reshape(rows, -1)
-
-
-@operator("com.microsoft.MatMulNBits", ignores="accuracy_level", keeps="scales zeros")
-def packed_product(
-    a: Tensor,
-    b: Tensor,
-    scales: Tensor,
-    zeros: Tensor | None = None,
-    g_idx: None = None,
-    bias: Tensor | None = None,
-    *,
-    K: int,
-    N: int,
-    bits: Literal[2, 4, 8] = 4,
-    block_size: int,
-    weight_prepacked: Literal[0] = 0,
-) -> Tensor:
-    blocks = _unpacked(b, N, bits).reshape(N, -1, block_size)
-    middle: Any = 2 ** (bits - 1)
-    if zeros is not None:
-        zeros = zeros if zeros.dtype.kind in FLOATING else _unpacked(zeros, N, bits)
-        middle = cast(zeros, a.dtype).reshape(N, -1, 1)[:, : blocks.shape[1]]
-    weight = (cast(blocks, a.dtype) - middle) * scales.reshape(N, -1, 1)
-    return F.linear(a, weight.reshape(N, -1)[:, :K], bias)
 
 
 @operator("com.microsoft.RotaryEmbedding", keeps="cos sin")
@@ -218,7 +76,7 @@ def multi_head_attention(
     keys = key.shape[2]
     if padding is not None:
         hidden = cast(~_visible(padding, len(query), keys), query.dtype)
-        added = _plus(hidden * mask_filter_value, added)
+        added = plus(hidden * mask_filter_value, added)
     mask = attention.banded(added, query, keys, offset, -1, 0 if unidirectional else -1)
     result = attention.attended(query, key, value, mask, scale or None, 0)
     return [attention.join_heads(result), key, value]
