@@ -1,5 +1,13 @@
 """What distributions share."""
 
+# The differentiable namespace has no types, so results get theirs here.
+# mypy: warn-return-any=False
+
+from __future__ import annotations
+
+import copy
+import functools
+import operator
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -8,19 +16,30 @@ from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd import as_operand, no_grad
 from grilly_nn.autograd._conversion import checked
 from grilly_nn.autograd._tensor import Size
+from grilly_nn.distributions import constraints
+from grilly_nn.distributions.utils import _sum_rightmost, broadcast_all
+
+
+def _undefined(name: str) -> Any:
+    def get(self: Distribution) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} does not define {name}")
+
+    return property(get, doc=f"The {name} of each of the batch.")
 
 
 @public("grilly_nn.distributions")
 class Distribution:
     """A batch of distributions.
 
-    Unless `validate_args` is False, a parameter or a value that is out of range raises ValueError
-    when a result of it is read.
+    Unless `validate_args` is False, a parameter that breaks its `arg_constraints`, or a value
+    outside the `support`, raises ValueError when a result of it is read.
     """
 
     _validate_args = True
-    _constraint = ""
+    arg_constraints: Any = {}
+    support: Any = constraints.real
     has_rsample = False
+    has_enumerate_support = False
 
     def __init__(
         self,
@@ -32,28 +51,51 @@ class Distribution:
             self._validate_args = validate_args
         self.batch_shape, self.event_shape = Size(batch_shape), Size(event_shape)
 
+    mean, mode, variance = map(_undefined, ("mean", "mode", "variance"))
+    stddev = property(lambda self: self.variance.sqrt())
+    _batch_shape = property(lambda self: self.batch_shape)
+    _event_shape = property(lambda self: self.event_shape)
+
     @staticmethod
     def set_default_validate_args(value: bool) -> None:
         """Chooses whether the distributions that were given no `validate_args` are checked."""
         Distribution._validate_args = bool(value)
 
-    def _holds(self) -> Any:
-        """Where the parameters meet `_constraint`."""
-        raise NotImplementedError
-
-    def _supports(self, value: Tensor) -> Any:
-        """Where a sample can have this value."""
-        return ~value.isnan()
+    def _take(self, validate_args: bool | None, **parameters: Any) -> None:
+        """`__init__` for parameters that broadcast to the batch."""
+        found = broadcast_all(*parameters.values())
+        vars(self).update(zip(parameters, found, strict=True))
+        Distribution.__init__(self, found[0].shape, (), validate_args)
 
     def _checked(self, result: Tensor, value: Any = None) -> Tensor:
         # Results are checked and not parameters, since a copy of those would miss their updates.
         if not self._validate_args:
             return result
-        valid, rule = self._holds(), self._constraint
-        if value is not None:
-            valid = valid.all() & self._supports(as_operand(value, result)).all()
-            rule += ", and a value must be within the support"
-        return checked(result, valid, ValueError(f"{type(self).__name__}: {rule}"))
+        rules = [(name, getattr(self, name), it) for name, it in self.arg_constraints.items()]
+        rules += [] if value is None else [("a value", as_operand(value, result), self.support)]
+        if not rules:
+            return result
+        valid = functools.reduce(operator.and_, (it.check(x.detach()).all() for _, x, it in rules))
+        words = "; ".join(f"{name} must be {it}" for name, _, it in rules)
+        return checked(result, valid, ValueError(f"{type(self).__name__}: {words}"))
+
+    def _validate_sample(self, value: Tensor) -> None:
+        """For subclasses in PyTorch's style. Waits for the device."""
+        self._checked(value, value).sum().item()
+
+    def _extended_shape(self, sample_shape: Sequence[int] = ()) -> Size:
+        return Size((*sample_shape, *self.batch_shape, *self.event_shape))
+
+    def expand(self, batch_shape: Sequence[int]) -> Self:
+        """The same distributions, broadcast to a larger batch without a copy."""
+        made, old = copy.copy(self), len(self.batch_shape)
+        for name, part in vars(self).items():
+            if isinstance(part, Distribution):
+                vars(made)[name] = part.expand((*batch_shape, *part.batch_shape[old:]))
+            elif isinstance(part, Tensor) and not name.startswith("_"):
+                vars(made)[name] = part.expand((*batch_shape, *part.shape[old:]))
+        made.batch_shape = Size(batch_shape)
+        return made
 
     def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
         """Samples of shape `(*sample_shape, *batch_shape, *event_shape)`, outside the graph."""
@@ -68,22 +110,37 @@ class Distribution:
         """The logarithm of the density or the probability."""
         raise NotImplementedError(f"{type(self).__name__} does not define log_prob")
 
+    def cdf(self, value: Tensor) -> Tensor:
+        """The probability of at most this value."""
+        raise NotImplementedError(f"{type(self).__name__} does not define cdf")
+
+    def icdf(self, value: Tensor) -> Tensor:
+        """The inverse of `cdf`."""
+        raise NotImplementedError(f"{type(self).__name__} does not define icdf")
+
+    def enumerate_support(self, expand: bool = True) -> Tensor:
+        """Every value, along a new first dimension; unless `expand`, once for the whole batch."""
+        raise NotImplementedError(f"{type(self).__name__} cannot enumerate its support")
+
     def entropy(self) -> Tensor:
         """In nats, for each of the batch."""
         raise NotImplementedError(f"{type(self).__name__} does not define entropy")
 
-    def _divergence(self, other: Self) -> Tensor:
-        raise NotImplementedError(f"kl_divergence: not defined for {type(self).__name__}")
+    def perplexity(self) -> Tensor:
+        """`exp(entropy())`."""
+        return self.entropy().exp()
+
+    def _enumerated(self, values: Tensor, expand: bool) -> Tensor:
+        lone = values.reshape(len(values), *(1,) * len(self.batch_shape), *self.event_shape)
+        return lone.expand(self._extended_shape((len(values),))) if expand else lone
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(batch_shape={tuple(self.batch_shape)})"
 
 
-def kl_divergence(p: Distribution, q: Distribution) -> Tensor:
-    """The divergence of `p` from `q`, which is of the same class."""
-    if type(p) is not type(q) or len(p.event_shape) != len(q.event_shape):
-        raise NotImplementedError(f"kl_divergence: not defined between {p} and {q}")
-    return p._divergence(q)
+def passed_on(name: str) -> Any:
+    """A property that is that of `base_dist`."""
+    return property(lambda self: getattr(self.base_dist, name))
 
 
 @public("grilly_nn.distributions")
@@ -107,13 +164,10 @@ class Independent(Distribution):
         self.base_dist = base
         self.reinterpreted_batch_ndims, self.has_rsample = count, base.has_rsample
 
-    mean = property(lambda self: self.base_dist.mean)
-    variance = property(lambda self: self.base_dist.variance)
-    stddev = property(lambda self: self.base_dist.stddev)
-
-    def _joint(self, each: Tensor) -> Tensor:
-        count = self.reinterpreted_batch_ndims
-        return each.sum(tuple(range(-count, 0))) if count else each
+    mean, mode, variance, stddev = map(passed_on, ("mean", "mode", "variance", "stddev"))
+    support = property(
+        lambda self: constraints.independent(self.base_dist.support, self.reinterpreted_batch_ndims)
+    )
 
     def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
         return self.base_dist.sample(sample_shape)
@@ -122,10 +176,7 @@ class Independent(Distribution):
         return self.base_dist.rsample(sample_shape)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        return self._joint(self.base_dist.log_prob(value))
+        return _sum_rightmost(self.base_dist.log_prob(value), self.reinterpreted_batch_ndims)
 
     def entropy(self) -> Tensor:
-        return self._joint(self.base_dist.entropy())
-
-    def _divergence(self, other: Self) -> Tensor:
-        return self._joint(kl_divergence(self.base_dist, other.base_dist))
+        return _sum_rightmost(self.base_dist.entropy(), self.reinterpreted_batch_ndims)

@@ -1,69 +1,145 @@
-"""Distributions of real numbers."""
+"""Distributions of real numbers that have a location and a scale."""
+
+# The differentiable namespace has no types, so results get theirs here.
+# mypy: warn-return-any=False
+
+from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.sampling import rand, randn
-from grilly_nn._tensor.shapes import broadcast_tensors
 from grilly_nn._tensor.tensor import Tensor
-from grilly_nn.autograd import as_tensor
-from grilly_nn.autograd._conversion import inexact
+from grilly_nn._tensor.variates import open_units
+from grilly_nn.autograd import namespace
+from grilly_nn.distributions import constraints
 from grilly_nn.distributions._base import Distribution
 
-_LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
+LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
+EULER_GAMMA = 0.5772156649015329
 
 
-def _broadcast(*given: Any) -> tuple[Tensor, ...]:
-    """Numbers take the dtype and the device of the first tensor."""
-    like = inexact(next((x for x in given if isinstance(x, Tensor)), given[0]))
-    return broadcast_tensors(
-        *(x if isinstance(x, Tensor) else as_tensor(x, like.dtype, like.device) for x in given)
-    )
+def noise(draw: Any, shape: Sequence[int], like: Tensor) -> Tensor:
+    return draw(tuple(shape), dtype=like.dtype, device=like.device)
 
 
-def _noise(draw: Any, sample_shape: Sequence[int], like: Tensor) -> Any:
-    return draw((*sample_shape, *like.shape), dtype=like.dtype, device=like.device)
+class LocationAndScale(Distribution):
+    """`loc + scale * z`. A subclass describes the standard variable `z`."""
+
+    has_rsample = True
+    arg_constraints = {"loc": constraints.real, "scale": constraints.positive}
+    loc: Tensor
+    scale: Tensor
+    _entropy: float
+
+    def __init__(self, loc: Any, scale: Any, validate_args: bool | None = None) -> None:
+        self._take(validate_args, loc=loc, scale=scale)
+
+    mean = mode = property(lambda self: self.loc)
+
+    def _log_density(self, z: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def _cdf(self, z: Tensor) -> Tensor:
+        raise NotImplementedError(f"{type(self).__name__} does not define cdf")
+
+    def _icdf(self, p: Tensor) -> Tensor:
+        raise NotImplementedError(f"{type(self).__name__} does not define icdf")
+
+    def _draw(self, shape: Sequence[int]) -> Tensor:
+        return self._icdf(open_units(self.loc.expand(shape))).to(self.loc.dtype)
+
+    def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
+        return self._checked(self.loc + self._draw(self._extended_shape(sample_shape)) * self.scale)
+
+    def log_prob(self, value: Tensor) -> Tensor:
+        standard = self._log_density((value - self.loc) / self.scale)
+        return self._checked(standard - self.scale.log(), value)
+
+    def cdf(self, value: Tensor) -> Tensor:
+        return self._checked(self._cdf((value - self.loc) / self.scale), value)
+
+    def icdf(self, value: Tensor) -> Tensor:
+        return self._checked(self.loc + self._icdf(value) * self.scale)
+
+    def entropy(self) -> Tensor:
+        return self._checked(self.scale.log() + self._entropy)
 
 
 @public("grilly_nn.distributions")
-class Normal(Distribution):
+class Normal(LocationAndScale):
     """With the mean `loc` and the standard deviation `scale`."""
 
-    has_rsample = True
-    _constraint = "loc must not be NaN, scale must be positive"
-
-    def __init__(self, loc: Any, scale: Any, validate_args: bool | None = None) -> None:
-        self.loc, self.scale = _broadcast(loc, scale)
-        super().__init__(self.loc.shape, (), validate_args)
-
-    mean = mode = property(lambda self: self.loc)
+    _entropy = 0.5 + LOG_ROOT_TWO_PI
     stddev = property(lambda self: self.scale)
     variance = property(lambda self: self.scale.square())
 
-    def _holds(self) -> Any:
-        return ~self.loc.isnan() & (self.scale > 0)
+    def _draw(self, shape: Sequence[int]) -> Tensor:
+        return noise(randn, shape, self.loc)
 
-    def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
-        return self._checked(self.loc + _noise(randn, sample_shape, self.loc) * self.scale)
+    def _log_density(self, z: Tensor) -> Tensor:
+        return z.square() * -0.5 - LOG_ROOT_TWO_PI
 
-    def log_prob(self, value: Tensor) -> Tensor:
-        deviations = (value - self.loc) / self.scale
-        return self._checked(
-            deviations.square() * -0.5 - self.scale.log() - _LOG_ROOT_TWO_PI, value
-        )
+    def _cdf(self, z: Tensor) -> Tensor:
+        return namespace.special.ndtr(z)
 
-    def cdf(self, value: Tensor) -> Tensor:
-        return self._checked(((self.loc - value) / self.scale * math.sqrt(0.5)).erfc() * 0.5, value)
+    def _icdf(self, p: Tensor) -> Tensor:
+        return namespace.special.ndtri(p)
 
-    def entropy(self) -> Tensor:
-        return self._checked(self.scale.log() + (0.5 + _LOG_ROOT_TWO_PI))
 
-    def _divergence(self, other: Self) -> Tensor:
-        ratio, shift = self.scale / other.scale, (self.loc - other.loc) / other.scale
-        divergence = (ratio.square() + shift.square() - 1) * 0.5 - ratio.log()
-        return self._checked(other._checked(divergence))
+@public("grilly_nn.distributions")
+class Laplace(LocationAndScale):
+    """An exponential decay on both sides of `loc`."""
+
+    _entropy = 1 + math.log(2)
+    variance = property(lambda self: 2 * self.scale.square())
+
+    def _log_density(self, z: Tensor) -> Tensor:
+        return -z.abs() - math.log(2)
+
+    def _cdf(self, z: Tensor) -> Tensor:
+        return 0.5 - 0.5 * z.sign() * (-z.abs()).expm1()
+
+    def _icdf(self, p: Tensor) -> Tensor:
+        return (2 * p).log().where(p < 0.5, -(2 - 2 * p).log())
+
+
+@public("grilly_nn.distributions")
+class Cauchy(LocationAndScale):
+    """With the median `loc`, and the quartiles `scale` from it. It has no mean."""
+
+    _entropy = math.log(4 * math.pi)
+    mean = property(lambda self: self.loc.new_full(self.batch_shape, math.nan))
+    variance = property(lambda self: self.loc.new_full(self.batch_shape, math.inf))
+
+    def _log_density(self, z: Tensor) -> Tensor:
+        return -z.square().log1p() - math.log(math.pi)
+
+    def _cdf(self, z: Tensor) -> Tensor:
+        return z.atan() / math.pi + 0.5
+
+    def _icdf(self, p: Tensor) -> Tensor:
+        return ((p - 0.5) * math.pi).tan()
+
+
+@public("grilly_nn.distributions")
+class Gumbel(LocationAndScale):
+    """The limit of maxima, with the mode `loc`."""
+
+    _entropy = 1 + EULER_GAMMA
+    mean = property(lambda self: self.loc + self.scale * EULER_GAMMA)
+    variance = property(lambda self: (self.scale * math.pi).square() / 6)
+
+    def _log_density(self, z: Tensor) -> Tensor:
+        return -z - (-z).exp()
+
+    def _cdf(self, z: Tensor) -> Tensor:
+        return (-(-z).exp()).exp()
+
+    def _icdf(self, p: Tensor) -> Tensor:
+        return -(-p.log()).log()
 
 
 @public("grilly_nn.distributions")
@@ -71,33 +147,31 @@ class Uniform(Distribution):
     """From `low` up to but without `high`."""
 
     has_rsample = True
-    _constraint = "low must be less than high"
+    low: Tensor
+    high: Tensor
 
     def __init__(self, low: Any, high: Any, validate_args: bool | None = None) -> None:
-        self.low, self.high = _broadcast(low, high)
-        super().__init__(self.low.shape, (), validate_args)
+        self._take(validate_args, low=low, high=high)
 
+    arg_constraints = property(lambda self: {"low": constraints.less_than(self.high)})
+    support = property(lambda self: constraints.interval(self.low, self.high))
     mean = property(lambda self: (self.low + self.high) / 2)
+    mode = property(lambda self: self.high * math.nan)
     stddev = property(lambda self: (self.high - self.low) / math.sqrt(12))
     variance = property(lambda self: self.stddev.square())
 
-    def _holds(self) -> Any:
-        return self.low < self.high
-
-    def _supports(self, value: Tensor) -> Any:
-        return (self.low <= value) & (value <= self.high)
-
     def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
-        units = _noise(rand, sample_shape, self.low)
-        return self._checked(self.low + units * (self.high - self.low))
+        return self.icdf(noise(rand, self._extended_shape(sample_shape), self.low))
 
     def log_prob(self, value: Tensor) -> Tensor:
         inside = (self.low <= value) & (value < self.high)
         return self._checked((-(self.high - self.low).log()).where(inside, -math.inf), value)
 
+    def cdf(self, value: Tensor) -> Tensor:
+        return self._checked(((value - self.low) / (self.high - self.low)).clamp(0, 1), value)
+
+    def icdf(self, value: Tensor) -> Tensor:
+        return self._checked(self.low + value * (self.high - self.low))
+
     def entropy(self) -> Tensor:
         return self._checked((self.high - self.low).log())
-
-    def _divergence(self, other: Self) -> Tensor:
-        inside = (other.low <= self.low) & (self.high <= other.high)
-        return (other.entropy() - self.entropy()).where(inside, math.inf)
