@@ -36,3 +36,8 @@ def set_num_threads(count: int) -> None:
 def get_num_threads() -> int:
     """The number of processors."""
     return os.cpu_count() or 1
+
+
+def _assert(condition: Any, message: str) -> None:
+    if not condition:
+        raise AssertionError(message)
