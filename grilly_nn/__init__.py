@@ -45,6 +45,7 @@ from grilly_nn._runtime._layouts import (
     preserve_format,
     strided,
 )
+from grilly_nn._settings import _assert as _assert
 from grilly_nn._settings import (
     get_default_device,
     get_num_threads,
@@ -835,8 +836,8 @@ __all__ = [
 _register_old_paths()
 
 _LOADED_ON_USE = (
-    "accelerator", "attention", "distributed", "distributions", "experimental", "hub", "jit", "mps",
-    "multiprocessing", "onnx", "parallel", "random", "snn", "version", "vsa", "xpu",
+    "accelerator", "attention", "distributed", "distributions", "experimental", "fx", "hub", "jit",
+    "mps", "multiprocessing", "onnx", "parallel", "random", "snn", "version", "vsa", "xpu",
 )  # fmt: skip
 
 if _typing.TYPE_CHECKING:
@@ -845,6 +846,7 @@ if _typing.TYPE_CHECKING:
     from grilly_nn import distributed as distributed
     from grilly_nn import distributions as distributions
     from grilly_nn import experimental as experimental
+    from grilly_nn import fx as fx
     from grilly_nn import hub as hub
     from grilly_nn import jit as jit
     from grilly_nn import mps as mps
