@@ -1,6 +1,7 @@
 """Gives a program's own modules `grilly.array` for NumPy, and if asked `grilly_nn` for PyTorch."""
 
 import builtins
+import functools
 import importlib
 import sys
 import sysconfig
@@ -9,6 +10,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
+_NEVER_OWN = ("grilly", "grilly_nn", "numpy", "torch", "torchaudio", "torchvision")
 _INSTALLED = {"site-packages", "dist-packages"}
 # They only define layers over whichever `torch` they are given.
 _FOLLOW_THE_PROGRAM = ("einops.layers.torch", "einops._torch_specific")
@@ -16,12 +19,23 @@ _FOLLOW_THE_PROGRAM = ("einops.layers.torch", "einops._torch_specific")
 _KEPT = "torch.utils.tensorboard"
 
 
-class Redirection:
-    """The program's own modules are the main one, those of its package, and those in `folder`."""
+@functools.cache
+def _is_in_a_checkout(file: str, module: str) -> bool:
+    path = Path(file).resolve()
+    depth = module.count(".") + (path.stem == "__init__")
+    root = path.parents[min(depth, len(path.parents) - 1)]
+    is_installed = not _INSTALLED.isdisjoint(path.parts) or any(root.glob("*.dist-info"))
+    return not is_installed and not path.is_relative_to(_STANDARD_LIBRARY)
 
-    def __init__(self, folder: Path, package: str | None, torch: bool) -> None:
-        self._folder, self._package = folder.resolve(), package
-        self._standard_library = Path(sysconfig.get_path("stdlib")).resolve()
+
+class Redirection:
+    """The program's own modules are the main one, those of `packages`, and those in `folder`.
+
+    A model cannot mix two kinds of tensor, so for PyTorch those of any other checkout count too.
+    """
+
+    def __init__(self, folder: Path, packages: Sequence[str], torch: bool) -> None:
+        self._folder, self._packages = folder.resolve(), {"__main__", *packages}
         self._import, self._import_module = builtins.__import__, importlib.import_module
         self._twins = {"numpy": "grilly.array"} | ({"torch": "grilly_nn"} if torch else {})
         self._bridge = importlib.import_module("grilly_nn.bridge") if torch else None
@@ -30,14 +44,18 @@ class Redirection:
         builtins.__import__ = self._statement
         importlib.import_module = self._call
 
-    def _is_own(self, importer: Mapping[str, Any]) -> bool:
+    def _is_own(self, importer: Mapping[str, Any], library: str) -> bool:
         top = str(importer.get("__name__")).partition(".")[0]
-        if top in ("grilly", "grilly_nn", "numpy", "torch"):
+        if top in _NEVER_OWN:
             return False
-        if top in ("__main__", self._package):
+        if top in self._packages:
             return True
+        if library == "torch" and (where := importer.get("__file__")):
+            name = str(importer.get("__name__"))
+            if name in _FOLLOW_THE_PROGRAM or _is_in_a_checkout(str(where), name):
+                return True
         file = Path(importer.get("__file__") or "/").resolve()
-        if not file.is_relative_to(self._folder) or file.is_relative_to(self._standard_library):
+        if not file.is_relative_to(self._folder) or file.is_relative_to(_STANDARD_LIBRARY):
             return False
         return _INSTALLED.isdisjoint(file.relative_to(self._folder).parts)
 
@@ -47,12 +65,11 @@ class Redirection:
             return None
         if top == "numpy" and any(part.startswith("_") for part in rest):
             return None
-        follows = top == "torch" and importer.get("__name__") in _FOLLOW_THE_PROGRAM
-        return ".".join([self._twins[top], *rest]) if follows or self._is_own(importer) else None
+        return ".".join([self._twins[top], *rest]) if self._is_own(importer, top) else None
 
     def _connect_libraries(self, importer: Mapping[str, Any]) -> None:
         """Once an import of the program's has ended, whatever it loaded is complete."""
-        if self._bridge and "torch" in sys.modules and self._is_own(importer):
+        if self._bridge and "torch" in sys.modules and self._is_own(importer, "torch"):
             self._bridge.connect()
 
     def _statement(

@@ -14,7 +14,7 @@ from grilly._runtime._statistics import stats
 from grilly.array._common import _sharing
 from grilly.array._interop import _fallback
 
-_OUR_FRAMES = (__name__, _redirect.__name__, "runpy", "importlib._bootstrap")
+_OUR_FRAMES = (__name__, _redirect.__name__, "runpy", "importlib", "importlib._bootstrap")
 
 
 def _report() -> None:
@@ -56,7 +56,13 @@ def _run_script(path: Path) -> None:
     exec(compile(path.read_bytes(), main.__file__, "exec"), vars(main))
 
 
-def run(program: str, arguments: Sequence[str], as_module: bool, torch: bool = False) -> int:
+def run(
+    program: str,
+    arguments: Sequence[str],
+    as_module: bool,
+    torch: bool = False,
+    own: Sequence[str] = (),
+) -> int:
     """Runs a script or module as `python` would, and returns the exit status."""
     path = Path(program)
     if not as_module and not path.exists():
@@ -66,8 +72,8 @@ def run(program: str, arguments: Sequence[str], as_module: bool, torch: bool = F
     sys.argv = [program, *arguments]
     if not sys.flags.safe_path:
         sys.path[0] = str(folder)
-    package = program.partition(".")[0] if as_module else None
-    _redirect.Redirection(folder, package, torch).install()
+    packages = [*own, program.partition(".")[0]] if as_module else own
+    _redirect.Redirection(folder, packages, torch).install()
     _sharing.for_script.never_transfers = True
     _fallback.stands_for_numpy = True
     atexit.register(_report)

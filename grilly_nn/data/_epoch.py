@@ -15,7 +15,7 @@ class Worker:
     def __init__(
         self, job_for: Callable[[WorkerInfo], Job], info: WorkerInfo, depth: int, forks: bool
     ) -> None:
-        self._job_for, self._info = job_for, info
+        self._job_for, self._info, self.depth = job_for, info, depth
         self.place = Forked(job_for(info), depth) if forks else TakingTurns(job_for(info))
         self._delivered = self._streamed = 0
 
@@ -51,15 +51,14 @@ class Worker:
 class Epoch:
     """Batches in the order of `keys`, or of a stream from each worker in turn.
 
-    Each worker is kept `depth` batches ahead. When the epoch ends, or is dropped, the workers go to
-    the list `idle` if there is one, and else they end.
+    Each worker is kept its `depth` of batches ahead. When the epoch ends or is dropped, the workers
+    go to the list `idle` if there is one, and else they end.
     """
 
     def __init__(
         self,
         workers: list[Worker],
         keys: Iterator[Any] | None,
-        depth: int,
         timeout_seconds: float,
         idle: list[list[Worker]] | None,
         length: Callable[[], int],
@@ -67,7 +66,7 @@ class Epoch:
         self._workers, self._keys, self._idle = workers, keys, idle
         self._timeout_seconds, self._length = timeout_seconds, length
         self._turns: collections.deque[Worker] = collections.deque()
-        for ahead in range(depth):
+        for ahead in range(workers[0].depth):
             for worker in workers:
                 self._submit(worker, Signal.NEXT if ahead else Signal.FIRST)
 

@@ -127,12 +127,11 @@ class DataLoader(Generic[Sample]):
         reading = Reading(self.collate_fn, is_batched, self.batch_size, self.drop_last)
         keys, found = self.batch_sampler if is_batched else self.sampler, reading.rows(self.dataset)
         if self.num_workers and (self.worker_init_fn is not None or not found):
-            depth = self.prefetch_factor or 2
             if self.persistent_workers and self._idle is None:
                 self._idle = []
-            workers = self._persisting() or self._started(reading, depth, not found)
+            workers = self._persisting() or self._started(reading, not found)
             order = None if streams else iter(keys)
-            return Epoch(workers, order, depth, self.timeout, self._idle, self.__len__)
+            return Epoch(workers, order, self.timeout, self._idle, self.__len__)
         batches: Iterator[Any]
         if found:
             tensors, rows = found
@@ -149,14 +148,14 @@ class DataLoader(Generic[Sample]):
             worker.place.discard_results()
         return [] if any(worker.is_lost for worker in workers) else workers
 
-    def _started(self, reading: Reading, depth: int, may_fork: bool) -> list[Worker]:
+    def _started(self, reading: Reading, may_fork: bool) -> list[Worker]:
         context = self.multiprocessing_context
         method = context if isinstance(context, str | None) else context.get_start_method()
         forks = may_fork and method in (None, "fork") and can_fork()
         count, first_seed = self.num_workers, int(randint(2**62, (), generator=self.generator))
         job_for = functools.partial(Job, reading=reading, initialize=self.worker_init_fn)
         infos = (WorkerInfo(id, count, first_seed + id, self.dataset) for id in range(count))
-        return [Worker(job_for, info, depth, forks) for info in infos]
+        return [Worker(job_for, info, self.prefetch_factor or 2, forks) for info in infos]
 
     def _index_batches(self, device: Any, rows: Tensor | None) -> Iterator[Tensor]:
         place = functools.partial(placed, device=device, rows=rows)

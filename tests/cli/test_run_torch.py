@@ -17,7 +17,7 @@ def test_a_script_trains_where_pytorch_is_not_installed(tmp_path):
         sys.modules["torch"] = None
         import importlib
         import torch, torch.nn.functional as F, torch.backends.cudnn as cudnn
-        import torch._dynamo.config, torch.nn.parallel
+        import torch._dynamo.config, torch.onnx, torch.nn.parallel
         from torch import nn, optim
         from torch.nn.modules.batchnorm import _BatchNorm
         from torch.utils.data.dataloader import DataLoader
@@ -27,7 +27,7 @@ def test_a_script_trains_where_pytorch_is_not_installed(tmp_path):
         assert issubclass(torch.nn.modules.batchnorm.BatchNorm3d, _BatchNorm)
         torch.manual_seed(0)
         model = torch.compile(Net())
-        optimizer = optim.SGD(model.parameters(), lr=0.2)
+        optimizer = optim.SGD(model.parameters(), lr=0.6)
         samples = [(torch.tensor([x / 8]), torch.tensor([x / 4])) for x in range(8)]
         for x, y in DataLoader(samples * 50, 8, num_workers=2):
             optimizer.zero_grad()
@@ -94,6 +94,19 @@ def test_libraries_keep_pytorch_and_their_tensors_cross(tmp_path):
     assert "Negate runs on the real PyTorch, through which no gradient flows" in done.stderr
 
 
-def test_pytorch_is_left_alone_unless_asked(tmp_path):
-    files = {"main.py": "import torch; print(torch.__name__)", "env/site-packages/torch.py": ""}
-    assert run(tmp_path, files, "-m", "grilly", "run", "main.py").stdout == "torch\n"
+def test_whose_imports_are_redirected(tmp_path):
+    script = """
+        import sys
+        sys.path += ["checkout", "target"]
+        import torch, package.part, installed, named, targeted
+        print(*(it.torch.__name__ for it in (package.part, named, installed, targeted)))
+    """
+    users = "checkout/package/part", "target/targeted", "env/site-packages/installed"
+    files = {f"{path}.py": "import torch" for path in (*users, "env/site-packages/named")}
+    files |= {"run/main.py": script, "target/a.dist-info/A": ""}
+    files["env/site-packages/torch.py"] = "__name__ = 'theirs'"
+    done = run(tmp_path, files, *RUN_TORCH, "--own", "named", "run/main.py")
+    assert done.stdout == "grilly_nn grilly_nn theirs theirs\n", done.stderr
+    assert (
+        run(tmp_path, files, "-m", "grilly", "run", "run/main.py").stdout.split() == ["theirs"] * 4
+    )

@@ -15,7 +15,7 @@ class Describing(TensorBase):
     __slots__ = ()
 
     layout = _layouts.strided
-    is_meta = is_nested = is_quantized = is_sparse = False
+    is_meta = is_mps = is_nested = is_quantized = is_sparse = is_xpu = False
 
     @property
     def shape(self) -> Size:
