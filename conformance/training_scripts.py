@@ -79,7 +79,7 @@ _NANO = (
 )
 _SIZES = "--model.model_type=None --model.n_layer=2 --model.n_head=2 --model.n_embd=32"
 _MIN = f"{_SIZES} --trainer.max_iters=41 --trainer.batch_size=16 --trainer.learning_rate=0.005"
-_WORD = "main.py --data=made --accel --emsize=16 --nhid=16 --epochs=2 --bptt=8 --log-interval=4"
+_WORD = "main.py --data=made --accel --emsize=16 --nhid=16 --epochs=3 --bptt=8 --log-interval=4"
 _GENERATE = "generate.py --data=made --accel --words=5"
 _GAN = "--dataset=mnist --dataroot=../data --accel --batchSize=32 --ngf=4 --ndf=4 --manualSeed=1"
 
@@ -144,10 +144,9 @@ def _output(program: Program, options: argparse.Namespace) -> str:
                 cwd=folder,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                text=True,
                 check=True,
                 timeout=options.timeout,
-            ).stdout
+            ).stdout.decode(errors="replace")
             for command in program.commands
         )
 
@@ -164,7 +163,8 @@ def _passes(name: str, options: argparse.Namespace) -> bool:
     try:
         output = _output(program, options)
     except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
-        print(f"FAILS  {name}: {error}\n{str(error.output or '')[-2000:]}", flush=True)
+        ending = (error.output or b"")[-2000:].decode(errors="replace")
+        print(f"FAILS  {name}: {error}\n{ending}", flush=True)
         return False
     losses = [float(found.rstrip(",")) for found in re.findall(program.loss, output)]
     ends = f"{losses[0]:.4g} to {losses[-1]:.4g}" if losses else "not printed"

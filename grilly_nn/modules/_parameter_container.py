@@ -1,6 +1,7 @@
 """Modules that hold parameters. A tensor that is put into one becomes a parameter."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from types import MappingProxyType
 from typing import Any, Self
 
 from grilly_nn._runtime._naming import public
@@ -10,10 +11,29 @@ from grilly_nn.modules._module import Module
 
 
 class _Parameters(Module):
+    """Any other value keeps its place among the parameters as None, and a module is a child too."""
+
+    _others: Mapping[str, Any] = MappingProxyType({})
+
     def _store(self, name: str, value: Any) -> None:
         if isinstance(value, Tensor) and not isinstance(value, Parameter):
             value = Parameter(value)
-        self.register_parameter(name, value)
+        is_other = value is not None and not isinstance(value, Parameter)
+        self.register_parameter(name, None if is_other else value)
+        self._drop_other(name)
+        if is_other:
+            self._others = {**self._others, name: value}
+        if isinstance(value, Module):
+            self._modules[name] = value
+
+    def _drop_other(self, name: str) -> None:
+        if name in self._others:
+            self._others = {key: it for key, it in self._others.items() if key != name}
+            self._modules.pop(name, None)
+
+    @property
+    def _values(self) -> dict[str, Any]:
+        return {**self._parameters, **self._others} if self._others else self._parameters
 
     def __len__(self) -> int:
         return len(self._parameters)
@@ -22,6 +42,7 @@ class _Parameters(Module):
         return "\n".join(
             f"({name}): {'None' if x is None else f'Parameter of {x.dtype} {x.shape}'}"
             for name, x in self._parameters.items()
+            if name not in self._others
         )
 
 
@@ -36,13 +57,13 @@ class ParameterList(_Parameters):
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
             return ParameterList(list(self)[index])
-        return self._parameters[str(position_in(self, index))]
+        return self._values[str(position_in(self, index))]
 
     def __setitem__(self, index: int, value: Any) -> None:
         self._store(str(position_in(self, index)), value)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._parameters.values())
+        return iter(self._values.values())
 
     def append(self, value: Any) -> Self:
         """Adds a parameter at the end, and returns this list."""
@@ -70,13 +91,14 @@ class ParameterDict(_Parameters):
         self.update(() if parameters is None else parameters)
 
     def __getitem__(self, key: str) -> Any:
-        return self._parameters[key]
+        return self._values[key]
 
     def __setitem__(self, key: str, value: Any) -> None:
         self._store(key, value)
 
     def __delitem__(self, key: str) -> None:
         del self._parameters[key]
+        self._drop_other(key)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._parameters)
@@ -90,15 +112,15 @@ class ParameterDict(_Parameters):
 
     def values(self) -> Iterable[Any]:
         """The parameters."""
-        return self._parameters.values()
+        return self._values.values()
 
     def items(self) -> Iterable[tuple[str, Any]]:
         """Pairs of a name and a parameter."""
-        return self._parameters.items()
+        return self._values.items()
 
     def get(self, key: str, default: Any = None) -> Any:
         """The parameter of this name, or `default`."""
-        return self._parameters.get(key, default)
+        return self._values.get(key, default)
 
     def setdefault(self, key: str, default: Any = None) -> Any:
         """The parameter of this name, after adding `default` if there is none."""
@@ -108,15 +130,19 @@ class ParameterDict(_Parameters):
 
     def pop(self, key: str) -> Any:
         """Removes and returns the parameter of this name."""
-        return self._parameters.pop(key)
+        value = self[key]
+        del self[key]
+        return value
 
     def popitem(self) -> tuple[str, Any]:
         """Removes and returns the last pair of a name and a parameter."""
-        return self._parameters.popitem()
+        key = next(reversed(self._parameters), "")
+        return key, self.pop(key)
 
     def clear(self) -> None:
         """Removes every parameter."""
-        self._parameters.clear()
+        for key in list(self):
+            del self[key]
 
     def copy(self) -> "ParameterDict":
         """A new dict of the same parameters."""

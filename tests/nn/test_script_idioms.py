@@ -134,3 +134,16 @@ def test_einops_takes_arrays_and_tensors():
         assert_close(found, patterns(data))
         check(lambda _, x: patterns(x), data)
         np.testing.assert_array_equal(einops.asnumpy(nn.tensor(data, requires_grad=True)), data)
+
+
+def test_containers_of_parameters_hold_other_values_too():
+    def build(library):
+        listed = library.ParameterList(
+            [library.ParameterList([library.ones(1)]), 0.5, library.ones(2)]
+        )
+        named = library.ParameterDict({"a": 1, "b": listed, "c": library.Linear(1, 1)})
+        named["a"] = library.ones(3)
+        assert isinstance(named.pop("c"), library.Linear) and named["b"][1] == 0.5
+        return list(named.state_dict()), list(named), len(listed)
+
+    assert build(nn) == build(TORCH)
