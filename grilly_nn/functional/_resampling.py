@@ -69,7 +69,8 @@ def _filter(distance: xp.ndarray, mode: str) -> xp.ndarray:
 
 def _filtered(x: Tensor, axis: int, size: int, step: float, aligned: bool, mode: str) -> Tensor:
     """With the filter widened as much as the axis shrinks, as Pillow does it."""
-    extent, placed = x.shape[axis], {"dtype": x.array.dtype, "device": x.array.device}
+    extent = x.shape[axis]
+    placed: dict[str, Any] = {"dtype": x.array.dtype, "device": x.array.device}
     if aligned:
         step = (extent - 1) / (size - 1) if size > 1 else 0
     width = max(step, 1)

@@ -46,7 +46,7 @@ def _taps(at: Tensor, extent: int, mode: str, padding: str, aligned: bool) -> tu
     return _bounded(pixels, extent, padding, aligned), stack(weights, 1)
 
 
-def _sampled(x: Tensor, grid: Tensor, *how: Any) -> Tensor:
+def _sampled(x: Tensor, grid: Tensor, *how: Any) -> Any:
     batch, channels, *extents = x.shape
     points = grid.flatten(1, -2).unbind(2)[::-1]
     places: Any = x.new_zeros((), dtype=xp.int64)

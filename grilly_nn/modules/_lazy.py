@@ -51,7 +51,7 @@ class _Lazy(Module):
             self._settle(self._count_in_input(as_input(input)))
         return settled(input, *args, **options)
 
-    def _load_from_state_dict(  # type: ignore[override]
+    def _load_from_state_dict(
         self, state_dict: dict[str, Any], prefix: str, local_metadata: dict[str, Any], *rest: Any
     ) -> None:
         settled = super()._load_from_state_dict

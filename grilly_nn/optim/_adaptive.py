@@ -86,7 +86,7 @@ class Adagrad(Composed):
         return ("sum",)
 
     def _first_value(self, name: str, group: Mapping[str, Any]) -> float:
-        return group["initial_accumulator_value"] if name == "sum" else 0  # type: ignore[no-any-return]
+        return group["initial_accumulator_value"] if name == "sum" else 0
 
     def _change(self, grad: xp.ndarray, state: Arrays, settings: Arrays) -> Any:
         state["sum"] = state["sum"] + grad * grad

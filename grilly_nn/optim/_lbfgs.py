@@ -24,7 +24,7 @@ def _remember(state: dict[str, Any], gradient: Tensor, history_size: int) -> Non
         state["H_diag"] = curvature / change.dot(change)
 
 
-def _direction(state: dict[str, Any], gradient: Tensor) -> Tensor:
+def _direction(state: dict[str, Any], gradient: Tensor) -> Any:
     history = list(zip(state["old_dirs"], state["old_stps"], state["ro"], strict=True))
     direction, shares = -gradient, []
     for change, move, weight in reversed(history):

@@ -29,6 +29,11 @@ class Meanings(Protocol):
     def fill(self, target: Any, state: Any) -> None: ...
 
 
+def _is_hashed_by_identity(value: Any) -> bool:
+    how: Any = type(value).__hash__
+    return how is object.__hash__
+
+
 class Budget:
     """What a file may have copied or hashed, since a few bytes can name a large value again."""
 
@@ -47,7 +52,7 @@ class Budget:
             part, parts = waiting.pop(), parts + 1
             if isinstance(part, tuple | frozenset):
                 waiting += part
-            elif hasattr(part, "__dict__") and type(part).__hash__ is not object.__hash__:
+            elif hasattr(part, "__dict__") and not _is_hashed_by_identity(part):
                 raise Damaged(f"a dict or a set in it has a {type(part).__name__} as a key")
             self.spend(1 + (part.bit_length() // 64 if isinstance(part, int) else 0))
             if parts + len(waiting) > _LARGEST_KEY_PARTS:
