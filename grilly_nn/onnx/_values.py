@@ -99,7 +99,7 @@ def as_list(value: Value) -> list[Any]:
     """The elements as Python's numbers. It waits for a value that the device computes."""
     if type(value) is Known:
         return value.items
-    return xp.reshape(value.array, (-1,)).tolist()  # type: ignore[no-any-return]
+    return xp.reshape(value.array, (-1,)).tolist()
 
 
 def as_number(value: Value) -> Any:

@@ -4,6 +4,7 @@ import io
 import json
 
 import numpy as np
+import onnx
 import pytest
 import tokenizers
 
@@ -18,6 +19,21 @@ def test_what_safetensors_writes_can_be_read(dtypes):
     nn.save(arrays, file := io.BytesIO())
     for found, expected in zip(nn.load(io.BytesIO(file.getvalue())), arrays, strict=True):
         np.testing.assert_array_equal(found, expected, strict=True)
+
+
+def test_what_onnx_parses_and_defines_can_be_run(relaxed):
+    text = """<ir_version: 10, opset_import: ["": 21]>
+    graph (float[3] x) => (float[3] y) <int64[1] shape = {3}, float scale = {0.5}> {
+        gate = HardSigmoid <alpha = 0.5> (x)
+        cropped = CenterCropPad (gate, shape)
+        weight = DequantizeLinear (narrow, scale)
+        wide = Cast <to = 1> (half)
+        y = Sum (cropped, weight, wide)
+    }"""
+    model, kinds = onnx.parser.parse_model(text), onnx.TensorProto
+    for name, kind in {"narrow": kinds.INT4, "half": kinds.BFLOAT16}.items():
+        model.graph.initializer.append(onnx.helper.make_tensor(name, kind, [3], [-8, 0, 6]))
+    assert nn.onnx.load(model)([-9, 0, 9]).tolist() == [-12, 0.5, 10]
 
 
 def test_a_title_is_not_markup(relaxed, tmp_path):

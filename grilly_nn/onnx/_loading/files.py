@@ -83,7 +83,7 @@ def read_tensor(tensor: onnx.TensorProto, model_path: Path | None) -> NDArray[An
             tensor = onnx.TensorProto(dims=shape, data_type=tensor.data_type, raw_data=data)
         elif tensor.data_type in NARROW_BITS and len(tensor.int32_data) != size_bytes:
             raise ValueError(f"{size_bytes} bytes are needed")
-        return onnx.numpy_helper.to_array(tensor).astype(dtype, copy=False)
+        return np.asarray(onnx.numpy_helper.to_array(tensor), dtype)
     except ValueError as error:
         raise damaged(f"{label} does not hold the elements of shape {shape} ({error})") from None
 

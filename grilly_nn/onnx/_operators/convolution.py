@@ -68,11 +68,11 @@ def convolve_transposed(
             before, after = shared(total, auto_pad) if total >= 0 else (0, total)
         even.append(max(min(before, after - extra), 0))
         sides.append((even[-1] - before, even[-1] - after + extra))
-    _, _, stride, dilation, _, _ = zip(*windows, strict=True)
+    _, _, steps, gaps, _, _ = zip(*windows, strict=True)
     # What lies beyond every window holds the bias alone.
     late = bias if max(map(max, sides)) > 0 else None
     transposed = functional("conv_transpose", x)
-    result = transposed(x, weight, bias if late is None else None, stride, even, 0, group, dilation)
+    result = transposed(x, weight, bias if late is None else None, steps, even, 0, group, gaps)
     result = padded(result, sides)
     return result if late is None else result + late.reshape(-1, *(1,) * len(windows))
 

@@ -132,8 +132,8 @@ def align_regions(
     (rows, has_row), (columns, has_column) = axes
     # The axes are region, bin's row, bin's column, sample's row, sample's column and channel.
     taken = (has_row[:, :, None, :, None] & has_column[:, None, :, None, :])[..., None]
-    places = rows[:, :, None, :, None], columns[:, None, :, None, :]
-    first, *others = _corners(x.permute(0, 2, 3, 1), [batches.reshape(-1, 1, 1, 1, 1)], *places)
+    grid = rows[:, :, None, :, None], columns[:, None, :, None, :]
+    first, *others = _corners(x.permute(0, 2, 3, 1), [batches.reshape(-1, 1, 1, 1, 1)], *grid)
     counts = taken.sum((3, 4))
     if mode == "avg":
         result = ops.where(taken, sum(others, first), 0).sum((3, 4)) / counts.clamp(min=1)

@@ -105,9 +105,8 @@ def _as_one_node(
         enter, keep = ops.where(live, gates[0], -_SATURATED), ops.where(live, gates[2], _SATURATED)
         gates = enter, gates[1], keep, gates[3]
     given = ops.concat([gates[at] for at in order], axis=2)
-    weight, bias = (ops.concat([parts[at] for at in order]) for parts in (
-        layer.weight.split(width), layer.bias.split(width)
-    ))  # fmt: skip
+    pieces = layer.weight.split(width), layer.bias.split(width)
+    weight, bias = (ops.concat([parts[at] for at in order]) for parts in pieces)
     states, _, cell = Recurrence.apply(mode, given, hidden, cell, weight, bias, None)
     return states, cell
 
@@ -151,9 +150,9 @@ def _enter(kind: str) -> None:
         layout: Literal[0, 1] = 0,
         linear_before_reset: int = 1,
     ) -> list[Tensor]:
-        x, hidden, cell = (it.transpose(0, 1) if layout and it is not None else it for it in (
-            x, hidden, cell
-        ))  # fmt: skip
+        if layout:
+            x = x.transpose(0, 1)
+            hidden, cell = (None if it is None else it.transpose(0, 1) for it in (hidden, cell))
         sides = (False, True) if direction == "bidirectional" else (direction == "reverse",)
         count, x = len(_USUAL[kind]), x.to(w.dtype)
         names = activations or _USUAL[kind] * len(sides)
@@ -174,7 +173,7 @@ def _enter(kind: str) -> None:
             if known is None or sees is not None or clip is not None or any(unusual):
                 states, last_cell = _stepwise(layer, *state)
             else:
-                states, last_cell = _as_one_node(*known, layer, *state)
+                states, last_cell = _as_one_node(known[0], known[1], layer, *state)
             if lengths is None:
                 last = states[-1]
             else:

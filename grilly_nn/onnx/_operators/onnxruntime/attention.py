@@ -103,7 +103,13 @@ def projected_attention(
     projected = x @ weight if bias is None else affine(x, weight, bias)
     query, key, value = projected.split(qkv_hidden_sizes or weight.shape[1] // 3, 2)
     result, *present = multi_head_attention(
-        *(query, key, value, None, padding, added, *(() if past is None else past)),
+        query,
+        key,
+        value,
+        padding=padding,
+        added=added,
+        past_key=None if past is None else past[0],
+        past_value=None if past is None else past[1],
         mask_filter_value=mask_filter_value,
         num_heads=num_heads,
         scale=scale,
