@@ -64,6 +64,8 @@ _SHIFTED = "Sub", "x", ("ReduceMax:peak", "x")
 _CENTRED = "Sub", "x", ("ReduceMean:mean", "x")
 _INVERSE = [("Div", 1, _deviation("x")), ("Reciprocal", _deviation("x"))]
 _ERF = "Add", ("Erf", [("Div", "x", math.sqrt(2)), ("Mul", "x", math.sqrt(0.5))]), 1.0
+_ATAN = "Atan", ("Div", "y", "x")
+_TURNED = "Where", ("Greater", "y", 0), ("Add", _ATAN, math.pi), ("Sub", _ATAN, math.pi)
 _PRODUCTS = "MatMul", "query", "keys"
 _SCORES = [("Div", _PRODUCTS, "divisor"), ("Mul", _PRODUCTS, "factor"), _PRODUCTS]
 _WEIGHTS = "Softmax:softmax", [("Add", _SCORES, "mask"), *_SCORES]
@@ -83,6 +85,7 @@ _PATTERNS: list[tuple[Any, Callable[[Found, Constants], Replacement]]] = [
         lambda *_: ("Gelu", "x", {}),
     ),
     (("Sub", _SHIFTED, ("Log", ("ReduceSum:total", ("Exp", _SHIFTED)))), _log_softmax),
+    (("Where", ("Less", "x", 0), _TURNED, _ATAN), lambda *_: ("grilly.Angle", "y x", {})),
     (("Add", ("MatMul", "a", "b"), "c"), lambda *_: ("grilly.Linear", "a b c", {})),
 ]
 
@@ -148,7 +151,7 @@ class _Matcher:
 def fuse(graph: Graph, constants: Constants) -> None:
     """Replaces the last step of each layer. The others are then read by nothing."""
     matcher = _Matcher(graph, constants)
-    roots = ("Add", "Div", "MatMul", "Mul", "Sub")
+    roots = ("Add", "Div", "MatMul", "Mul", "Sub", "Where")
     graph.steps = [
         matcher.replacement(it) if it.operator.name in roots else it for it in graph.steps
     ]

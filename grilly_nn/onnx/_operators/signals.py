@@ -49,6 +49,17 @@ def short_time_fourier(
     return fourier(frames, inverse=0, onesided=onesided)
 
 
+@operator("grilly.Angle")
+def angle(y: Tensor, x: Tensor) -> Tensor:
+    """`atan2` as PyTorch exports it, but that the origin gives zero and not NaN.
+
+    Vocoders take the phase of silent frames, where our transforms give exact zeros and
+    onnxruntime's leave rounding errors. One NaN there would spread to every sample.
+    """
+    turn = ops.atan(y / ops.where((x == 0) & (y == 0), 1, x))
+    return ops.where(x < 0, ops.where(y > 0, turn + math.pi, turn - math.pi), turn)
+
+
 @operator("MelWeightMatrix")
 def mel_filters(
     bands: int,

@@ -226,6 +226,21 @@ def test_pytorchs_attention_reaches_its_kernel(on_cpu):
     assert operators_of(module)[-1] == "grilly.Attention"
 
 
+def test_the_phase_of_silence_is_zero(on_cpu):
+    text = """graph (float[n] y, float[n] x) => (phase) <float zero = {0}, float pi = {3.1415927}> {
+        slope = Div (y, x)
+        turn = Atan (slope)
+        above = Greater (y, zero)
+        more = Add (turn, pi)
+        less = Sub (turn, pi)
+        turned = Where (above, more, less)
+        behind = Less (x, zero)
+        phase = Where (behind, turned, turn)
+    }"""
+    feed = {"y": np.float32([1, 1, -1, 0, 0, 2]), "x": np.float32([2, -2, -2, -1, 1, 0])}
+    assert check_model(parsed(text), feed)([0], [0]).tolist() == [0]
+
+
 def test_gradients_are_pytorchs(on_cpu, block):
     layer, model, feed = block
     module = nn.onnx.load(model)
