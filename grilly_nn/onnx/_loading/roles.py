@@ -56,12 +56,9 @@ def roles_of(graph: Graph, stored: Mapping[int, Stored]) -> dict[int, Role]:
         is_weight = is_initializer or (not has_initializers and slot in trained)
         # Others make an initializer of every epsilon and exponent.
         is_lone = sizes[slot] <= 1 and slot not in trained and not name.endswith(_WEIGHTS_NAMES)
-        if (
-            not is_weight
-            or is_lone
-            or slot in read
-            or DTYPES[tensor.data_type].kind not in FLOATING
-        ):
+        if slot in read:
+            roles[slot] = Role.CONSTANT
+        elif not is_weight or is_lone or DTYPES[tensor.data_type].kind not in FLOATING:
             roles[slot] = Role.CONSTANT if slot in small else Role.BUFFER
         else:
             roles[slot] = Role.BUFFER if slot in kept else Role.PARAMETER

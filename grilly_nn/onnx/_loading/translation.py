@@ -229,13 +229,15 @@ class Translation:
 
 def _checked_body(step: Step, graph: Graph, inputs: int) -> list[int]:
     """The body's outputs that stand for the node's."""
-    name = step.operator.name
-    inputs = {"If": 0, "Loop": max(inputs, 2)}.get(name, inputs - (ABSENT in step.inputs[:1]))
-    outputs = graph.outputs[name == "Loop" :]
-    least = (
-        inputs - 2 if name == "Loop" else inputs - step.attributes.get("num_scan_inputs", inputs)
-    )
-    if len(graph.inputs) != inputs or len(outputs) < max(len(step.outputs), least) or least < 0:
+    name, outputs, carried = step.operator.name, graph.outputs, 0
+    if name == "If":
+        inputs = 0
+    elif name == "Loop":
+        outputs, carried = outputs[1:], inputs - 2
+    elif name == "Scan":
+        inputs -= ABSENT in step.inputs[:1]  # the lengths of opset 8
+        carried = inputs - step.attributes["num_scan_inputs"]
+    if len(graph.inputs) != inputs or not 0 <= carried <= len(outputs) >= len(step.outputs):
         raise damaged(f"the node {step.label} and its graph differ in their numbers of values")
     return outputs
 

@@ -19,6 +19,8 @@ from onnx_support import (
     operators_of,
     parsed,
     reference,
+    single,
+    stored,
 )
 from support import vulkan_device
 
@@ -345,6 +347,11 @@ def test_replays_follow_inputs_and_weights(fused):
     assert grilly.stats()["host_ops"] == 0
     module.weight = nn.Parameter(nn.zeros(3), requires_grad=False)
     assert not run(x).any()
+
+
+def test_many_stored_sizes_are_known_to_a_replay(fused):
+    model, feed = single("Split", floats(70), stored([1] * 70), outputs=70)
+    assert_close(grilly.jit(nn.onnx.load(model))(**feed), reference(model, feed))
 
 
 def test_a_training_step_replays(fused):
