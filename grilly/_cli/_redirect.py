@@ -15,8 +15,6 @@ _NEVER_OWN = ("grilly", "grilly_nn", "numpy", "torch", "torchaudio", "torchvisio
 _INSTALLED = {"site-packages", "dist-packages"}
 # They only define layers over whichever `torch` they are given.
 _FOLLOW_THE_PROGRAM = ("einops.layers.torch", "einops._torch_specific")
-# It computes nothing, so PyTorch's own serves.
-_KEPT = "torch.utils.tensorboard"
 
 
 @functools.cache
@@ -61,7 +59,7 @@ class Redirection:
 
     def _twin_of(self, name: str, importer: Mapping[str, Any]) -> str | None:
         top, *rest = name.split(".")
-        if top not in self._twins or name.startswith(_KEPT):
+        if top not in self._twins:
             return None
         if top == "numpy" and any(part.startswith("_") for part in rest):
             return None

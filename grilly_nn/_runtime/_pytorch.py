@@ -1,4 +1,4 @@
-"""The real PyTorch, where a library that the program uses has imported it. Grilly never does."""
+"""The real PyTorch, where a library that the program uses has imported it."""
 
 import sys
 from typing import Any

@@ -48,6 +48,11 @@ synchronize = _for_a_gpu(grilly.synchronize)
 
 
 class _OnGpu(TensorType):
+    """`FloatTensor` and its like, for tensors on a GPU."""
+
+    def __instancecheck__(self, value: Any) -> bool:
+        return super().__instancecheck__(value) and value.is_cuda
+
     def __call__(self, *args: Any, device: Any = "cuda") -> Any:
         return super().__call__(*args, device=device)
 
