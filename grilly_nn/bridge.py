@@ -5,12 +5,12 @@
 
 import functools
 import inspect
-import sys
 import threading
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+import grilly.array as xp
 from grilly_nn._runtime import _devices, _dtypes, _generators, _pytorch
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd import is_grad_enabled
@@ -37,7 +37,6 @@ _LIBRARIES = (
 _CALLERS = ("Compose", "Lambda", "RandomApply", "RandomChoice", "RandomOrder", "Transform")
 # These save what they are given, so they need no gradient.
 _SINKS = ("save", "write", "add_", "make_grid", "to_pil_image", "ToPILImage", "draw_")
-_ADVICE = "for a model of PyTorch's own, use the device in grilly_nn.torch_device"
 
 
 class _Depth(threading.local):
@@ -53,12 +52,14 @@ def _for_pytorch(name: str, value: Any) -> Any:
         return getattr(_pytorch.loaded(), value.name)
     if isinstance(value, _devices.device):
         return "cpu"
+    if type(value) is xp.ndarray:
+        return xp.asnumpy(value)[()]
     if not isinstance(value, Tensor):
         return value
     if value.requires_grad and is_grad_enabled() and not name.startswith(_SINKS):
         raise RuntimeError(
             f"{name} runs on the real PyTorch, through which no gradient flows; pass"
-            f" tensor.detach(), or {_ADVICE}"
+            f" tensor.detach(), or {_pytorch.ADVICE}"
         )
     return _pytorch.tensor_of(value.numpy(force=True))
 
@@ -68,7 +69,7 @@ def _from_pytorch(name: str, value: Any) -> Any:
     if type(value) is not _pytorch.loaded().Tensor:
         return value
     if value.requires_grad and is_grad_enabled():
-        raise RuntimeError(f"{name} has parameters of the real PyTorch; {_ADVICE}")
+        raise RuntimeError(f"{name} has parameters of the real PyTorch; {_pytorch.ADVICE}")
     return adopted(value)
 
 
@@ -88,6 +89,23 @@ def _bridged(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
+class _Function:
+    """A library's function, bridged. It equals the original, which may be a key in a table."""
+
+    def __init__(self, name: str, function: Callable[..., Any]) -> None:
+        functools.update_wrapper(self, function)
+        self._call, self._original = _bridged(name, function), function
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._call(*args, **kwargs)
+
+    def __eq__(self, other: object) -> bool:
+        return getattr(other, "_original", other) is self._original
+
+    def __hash__(self) -> int:
+        return hash(self._original)
+
+
 def _has_calls(value: Any) -> bool:
     return inspect.isclass(value) and any("__call__" in vars(base) for base in value.__mro__)
 
@@ -98,7 +116,7 @@ def _connect_library(module: ModuleType) -> None:
         if name.startswith("_") or not str(getattr(value, "__module__", "")).startswith(library):
             continue
         if inspect.isfunction(value):
-            setattr(module, name, _bridged(name, value))
+            setattr(module, name, _Function(name, value))
         elif "transforms" in module.__name__ and name not in _CALLERS and _has_calls(value):
             _connect_methods(value, name, "__init__", "__call__")
 
@@ -115,31 +133,50 @@ def _torch_function(
     return _bridged(name, function)(*args, **(kwargs or {}))
 
 
+def _names_ours(*args: Any, **options: Any) -> bool:
+    """Whether the arguments of `to` are a program's."""
+    given = *args, *options.values()
+    is_named = any(isinstance(it, str) and it.startswith(("cuda", "mps", "xpu")) for it in given)
+    is_ours = any(
+        isinstance(it, Tensor | _devices.device) or type(it) is _dtypes.dtype for it in given
+    )
+    return is_ours or (is_named and not _depth.is_inside)
+
+
+def _staying(module: Any) -> Any:
+    _pytorch.refuse_model(module)
+    return module
+
+
+def _connect_moves(cls: Any, moved: Callable[..., Any]) -> None:
+    theirs = cls.to
+
+    @functools.wraps(theirs)
+    def to(self: Any, *args: Any, **options: Any) -> Any:
+        return (moved if _names_ours(*args, **options) else theirs)(self, *args, **options)
+
+    cls.to = to
+    cls.cuda = lambda self, device=None, **_: moved(self, "cuda" if device is None else device)
+
+
 def _connect_pytorch(torch: Any) -> None:
+    _pytorch.is_bridged = True
     Tensor.__torch_function__ = classmethod(_torch_function)  # type: ignore[attr-defined]
-    to, cuda = torch.Tensor.to, torch.Tensor.cuda
-
-    def is_ours(given: Any) -> bool:
-        if isinstance(given, str) and not _depth.is_inside:
-            return isinstance(given, _devices.device) or given.startswith(("cuda", "mps"))
-        return isinstance(given, Tensor) or type(given) is _dtypes.dtype
-
-    @functools.wraps(to)
-    def moved(self: Any, *args: Any, **options: Any) -> Any:
-        if any(map(is_ours, (*args, *options.values()))):
-            return _leaving(self).to(*args, **options)
-        return to(self, *args, **options)
-
-    torch.Tensor.to = moved
-    torch.Tensor.cuda = functools.wraps(cuda)(lambda x, *a, **k: _leaving(x).cuda(*a, **k))
+    _connect_moves(torch.Tensor, lambda x, *args, **options: adopted(x).to(*args, **options))
+    _connect_moves(torch.nn.Module, lambda module, *args, **options: _staying(module))
+    # PyTorch would read a short index tensor as a tuple of indices.
+    read, as_theirs = torch.Tensor.__getitem__, functools.partial(_for_pytorch, "indexing")
+    torch.Tensor.__getitem__ = lambda x, key: read(x, changed(as_theirs, key))
     _generators.followers.append(torch.default_generator.manual_seed)
     torch.default_generator.manual_seed(_generators.initial_seed())
 
 
-def _leaving(tensor: Any) -> Any:
-    if isinstance(tensor, _pytorch.loaded().nn.Parameter):
-        raise RuntimeError(f"a module of the real PyTorch cannot move to this device; {_ADVICE}")
-    return adopted(tensor)
+def _connect_pillow(module: Any) -> None:
+    def fromarray(obj: Any, *args: Any, **options: Any) -> Any:
+        return theirs(xp.asnumpy(obj) if type(obj) is xp.ndarray else obj, *args, **options)
+
+    theirs = module.fromarray
+    module.fromarray = functools.wraps(theirs)(fromarray)
 
 
 def _connect_tensorboard(module: Any) -> None:
@@ -153,10 +190,14 @@ def connect() -> None:
 
     The functions and transforms of torchvision, torchaudio and `safetensors.torch` then take and
     give this package's tensors. PyTorch's own tensors become such by `to(device)` or `cuda()`, and
-    `manual_seed` seeds PyTorch too.
+    `manual_seed` seeds PyTorch too. Pillow's `fromarray` takes Grilly's arrays.
     """
-    special = {"torch": _connect_pytorch, "torch.utils.tensorboard": _connect_tensorboard}
-    for name in (*special, *_LIBRARIES) if _pytorch.loaded() else ():
-        if name in sys.modules and name not in _connected:
+    special = {
+        "PIL.Image": _connect_pillow,
+        "torch": _connect_pytorch,
+        "torch.utils.tensorboard": _connect_tensorboard,
+    }
+    for name in (*special, *_LIBRARIES):
+        if name not in _connected and (module := _pytorch.loaded(name)):
             _connected.add(name)
-            special.get(name, _connect_library)(sys.modules[name])
+            special.get(name, _connect_library)(module)

@@ -62,7 +62,8 @@ def _run_program(parser: argparse.ArgumentParser, options: argparse.Namespace) -
     words = [*(options.module or ()), *options.program]
     if not words:
         parser.error("name a script, or a module with -m")
-    return _run.run(words[0], words[1:], options.module is not None, options.torch, options.own)
+    libraries = ["numpy"] * (not options.keep_numpy) + ["torch"] * options.torch
+    return _run.run(words[0], words[1:], options.module is not None, libraries, options.own)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -80,9 +81,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     run = commands.add_parser(
         "run",
         help="run a NumPy program unchanged, with its own imports of numpy redirected",
-        usage="%(prog)s [--torch] [--own PACKAGE] (SCRIPT | -m MODULE) [ARGUMENT ...]",
+        usage="%(prog)s [OPTION ...] (SCRIPT | -m MODULE) [ARGUMENT ...]",
         description="Afterwards it prints which operations fell back and what was transferred.",
     )
+    run.add_argument("--keep-numpy", action="store_true", help="leave it the real numpy")
     run.add_argument("--torch", action="store_true", help="also give it grilly_nn for torch")
     run.add_argument(
         "--own", action="append", default=[], metavar="PACKAGE", help="redirect it too"

@@ -10,6 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+_TWINS = {"numpy": "grilly.array", "torch": "grilly_nn"}
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
 _NEVER_OWN = ("grilly", "grilly_nn", "numpy", "torch", "torchaudio", "torchvision")
 _INSTALLED = {"site-packages", "dist-packages"}
@@ -32,11 +33,11 @@ class Redirection:
     A model cannot mix two kinds of tensor, so for PyTorch those of any other checkout count too.
     """
 
-    def __init__(self, folder: Path, packages: Sequence[str], torch: bool) -> None:
+    def __init__(self, folder: Path, packages: Sequence[str], libraries: Sequence[str]) -> None:
         self._folder, self._packages = folder.resolve(), {"__main__", *packages}
         self._import, self._import_module = builtins.__import__, importlib.import_module
-        self._twins = {"numpy": "grilly.array"} | ({"torch": "grilly_nn"} if torch else {})
-        self._bridge = importlib.import_module("grilly_nn.bridge") if torch else None
+        self._twins = {name: _TWINS[name] for name in libraries}
+        self._bridge = importlib.import_module("grilly_nn.bridge") if "torch" in libraries else None
 
     def install(self) -> None:
         builtins.__import__ = self._statement
@@ -67,7 +68,7 @@ class Redirection:
 
     def _connect_libraries(self, importer: Mapping[str, Any]) -> None:
         """Once an import of the program's has ended, whatever it loaded is complete."""
-        if self._bridge and "torch" in sys.modules and self._is_own(importer, "torch"):
+        if self._bridge and self._is_own(importer, "torch"):
             self._bridge.connect()
 
     def _statement(

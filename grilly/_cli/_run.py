@@ -60,7 +60,7 @@ def run(
     program: str,
     arguments: Sequence[str],
     as_module: bool,
-    torch: bool = False,
+    libraries: Sequence[str] = ("numpy",),
     own: Sequence[str] = (),
 ) -> int:
     """Runs a script or module as `python` would, and returns the exit status."""
@@ -73,7 +73,7 @@ def run(
     if not sys.flags.safe_path:
         sys.path[0] = str(folder)
     packages = [*own, program.partition(".")[0]] if as_module else own
-    _redirect.Redirection(folder, packages, torch).install()
+    _redirect.Redirection(folder, packages, libraries).install()
     _sharing.for_script.never_transfers = True
     _fallback.stands_for_numpy = True
     atexit.register(_report)

@@ -7,6 +7,10 @@ import numpy as np
 
 from grilly_nn._runtime._dtypes import bfloat16
 
+ADVICE = "for a model of PyTorch's own, use the device in grilly_nn.torch_device"
+# Whether `grilly_nn.bridge` has connected it, so that a program may take its modules for ours.
+is_bridged = False
+
 
 def loaded(name: str = "torch") -> Any:
     """One of its modules, or None."""
@@ -17,6 +21,12 @@ def loaded(name: str = "torch") -> Any:
 
 def is_its_tensor(value: Any) -> bool:
     return isinstance(value, getattr(loaded(), "Tensor", ()))
+
+
+def refuse_model(value: Any) -> None:
+    """Raises for one of its modules that has weights, which would be neither trained nor saved."""
+    if isinstance(value, loaded().nn.Module) and next(value.parameters(), None) is not None:
+        raise TypeError(f"this {type(value).__name__} is a module of the real PyTorch; {ADVICE}")
 
 
 def values_of(tensor: Any) -> np.ndarray[Any, Any]:

@@ -15,12 +15,12 @@ from grilly_nn.cuda._timing import Event
 
 __all__ = [
     "BoolTensor", "ByteTensor", "DoubleTensor", "Event", "FloatTensor", "HalfTensor", "IntTensor",
-    "LongTensor", "amp", "current_device", "device", "device_count", "empty_cache",
-    "get_device_capability", "get_device_name", "get_device_properties", "get_rng_state",
-    "get_rng_state_all", "is_available", "is_bf16_supported", "manual_seed", "manual_seed_all",
-    "max_memory_allocated", "mem_get_info", "memory_allocated", "memory_reserved",
-    "reset_max_memory_allocated", "reset_peak_memory_stats", "set_device", "set_rng_state",
-    "set_rng_state_all", "synchronize",
+    "LongTensor", "OutOfMemoryError", "amp", "current_device", "device", "device_count",
+    "empty_cache", "get_device_capability", "get_device_name", "get_device_properties",
+    "get_rng_state", "get_rng_state_all", "is_available", "is_bf16_supported", "manual_seed",
+    "manual_seed_all", "max_memory_allocated", "max_memory_reserved", "mem_get_info",
+    "memory_allocated", "memory_reserved", "reset_max_memory_allocated", "reset_peak_memory_stats",
+    "set_device", "set_rng_state", "set_rng_state_all", "synchronize",
 ]  # fmt: skip
 
 _Result = TypeVar("_Result")
@@ -36,6 +36,7 @@ def _for_a_gpu(function: Callable[..., _Result]) -> Callable[..., _Result]:
     return call
 
 
+OutOfMemoryError = MemoryError
 manual_seed_all = manual_seed
 empty_cache = grilly.empty_cache
 max_memory_allocated = _for_a_gpu(grilly.max_memory_allocated)
@@ -121,3 +122,8 @@ def get_rng_state_all() -> list[dict[str, Any]]:
 def set_rng_state_all(new_states: list[dict[str, Any]]) -> None:
     """Returns to a state from `get_rng_state_all`."""
     set_rng_state(new_states[0])
+
+
+def max_memory_reserved(device: Any = None) -> int:
+    """A lower bound: the larger of `memory_reserved` and `max_memory_allocated`."""
+    return max(memory_reserved(device), max_memory_allocated(device))

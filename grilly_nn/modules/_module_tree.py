@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, Self
 
+from grilly_nn._runtime import _pytorch
 from grilly_nn._runtime._journal import current_journal
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.tensor import Parameter, Tensor
@@ -79,6 +80,8 @@ class ModuleTree:
         if not name or "." in name:
             raise KeyError(f"a name cannot be empty or contain a dot: {name!r}")
         if value is not None and not isinstance(value, kind):
+            if _pytorch.is_bridged:
+                _pytorch.refuse_model(value)
             wanted = "Module" if kind is ModuleTree else kind.__name__
             raise TypeError(
                 f"cannot assign {type(value).__name__} to {name!r}: expected a {wanted} or None"
@@ -129,6 +132,8 @@ class ModuleTree:
         else:
             if isinstance(value, _SETTINGS):
                 self._note_setting(name, value)
+            elif _pytorch.is_bridged:
+                _pytorch.refuse_model(value)
             super().__setattr__(name, value)
             return
         if name not in own.get(registry, ()):

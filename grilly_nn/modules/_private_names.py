@@ -7,6 +7,7 @@ from grilly_nn.modules._convolution import _Filters
 from grilly_nn.modules._linear import Linear
 from grilly_nn.modules._loss import _Loss, _WeightedLoss
 from grilly_nn.modules._normalization import _BatchNorm, _ChannelNorm, _InstanceNorm
+from grilly_nn.modules._recurrent import _Layers
 
 
 def _ntuple(count: int, name: str = "parse") -> Callable[[Any], tuple[Any, ...]]:
@@ -20,6 +21,7 @@ def consume_prefix_in_state_dict_if_present(state_dict: dict[str, Any], prefix: 
 
 NAMES = {
     "NonDynamicallyQuantizableLinear": Linear,
+    "RNNBase": _Layers,
     "_BatchNorm": _BatchNorm,
     "_ConvNd": _Filters,
     "_InstanceNorm": _InstanceNorm,

@@ -7,6 +7,7 @@ from typing import Any
 
 import grilly.array as xp
 import grilly_nn.optim._state_dict as _state_dict
+from grilly_nn._runtime import _pytorch
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.autograd._recorded_grad import clear_gradients
@@ -56,7 +57,9 @@ class Optimizer:
         taken = self._parameter_ids()
         for _, parameter in named:
             if not isinstance(parameter, Tensor):
-                raise TypeError(f"an optimizer optimizes tensors, not {type(parameter).__name__}")
+                hint = f"; {_pytorch.ADVICE}" if _pytorch.is_its_tensor(parameter) else ""
+                kind = type(parameter).__name__
+                raise TypeError(f"an optimizer optimizes Grilly's tensors, not this {kind}{hint}")
             if not parameter.is_leaf:
                 raise ValueError("can't optimize a non-leaf Tensor")
             if id(parameter) in taken:

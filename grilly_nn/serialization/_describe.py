@@ -9,7 +9,7 @@ import math
 import pathlib
 import re
 import struct
-from collections import OrderedDict
+from collections import Counter, OrderedDict, defaultdict, deque
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from grilly_nn._runtime._dtypes import dtype
 from grilly_nn._tensor.tensor import Parameter, Tensor
 from grilly_nn.autograd._tensor import Size
 from grilly_nn.serialization._classes import Names, is_its_attributes, is_module, is_record
-from grilly_nn.serialization._format import DEEPEST_NESTING, DTYPES, Data
+from grilly_nn.serialization._format import DEEPEST_NESTING, DTYPES, FACTORIES, Data
 from grilly_nn.serialization._legacy import DottedDict
 
 _SEQUENCES: dict[type, str] = {list: "list", tuple: "tuple", Size: "size"}
@@ -119,6 +119,18 @@ class Describer:
             return str(value)
         if kind in (set, frozenset):
             return [kind.__name__, *(self.describe(item, (*path, "item")) for item in value)]
+        if kind is range:
+            return ["range", *map(self.describe, (value.start, value.stop, value.step))]
+        if kind is deque:
+            return ["deque", value.maxlen, self._contents(tuple(value), path)]
+        if kind is Counter:
+            return ["counter", *self._contents(dict(value), path)[1:]]
+        if kind is defaultdict and value.default_factory in FACTORIES.values():
+            return [
+                "default_dict",
+                value.default_factory.__name__,
+                *self._contents(dict(value), path)[1:],
+            ]
         if inspect.isfunction(value) and (name := self._names.of(value)):
             return ["function", name]
         if is_its_attributes(kind) and (self._is_in_module or is_module(value) or is_record(kind)):

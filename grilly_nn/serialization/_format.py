@@ -23,6 +23,9 @@ DTYPES = {
     "F16": "float16", "BF16": "bfloat16", "F32": "float32", "F64": "float64", "C64": "complex64",
 }  # fmt: skip
 
+# What a `defaultdict` may make.
+FACTORIES = {kind.__name__: kind for kind in (dict, float, int, list, set)}
+
 Data = NDArray[Any]
 
 

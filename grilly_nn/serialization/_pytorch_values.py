@@ -1,7 +1,7 @@
 """What the names in PyTorch's pickles stand for: the allow-list, with this package's own code."""
 
 import pathlib
-from collections import OrderedDict, defaultdict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from grilly_nn._runtime._dtypes import DESCRIBED, INEXACT, as_dtype, dtype
 from grilly_nn._tensor.tensor import Parameter, Tensor
 from grilly_nn.autograd._tensor import Size
 from grilly_nn.serialization._classes import Names, is_its_attributes
-from grilly_nn.serialization._format import Data
+from grilly_nn.serialization._format import FACTORIES, Data
 from grilly_nn.serialization._pickle import Budget
 from grilly_nn.serialization._reader import MOST_AXES, Damaged, Unreadable, is_size
 from grilly_nn.serialization._rebuild import Placer
@@ -35,7 +35,7 @@ _RENAMED = {
     "pathlib._local": "pathlib",
     "torch.cuda": "torch",
 }
-_FACTORIES = {f"builtins.{it.__name__}": it for it in (dict, float, int, list, set)}
+_FACTORIES = {f"builtins.{name}": kind for name, kind in FACTORIES.items()}
 _FACTORIES["builtins.long"] = int
 
 
@@ -117,7 +117,7 @@ class Values:
             "builtins.complex": lambda real, imag: complex(float(real), float(imag)),
             "builtins.frozenset": lambda items=(): frozenset(self._keys(items)),
             "builtins.set": lambda items=(): set(self._keys(items)),
-            "collections.Counter": lambda counts: dict(self._pairs(counts)),
+            "collections.Counter": lambda counts: Counter(dict(self._pairs(counts))),
             "collections.OrderedDict": lambda pairs=(): OrderedDict(self._pairs(pairs)),
             "collections.defaultdict": lambda name=None: defaultdict(_FACTORIES.get(_dotted(name))),
             "numpy._core.multiarray._reconstruct": lambda *_: self._to_fill(np.empty(0)),

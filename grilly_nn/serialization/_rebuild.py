@@ -2,7 +2,7 @@
 
 import pathlib
 import struct
-from collections import OrderedDict
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable
 from typing import Any
 
@@ -14,8 +14,8 @@ from grilly_nn._runtime._dtypes import DESCRIBED, INEXACT
 from grilly_nn._tensor.tensor import Parameter, Tensor
 from grilly_nn.autograd._tensor import Size
 from grilly_nn.serialization._classes import Names
-from grilly_nn.serialization._format import DEEPEST_NESTING, Data
-from grilly_nn.serialization._reader import Damaged
+from grilly_nn.serialization._format import DEEPEST_NESTING, FACTORIES, Data
+from grilly_nn.serialization._reader import Damaged, is_size
 
 # From data, the name of the device that it was saved from, and whether that was the default.
 Placer = Callable[[Data, str, bool], xp.ndarray]
@@ -97,6 +97,13 @@ class Rebuilder:
                 return self._noted(_MAPPINGS[tag]([self._pair(it, depth + 1) for it in pairs]))
             case [str(tag), *items] if tag in _SETS:
                 return _SETS[tag](self._key(it, depth + 1) for it in items)
+            case ["deque", None | int() as most, ["tuple", *_] as items] if is_size(most or 0):
+                return deque(self._value(items, depth), most)
+            case ["counter", *pairs]:
+                return self._noted(Counter(dict(self._pair(it, depth + 1) for it in pairs)))
+            case ["default_dict", str(name), *pairs] if name in FACTORIES:
+                items = [self._pair(it, depth + 1) for it in pairs]
+                return self._noted(defaultdict(FACTORIES[name], items))
             case ["path", str() | ["str", _] as text]:
                 return pathlib.Path(self._value(text, depth))
             case ["function", str(name)]:
@@ -145,10 +152,12 @@ def _scalar(described: Any) -> Any:
                 return bytes.fromhex(encoded).decode(errors="surrogatepass")
             case ["dtype" | "numpy_dtype" as tag, str(name)] if name in _DTYPES:
                 return DESCRIBED[_DTYPES[name]] if tag == "dtype" else _DTYPES[name]
+            case ["range", _, _, _]:
+                return range(*(x if isinstance(x, int) else _scalar(x) for x in described[1:]))
             case ["device", "cpu" | "cuda" as kind]:
                 return _devices.device("cpu" if kind == "cpu" else None)
             case ["complex", float() | ["float", _] as real, float() | ["float", _] as imag]:
                 return complex(*(x if isinstance(x, float) else _scalar(x) for x in (real, imag)))
-    except (ValueError, struct.error):
+    except (TypeError, ValueError, struct.error):
         pass
     raise Damaged("its description has an unknown kind of value")

@@ -81,6 +81,15 @@ def test_libraries_keep_pytorch_and_their_tensors_cross(tmp_path):
         safetensors.torch.save_file({"x": x.bfloat16()}, "x.safetensors")
         again = safetensors.torch.load_file("x.safetensors")["x"]
         print(type(again) is torch.Tensor, again.dtype, library.doubled(again).tolist())
+        import numpy as np
+        from PIL import Image
+        assert Image.fromarray(np.zeros((2, 3), np.uint8)).size == (3, 2)
+        order = library.torch.arange(3)
+        assert order[torch.tensor([2, 0])].tolist() == [2, 0] and len(torch.ones(3)[order]) == 3
+        try:
+            torch.nn.Module().backbone = library.torch.nn.Linear(1, 1)
+        except TypeError as error:
+            print(str(error).partition(";")[0])
         Negate()(x.requires_grad_())
     """
     files = {
@@ -90,7 +99,9 @@ def test_libraries_keep_pytorch_and_their_tensors_cross(tmp_path):
         "env/site-packages/torchvision/transforms.py": transforms,
     }
     done = run(tmp_path, files, *RUN_TORCH, "main.py")
-    assert done.stdout == "True bfloat16 [2.0, 2.0]\n", done.stderr
+    assert (
+        done.stdout == "True bfloat16 [2.0, 2.0]\nthis Linear is a module of the real PyTorch\n"
+    ), done.stderr
     assert "Negate runs on the real PyTorch, through which no gradient flows" in done.stderr
 
 
@@ -100,13 +111,15 @@ def test_whose_imports_are_redirected(tmp_path):
         sys.path += ["checkout", "target"]
         import torch, package.part, installed, named, targeted
         print(*(it.torch.__name__ for it in (package.part, named, installed, targeted)))
+        import numpy
+        assert (numpy.__name__ == "numpy") == (torch.__name__ == "grilly_nn")
     """
     users = "checkout/package/part", "target/targeted", "env/site-packages/installed"
     files = {f"{path}.py": "import torch" for path in (*users, "env/site-packages/named")}
     files |= {"run/main.py": script, "target/a.dist-info/A": ""}
     files["env/site-packages/torch.py"] = "__name__ = 'theirs'"
-    done = run(tmp_path, files, *RUN_TORCH, "--own", "named", "run/main.py")
-    assert done.stdout == "grilly_nn grilly_nn theirs theirs\n", done.stderr
+    done = run(tmp_path, files, *RUN_TORCH, "--keep-numpy", "--own", "named", "run/main.py")
+    assert (done.returncode, done.stdout) == (0, "grilly_nn grilly_nn theirs theirs\n"), done.stderr
     assert (
         run(tmp_path, files, "-m", "grilly", "run", "run/main.py").stdout.split() == ["theirs"] * 4
     )

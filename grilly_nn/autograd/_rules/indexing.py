@@ -7,6 +7,7 @@ import numpy as np
 
 import grilly.array as xp
 from grilly.array import fused
+from grilly_nn._runtime import _pytorch
 from grilly_nn._runtime._dtypes import HALVES, float32
 from grilly_nn.autograd._composition import defines
 from grilly_nn.autograd._graph import Group
@@ -32,6 +33,8 @@ def _read_item(item: Any) -> Any:
     if isinstance(item, list | tuple | range | np.ndarray | bool | np.bool_):
         # A copy on the host, since the caller may change its own, and the device is not known here.
         return np.array(item, dtype=None if np.size(item) else np.int64)
+    if _pytorch.is_its_tensor(item):
+        return np.array(_pytorch.values_of(item))
     raise IndexError(f"{type(item).__name__} cannot index a tensor")
 
 

@@ -6,7 +6,7 @@ import json
 import os
 import struct
 import tracemalloc
-from collections import OrderedDict, defaultdict
+from collections import Counter, OrderedDict, defaultdict, deque
 from pathlib import Path
 
 import numpy as np
@@ -170,7 +170,7 @@ def test_a_failure_leaves_the_old_file_whole(fused, tmp_path, monkeypatch):
     for unsavable in (
         nn.optim.SGD([nn.ones(1)]),
         lambda: 0,
-        defaultdict(int),
+        defaultdict(print),
         np.array(["a"]),
         np.array([None]),
     ):
@@ -243,6 +243,7 @@ def test_no_flipped_bit_or_truncation_changes_what_is_loaded(fused):
 
 WORDS = (
     "x list dict size object tensor array numpy bytes numpy_scalar int float complex str cpu F32"
+    " counter default_dict deque range tuple"
     " set path function instance same_instance dtype device int8 argparse.Namespace grilly_nn.ReLU"
 )
 JSON = st.recursive(
@@ -326,7 +327,9 @@ def of_version_3():
     for parameter in model.parameters():
         nn.init.constant_(parameter, 0.5)
     settings = argparse.Namespace(dtype=nn.bfloat16, numpys=np.dtype("int8"), out=Path("runs/a"))
-    return model, settings, {1, (2, "a")}, frozenset("a"), nn.device("cpu")
+    history = defaultdict(list, loss=[1.0])
+    containers = {1, (2, "a")}, frozenset("a"), Counter("aab"), deque([1], 3), range(1, 2**60, 2)
+    return model, settings, history, history, history["loss"], *containers, nn.device("cpu")
 
 
 def test_modules_and_settings_come_back(relaxed):
@@ -334,6 +337,8 @@ def test_modules_and_settings_come_back(relaxed):
     fixture = FIXTURE.with_name("checkpoint-version-3.safetensors")
     for found, *others in (through_a_file(of_version_3()), nn.load(fixture)):
         assert others == rest and others[0].dtype is nn.bfloat16
+        assert list(map(type, others)) == list(map(type, rest)) and others[1] is others[2]
+        assert others[1]["loss"] is others[3] and others[1]["new"] == []
         assert repr(found) == repr(model) and found[3] is found[0] and not found[1].training
         assert found.activation is nn.functional.gelu
         assert_close(found(nn.ones(1, 2)), model(nn.ones(1, 2)))
