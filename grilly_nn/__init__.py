@@ -499,6 +499,7 @@ from grilly_nn.autograd._modes import (
 from grilly_nn.autograd._tensor import Size, Variable
 from grilly_nn.compiler import compile
 from grilly_nn.data import DataLoader, Dataset, TensorDataset
+from grilly_nn.func import vmap
 from grilly_nn.functional import (
     adaptive_avg_pool1d,
     avg_pool1d,
@@ -829,8 +830,8 @@ __all__ = [
     "triu", "triu_indices", "true_divide", "trunc", "uint8", "uint16", "uint32", "uint64", "unbind",
     "unbind_copy", "unflatten", "unfold_copy", "unique", "unique_consecutive", "unravel_index",
     "unsafe_chunk", "unsafe_split", "unsqueeze", "unsqueeze_copy", "use_deterministic_algorithms",
-    "utils", "var", "var_mean", "vdot", "view_as_complex", "view_as_real", "view_copy", "vsplit",
-    "vstack", "where", "xlogy", "zero_", "zeros", "zeros_like",
+    "utils", "var", "var_mean", "vdot", "view_as_complex", "view_as_real", "view_copy", "vmap",
+    "vsplit", "vstack", "where", "xlogy", "zero_", "zeros", "zeros_like",
 ]  # fmt: skip
 
 _register_old_paths()

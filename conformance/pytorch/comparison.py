@@ -86,4 +86,4 @@ def difference(
 
 def has_values(expected: Outcome, info: Any) -> bool:
     """Whether it is neither random nor uninitialised. Otherwise only shapes and dtypes count."""
-    return not (expected.is_drawn or getattr(info, "has_nondeterministic_output", False))
+    return not (expected.is_drawn or "empty" in info.name)

@@ -17,6 +17,8 @@ class _State(threading.local):
     grad_enabled = True
     inference = False
     autocast_dtype: DType | None = None
+    # Each hears of a tensor that is read as Python's numbers. Observers hear only of fractions.
+    readers: tuple[Callable[[Any], None], ...] = ()
     # While set, it is given each array that backward will need, and returns what to keep instead.
     packer: Callable[[Any], Any] | None = None
 

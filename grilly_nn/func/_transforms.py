@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import grilly
 import grilly.array as xp
 from grilly_nn._runtime._dtypes import FLOATING
+from grilly_nn.autograd._graph import is_recorded
 from grilly_nn.autograd._tensor import Array, Tensor
 from grilly_nn.autograd._trees import leaves, mapped, rebuilt
 from grilly_nn.func._pullbacks import Pullback
@@ -182,3 +183,30 @@ def detach(x: Tree) -> Tree:
     with grilly.observe(None):
         result: Tree = mapped(constant, x)
     return result
+
+
+def jvp(func: Function, primals: Any, tangents: Any, *, has_aux: bool = False) -> tuple[Any, ...]:
+    """`(output, slope)` of `func(*primals)` along `tangents`, and then `aux` if `has_aux`.
+
+    The slope is the pullback of the pullback, so `func` needs a second derivative.
+    """
+    if not isinstance(primals, tuple) or not isinstance(tangents, tuple):
+        raise TypeError("jvp: the primals and the tangents must be tuples")
+    output, pullback, *aux = vjp(func, *primals, has_aux=has_aux)
+    zeros = mapped(lambda x: x.__array_namespace__().zeros_like(x), output)
+    slope = vjp(pullback, zeros)[1](tangents)[0]
+    if any(isinstance(x, Tensor) for x in leaves(slope)) and not is_recorded(
+        *leaves((output, tangents))
+    ):
+        slope = detach(slope)  # only the pullback's own leaves keep it in the graph
+    return output, slope, *aux
+
+
+def jacfwd(func: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+    """The same Jacobian as `jacrev`, and by the same passes."""
+    return jacrev(func, argnums, has_aux=has_aux)
+
+
+def hessian(func: Function, argnums: Argnums = 0) -> Function:
+    """A function that gives the second derivatives of `func`."""
+    return jacrev(jacrev(func, argnums), argnums)

@@ -110,7 +110,7 @@ def one_hot(tensor: Any, num_classes: int = -1) -> Tensor:
     if num_classes == -1:
         if indices.size == 0:
             raise RuntimeError("one_hot: num_classes is needed for an empty tensor")
-        num_classes = max(int(xp.max(indices)) + 1, 1)
+        num_classes = max(int(Tensor(indices).max()) + 1, 1)
     if num_classes < 1:
         raise RuntimeError(f"one_hot: num_classes must be positive, not {num_classes}")
     classes = xp.arange(num_classes, device=indices.device)

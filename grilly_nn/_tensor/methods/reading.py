@@ -9,21 +9,27 @@ import numpy as np
 
 import grilly.array as xp
 from grilly_nn._tensor.methods.describing import Describing
+from grilly_nn.autograd._modes import state
 from grilly_nn.autograd._primitive import ops
 
 
 class Reading(Describing):
     __slots__ = ()
 
+    def _read(self) -> xp.ndarray:
+        for reader in state.readers:
+            reader(self.array)
+        return self.array
+
     def item(self) -> Any:
         """The only element as a Python scalar. Waits for the device."""
         if self.array.size != 1:
             raise RuntimeError(f"a tensor of shape {self.shape} is not one number")
-        return self.array.item()
+        return self._read().item()
 
     def tolist(self) -> Any:
         """The elements as nested lists. Waits for the device."""
-        return self.array.tolist()
+        return self._read().tolist()
 
     def numpy(self: Any, *, force: bool = False) -> np.ndarray[Any, Any]:
         """A NumPy array that shares the elements. Waits for the device.
@@ -57,7 +63,7 @@ class Reading(Describing):
         # A ValueError, as in PyTorch: matplotlib catches it to tell a row from a number.
         if self.array.size != 1:
             raise ValueError(f"a tensor of shape {self.shape} is not one number")
-        return self.array.item()
+        return self._read().item()
 
     def __int__(self) -> int:
         return int(self._number())

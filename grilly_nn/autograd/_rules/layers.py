@@ -13,22 +13,22 @@ from grilly_nn.autograd._tensor import Array
 Shape = tuple[int, ...]
 
 
-def _options(geometry: Any) -> dict[str, Any]:
+def options_of(geometry: Any) -> dict[str, Any]:
     return {name: getattr(geometry, name) for name in ("stride", "padding", "dilation", "groups")}
 
 
-def _convolved(x: Array, weight: Array, shape: Shape, geometry: Any, transposed: bool) -> Array:
+def convolved(x: Array, weight: Array, shape: Shape, geometry: Any, transposed: bool) -> Array:
     if transposed:
-        return fused.convolution_input_gradient(x, weight, shape[2:], **_options(geometry))
-    return fused.convolution(x, weight, **_options(geometry))
+        return fused.convolution_input_gradient(x, weight, shape[2:], **options_of(geometry))
+    return fused.convolution(x, weight, **options_of(geometry))
 
 
 def _weights(g: Array, x: Array, geometry: Any, transposed: bool) -> Array:
     pair = (x, g) if transposed else (g, x)
-    return fused.convolution_weight_gradient(*pair, geometry.kernel_size, **_options(geometry))
+    return fused.convolution_weight_gradient(*pair, geometry.kernel_size, **options_of(geometry))
 
 
-def _pooling(windows: Any, is_maximum: bool) -> fused.Pooling:
+def pooling_of(windows: Any, is_maximum: bool) -> fused.Pooling:
     if windows.adaptive:
         return fused.Pooling(output_size=windows.pooled_size)
     sizes = windows.kernel_size, windows.stride, windows.padding, windows.dilation
@@ -46,7 +46,7 @@ def _pooling(windows: Any, is_maximum: bool) -> fused.Pooling:
 
 def _pooled_again(g: Array, indices: Array | None, windows: Any) -> Array:
     if indices is None:
-        return fused.average_pool(g, _pooling(windows, False))
+        return fused.average_pool(g, pooling_of(windows, False))
     images, places = (xp.reshape(x, (*x.shape[:2], -1)) for x in (g, indices))
     return xp.reshape(xp.take_along_axis(images, places, -1), indices.shape)
 
@@ -63,7 +63,7 @@ def _scanned_back(g: Array, decay: Array, out: Array, backwards: bool) -> tuple[
 define(
     "convolve",
     "x weight bias shape geometry transposed",
-    x=lambda g, weight, x_shape, geometry, transposed: _convolved(
+    x=lambda g, weight, x_shape, geometry, transposed: convolved(
         g, weight, x_shape, geometry, not transposed
     ),
     weight=_weights,
@@ -72,21 +72,21 @@ define(
 define(
     "convolution_weight_gradient",
     "gradient x geometry",
-    gradient=lambda g, x, geometry: _convolved(x, g, (), geometry, False),
-    x=lambda g, gradient, x_shape, geometry: _convolved(gradient, g, x_shape, geometry, True),
+    gradient=lambda g, x, geometry: convolved(x, g, (), geometry, False),
+    x=lambda g, gradient, x_shape, geometry: convolved(gradient, g, x_shape, geometry, True),
 )
 define(
     "max_pool",
     "x windows",
     x=lambda g, out, windows: fused.max_pool_backward(
-        g[0], out[1], windows.input_size, _pooling(windows, True)
+        g[0], out[1], windows.input_size, pooling_of(windows, True)
     ),
 )
 define(
     "average_pool",
     "x windows",
     x=lambda g, windows: fused.average_pool_backward(
-        g, windows.input_size, _pooling(windows, False)
+        g, windows.input_size, pooling_of(windows, False)
     ),
 )
 define("unpool", "gradient indices windows", gradient=_pooled_again)
