@@ -23,6 +23,7 @@ from grilly_nn import (
     parameter,
     signal,
     special,
+    testing,
     utils,
 )
 from grilly_nn._migration import register_old_paths as _register_old_paths
@@ -825,7 +826,7 @@ __all__ = [
     "split", "split_with_sizes", "split_with_sizes_copy", "sqrt", "sqrt_", "square", "squeeze",
     "squeeze_copy", "stack", "std", "std_mean", "stft", "strided", "sub", "subtract", "sum", "svd",
     "svd_lowrank", "swapaxes", "swapdims", "t", "t_copy", "take", "take_along_dim", "tan", "tanh",
-    "tanh_", "tensor", "tensor_split", "tensordot", "threshold", "tile", "topk", "trace",
+    "tanh_", "tensor", "tensor_split", "tensordot", "testing", "threshold", "tile", "topk", "trace",
     "transpose", "transpose_copy", "trapezoid", "trapz", "triangular_solve", "tril", "tril_indices",
     "triu", "triu_indices", "true_divide", "trunc", "uint8", "uint16", "uint32", "uint64", "unbind",
     "unbind_copy", "unflatten", "unfold_copy", "unique", "unique_consecutive", "unravel_index",

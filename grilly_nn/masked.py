@@ -121,7 +121,7 @@ def var(
     squares = (x - mean(x, dim, keepdim=True, mask=mask)).abs().square()
     spent = int(unbiased is not False) if correction is None else correction
     freedom = (_spread(mask, x).sum(dim, keepdim) - spent).clamp(min=0)
-    return (sum(squares, dim, keepdim=keepdim, mask=mask) / freedom).to(squares.dtype)
+    return (sum(squares, dim, keepdim=keepdim, mask=mask) / freedom).to(x.dtype)
 
 
 def std(input: Tensor, dim: Any = None, unbiased: bool | None = None, **options: Any) -> Tensor:

@@ -13,15 +13,18 @@ from conformance.pytorch.evaluation import Outcome
 
 # What PyTorch's `test_compare_cpu` allows between a device and the CPU.
 _BETWEEN_DEVICES = 1e-3
+# The tolerances for a dtype.
+Limits = Callable[[Any], tuple[float, float]]
 
 
-def tolerances(info: Any, dtype: Any) -> tuple[float, float]:
+def tolerances(info: Any, dtype: Any, is_summed: bool) -> tuple[float, float]:
     """Relative and absolute. An elementwise function is held to the default for its dtype.
 
+    That is not for a gradient that `is_summed` over broadcast dimensions, where terms cancel.
     Either is widened to what the entry itself grants in some test of PyTorch's.
     """
     rtol, atol = default_tolerances(dtype)
-    if not isinstance(info, UnaryUfuncInfo | BinaryUfuncInfo):
+    if is_summed or not isinstance(info, UnaryUfuncInfo | BinaryUfuncInfo):
         rtol, atol = max(rtol, _BETWEEN_DEVICES), max(atol, _BETWEEN_DEVICES)
     for item in info.decorators or ():
         for decorator in getattr(item, "decorators", (item,)):
@@ -32,11 +35,10 @@ def tolerances(info: Any, dtype: Any) -> tuple[float, float]:
     return rtol, atol
 
 
-def _close(actual: Any, expected: Any, info: Any) -> Any:
+def _close(actual: Any, expected: Any, limits: Limits) -> Any:
     if not (actual.is_floating_point() or actual.is_complex()):
         return actual == expected
-    limits = tolerances(info, actual.dtype)
-    return torch.isclose(actual.to(expected.dtype), expected, *limits, equal_nan=True)
+    return torch.isclose(actual.to(expected.dtype), expected, *limits(actual.dtype), equal_nan=True)
 
 
 def _in_form(actual: Any, expected: Any) -> str | None:
@@ -47,13 +49,15 @@ def _in_form(actual: Any, expected: Any) -> str | None:
     return None if forms[0] == forms[1] else "is {}, not {}".format(*forms)
 
 
-def _in_values(actual: Any, expected: Any, precise: Callable[[], Any], info: Any) -> str | None:
+def _in_values(
+    actual: Any, expected: Any, precise: Callable[[], Any], limits: Limits
+) -> str | None:
     if not isinstance(expected, torch.Tensor):
         return None if actual == expected else f"is {actual!r}, not {expected!r}"
-    close = _close(actual, expected, info)
+    close = _close(actual, expected, limits)
     if not close.all() and getattr(better := precise(), "shape", None) == actual.shape:
         # As in PyTorch's `test_python_ref`, it is no fault to be nearer to the truth.
-        close |= _close(actual, better, info)
+        close |= _close(actual, better, limits)
         if actual.is_floating_point() or actual.is_complex():
             close |= (actual - better).abs() < (expected - better).abs()
     if close.all():
@@ -78,7 +82,11 @@ def difference(
         for number, pair in enumerate(zip(ours, theirs, strict=True)):
             found = _in_form(*pair)
             if found is None and has_values(expected, info):
-                found = _in_values(*pair, functools.partial(precise_at, field, number), info)
+                is_summed = field == "gradients" and pair[1].shape != getattr(
+                    expected.values[0], "shape", None
+                )
+                limits = functools.partial(tolerances, info, is_summed=is_summed)
+                found = _in_values(*pair, functools.partial(precise_at, field, number), limits)
             if found:
                 return f"{field}[{number}] {found}"
     return None

@@ -118,7 +118,8 @@ def _fails_gradcheck(info: Any) -> bool:
 def _operation_samples(info: Any, dtype: Any, most: int | None) -> Iterator[Sample]:
     has_gradient = info.supports_autograd and dtype in info.supported_backward_dtypes("cpu")
     has_gradient &= (dtype.is_floating_point or dtype.is_complex) and not _fails_gradcheck(info)
-    given = _spread(list(info.sample_inputs("cpu", dtype, requires_grad=has_gradient)), most)
+    # `sample_inputs` would walk the stack for each sample, in search of a running test.
+    given = _spread(list(info.sample_inputs_func(info, "cpu", dtype, has_gradient)), most)
     for one in given:
         yield _operation_sample(info, one, "", functools.partial(_function, info))
     for spelling, find in _spellings(info):

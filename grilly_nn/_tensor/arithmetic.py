@@ -6,14 +6,17 @@
 from __future__ import annotations
 
 import math
+import operator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import grilly.array as xp
 from grilly_nn._runtime._dtypes import complex128, float64, int32
 from grilly_nn._tensor import pointwise
 from grilly_nn._tensor.destinations import with_out
 from grilly_nn._tensor.pointwise import binary
 from grilly_nn.autograd._conversion import as_tensor, converted, in_float32, inexact
-from grilly_nn.autograd._primitive import ops
+from grilly_nn.autograd._primitive import ops, primitive
 from grilly_nn.autograd._tensor import Operation, Tensor
 
 
@@ -22,8 +25,21 @@ class Decomposed(NamedTuple):
     exponent: Tensor
 
 
-fmax: Operation = binary(ops.fmax)
-fmin: Operation = binary(ops.fmin)
+def _preferring_first(name: str, beats: Callable[[Any, Any], Any]) -> Operation:
+    """As in PyTorch, a tie gives the whole gradient to the first operand."""
+
+    def first_wins(x: Any, y: Any) -> Any:
+        return beats(x, y) | (y != y)
+
+    rules = (
+        lambda g, x, y: ops.where(first_wins(x, y), g, 0),
+        lambda g, x, y: ops.where(first_wins(x, y), 0, g),
+    )
+    return binary(primitive(name, getattr(xp, name), *rules))
+
+
+fmax: Operation = _preferring_first("fmax", operator.ge)
+fmin: Operation = _preferring_first("fmin", operator.le)
 gcd: Operation = binary(ops.gcd)
 lcm: Operation = binary(ops.lcm)
 logaddexp2: Operation = binary(ops.logaddexp2, floating=True)

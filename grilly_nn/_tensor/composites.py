@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from grilly_nn._tensor.arguments import numpy_names
+from grilly_nn._tensor.arguments import dim_of, numpy_names
 from grilly_nn._tensor.creation import arange
 from grilly_nn._tensor.destinations import factory, with_out
 from grilly_nn._tensor.statistics import quantiles
@@ -71,6 +71,8 @@ def flipud(input: Tensor) -> Tensor:
 def rot90(input: Tensor, k: int = 1, dims: Any = (0, 1)) -> Tensor:
     """A copy, turned `k` times from the first of the dimensions toward the second."""
     first, second = dims
+    if dim_of("rot90", first, input) == dim_of("rot90", second, input):
+        raise RuntimeError(f"rot90: needs two different dimensions, not {tuple(dims)}")
     flipped = input.flip(((), (second,), (first, second), (first,))[k % 4])
     return flipped.transpose(first, second) if k % 2 else flipped
 

@@ -114,6 +114,8 @@ def arange(
 ) -> Tensor:
     """From `start` up to but without `end`. Integers give int64."""
     bounds = [_number(value) for value in ((0, start, step) if end is None else (start, end, step))]
+    if bounds[2] == 0:
+        raise RuntimeError("arange: the step must not be zero")
     whole = all(isinstance(value, int) for value in bounds)
     # As in PyTorch, the steps are taken in the widest dtype and then rounded.
     array = xp.arange(*bounds, device=resolve(device))

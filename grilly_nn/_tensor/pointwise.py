@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import builtins
 import math
 from collections.abc import Callable
 from typing import Any, overload
@@ -99,8 +100,6 @@ sigmoid: Operation = unary(ops.special.expit)
 rsqrt: Operation = unary(ops.special.rsqrt)
 abs: Operation = unary(ops.abs, as_tensor)
 neg: Operation = unary(ops.negative, as_tensor)
-square: Operation = unary(ops.square, as_tensor)
-sign: Operation = unary(ops.sign, as_tensor)
 ceil: Operation = unary(ops.ceil, as_tensor)
 floor: Operation = unary(ops.floor, as_tensor)
 trunc: Operation = unary(ops.trunc, as_tensor)
@@ -219,7 +218,7 @@ def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Any = 1) 
 def _blend(input: Tensor, end: Tensor, weight: Any) -> Tensor:
     span = minus(end, input)
     if not isinstance(weight, Tensor):
-        return input + span * weight if -0.5 < weight < 0.5 else end - span * (1 - weight)
+        return input + span * weight if builtins.abs(weight) < 0.5 else end - span * (1 - weight)
     return where(abs(weight) < 0.5, input + span * weight, end - span * (1 - weight))
 
 
@@ -276,6 +275,20 @@ def logit(input: Tensor, eps: float | None = None) -> Tensor:
 
 
 @with_out
+def square(input: Tensor) -> Tensor:
+    """`input * input`. Booleans give int64."""
+    x = as_tensor(input)
+    return x.long() if x.array.dtype.kind == "b" else ops.square(x)
+
+
+@with_out
+def sign(input: Tensor) -> Tensor:
+    """-1, 0 or 1; for a complex number, the one of modulus one in its direction."""
+    x = as_tensor(input)
+    return x.clone() if x.array.dtype.kind == "b" else ops.sign(x)
+
+
+@with_out
 def frac(input: Tensor) -> Tensor:
     """The fractional part, with the sign of `input`."""
     return input - trunc(input)
@@ -298,6 +311,7 @@ def angle(input: Tensor) -> Tensor:
 @with_out
 def complex(real: Tensor, imag: Tensor) -> Tensor:
     """`real + imag * 1j`."""
+    real, imag = as_tensor(real), as_tensor(imag)
     if not real.is_floating_point() or real.dtype != imag.dtype:
         raise RuntimeError(f"complex: needs floats of one dtype, not {real.dtype} and {imag.dtype}")
     # Multiplying an infinite part by 1j would make NaN of the other.
@@ -355,6 +369,10 @@ def isclose(
     input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> Tensor:
     """Whether `|input - other| <= atol + rtol * |other|`."""
+    if min(rtol, atol) < 0:
+        raise RuntimeError(
+            f"isclose: the tolerances must not be negative, but are {rtol} and {atol}"
+        )
     input, other = (widened(inexact(x).detach()) for x in (input, other))
     near = (abs(input - other) <= atol + rtol * abs(other)) & isfinite(other)
     close = (input == other) | near

@@ -11,7 +11,7 @@ from typing import Any
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn._runtime._dtypes import HALVES
+from grilly_nn._runtime._dtypes import HALVES, INEXACT
 from grilly_nn._tensor.destinations import with_out
 from grilly_nn.autograd._conversion import in_float32, lower_precision, promoted
 from grilly_nn.autograd._modes import Switch
@@ -75,6 +75,10 @@ _biased = primitive(
 
 
 def _scaled_sum(multiply: Any, operands: Sequence[Tensor], beta: Any, alpha: Any) -> Tensor:
+    if not any(x.dtype.kind in INEXACT for x in operands):
+        # As in PyTorch, the factors take the dtype of the tensors.
+        beta, alpha = map(bool if operands[1].dtype.kind == "b" else int, (beta, alpha))
+
     def formula(input: Tensor, left: Tensor, right: Tensor) -> Tensor:
         product = multiply(left, right)
         if xp.broadcast_shapes(input.shape, product.shape) != product.shape:

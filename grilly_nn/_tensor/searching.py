@@ -21,7 +21,10 @@ def places_in_rows(rows: Tensor, values: Tensor, right: bool) -> Tensor:
     for bit in reversed(range(count.bit_length())):
         further = (passed + 2**bit).clamp(max=count)
         probes = rows.gather(-1, further - 1)
-        passed = passed.where(probes > values if right else probes >= values, further)
+        stops = (probes > values if right else probes >= values) | (
+            probes.isnan() & ~values.isnan()
+        )
+        passed = passed.where(stops, further)
     return passed
 
 

@@ -201,7 +201,9 @@ def flip(input: Tensor, *axes: Any, dims: Any = None) -> Tensor:
 
 def roll(input: Tensor, shifts: Any, dims: Any = None) -> Tensor:
     """A copy with the elements rotated along `dims`, or as if flattened."""
-    axis = None if dims is None else extents_of((dims,))
+    axis = None if dims is None else extents_of((dims,)) or None
+    if len(extents_of((shifts,))) != len(axis or (0,)):
+        raise RuntimeError(f"roll: the shifts {shifts} do not match the dimensions {dims}")
     return contiguous(
         manipulation.roll(input, extents_of((shifts,)) if axis else shifts, axis=axis)
     )
@@ -315,16 +317,22 @@ def unfold(input: Tensor, dimension: int, size: int, step: int) -> Tensor:
     return windows(input, axis=dimension, size=size, step=step)
 
 
+def _matrices(name: str, input: Tensor) -> Tensor:
+    if input.ndim < 2:
+        raise RuntimeError(f"{name}: expected matrices, not shape {input.shape}")
+    return input
+
+
 @with_out
 def tril(input: Tensor, diagonal: int = 0) -> Tensor:
     """A copy with zeros above this diagonal."""
-    return contiguous(ops.tril(input, k=diagonal))
+    return contiguous(ops.tril(_matrices("tril", input), k=diagonal))
 
 
 @with_out
 def triu(input: Tensor, diagonal: int = 0) -> Tensor:
     """A copy with zeros below this diagonal."""
-    return contiguous(ops.triu(input, k=diagonal))
+    return contiguous(ops.triu(_matrices("triu", input), k=diagonal))
 
 
 def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:

@@ -6,7 +6,7 @@ import typing as _typing
 from grilly_nn._runtime._dtypes import get_default_dtype
 from grilly_nn._runtime._generators import default_generator
 from grilly_nn._runtime._paths import register_paths as _register_paths
-from grilly_nn.autograd import _rules  # noqa: F401
+from grilly_nn.autograd import _rules, functional  # noqa: F401
 from grilly_nn.autograd._backward import backward, grad
 from grilly_nn.autograd._checkpoint import checkpoint
 from grilly_nn.autograd._conversion import (
@@ -44,6 +44,7 @@ __all__ = [
     "default_generator",
     "enable_grad",
     "full_precision",
+    "functional",
     "get_autocast_dtype",
     "get_default_dtype",
     "grad",

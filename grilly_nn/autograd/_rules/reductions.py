@@ -123,7 +123,7 @@ def _weighted(weigh: Callable[[Tensor, Tensor], Any]) -> GradientRule:
     return lambda g, x, out, axis: kept(g, x.shape, axis) * weigh(x, kept(out, x.shape, axis))
 
 
-log_sum_rule = _weighted(lambda x, out: ops.exp(x - out))
+log_sum_rule = _weighted(lambda x, out: conjugate(ops.exp(x - out)))
 _REDUCTIONS = {
     "multiply": _product,
     "maximum": extreme_rule,

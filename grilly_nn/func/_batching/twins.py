@@ -40,7 +40,7 @@ class Twins:
         self._first_own: int | None = None  # memories are numbered in the order of their making
 
     def listening(self) -> AbstractContextManager[None]:
-        # Its composed form has no gradient where singular values repeat, and a tape would hear that.
+        # A tape would hear its composed form, which has no gradient where singular values repeat.
         return grilly.observe(self, whole=("pseudoinverse",))
 
     def refuse(self, step: str) -> Any:
