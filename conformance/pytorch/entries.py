@@ -135,11 +135,11 @@ def _module_sample(info: Any, given: Any, dtype: Any, training: bool) -> Sample:
         original(*forward.args, **forward.kwargs)
 
     def call(operands: Operands) -> Any:
-        arguments = Operands(operands.library)((made.args, made.kwargs))
+        args, kwargs = Operands(operands.library)((made.args, made.kwargs))
         # What a new module draws for its weights is replaced.
         with torch.random.fork_rng([]):
             name, state = info.module_cls.__name__, original.state_dict()
-            module = operands.library.module(name, *arguments, state).to(operands(dtype))
+            module = operands.library.module(name, args, kwargs, state).to(operands(dtype))
         operands.leaves += [x for _, x in sorted(module.named_parameters()) if x.requires_grad]
         results = module.train(training)(*operands(forward.args), **operands(forward.kwargs))
         return results, [x for _, x in sorted(module.named_buffers())]

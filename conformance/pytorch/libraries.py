@@ -68,8 +68,9 @@ class Library:
             args, kwargs = _MADE_FROM[value]
             args, kwargs = map(self.constant, args), self.options(kwargs)
             return self.module(type(value).__name__, args, kwargs, value.state_dict())
-        if inspect.isroutine(value) and getattr(torch.nn.functional, value.__name__, 0) is value:
-            return self.find(f"nn.functional.{value.__name__}")
+        name = getattr(value, "__name__", "")
+        if name and getattr(torch.nn.functional, name, None) is value:
+            return self.find(f"nn.functional.{name}")
         return self.rebound(value) if isinstance(value, types.FunctionType) else value
 
     def options(self, kwargs: dict[str, Any]) -> dict[str, Any]:

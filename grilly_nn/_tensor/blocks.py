@@ -18,6 +18,8 @@ from grilly_nn.autograd._conversion import as_tensor, promoted
 from grilly_nn.autograd._primitive import named, ops
 from grilly_nn.autograd._tensor import Operation, Size, Tensor
 
+Splitter = Callable[..., tuple[Tensor, ...]]
+
 
 def _padded(x: Tensor, ndim: int) -> Tensor:
     if x.ndim >= ndim:
@@ -49,7 +51,7 @@ def column_stack(tensors: Sequence[Tensor]) -> Tensor:
     return shapes.cat([x if x.ndim > 1 else x.reshape(x.numel(), 1) for x in tensors], 1)
 
 
-def _splitter(name: str, dim: int, least: int) -> Callable[..., tuple[Tensor, ...]]:
+def _splitter(name: str, dim: int, least: int) -> Splitter:
     def function(input: Tensor, indices_or_sections: Any) -> tuple[Tensor, ...]:
         if input.ndim < least:
             raise RuntimeError(f"{name}: needs {least} dimensions, not shape {input.shape}")
@@ -61,11 +63,9 @@ def _splitter(name: str, dim: int, least: int) -> Callable[..., tuple[Tensor, ..
     return named(function, name, f"`tensor_split` along dimension {dim}, whose sections are equal.")
 
 
-hsplit, vsplit, dsplit = (
-    _splitter("hsplit", 1, 1),
-    _splitter("vsplit", 0, 2),
-    _splitter("dsplit", 2, 3),
-)
+hsplit: Splitter = _splitter("hsplit", 1, 1)
+vsplit: Splitter = _splitter("vsplit", 0, 2)
+dsplit: Splitter = _splitter("dsplit", 2, 3)
 
 
 def split_with_sizes(input: Tensor, split_sizes: Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
@@ -157,4 +157,6 @@ def unravel_index(indices: Tensor, shape: Any) -> tuple[Tensor, ...]:
 
 row_stack: Operation = shapes.vstack
 swapdims: Operation = shapes.transpose
-unsafe_chunk, unsafe_split, unsafe_split_with_sizes = shapes.chunk, shapes.split, split_with_sizes
+unsafe_chunk: Splitter = shapes.chunk
+unsafe_split: Splitter = shapes.split
+unsafe_split_with_sizes: Splitter = split_with_sizes

@@ -15,7 +15,7 @@ from grilly_nn._tensor.destinations import with_out
 from grilly_nn.autograd._primitive import named, ops
 from grilly_nn.autograd._rules.helpers import along
 from grilly_nn.autograd._rules.indexing import assigned, read_key
-from grilly_nn.autograd._tensor import Tensor
+from grilly_nn.autograd._tensor import Operation, Tensor
 
 
 def _copying(view: Callable[..., Any]) -> Callable[..., Any]:
@@ -33,7 +33,7 @@ alias_copy = _copying(named(lambda input: input, "alias"))
 as_strided_copy = _copying(strides.as_strided)
 diagonal_copy = _copying(shapes.diagonal)
 expand_copy = _copying(shapes.expand)
-narrow_copy = _copying(shapes.narrow)
+narrow_copy: Operation = _copying(shapes.narrow)
 permute_copy = _copying(shapes.permute)
 select_copy = _copying(shapes.select)
 split_with_sizes_copy = _copying(blocks.split_with_sizes)

@@ -42,7 +42,7 @@ class TransformedDistribution(Distribution):
         super().__init__(shape[:cut], shape[cut:], validate_args)
 
     _whole = property(lambda self: ComposeTransform(self.transforms))
-    has_rsample = property(lambda self: self.base_dist.has_rsample)  # type: ignore[assignment]
+    has_rsample = property(lambda self: self.base_dist.has_rsample)
 
     @property
     def support(self) -> constraints.Constraint:

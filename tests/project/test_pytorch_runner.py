@@ -14,7 +14,7 @@ from conformance.pytorch.runner import main
 nn.sin = lambda x, **options: x.sin(**options).mul_(1.0001)
 nn.cos = lambda x, **options: x.cos(**options).detach()
 nn.flipud = lambda x: x.flip(0).double()
-nn.fliplr = lambda x: x[:, :, :, :, :, :]
+nn.fliplr = lambda x: x.flip(9)
 nn.Linear.forward = lambda self, x: x @ self.weight.T
 del nn.dstack
 names = "sin cos tan flipud fliplr dstack chalf nn.Linear nn.Tanh"

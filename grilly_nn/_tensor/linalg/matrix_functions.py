@@ -6,6 +6,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import grilly.array as xp
 from grilly_nn._tensor.destinations import with_out
@@ -16,7 +18,7 @@ from grilly_nn.autograd._primitive import ops
 from grilly_nn.autograd._tensor import Operation, Tensor
 
 matrix_power: Operation = with_out(ops.linalg.matrix_power)
-slogdet = with_out(ops.linalg.slogdet)
+slogdet: Callable[..., Any] = with_out(ops.linalg.slogdet)
 
 
 def logdet(input: Tensor) -> Tensor:

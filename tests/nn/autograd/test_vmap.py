@@ -58,6 +58,16 @@ def test_each_sample_has_its_own_indices(on_cpu):
     check(lambda nn, *given: nn.vmap(one, (0, 0, None))(*given), X, INDEX, W)
 
 
+def test_a_custom_function_keeps_its_backward(on_cpu):
+    class Through(nn.autograd.Function):
+        forward = staticmethod(lambda ctx, x: nn.Tensor(xp.sign(x.array)))
+        backward = staticmethod(lambda ctx, grad: 3 * grad)
+
+    x = nn.tensor(X, requires_grad=True)
+    nn.vmap(Through.apply)(x).backward(x.detach())
+    assert_close(x.grad, 3 * X)
+
+
 def test_dimensions_trees_and_chunks(on_cpu):
     def compute(nn, x, w):
         def one(pair, scale, *, shift):
