@@ -2,7 +2,6 @@
 
 import functools
 import re
-import unittest
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -17,6 +16,8 @@ from conformance.pytorch.libraries import Library
 _PRIVATE = re.compile(r"_[^_]|torch\.|jiterator|.*_backward$|slice$")
 # Their vectors are defined up to a sign, so what PyTorch differentiates is also what is compared.
 _UP_TO_A_SIGN = re.compile(r"(linalg\.)?(svd|eigh?)$")
+# PyTorch expects its own gradient of this to fail against finite differences.
+_WRONG_GRADIENT = "as_strided_scatter"
 _FALLBACK_DTYPES = (torch.int64, torch.complex64)
 # An entry's other spellings share its code, so they get only this many of its samples.
 _OF_EACH_SPELLING = 2
@@ -104,20 +105,9 @@ def _operation_sample(info: Any, given: Any, spelling: str, find: Any) -> Sample
     return Sample(description, call) if "out=" in spelling else Sample(description, call, summary)
 
 
-def _fails_gradcheck(info: Any) -> bool:
-    """Whether PyTorch expects its own gradient to be wrong, on every device and dtype."""
-    return any(
-        getattr(item, "test_name", None) == "test_fn_grad"
-        and unittest.expectedFailure in item.decorators
-        and item.active_if
-        and not (item.device_type or item.dtypes)
-        for item in info.decorators
-    )
-
-
 def _operation_samples(info: Any, dtype: Any, most: int | None) -> Iterator[Sample]:
     has_gradient = info.supports_autograd and dtype in info.supported_backward_dtypes("cpu")
-    has_gradient &= (dtype.is_floating_point or dtype.is_complex) and not _fails_gradcheck(info)
+    has_gradient &= (dtype.is_floating_point or dtype.is_complex) and info.name != _WRONG_GRADIENT
     # `sample_inputs` would walk the stack for each sample, in search of a running test.
     given = _spread(list(info.sample_inputs_func(info, "cpu", dtype, has_gradient)), most)
     for one in given:

@@ -267,9 +267,9 @@ def matrix_norm(
 ) -> Tensor:
     """The norm of the matrices over two dimensions."""
     moved = ops.moveaxis(_precise(A, dtype), tuple(dim), (-2, -1))
-    if ord in (2, -2) and moved.numel():
-        # Singular values that tie share the gradient.
-        result = (amax if ord == 2 else amin)(ops.linalg.svdvals(moved), -1)
+    if ord in (2, -2, "nuc") and moved.numel():
+        # For PyTorch's subgradients, where singular values tie or vanish.
+        result = {2: amax, -2: amin, "nuc": sum}[ord](ops.linalg.svdvals(moved), -1)
         result = result[..., None, None] if keepdim else result
     else:
         result = ops.linalg.matrix_norm(moved, ord=ord, keepdims=keepdim)
