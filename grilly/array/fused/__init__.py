@@ -37,6 +37,7 @@ from grilly.array.fused._convolution import (
     convolution_weight_gradient,
 )
 from grilly.array.fused._cross_entropy import cross_entropy, cross_entropy_backward
+from grilly.array.fused._fallback import fall_back
 from grilly.array.fused._hamming import hamming_distances
 from grilly.array.fused._linear import linear, linear_backward
 from grilly.array.fused._neurons import integrate_and_fire, integrate_and_fire_backward
@@ -70,6 +71,7 @@ __all__ = [
     "declare_setting",
     "empty_cache",
     "evaluate",
+    "fall_back",
     "get_float32_matmul_precision",
     "group_norm",
     "group_norm_backward",

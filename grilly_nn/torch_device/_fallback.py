@@ -1,0 +1,105 @@
+"""What the table lacks: by an operation's functional form, its decomposition, or the CPU."""
+
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch._decomp import decomposition_table
+from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
+
+from grilly.array import fused
+from grilly_nn.torch_device._memory import DEVICE
+from grilly_nn.torch_device._schemas import functional_form, has_kernel, is_written
+
+# PyTorch's decompositions of these are not what its kernels do.
+_UNFAITHFUL = frozenset({"aten::frexp", "aten::gcd", "aten::lcm"})
+
+
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.under_way: set[Any] = set()
+
+
+_thread = _Thread()
+
+
+def decomposed_operations() -> Iterator[Any]:
+    """Those with a decomposition in Python, where PyTorch expects each device to have a kernel."""
+    for it in decomposition_table:
+        if (
+            isinstance(it, torch._ops.OpOverload)
+            and it.namespace == "aten"
+            and has_kernel(it, "CPU")
+            and not (it.is_view or it._schema.is_mutable or it._schema.name in _UNFAITHFUL)
+            and not has_kernel(it, "CompositeImplicitAutograd")
+            and not has_kernel(it, "CompositeExplicitAutograd")
+        ):
+            yield it
+
+
+def _store(target: Any, result: Any, is_out: bool) -> Any:
+    if not torch.can_cast(result.dtype, target.dtype):
+        raise RuntimeError(
+            f"result type {result.dtype} can't be cast to the desired output type {target.dtype}"
+        )
+    if is_out and target.shape != result.shape:
+        target.resize_(result.shape)
+    return target.copy_(result)
+
+
+def _by_functional_form(operation: Any, given: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    functional = functional_form(operation)
+    outs = [options[it.name] for it in operation._schema.arguments if it.is_out]
+    names = {it.name for it in functional._schema.arguments if it.kwarg_only}
+    options = {name: value for name, value in options.items() if name in names}
+    if "device" in names:
+        options |= {"device": DEVICE, "dtype": outs[0].dtype}
+    elif "dtype" in names and len(outs) == 1 and "norm" not in operation.name():
+        options.setdefault("dtype", outs[0].dtype)
+    results = tree_leaves(functional(*given, **options))
+    pairs = zip(tree_leaves(outs or given[0]), results, strict=True)
+    written = tuple(_store(target, result, bool(outs)) for target, result in pairs)
+    return None if not operation._schema.returns else written[0] if len(written) == 1 else written
+
+
+def _on_cpu(operation: Any, given: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    name = operation._schema.name
+    fused.fall_back(name, f"the grilly device has no kernel for this call of {name}")
+    originals: dict[int, Any] = {}
+
+    def moved(value: Any) -> Any:
+        if isinstance(value, torch.Tensor) and value.device == DEVICE:
+            copy = value.detach().cpu()
+            originals[id(copy)] = value
+            return copy
+        return torch.device("cpu") if isinstance(value, torch.device) else value
+
+    given, options = tree_map(moved, (given, options))
+    result = operation(*given, **options)
+    for at, argument in enumerate(operation._schema.arguments):
+        if is_written(argument):
+            for copy in tree_leaves(given[at] if at < len(given) else options.get(argument.name)):
+                if id(copy) in originals:
+                    _store(originals[id(copy)], copy, True)
+    return tree_map_only(
+        torch.Tensor, lambda x: originals[id(x)] if id(x) in originals else x.to(DEVICE), result
+    )
+
+
+def run(operation: Any, /, *given: Any, **options: Any) -> Any:
+    """A decomposition may come back to its own operation, which then runs on the CPU."""
+    under_way, functional = _thread.under_way, functional_form(operation)
+    if operation in under_way or functional in under_way:
+        return _on_cpu(operation, given, options)
+    under_way.add(operation)
+    try:
+        if functional is not None and has_kernel(functional, "PrivateUse1"):
+            return _by_functional_form(operation, given, options)
+        if operation in decomposition_table and operation._schema.name not in _UNFAITHFUL:
+            result = decomposition_table[operation](*given, **options)
+            if result is not NotImplemented:
+                return result
+        return _on_cpu(operation, given, options)
+    finally:
+        under_way.discard(operation)
