@@ -13,11 +13,14 @@ from conformance import (
     training_scripts,
 )
 from conformance.numpy_tests import runner as numpy_runner
+from conformance.pytorch import device, models
 from conformance.pytorch import runner as pytorch_runner
 
 _SUITES = {
     "numpy": numpy_runner.main,
     "pytorch": pytorch_runner.main,
+    "torch-device": device.main,
+    "torch-models": models.main,
     "scipy": installed_suites.scipy,
     "sklearn": installed_suites.sklearn,
     "array-api": array_api.main,

@@ -24,6 +24,8 @@ def modules() -> dict[str, ModuleType]:
         for path in (ROOT / package).rglob("*.py")
     )
     names = sorted(path.replace("/", ".") for path in paths if "/_" not in path)
+    # Importing this one changes PyTorch for the whole process. Its names are PyTorch's.
+    names.remove("grilly_nn.torch_device")
     return {name: importlib.import_module(name) for name in names}
 
 

@@ -78,8 +78,6 @@ def _placing(node: Node) -> tuple[Order, Any] | None:
 class _Graph:
     """One program computes on arrays. A second makes the outputs that are views of its results."""
 
-    _boxed_call = True
-
     def __init__(self, module: Any) -> None:
         *nodes, last = module.graph.nodes
         outputs = list(last.args[0])
@@ -101,7 +99,7 @@ class _Graph:
         self._views = Program([*passed, *results], calls, outputs)
         self._spare_bytes = self._room_in_recording(inputs, steps)
         self._replayer: Replayer | None = None
-        self._has_run = False
+        self._boxed_call = True  # PyTorch then passes the inputs as one list
 
     @staticmethod
     def _room_in_recording(inputs: list[Node], steps: list[Node]) -> int:

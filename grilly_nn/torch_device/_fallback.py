@@ -38,12 +38,12 @@ def decomposed_operations() -> Iterator[Any]:
             yield it
 
 
-def _store(target: Any, result: Any, is_out: bool) -> Any:
+def _store(target: Any, result: Any, resizes: bool) -> Any:
     if not torch.can_cast(result.dtype, target.dtype):
         raise RuntimeError(
             f"result type {result.dtype} can't be cast to the desired output type {target.dtype}"
         )
-    if is_out and target.shape != result.shape:
+    if resizes and target.shape != result.shape:
         target.resize_(result.shape)
     return target.copy_(result)
 
@@ -59,7 +59,8 @@ def _by_functional_form(operation: Any, given: tuple[Any, ...], options: dict[st
         options.setdefault("dtype", outs[0].dtype)
     results = tree_leaves(functional(*given, **options))
     pairs = zip(tree_leaves(outs or given[0]), results, strict=True)
-    written = tuple(_store(target, result, bool(outs)) for target, result in pairs)
+    resizes = bool(outs) or functional.name() == "aten::addbmm"
+    written = tuple(_store(target, result, resizes) for target, result in pairs)
     return None if not operation._schema.returns else written[0] if len(written) == 1 else written
 
 

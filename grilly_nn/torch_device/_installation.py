@@ -12,6 +12,7 @@ from grilly_nn.torch_device import (
     _autocast,
     _compiler,
     _fallback,
+    _guard,
     _layers,
     _module,
     _patches,
@@ -20,6 +21,7 @@ from grilly_nn.torch_device import (
     _table,
 )
 from grilly_nn.torch_device._kernels import kernel_for
+from grilly_nn.torch_device._memory import Memory
 
 _KEY = "PrivateUse1"
 # A registration lasts as long as its library.
@@ -48,6 +50,9 @@ def _kernels() -> dict[Any, Callable[..., Any]]:
         if (in_place := _schemas.in_place_form(operation)) is not None:
             kernels[in_place] = kernel_for(in_place, row, in_place=True)
     kernels |= {operation: kernel_for(operation, row) for operation, row in rows.items()}
+    # PyTorch's own forms of these name the devices that they serve, or resize their operand.
+    for operation in (torch.ops.aten.mode.values, torch.ops.aten.addbmm_.default):
+        kernels[operation] = functools.partial(_fallback.run, operation)
     for name, kernel in _storage_kernels.kernels().items():
         (operation,) = _schemas.overloads(name if "." in name else f"{name}.default")
         kernels[operation] = kernel
@@ -55,12 +60,19 @@ def _kernels() -> dict[Any, Callable[..., Any]]:
 
 
 def install() -> None:
-    torch.utils.backend_registration._setup_privateuseone_for_python_backend("grilly", _module)
+    torch.utils.backend_registration._setup_privateuseone_for_python_backend(
+        "grilly", _module, device_guard=_guard.Guard()
+    )
+    _guard.report_taken_errors()
+    _hidden(vars(_guard.Guard)["type_"].fget)
+    _hidden(_guard._device_type)
+    _hidden(Memory.__del__)
     _layers.define(_OURS)
     for operation, kernel in _kernels().items():
         (_ATEN if operation.namespace == "aten" else _OURS).impl(operation, _hidden(kernel), _KEY)
     _ANY.fallback(_hidden(_fallback.run), _KEY)
-    for name, kernel in _layers.KERNELS.items():
+    composed = {**_layers.KERNELS, "_has_compatible_shallow_copy_type": _storage_kernels.can_swap_data}
+    for name, kernel in composed.items():
         for key in (_KEY, f"Autograd{_KEY}"):
             _ATEN.impl(name, _hidden(kernel), key)
     _ANY.fallback(torch.library.fallthrough_kernel, f"Autocast{_KEY}")

@@ -6,7 +6,7 @@ dies with the last of them.
 """
 
 import functools
-import itertools
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,17 +15,17 @@ import torch
 
 import grilly
 import grilly.array as xp
-from grilly_nn.torch_device._dtypes import CARRIERS, OURS, THEIRS, Declined, ours
+from grilly_nn.torch_device._dtypes import CARRIERS, OURS, THEIRS, ours
 from grilly_nn.torch_device._layouts import Order, Shape, span_of, strides_in
 
 DEVICE = torch.device("privateuseone", 0)
 _BYTE = OURS[torch.uint8]
-# Programs tell storages apart by their addresses. No processor maps these.
-_addresses = itertools.count(1 << 62, 1 << 12)
+# Programs tell storages apart by their addresses, so each memory has one. No processor maps these.
+_FIRST_ADDRESS, _ADDRESS_STEP = 1 << 62, 1 << 12
 _new_tensor = torch._C._acc.create_empty_tensor
 _new_storage = torch._C._construct_storage_from_data_pointer
-# The numbers of the memories that storages have. No two storages may share one.
-_owned: set[int] = set()
+# The memories that storages have, by Grilly's number. No two storages may share one.
+_owned: dict[int, weakref.ref["Memory"]] = {}
 
 
 def cpu_kernel(operation: Any) -> Callable[..., Any]:
@@ -44,9 +44,9 @@ class Memory:
 
     def __init__(self, array: Any, layout: Any, number: int) -> None:
         self.array, self.layout, self.number = array, layout, number
-        _owned.add(number)
+        _owned[number] = weakref.ref(self)
 
-    def __del__(self, disown: Callable[[int], None] = _owned.discard) -> None:
+    def __del__(self, disown: Callable[[int], Any] = _owned.pop) -> None:
         disown(self.number)
 
 
@@ -55,7 +55,7 @@ def _view(array: Any, shape: Shape, strides: Shape, offset: int, dtype: Any) -> 
 
 
 def _storage_for(array: Any, layout: Any, number: int, size_bytes: int) -> Any:
-    storage = _new_storage(next(_addresses), DEVICE, size_bytes)
+    storage = _new_storage(_FIRST_ADDRESS + number * _ADDRESS_STEP, DEVICE, size_bytes)
     storage.memory = Memory(array, layout, number)
     return storage
 
@@ -66,10 +66,10 @@ def new_storage(size_bytes: int) -> Any:
 
 
 def memory_of(tensor: Any) -> Memory:
-    try:
-        memory: Memory = tensor.untyped_storage().memory
-    except AttributeError:
-        raise RuntimeError("this tensor's storage was not made by the grilly device") from None
+    """By the address, since `pickle` has PyTorch make a second storage from that alone."""
+    number = (tensor.untyped_storage().data_ptr() - _FIRST_ADDRESS) // _ADDRESS_STEP
+    if number not in _owned or (memory := _owned[number]()) is None:
+        raise RuntimeError("this tensor's storage was not made by the grilly device")
     return memory
 
 
@@ -171,7 +171,5 @@ def write(tensor: Any, values: Any) -> None:
     if tensor.is_conj() or tensor.is_neg():
         values = xp.conj(values) if tensor.is_conj() else values
         stored(tensor)[...] = -values if tensor.is_neg() else values
-    elif tensor.device != DEVICE:
-        raise Declined("the target is on another device")
     else:
         array_of(tensor)[...] = values

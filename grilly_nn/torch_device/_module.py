@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 from typing import Any
 
 import torch
@@ -9,6 +10,9 @@ import torch
 import grilly
 from grilly_nn.torch_device._storage_kernels import check_target
 from grilly_nn.torch_device._table.sampling import stream as _stream
+
+# Without this, a checkpoint would not repeat its random numbers.
+_initialized = True
 
 
 def is_available() -> bool:
@@ -87,6 +91,15 @@ def manual_seed(seed: int) -> None:
 
 
 manual_seed_all = manual_seed
+
+
+def _start_afresh() -> None:
+    """A forked child, such as a loader's worker, must not write to the stream's state on the GPU."""
+    vars(_stream).update(vars(type(_stream)().manual_seed(_stream.initial_seed())))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_start_afresh)
 
 
 def seed() -> None:

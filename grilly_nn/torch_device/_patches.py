@@ -1,4 +1,4 @@
-"""Changes to PyTorch's Python, where it has no hook. Each acts on the device's tensors alone."""
+"""Changes to PyTorch's Python, where it has no hook. None affects other devices' tensors."""
 
 import functools
 import importlib
@@ -7,7 +7,12 @@ from typing import Any
 
 import torch
 
+from grilly_nn.torch_device import _module
 from grilly_nn.torch_device._memory import DEVICE, new_storage
+
+# `torch.accelerator` asks C++ for these, which knows nothing of a device in Python.
+_OF_THE_ACCELERATOR = """synchronize empty_cache memory_allocated max_memory_allocated memory_reserved
+    reset_peak_memory_stats""".split()
 
 
 def _allow_storages() -> None:
@@ -53,6 +58,8 @@ def _fuse_steps(name: str, can_fuse: Callable[..., bool]) -> None:
 
 def apply() -> None:
     _allow_storages()
+    for name in _OF_THE_ACCELERATOR:
+        setattr(torch.accelerator, name, getattr(_module, name))
     _fuse_steps("adam", _can_fuse_adam)
     _fuse_steps("sgd", _can_fuse_sgd)
     # `torch.nn`'s transformers send the device of this name down a path that needs nested tensors.

@@ -95,6 +95,16 @@ def _item(x: Any) -> Any:
     return (xp.asnumpy(_memory.array_of(x)) if x.dtype in OURS else _on_cpu(x)).item()
 
 
+def can_swap_data(x: Any, other: Any) -> bool:
+    """For `x.data = other`. If it were refused, `Module.to` would untie shared parameters."""
+    return all(
+        it.layout == torch.strided
+        and not (it.is_meta or it.is_nested or it.is_quantized)
+        and not torch._C._dispatch_keys(it).has(torch._C.DispatchKey.Python)
+        for it in (x, other)
+    ) or bool(torch._C._dispatch_keys(x) == torch._C._dispatch_keys(other))
+
+
 def kernels() -> dict[str, Callable[..., Any]]:
     return {name: _memory.cpu_kernel(getattr(aten, name).default) for name in _VIEWS} | {
         "empty.memory_format": _empty,

@@ -19,3 +19,4 @@ def fall_back(name: str, reason: str, /) -> None:
         warn(f"{reason}, so it runs on the host", FallbackWarning)
         _reported.add(name)
     counted["fallbacks"] += 1
+    counted["host_ops"] += 1

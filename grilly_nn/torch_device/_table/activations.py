@@ -22,8 +22,8 @@ def _gelu_gradient(g: Any, x: Any, approximate: str = "none") -> Any:
 
 
 def _silu_gradient(g: Any, x: Any) -> Any:
-    gate = special.expit(x)
-    return g * gate * (1 + x * (1 - gate))
+    gate = 1 / (1 + xp.exp(-x)) if x.dtype.kind == "c" else special.expit(x)
+    return g * _conjugate(gate * (1 + x * (1 - gate)))
 
 
 def _mish_gradient(g: Any, x: Any) -> Any:
@@ -46,13 +46,13 @@ def _ramp(x: Any) -> Any:
     return xp.clip(x + 3, 0, 6) / 6
 
 
-def _real_conj(x: Any) -> Any:
+def _conjugate(x: Any) -> Any:
     return xp.conj(x) if x.dtype.kind == "c" else x
 
 
 pointwise("relu", lambda x: special.relu(x) if x.dtype.kind in FLOATING else xp.maximum(x, 0))
 pointwise("gelu", special.gelu)
-pointwise("silu", special.silu)
+pointwise("silu", lambda x: x / (1 + xp.exp(-x)) if x.dtype.kind == "c" else special.silu(x))
 pointwise("mish", special.mish)
 pointwise("leaky_relu", special.leaky_relu)
 pointwise("_prelu_kernel", special.leaky_relu, 2)
@@ -68,11 +68,11 @@ pointwise(
 )
 
 pointwise("gelu_backward", _gelu_gradient, 2)
-pointwise("silu_backward", _silu_gradient, 2)
-pointwise("mish_backward", _mish_gradient, 2)
+pointwise("silu_backward.default", _silu_gradient, 2)
+pointwise("mish_backward.default", _mish_gradient, 2)
 pointwise("elu_backward", lambda g, *rest: _elu_gradient(g, *rest[:-1], widened(rest[-1])))
-pointwise("sigmoid_backward", lambda g, out: g * _real_conj(out * (1 - out)), 2)
-pointwise("tanh_backward", lambda g, out: g * _real_conj(1 - out * out), 2)
+pointwise("sigmoid_backward", lambda g, out: g * _conjugate(out * (1 - out)), 2)
+pointwise("tanh_backward", lambda g, out: g * _conjugate(1 - out * out), 2)
 pointwise("threshold_backward", lambda g, x, limit: xp.where(x <= limit, 0, g), 2)
 pointwise("leaky_relu_backward", lambda g, x, slope, _: xp.where(x > 0, g, g * slope), 2)
 pointwise("hardtanh_backward", lambda g, x, low, high: xp.where((x <= low) | (x >= high), 0, g), 2)

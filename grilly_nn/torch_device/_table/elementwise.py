@@ -69,7 +69,7 @@ _UNPROMOTED = {
     "abs": xp.abs,
     "neg": operator.neg,
     "bitwise_not": operator.invert,
-    "conj_physical _conj_physical": xp.conj,
+    "_conj_physical": xp.conj,
     "sgn": lambda x: xp.sign(x) if x.dtype.kind == "c" else _sign(x),
     **{
         name: getattr(xp, name)

@@ -1,0 +1,165 @@
+"""Layers, optimizers and mixed precision on the device."""
+
+import contextlib
+import copy
+
+import pytest
+import torch
+import torch.nn.functional as F
+import transformers
+from torch import nn
+from torch.utils.checkpoint import checkpoint
+
+from grilly.array import fused as kernels
+from torch_device_support import assert_close, check, check_gradients, floats, moved
+
+pytestmark = pytest.mark.usefixtures("relaxed")
+
+
+@contextlib.contextmanager
+def reaching(*names):
+    """Fails unless the block calls each of these fused kernels."""
+    with pytest.MonkeyPatch.context() as patch:
+        called = set()
+        for name in names:
+
+            def spy(*given, name=name, real=getattr(kernels, name), **options):
+                called.add(name)
+                return real(*given, **options)
+
+            patch.setattr(kernels, name, spy)
+        yield
+    assert called == set(names)
+
+
+def test_a_convolutional_network_reaches_the_fused_kernels():
+    model = nn.Sequential(
+        *(nn.Conv2d(2, 4, 3), nn.BatchNorm2d(4), nn.ReLU(True), nn.MaxPool2d(2)),
+        *(nn.ConvTranspose2d(4, 4, 2), nn.GroupNorm(2, 4), nn.Upsample(scale_factor=2)),
+        *(nn.AdaptiveAvgPool2d(2), nn.Flatten(), nn.RMSNorm(16), nn.Linear(16, 3)),
+    )
+
+    def loss(model, x, labels):
+        return F.cross_entropy(model(x), labels, label_smoothing=0.1), list(model.buffers())
+
+    layers = ("batch_norm", "group_norm", "rms_norm", "cross_entropy", "max_pool")
+    with reaching("convolution", "linear", *layers, *(f"{it}_backward" for it in layers)):
+        check_gradients(loss, model, floats(2, 2, 6, 6), torch.tensor([2, 0]))
+
+
+def test_a_transformer_layer_reaches_the_fused_kernels():
+    layer = nn.TransformerEncoderLayer(8, 2, 16, dropout=0, activation="gelu", batch_first=True)
+    inputs = layer, floats(2, 3, 8), torch.tensor([[False, False, True], [False] * 3])
+    with reaching("attention", "attention_backward", "layer_norm", "layer_norm_backward"):
+        check_gradients(lambda it, x, padding: it(x, src_key_padding_mask=padding), *inputs)
+    with torch.inference_mode():
+        check(lambda it, x, _: it.eval()(x), *inputs)
+
+
+@pytest.mark.parametrize("kind", [nn.LSTM, nn.GRU])
+def test_recurrent_layers(kind):
+    check_gradients(lambda it, x: it(x), kind(3, 4, bidirectional=True), floats(3, 2, 3))
+
+
+def test_attention_with_shared_heads_and_a_learned_mask():
+    def attend(*given):
+        return F.scaled_dot_product_attention(*given, enable_gqa=True)
+
+    check_gradients(attend, floats(4, 3, 2), floats(2, 5, 2), floats(2, 5, 3), floats(3, 5))
+
+
+def test_the_fused_layers_have_second_derivatives():
+    def penalty(x, labels):
+        with torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.MATH):
+            loss = F.cross_entropy(F.scaled_dot_product_attention(x, x, x), labels)
+        return torch.autograd.grad(loss, x, create_graph=True)
+
+    check_gradients(penalty, floats(3, 4), torch.tensor([1, 0, 3]))
+
+
+def test_a_checkpoint_repeats_its_dropout():
+    def gradient(run):
+        torch.manual_seed(0)
+        x = moved(floats(2, 6, 4)).requires_grad_()
+        run(lambda x: F.dropout(F.scaled_dot_product_attention(x, x, x, None, 0.5)), x).sum().backward()
+        return x.grad
+
+    plain = gradient(lambda function, x: function(x))
+    assert_close(gradient(lambda *given: checkpoint(*given, use_reentrant=False)), plain)
+
+
+def _train(model, x, make, steps=3):
+    optimizer = make(model.parameters())
+    for _ in range(steps):
+        optimizer.zero_grad()
+        model(x).square().sum().backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.step()
+    state = [it for values in optimizer.state.values() for it in values.values()]
+    return [it.to(x.device) for it in (*model.parameters(), *state)]
+
+
+@pytest.mark.parametrize("way", [{}, {"foreach": True}, {"fused": True}], ids=str)
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("AdamW", {}),
+        ("Adam", {"amsgrad": True, "weight_decay": 0.1, "maximize": True}),
+        ("SGD", {}),
+        ("SGD", {"momentum": 0.9, "dampening": 0.5, "weight_decay": 0.1}),
+    ],
+)
+def test_optimizers_reach_the_fused_kernels(name, options, way):
+    def make(parameters):
+        return getattr(torch.optim, name)(parameters, lr=0.1, **options, **way)
+
+    with reaching("sgd_step" if name == "SGD" else "adam_step"):
+        check(lambda *given: _train(*given, make), nn.Linear(3, 2), floats(4, 3))
+
+
+def test_other_optimizers_are_composed():
+    check(lambda *given: _train(*given, torch.optim.RMSprop), nn.Linear(3, 2), floats(4, 3))
+
+
+def test_autocast_chooses_dtypes_as_on_cuda():
+    layer, x = moved((nn.Linear(3, 3), floats(2, 3)))
+    with torch.autocast("grilly", torch.bfloat16):
+        y = layer(x)
+        loss = F.cross_entropy(y, y.argmax(1))
+        found = [it.dtype for it in (y, y + y, y.softmax(1), F.layer_norm(y, (3,)), y.sum(), loss)]
+        assert y.sum(dtype=torch.float16).dtype == torch.float16
+    assert found == [torch.bfloat16] * 2 + [torch.float32] * 4
+    loss.backward()
+    assert layer.weight.grad.dtype == torch.float32
+    assert_close(y.float(), layer(x), rtol=0, atol=0.03)
+
+
+@pytest.mark.parametrize("is_fused", [False, True])
+def test_the_scaler_skips_a_step_that_overflows(is_fused):
+    def train(model, x):
+        optimizer = torch.optim.Adam(model.parameters(), 0.1, fused=is_fused)
+        scaler, history = torch.amp.GradScaler(x.device.type, growth_interval=2), []
+        for factor in (1, torch.inf, 1, 1):
+            optimizer.zero_grad()
+            scaler.scale(model(x).square().sum() * factor).backward()
+            scaler.step(optimizer)
+            scaler.update()
+            history += [scaler.get_scale(), model.weight.detach().clone()]
+        return history
+
+    check(train, nn.Linear(3, 2), floats(4, 3))
+
+
+def test_a_language_model_generates_saves_and_stays_tied(tmp_path):
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "vocab_size": 30}
+    heads = {"num_attention_heads": 2, "num_key_value_heads": 1}
+    config = transformers.LlamaConfig(**sizes, **heads, tie_word_embeddings=True, pad_token_id=0)
+    torch.manual_seed(0)
+    model, prompt = transformers.LlamaForCausalLM(config), torch.tensor([[5, 9, 7]])
+    check(lambda it, x: it.generate(x, max_new_tokens=3, num_beams=2), model, prompt)
+    ours = copy.deepcopy(model).to("grilly")
+    assert ours.lm_head.weight is ours.model.embed_tokens.weight
+    assert ours.generate(moved(prompt), max_new_tokens=2, do_sample=True, top_p=0.9).is_grilly
+    ours.save_pretrained(tmp_path)
+    loaded = transformers.LlamaForCausalLM.from_pretrained(tmp_path)
+    assert_close(ours.state_dict(), loaded.state_dict(), rtol=0, atol=0)
