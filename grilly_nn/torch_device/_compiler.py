@@ -92,14 +92,13 @@ class _Graph:
         wanted.update(it for it in outputs if isinstance(it, Node))
         passed = [it for it in inputs if it in wanted]
         results = [it for it in steps if it in wanted and it not in views]
-        self._module, self._passed = module, [at for at, it in enumerate(inputs) if it in wanted]
+        self._passed = [at for at, it in enumerate(inputs) if it in wanted]
         self._placings = [_placing(it) for it in results]
         self._program = Program(inputs, {it: _on_arrays(it) for it in steps}, results)
         calls = {it: (it.target, it.args, it.kwargs) for it in steps if it in views}
         self._views = Program([*passed, *results], calls, outputs)
         self._spare_bytes = self._room_in_recording(inputs, steps)
         self._replayer: Replayer | None = None
-        self._boxed_call = True  # PyTorch then passes the inputs as one list
 
     @staticmethod
     def _room_in_recording(inputs: list[Node], steps: list[Node]) -> int:
@@ -108,8 +107,6 @@ class _Graph:
             extents = value.shape if isinstance(value, torch.Tensor) else [value]
             if any(isinstance(it, torch.SymInt | torch.SymFloat | torch.SymBool) for it in extents):
                 return -1
-        if any(_is_aten(it) and _table.rows()[it.target].waits for it in steps):
-            return -1
         made = (it for node in steps if _is_aten(node) and not _is_view(node) for it in _values(node))
         return _MOST_RECORDED_BYTES - sum(it.nbytes for it in made if isinstance(it, torch.Tensor))
 
@@ -124,10 +121,10 @@ class _Graph:
         inputs.clear()
         return self._program.run(arrays)
 
-    def __call__(self, given: list[Any]) -> Any:
+    def run(self, given: list[Any]) -> Any:
+        """It empties the list, so that backward frees what was saved as it goes."""
         inputs = given + self._constants
         passed = [inputs[at] for at in self._passed]
-        # Backward frees what was saved as it goes, unless the caller's list holds it.
         given.clear()
         for result, placing in zip(self._compute(inputs), self._placings, strict=True):
             if placing is not None:
@@ -138,11 +135,23 @@ class _Graph:
 
 
 def _compile(module: Any, example_inputs: Any) -> Any:
-    try:
-        return _Graph(module)
-    except Declined:
-        # PyTorch runs it an operation at a time, each as it would outside a graph.
-        return torch._functorch.aot_autograd.make_boxed_func(module.forward)
+    """If the table declines a node, PyTorch runs the graph an operation at a time."""
+    chosen = []
+
+    def run(given: list[Any]) -> Any:
+        if chosen:
+            return chosen[0](given)
+        try:
+            graph = _Graph(module)
+            outputs = graph.run(given.copy())
+        except Declined:
+            chosen.append(lambda inputs: module.forward(*inputs))
+            return run(given)
+        chosen.append(graph.run)
+        return outputs
+
+    vars(run)["_boxed_call"] = True  # PyTorch then passes the inputs as one list
+    return run
 
 
 @functools.cache

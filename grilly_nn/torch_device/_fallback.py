@@ -9,11 +9,9 @@ from torch._decomp import decomposition_table
 from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
 
 from grilly.array import fused
+from grilly_nn.torch_device._layouts import span_of
 from grilly_nn.torch_device._memory import DEVICE
 from grilly_nn.torch_device._schemas import functional_form, has_kernel, is_written
-
-# PyTorch's decompositions of these are not what its kernels do.
-_UNFAITHFUL = frozenset({"aten::frexp", "aten::gcd", "aten::lcm"})
 
 
 class _Thread(threading.local):
@@ -31,7 +29,7 @@ def decomposed_operations() -> Iterator[Any]:
             isinstance(it, torch._ops.OpOverload)
             and it.namespace == "aten"
             and has_kernel(it, "CPU")
-            and not (it.is_view or it._schema.is_mutable or it._schema.name in _UNFAITHFUL)
+            and not (it.is_view or it._schema.is_mutable)
             and not has_kernel(it, "CompositeImplicitAutograd")
             and not has_kernel(it, "CompositeExplicitAutograd")
         ):
@@ -59,9 +57,14 @@ def _by_functional_form(operation: Any, given: tuple[Any, ...], options: dict[st
         options.setdefault("dtype", outs[0].dtype)
     results = tree_leaves(functional(*given, **options))
     pairs = zip(tree_leaves(outs or given[0]), results, strict=True)
-    resizes = bool(outs) or functional.name() == "aten::addbmm"
-    written = tuple(_store(target, result, resizes) for target, result in pairs)
+    written = tuple(_store(target, result, bool(outs)) for target, result in pairs)
     return None if not operation._schema.returns else written[0] if len(written) == 1 else written
+
+
+def _twin_on_cpu(x: Any) -> Any:
+    """With the same strides, since what some kernels save for backward depends on them."""
+    span = x.as_strided((span_of(x.shape, x.stride()),), (1,))
+    return span.cpu().as_strided(x.shape, x.stride())
 
 
 def _on_cpu(operation: Any, given: tuple[Any, ...], options: dict[str, Any]) -> Any:
@@ -71,7 +74,7 @@ def _on_cpu(operation: Any, given: tuple[Any, ...], options: dict[str, Any]) -> 
 
     def moved(value: Any) -> Any:
         if isinstance(value, torch.Tensor) and value.device == DEVICE:
-            copy = value.detach().cpu()
+            copy = _twin_on_cpu(value.detach().resolve_conj().resolve_neg())
             originals[id(copy)] = value
             return copy
         return torch.device("cpu") if isinstance(value, torch.device) else value
@@ -97,7 +100,7 @@ def run(operation: Any, /, *given: Any, **options: Any) -> Any:
     try:
         if functional is not None and has_kernel(functional, "PrivateUse1"):
             return _by_functional_form(operation, given, options)
-        if operation in decomposition_table and operation._schema.name not in _UNFAITHFUL:
+        if operation in decomposition_table:
             result = decomposition_table[operation](*given, **options)
             if result is not NotImplemented:
                 return result

@@ -50,9 +50,8 @@ def _kernels() -> dict[Any, Callable[..., Any]]:
         if (in_place := _schemas.in_place_form(operation)) is not None:
             kernels[in_place] = kernel_for(in_place, row, in_place=True)
     kernels |= {operation: kernel_for(operation, row) for operation, row in rows.items()}
-    # PyTorch's own forms of these name the devices that they serve, or resize their operand.
-    for operation in (torch.ops.aten.mode.values, torch.ops.aten.addbmm_.default):
-        kernels[operation] = functools.partial(_fallback.run, operation)
+    # PyTorch's own kernel for this refuses the devices that it does not know.
+    kernels[torch.ops.aten.mode.values] = functools.partial(_fallback.run, torch.ops.aten.mode.values)
     for name, kernel in _storage_kernels.kernels().items():
         (operation,) = _schemas.overloads(name if "." in name else f"{name}.default")
         kernels[operation] = kernel

@@ -54,5 +54,10 @@ class Replayer:
             if sum(x.nbytes for x in fed) > self._most_bytes:
                 return None
             jitted = self._jitted = self._record(inputs)
-        outputs: list[Any] = jitted(*map(values_of, fed))
+        try:
+            outputs: list[Any] = jitted(*map(values_of, fed))
+        except RuntimeError:
+            # Some operation reads its data. Any other fault comes again in the plain call.
+            self._jitted, self._most_bytes = None, -1
+            return None
         return outputs

@@ -27,7 +27,6 @@ class Layout(enum.Enum):
 class Row(NamedTuple):
     function: Function
     layout: Layout = Layout.CONTIGUOUS
-    waits: bool = False  # it may read data on the host, so it cannot be replayed
     takes_cpu_lists: bool = False
     is_for_graphs: bool = False  # outside a compiled graph PyTorch does it, or a storage kernel
 

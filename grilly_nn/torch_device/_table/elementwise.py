@@ -36,6 +36,8 @@ _SPECIAL = {
     "special_log_ndtr": special.log_ndtr,
     "special_bessel_j0": special.j0,
     "special_bessel_j1": special.j1,
+    "special_bessel_y0": special.y0,
+    "special_bessel_y1": special.y1,
     "sinc": xp.sinc,
     "rsqrt": lambda x: 1 / xp.sqrt(x) if x.dtype.kind == "c" else special.rsqrt(x),
     "sigmoid": lambda x: 1 / (1 + xp.exp(-x)) if x.dtype.kind == "c" else special.expit(x),
@@ -46,6 +48,9 @@ _FLOATING_PAIRS = {
     "hypot": xp.hypot,
     "logaddexp": xp.logaddexp,
     "logaddexp2": xp.logaddexp2,
+    "igamma": special.gammainc,
+    "igammac": special.gammaincc,
+    "special_zeta": special.zeta,
     "xlogy": special.xlogy,
     "special_xlog1py": special.xlog1py,
     "div.Tensor div.Scalar": operator.truediv,
@@ -216,4 +221,5 @@ pointwise(
 )
 _polygamma = promoting(lambda x, order: special.polygamma(order, x), floating=True)
 define("polygamma", lambda order, x: _polygamma(x, order), layout=Layout.ELEMENTWISE)
-define("equal", on_tensors(nn.equal), waits=True)
+define("frexp", on_tensors(nn.frexp), layout=Layout.ELEMENTWISE)
+define("equal", on_tensors(nn.equal))

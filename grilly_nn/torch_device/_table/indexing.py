@@ -39,7 +39,7 @@ def _with_axis(x: Any) -> Any:
     return x[None] if type(x) is xp.ndarray and x.ndim == 0 else x
 
 
-@defines_update("index_put", takes_cpu_lists=True, waits=True)
+@defines_update("index_put", takes_cpu_lists=True)
 def _index_put(x: Any, indices: Any, values: Any, accumulate: bool, unsafe: bool = False) -> None:
     if accumulate:
         xp.add.at(x, _key(indices), converted(values, x.dtype))
@@ -151,37 +151,9 @@ def _put(x: Any, index: Any, values: Any, accumulate: bool) -> None:
     x[...] = flat.reshape(x.shape)
 
 
-@defines("embedding")
-def _embedding(table: Any, indices: Any, *_: Any) -> Any:
-    if table.ndim != 2:
-        raise ValueError(f"the weight must be a matrix, not of shape {table.shape}")
-    rows = xp.take(table, from_start(indices.reshape(-1), len(table)), axis=0)
-    return rows.reshape(*indices.shape, table.shape[1])
-
-
-@defines("embedding_dense_backward")
-def _table_gradient(g: Any, indices: Any, rows: int, padding: int, by_frequency: bool) -> Any:
-    terms, indices = widened(g).reshape(indices.size, g.shape[-1]), indices.reshape(-1)
-    if padding >= 0:
-        terms = xp.where(indices[:, None] == padding, 0, terms)
-    sums = xp.zeros((rows, g.shape[-1]), dtype=terms.dtype)
-    xp.add.at(sums, indices, terms)
-    if by_frequency:
-        counts = xp.zeros(rows, dtype=xp.int32)
-        xp.add.at(counts, indices, 1)
-        sums = sums / cast(xp.maximum(counts, 1), sums.dtype)[:, None]
-    return cast(sums, g.dtype)
-
-
-@defines("embedding_renorm_")
-def _limit_norms(table: Any, indices: Any, most: float, order: float) -> None:
-    rows = widened(table[indices])
-    norms = xp.linalg.vector_norm(rows, axis=-1, keepdims=True, ord=order)
-    table[indices] = xp.where(norms > most, rows * (most / (norms + 1e-7)), rows)
-
-
 define("index.Tensor _unsafe_index", lambda x, indices: x[_key(indices)], takes_cpu_lists=True)
 define("_index_put_impl_", _index_put, takes_cpu_lists=True)
 define("take", lambda x, index: xp.take(x.reshape(-1), index.reshape(-1)).reshape(index.shape))
-define("masked_select", on_tensors(nn.masked_select), waits=True)
-define("nonzero", on_tensors(nn.nonzero), waits=True)
+define("masked_select", on_tensors(nn.masked_select))
+define("nonzero", on_tensors(nn.nonzero))
+define("nonzero_static", on_tensors(nn.nonzero_static))

@@ -4,8 +4,10 @@ from typing import Any
 
 import grilly.array as xp
 from grilly.array import fused
+from grilly_nn import Tensor
+from grilly_nn import functional as F
 from grilly_nn.torch_device._dtypes import cast, widened
-from grilly_nn.torch_device._table.defining import define, defines, promoting
+from grilly_nn.torch_device._table.defining import define, defines, promoting, pulled_back
 from grilly_nn.torch_device._table.indexing import from_start
 
 
@@ -67,3 +69,20 @@ def _mse_gradient(g: Any, x: Any, target: Any, reduction: int) -> Any:
 
 define("mse_loss", promoting(lambda x, y, reduction: _reduced(xp.square(x - y), reduction), 2))
 define("mse_loss_backward", promoting(_mse_gradient, 3))
+
+
+def _ctc(x: Any, targets: Any, lengths: Any, target_lengths: Any, blank: int, zero: bool) -> Any:
+    counts = (Tensor(xp.asarray(it)) for it in (lengths, target_lengths))
+    return F.ctc_loss(x, Tensor(targets), *counts, blank, "none", zero)
+
+
+@defines("_ctc_loss")
+def _ctc_losses(x: Any, targets: Any, lengths: Any, target_lengths: Any, blank: int, _: bool) -> Any:
+    """The second result is for backward, which needs none here."""
+    losses = _ctc(Tensor(x), targets, lengths, target_lengths, blank, False).array
+    return losses, xp.empty(0, dtype=x.dtype)
+
+
+@defines("_ctc_loss_backward")
+def _ctc_gradient(g: Any, x: Any, *rest: Any) -> Any:
+    return pulled_back(lambda x: _ctc(x, *rest[:3], *rest[5:]), g, x)[0]

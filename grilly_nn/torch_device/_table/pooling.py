@@ -12,8 +12,6 @@ from grilly_nn.torch_device._table.defining import Function, define, on_tensors,
 
 
 def _batch(x: Any) -> Any:
-    if x.dtype.kind not in FLOATING and x.dtype != xp.int64:
-        raise Declined(f"pooling of {x.dtype}")
     return x[None] if x.ndim == 3 else x
 
 

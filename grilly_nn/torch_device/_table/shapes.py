@@ -73,12 +73,12 @@ def _roll(x: Any, shifts: Any, dims: Any) -> Any:
     return xp.roll(x, tuple(shifts), axis=tuple(dims) or None) if x.size else x
 
 
-@defines("repeat_interleave.Tensor", waits=True)
+@defines("repeat_interleave.Tensor")
 def _repeated_places(counts: Any, output_size: int | None = None) -> Any:
     return xp.repeat(xp.arange(len(counts), dtype=counts.dtype), counts)
 
 
-@defines("_assert_async", waits=True)
+@defines("_assert_async")
 def _assert(x: Any, message: str = "Expected a tensor that is not zero") -> None:
     fused.evaluate(fused.checked(x, x != 0, RuntimeError(message)))
 

@@ -61,14 +61,14 @@ def _asked(values: Any, inverse: Any, counts: Any, *wanted: bool) -> tuple[Any, 
     return values, *(x if is_wanted else xp.empty(0, dtype=int64) for x, is_wanted in pairs)
 
 
-@defines("_unique2", waits=True)
+@defines("_unique2")
 def _unique(x: Any, _: bool, with_inverse: bool, with_counts: bool = False) -> Any:
     found = xp.unique_all(x)
     with_inverse = with_inverse or with_counts
     return _asked(found.values, found.inverse_indices, found.counts, with_inverse, with_counts)
 
 
-@defines("unique_dim", waits=True)
+@defines("unique_dim")
 def _unique_slices(x: Any, dim: int, *_: bool) -> Any:
     if x.size == 0:
         raise Declined("no slices")
@@ -76,7 +76,7 @@ def _unique_slices(x: Any, dim: int, *_: bool) -> Any:
     return values, inverse.reshape(-1), counts
 
 
-@defines("unique_consecutive", waits=True)
+@defines("unique_consecutive")
 def _runs(x: Any, with_inverse: bool, with_counts: bool, dim: int | None) -> Any:
     lined = x.reshape(-1) if dim is None or x.ndim == 0 else xp.moveaxis(x, dim, 0)
     starts = xp.ones(len(lined), dtype=xp.bool)
@@ -89,7 +89,7 @@ def _runs(x: Any, with_inverse: bool, with_counts: bool, dim: int | None) -> Any
     return xp.moveaxis(values, 0, dim), inverse, counts
 
 
-@defines("bincount", waits=True)
+@defines("bincount")
 def _bincount(x: Any, weights: Any, length: int) -> Any:
     if weights is not None and weights.dtype != float32:
         weights = cast(weights, float64)
@@ -109,5 +109,7 @@ define("topk", _also_without_axes(nn.topk))
 define("kthvalue", _also_without_axes(nn.kthvalue))
 define("median.dim", _also_without_axes(nn.median))
 define("bucketize", lambda x, edges, **options: _searchsorted(edges, x, **options))
-define("_unique", lambda *given: _unique(*given)[:2], waits=True)
-define("histc", on_tensors(lambda *given: nn.histc(*given)), waits=True)
+define("_unique", lambda *given: _unique(*given)[:2])
+define("histc", on_tensors(nn.histc))
+define("mode.default", _also_without_axes(nn.mode))
+define("nanmedian", on_tensors(nn.nanmedian))
