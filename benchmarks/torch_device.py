@@ -99,7 +99,8 @@ def main() -> int:
         error = max(abs(a - b) for a, b in zip(found["losses"], peer["losses"], strict=True))
         agrees &= error <= tolerance
         print(
-            f"{way:9}{found['seconds'] * 1e3:8.1f} ms, ratio {peer['seconds'] / found['seconds']:.2f};"
+            f"{way:9}{found['seconds'] * 1e3:8.1f} ms,"
+            f" ratio {peer['seconds'] / found['seconds']:.2f};"
             f" {found['peak_bytes'] / 2**20:6.0f} MiB,"
             f" {found['peak_bytes'] / peer['peak_bytes']:.2f} times; losses within {error:.1e}",
             flush=True,

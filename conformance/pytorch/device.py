@@ -14,8 +14,8 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from typing import Any
 
 _KINDS = ("table", "cpu", "raises", "wrong")
-# The device has no sparse tensors.
-_SPARSE = re.compile(r"sparse\..*|to_sparse|sspaddmm")
+# The device has no sparse tensors. `tensor_split` wants its places on the CPU, whatever the device.
+_LEFT_OUT = re.compile(r"sparse\..*|to_sparse|tensor_split")
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -32,12 +32,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
 def _entries(dtype: str | None) -> list[Any]:
     from conformance.pytorch.entries import entries
 
-    return [entry for entry in entries(dtype) if not _SPARSE.fullmatch(entry.label)]
-
-
-def _split(x: Any, places: Any, *given: Any) -> Any:
-    """PyTorch wants the places on the CPU, whatever the device."""
-    return x.tensor_split(places.cpu() if hasattr(places, "cpu") else places, *given)
+    return [entry for entry in entries(dtype) if not _LEFT_OUT.fullmatch(entry.label)]
 
 
 def _device() -> Any:
@@ -46,10 +41,6 @@ def _device() -> Any:
     class Device(Library):
         def tensor(self, data: Any) -> Any:
             return data.to("grilly")
-
-        def find(self, name: str) -> Any:
-            found = super().find(name)
-            return _split if name.endswith("tensor_split") else found
 
         def constant(self, value: Any) -> Any:
             return "grilly" if value == "cpu" else super().constant(value)
@@ -107,5 +98,7 @@ def main(arguments: Sequence[str]) -> int:
             print(f"{kind.upper():8}{label} ({len(failures)} of {compared})", flush=True)
             print(f"    {failures[0]}")
     print("on the CPU:", *sorted(on_cpu))
-    print(", ".join(f"{totals[kind]} {kind}" for kind in _KINDS), f"in {totals['samples']:,} samples")
+    print(
+        ", ".join(f"{totals[kind]} {kind}" for kind in _KINDS), f"in {totals['samples']:,} samples"
+    )
     return int(totals["raises"] + totals["wrong"] > 0)

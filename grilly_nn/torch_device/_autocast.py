@@ -9,12 +9,15 @@ from torch.utils._pytree import tree_leaves
 from grilly_nn.torch_device._memory import DEVICE
 from grilly_nn.torch_device._schemas import has_kernel
 
-_NARROW = """_convolution conv1d conv2d conv3d conv_tbc conv_transpose1d conv_transpose2d
-    conv_transpose3d convolution prelu addmm addmv addr matmul einsum mm mv linalg_vecdot linear
-    addbmm baddbmm bmm chain_matmul linalg_multi_dot _thnn_fused_lstm_cell _thnn_fused_gru_cell
-    lstm_cell gru_cell rnn_tanh_cell rnn_relu_cell scaled_dot_product_attention""".split()
-_WIDEST = """addcdiv addcmul atan2 bilinear cross dot vdot grid_sampler index_put tensordot
-    scatter_add""".split()
+_NARROW = """
+    _convolution conv1d conv2d conv3d conv_tbc conv_transpose1d conv_transpose2d conv_transpose3d
+    convolution prelu addmm addmv addr matmul einsum mm mv linalg_vecdot linear addbmm baddbmm bmm
+    chain_matmul linalg_multi_dot _thnn_fused_lstm_cell _thnn_fused_gru_cell lstm_cell gru_cell
+    rnn_tanh_cell rnn_relu_cell scaled_dot_product_attention
+"""
+_WIDEST = """
+    addcdiv addcmul atan2 bilinear cross dot vdot grid_sampler index_put tensordot scatter_add
+"""
 # These are kernels of CUDA's libraries. Any other operation that CUDA casts runs in float32.
 _OF_CUDA = ("cudnn_", "_scaled_dot_product_")
 _KEYS = torch._C.DispatchKeySet(torch._C.DispatchKey.AutocastPrivateUse1)
@@ -57,5 +60,11 @@ def kernels() -> Iterator[tuple[Any, Callable[..., Any]]]:
         if space == "aten" and not name.startswith(_OF_CUDA):
             operation = getattr(getattr(torch.ops.aten, name), overload or "default")
             if not has_kernel(operation, "AutocastPrivateUse1"):
-                choose = _narrow if name in _NARROW else _widest if name in _WIDEST else None
+                choose = (
+                    _narrow
+                    if name in _NARROW.split()
+                    else _widest
+                    if name in _WIDEST.split()
+                    else None
+                )
                 yield operation, _kernel(operation, choose or (lambda given: torch.float32))

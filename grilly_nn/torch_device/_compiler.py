@@ -107,7 +107,9 @@ class _Graph:
             extents = value.shape if isinstance(value, torch.Tensor) else [value]
             if any(isinstance(it, torch.SymInt | torch.SymFloat | torch.SymBool) for it in extents):
                 return -1
-        made = (it for node in steps if _is_aten(node) and not _is_view(node) for it in _values(node))
+        made = (
+            it for node in steps if _is_aten(node) and not _is_view(node) for it in _values(node)
+        )
         return _MOST_RECORDED_BYTES - sum(it.nbytes for it in made if isinstance(it, torch.Tensor))
 
     def _compute(self, inputs: list[Any]) -> list[Any]:

@@ -51,7 +51,9 @@ def _kernels() -> dict[Any, Callable[..., Any]]:
             kernels[in_place] = kernel_for(in_place, row, in_place=True)
     kernels |= {operation: kernel_for(operation, row) for operation, row in rows.items()}
     # PyTorch's own kernel for this refuses the devices that it does not know.
-    kernels[torch.ops.aten.mode.values] = functools.partial(_fallback.run, torch.ops.aten.mode.values)
+    kernels[torch.ops.aten.mode.values] = functools.partial(
+        _fallback.run, torch.ops.aten.mode.values
+    )
     for name, kernel in _storage_kernels.kernels().items():
         (operation,) = _schemas.overloads(name if "." in name else f"{name}.default")
         kernels[operation] = kernel
@@ -70,7 +72,10 @@ def install() -> None:
     for operation, kernel in _kernels().items():
         (_ATEN if operation.namespace == "aten" else _OURS).impl(operation, _hidden(kernel), _KEY)
     _ANY.fallback(_hidden(_fallback.run), _KEY)
-    composed = {**_layers.KERNELS, "_has_compatible_shallow_copy_type": _storage_kernels.can_swap_data}
+    composed = {
+        **_layers.KERNELS,
+        "_has_compatible_shallow_copy_type": _storage_kernels.can_swap_data,
+    }
     for name, kernel in composed.items():
         for key in (_KEY, f"Autograd{_KEY}"):
             _ATEN.impl(name, _hidden(kernel), key)

@@ -111,7 +111,7 @@ def _differ(shape: Shape, strides: Shape, others: Shape) -> bool:
 
 
 def tensor_of(array: Any, order: Order = None) -> Any:
-    """A new tensor, in this order, that takes the array's memory if it can. A copy stays pending."""
+    """A new tensor in this order. It takes the array's memory, or else a pending copy."""
     shape = array.shape
     number, size_bytes, first_byte, _, own, dtype, _ = grilly.locate(array)
     strides = strides_in(order, shape)

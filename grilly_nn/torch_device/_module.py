@@ -37,7 +37,9 @@ def current_device() -> int:
 
 
 def set_device(device: Any) -> None:
-    check_target(torch.device("grilly", device) if isinstance(device, int) else torch.device(device))
+    check_target(
+        torch.device("grilly", device) if isinstance(device, int) else torch.device(device)
+    )
 
 
 def device(device: Any) -> contextlib.AbstractContextManager[None]:
@@ -94,7 +96,7 @@ manual_seed_all = manual_seed
 
 
 def _start_afresh() -> None:
-    """A forked child, such as a loader's worker, must not write to the stream's state on the GPU."""
+    """A forked child, such as a loader's worker, must not write to the state on the GPU."""
     vars(_stream).update(vars(type(_stream)().manual_seed(_stream.initial_seed())))
 
 
@@ -120,4 +122,6 @@ def set_rng_state(new_state: Any, device: Any = None) -> None:
     try:
         _stream.set_state(json.loads(bytes(new_state.tolist())))
     except (TypeError, ValueError) as error:
-        raise RuntimeError("set_rng_state: needs a state from torch.grilly.get_rng_state") from error
+        raise RuntimeError(
+            "set_rng_state: needs a state from torch.grilly.get_rng_state"
+        ) from error

@@ -11,8 +11,10 @@ from grilly_nn.torch_device import _module
 from grilly_nn.torch_device._memory import DEVICE, new_storage
 
 # `torch.accelerator` asks C++ for these, which knows nothing of a device in Python.
-_OF_THE_ACCELERATOR = """synchronize empty_cache memory_allocated max_memory_allocated memory_reserved
-    reset_peak_memory_stats""".split()
+_OF_THE_ACCELERATOR = """
+    synchronize empty_cache memory_allocated max_memory_allocated memory_reserved
+    reset_peak_memory_stats
+"""
 
 
 def _allow_storages() -> None:
@@ -58,7 +60,7 @@ def _fuse_steps(name: str, can_fuse: Callable[..., bool]) -> None:
 
 def apply() -> None:
     _allow_storages()
-    for name in _OF_THE_ACCELERATOR:
+    for name in _OF_THE_ACCELERATOR.split():
         setattr(torch.accelerator, name, getattr(_module, name))
     _fuse_steps("adam", _can_fuse_adam)
     _fuse_steps("sgd", _can_fuse_sgd)

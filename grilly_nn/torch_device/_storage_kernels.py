@@ -13,12 +13,16 @@ from grilly_nn.torch_device._memory import DEVICE
 
 aten = torch.ops.aten
 # PyTorch composes every other view from these.
-_VIEWS = "as_strided view _reshape_alias unfold view_as_real view_as_complex is_set_to".split()
+_VIEWS = """
+    as_strided view _reshape_alias unfold view_as_real view_as_complex is_set_to
+"""
 
 
 def check_target(device: Any = None, layout: Any = None, **_: Any) -> None:
     if device is not None and device.type == DEVICE.type and device.index:
-        raise RuntimeError(f"there is no device {device}; GRILLY_DEVICE chooses the GPU of {DEVICE}")
+        raise RuntimeError(
+            f"there is no device {device}; GRILLY_DEVICE chooses the GPU of {DEVICE}"
+        )
     if layout not in (None, torch.strided):
         raise NotImplementedError(f"the grilly device has no tensors of layout {layout}")
 
@@ -88,7 +92,9 @@ def _to_copy(
     order = elementwise_order(shape, (x,), memory_format)
     if device.type == DEVICE.type and dtype in OURS and x.dtype in OURS:
         return _memory.tensor_of(cast(_memory.values_of(x), OURS[dtype]), order)
-    return _copy(torch.empty_strided(shape, strides_in(order, shape), dtype=dtype, device=device), x)
+    return _copy(
+        torch.empty_strided(shape, strides_in(order, shape), dtype=dtype, device=device), x
+    )
 
 
 def _item(x: Any) -> Any:
@@ -106,7 +112,7 @@ def can_swap_data(x: Any, other: Any) -> bool:
 
 
 def kernels() -> dict[str, Callable[..., Any]]:
-    return {name: _memory.cpu_kernel(getattr(aten, name).default) for name in _VIEWS} | {
+    return {name: _memory.cpu_kernel(getattr(aten, name).default) for name in _VIEWS.split()} | {
         "empty.memory_format": _empty,
         "empty_strided": _empty_strided,
         "resize_": _resize,

@@ -61,7 +61,9 @@ pointwise("hardsigmoid", _ramp)
 pointwise("hardswish", lambda x: x * _ramp(x))
 pointwise("hardshrink", lambda x, limit: xp.where(abs(x) <= limit, 0, x))
 pointwise("threshold", lambda x, limit, to: xp.where(x <= limit, number(to, x.dtype), x))
-pointwise("elu", lambda x, alpha, scale, rate: xp.where(x > 0, x, alpha * xp.expm1(x * rate)) * scale)
+pointwise(
+    "elu", lambda x, alpha, scale, rate: xp.where(x > 0, x, alpha * xp.expm1(x * rate)) * scale
+)
 pointwise(
     "softplus",
     lambda x, beta, limit: xp.where(x * beta > limit, x, special.softplus(x * beta) / beta),

@@ -20,6 +20,8 @@ from grilly_nn.torch_device._table.defining import (
 
 _SAME_NAMES = """acos acosh asin asinh atan atanh cos cosh exp exp2 expm1 log log10 log1p log2
     reciprocal sin sinh sqrt tan tanh"""
+_SAME_EXACT_NAMES = """ceil floor trunc isnan isinf isposinf isneginf signbit logical_not
+    logical_and logical_or logical_xor"""
 _SPECIAL = {
     "erf": special.erf,
     "erfc": special.erfc,
@@ -76,11 +78,7 @@ _UNPROMOTED = {
     "bitwise_not": operator.invert,
     "_conj_physical": xp.conj,
     "sgn": lambda x: xp.sign(x) if x.dtype.kind == "c" else _sign(x),
-    **{
-        name: getattr(xp, name)
-        for name in """ceil floor trunc isnan isinf isposinf isneginf signbit logical_not
-            logical_and logical_or logical_xor""".split()
-    },
+    **{name: getattr(xp, name) for name in _SAME_EXACT_NAMES.split()},
 }
 _POWERS = {
     1: lambda x: x,

@@ -55,7 +55,9 @@ def _bags(table: Any, indices: Any, starts: Any, _: bool, mode: int, *rest: Any)
     if mode != _MAXIMUM:
         rows = rows if weights is None else rows * weights[:, None]
         xp.add.at(totals, bags, xp.where(counted[:, None], rows, 0))
-        totals = totals / cast(xp.maximum(sizes, 1), rows.dtype)[:, None] if mode == _MEAN else totals
+        totals = (
+            totals / cast(xp.maximum(sizes, 1), rows.dtype)[:, None] if mode == _MEAN else totals
+        )
         return cast(totals, table.dtype), bags, sizes, sizes
     xp.maximum.at(totals, bags, xp.where(counted[:, None], rows, -xp.inf))
     firsts = xp.full(totals.shape, len(indices) - 1, dtype=places.dtype)

@@ -3,8 +3,7 @@
 from typing import Any
 
 import grilly.array as xp
-import grilly_nn as nn
-from grilly_nn.torch_device._table.defining import Function, define, defines, on_tensors
+from grilly_nn.torch_device._table.defining import Function, defines
 
 
 def _transformed(function: Function, x: Any, dims: Any, scaling: int, sizes: Any) -> Any:

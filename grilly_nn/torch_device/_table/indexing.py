@@ -111,7 +111,9 @@ def _scatter_add(x: Any, dim: int, index: Any, values: Any) -> None:
 
 
 @defines_update("index_copy index_reduce")
-def _index_copy(x: Any, dim: int, index: Any, values: Any, reduce: Any = None, **options: Any) -> None:
+def _index_copy(
+    x: Any, dim: int, index: Any, values: Any, reduce: Any = None, **options: Any
+) -> None:
     x, index, values = _with_axis(x), _with_axis(index), _with_axis(values)
     key = along(x, dim, from_start(index, x.shape[dim]))[:-1]
     expected = (*x.shape[: len(key) - 1], *index.shape, *x.shape[len(key) :])

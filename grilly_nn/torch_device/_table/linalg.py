@@ -4,7 +4,9 @@ from typing import Any
 
 import grilly.array as xp
 import grilly_nn as nn
-from grilly_nn.torch_device._table.defining import Function, define, defines, on_tensors
+from grilly_nn.torch_device._table.defining import define, defines, on_tensors
+
+_OF_LINALG = "cholesky_ex inv_ex lu lu_factor_ex lu_solve matrix_exp solve_triangular"
 
 
 @defines("_linalg_svd")
@@ -27,18 +29,13 @@ def _qr(x: Any, mode: Any) -> Any:
     return (xp.empty(0, dtype=x.dtype), result) if mode == "r" else tuple(result)
 
 
-_factor = on_tensors(nn.linalg.lu_factor_ex)
-
-
 @defines("_linalg_solve_ex")
 def _solve(a: Any, b: Any, **options: bool) -> Any:
     result, info = on_tensors(nn.linalg.solve_ex)(a, b, **options)
-    return result, *_factor(a)[:2], info
+    return result, *on_tensors(nn.linalg.lu_factor_ex)(a)[:2], info
 
 
-define("_linalg_det", lambda x: (xp.linalg.det(x), *_factor(x)[:2]))
-define("_linalg_slogdet", lambda x: (*xp.linalg.slogdet(x), *_factor(x)[:2]))
-for _name in "cholesky_ex inv_ex lu lu_factor_ex lu_solve matrix_exp solve_triangular".split():
+for _name in _OF_LINALG.split():
     define(f"linalg_{_name}", on_tensors(getattr(nn.linalg, _name)))
-for _name in ("cholesky_inverse", "cholesky_solve", "lu_unpack"):
+for _name in ("cholesky", "cholesky_inverse", "cholesky_solve", "lu_unpack"):
     define(_name, on_tensors(getattr(nn, _name)))

@@ -77,7 +77,9 @@ def _ctc(x: Any, targets: Any, lengths: Any, target_lengths: Any, blank: int, ze
 
 
 @defines("_ctc_loss")
-def _ctc_losses(x: Any, targets: Any, lengths: Any, target_lengths: Any, blank: int, _: bool) -> Any:
+def _ctc_losses(
+    x: Any, targets: Any, lengths: Any, target_lengths: Any, blank: int, _: bool
+) -> Any:
     """The second result is for backward, which needs none here."""
     losses = _ctc(Tensor(x), targets, lengths, target_lengths, blank, False).array
     return losses, xp.empty(0, dtype=x.dtype)

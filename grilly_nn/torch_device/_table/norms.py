@@ -67,7 +67,9 @@ def _batch_norm(
 
 
 @defines("_native_batch_norm_legit_functional")
-def _batch_norm_on_copies(x: Any, weight: Any, bias: Any, mean: Any, variance: Any, *rest: Any) -> Any:
+def _batch_norm_on_copies(
+    x: Any, weight: Any, bias: Any, mean: Any, variance: Any, *rest: Any
+) -> Any:
     running = mean.copy(), variance.copy()
     return *_batch_norm(x, weight, bias, *running, *rest), *running
 

@@ -86,5 +86,3 @@ def _distances_gradient(g: Any, x: Any, y: Any, order: float, _: Any) -> Any:
 
 
 define("_cdist_forward", on_tensors(lambda x, y, order, _: nn.cdist(x, y, order)))
-
-

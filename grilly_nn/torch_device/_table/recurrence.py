@@ -23,7 +23,8 @@ def _joined(parts: Any, like: Any) -> Any:
 def _lstm(of_input: Any, of_hidden: Any, cell: Any, input_bias: Any, hidden_bias: Any) -> Any:
     bias = None if input_bias is None else widened(input_bias) + hidden_bias
     sums = _parts(widened(of_input) + of_hidden, 4, bias)
-    gates = let_in, keep, new, let_out = expit(sums[0]), expit(sums[1]), xp.tanh(sums[2]), expit(sums[3])
+    gates = expit(sums[0]), expit(sums[1]), xp.tanh(sums[2]), expit(sums[3])
+    let_in, keep, new, let_out = gates
     state = keep * cell + let_in * new
     return cast(let_out * xp.tanh(state), cell.dtype), cast(state, cell.dtype), _joined(gates, cell)
 
@@ -45,7 +46,11 @@ def _lstm_gradients(
         of_hidden * squashed * let_out * (1 - let_out),
     )
     of_gates = _joined(parts, cell)
-    return of_gates, cast(of_state * keep, cell.dtype), xp.sum(of_gates, axis=0) if has_bias else None
+    return (
+        of_gates,
+        cast(of_state * keep, cell.dtype),
+        xp.sum(of_gates, axis=0) if has_bias else None,
+    )
 
 
 @defines("_thnn_fused_gru_cell")

@@ -30,7 +30,8 @@ def _define_resizing(name: str, mode: str) -> None:
             options["align_corners"], rest = rest[0], rest[1:]
         if not any(rest):
             return F.interpolate(x, tuple(size), **options)
-        if not all(rest) or [math.floor(n * by) for n, by in zip(x.shape[2:], rest)] != list(size):
+        pairs = zip(x.shape[2:], rest, strict=True)
+        if not all(rest) or [math.floor(n * factor) for n, factor in pairs] != list(size):
             raise Declined("the factors do not give the size")
         return F.interpolate(x, scale_factor=rest, **options)
 

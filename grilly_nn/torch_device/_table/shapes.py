@@ -42,11 +42,12 @@ def _cat(arrays: Any, dim: int) -> Any:
 def _pad(x: Any, sides: Any, value: Any) -> Any:
     if len(sides) % 2 or len(sides) > 2 * x.ndim:
         raise ValueError(f"{sides} is no padding for shape {x.shape}")
-    pairs = [(0, 0)] * (x.ndim - len(sides) // 2) + [*zip(sides[::2], sides[1::2], strict=True)][::-1]
-    if any(n + min(a, 0) + min(b, 0) < 0 for n, (a, b) in zip(x.shape, pairs, strict=True)):
+    filled = [*sides, *[0] * (2 * x.ndim - len(sides))]
+    axes = list(zip(x.shape, filled[-2::-2], filled[::-2], strict=True))
+    if any(n + min(a, 0) + min(b, 0) < 0 for n, a, b in axes):
         raise ValueError(f"padding {sides} takes more than there is from shape {x.shape}")
-    x = x[(*(slice(max(-a, 0), n - max(-b, 0)) for n, (a, b) in zip(x.shape, pairs, strict=True)), ...)]
-    widths = tuple((max(a, 0), max(b, 0)) for a, b in pairs)
+    x = x[(*(slice(max(-a, 0), n - max(-b, 0)) for n, a, b in axes), ...)]
+    widths = tuple((max(a, 0), max(b, 0)) for _, a, b in axes)
     return xp.pad(x, widths, constant_values=number(value, x.dtype)) if x.ndim else x
 
 

@@ -4,7 +4,6 @@ import contextlib
 import cProfile
 import gc
 
-import pytest
 import torch
 import torch.nn.functional as F
 from torch import nn

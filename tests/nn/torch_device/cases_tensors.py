@@ -209,7 +209,7 @@ def test_what_the_table_lacks_runs_on_the_cpu_with_one_warning():
         for _ in range(2):
             check(torch.special.airy_ai, floats(3))
     assert len(caught) == 1
-    with running_in("fused"), pytest.raises(RuntimeError, match="airy_ai.*GRILLY_STRICT"):
+    with running_in("fused"), pytest.raises(RuntimeError, match=r"airy_ai.*GRILLY_STRICT"):
         torch.special.airy_ai(moved(floats(3)))
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+from unittest import mock
 
 import pytest
 import torch
@@ -19,17 +20,10 @@ pytestmark = pytest.mark.usefixtures("relaxed")
 @contextlib.contextmanager
 def reaching(*names):
     """Fails unless the block calls each of these fused kernels."""
-    with pytest.MonkeyPatch.context() as patch:
-        called = set()
-        for name in names:
-
-            def spy(*given, name=name, real=getattr(kernels, name), **options):
-                called.add(name)
-                return real(*given, **options)
-
-            patch.setattr(kernels, name, spy)
+    spies = {name: mock.Mock(wraps=getattr(kernels, name)) for name in names}
+    with mock.patch.multiple(kernels, **spies):
         yield
-    assert called == set(names)
+    assert [name for name, spy in spies.items() if not spy.called] == []
 
 
 def test_a_convolutional_network_reaches_the_fused_kernels():
@@ -81,7 +75,9 @@ def test_a_checkpoint_repeats_its_dropout():
     def gradient(run):
         torch.manual_seed(0)
         x = moved(floats(2, 6, 4)).requires_grad_()
-        run(lambda x: F.dropout(F.scaled_dot_product_attention(x, x, x, None, 0.5)), x).sum().backward()
+        run(
+            lambda x: F.dropout(F.scaled_dot_product_attention(x, x, x, None, 0.5)), x
+        ).sum().backward()
         return x.grad
 
     plain = gradient(lambda function, x: function(x))
