@@ -7,7 +7,6 @@ import torch
 from torch.utils._pytree import tree_leaves
 
 from grilly_nn.torch_device._memory import DEVICE
-from grilly_nn.torch_device._schemas import has_kernel
 
 _NARROW = """
     _convolution conv1d conv2d conv3d conv_tbc conv_transpose1d conv_transpose2d conv_transpose3d
@@ -54,17 +53,10 @@ def _kernel(operation: Any, choose: Callable[[tuple[Any, ...]], Any]) -> Callabl
 
 
 def kernels() -> Iterator[tuple[Any, Callable[..., Any]]]:
+    choices = dict.fromkeys(_NARROW.split(), _narrow) | dict.fromkeys(_WIDEST.split(), _widest)
     for full in torch._C._dispatch_get_registrations_for_dispatch_key("AutocastCUDA"):
         space, _, rest = full.partition("::")
         name, _, overload = rest.partition(".")
         if space == "aten" and not name.startswith(_OF_CUDA):
             operation = getattr(getattr(torch.ops.aten, name), overload or "default")
-            if not has_kernel(operation, "AutocastPrivateUse1"):
-                choose = (
-                    _narrow
-                    if name in _NARROW.split()
-                    else _widest
-                    if name in _WIDEST.split()
-                    else None
-                )
-                yield operation, _kernel(operation, choose or (lambda given: torch.float32))
+            yield operation, _kernel(operation, choices.get(name, lambda given: torch.float32))

@@ -6,15 +6,17 @@ from typing import Any
 import torch
 
 import grilly.array as xp
-from grilly_nn._runtime._dtypes import HALVES, INEXACT, DType, common_dtype, complex_of, float32
+from grilly_nn._runtime._dtypes import (
+    DESCRIBED,
+    HALVES,
+    INEXACT,
+    DType,
+    common_dtype,
+    complex_of,
+    float32,
+)
 
-_NAMES = """
-    bool uint8 uint16 uint32 uint64 int8 int16 int32 int64 float16 bfloat16 float32 float64
-    complex64 complex128
-"""
-OURS: dict[Any, DType] = {
-    getattr(torch, it): xp.result_type(getattr(xp, it)) for it in _NAMES.split()
-}
+OURS: dict[Any, DType] = {getattr(torch, it.name): it for it in DESCRIBED}
 THEIRS = {dtype: theirs for theirs, dtype in OURS.items()}
 # Data of any dtype is moved as these, by the size of an element.
 CARRIERS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64, 16: torch.complex128}
