@@ -51,7 +51,8 @@ def _classifier(name: str) -> Case:
     import timm
     import torch
 
-    return timm.create_model(name, pretrained=True), {"x": torch.randn(1, 3, 96, 96)}, _call
+    model = timm.create_model(f"hf-hub:{name}", pretrained=True)
+    return model, {"x": torch.randn(1, 3, 96, 96)}, _call
 
 
 def _transcriber(name: str) -> Case:
