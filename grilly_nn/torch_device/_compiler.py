@@ -5,6 +5,7 @@ The table's functions are called directly, so no tensor is made for a value insi
 
 import functools
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -138,7 +139,7 @@ class _Graph:
 
 def _compile(module: Any, example_inputs: Any) -> Any:
     """If the table declines a node, PyTorch runs the graph an operation at a time."""
-    chosen = []
+    chosen: list[Callable[[list[Any]], Any]] = []
 
     def run(given: list[Any]) -> Any:
         if chosen:

@@ -72,7 +72,7 @@ def install() -> None:
     for operation, kernel in _kernels().items():
         (_ATEN if operation.namespace == "aten" else _OURS).impl(operation, _hidden(kernel), _KEY)
     _ANY.fallback(_hidden(_fallback.run), _KEY)
-    composed = {
+    composed: dict[str, Any] = {
         **_layers.KERNELS,
         "_has_compatible_shallow_copy_type": _storage_kernels.can_swap_data,
     }

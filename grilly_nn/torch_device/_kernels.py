@@ -11,7 +11,7 @@ from grilly_nn._runtime._dtypes import rank_of
 from grilly_nn.torch_device import _fallback
 from grilly_nn.torch_device._dtypes import Declined, cast, ours
 from grilly_nn.torch_device._layouts import elementwise_order, order_of
-from grilly_nn.torch_device._memory import DEVICE, array_of, download, tensor_of, values_of
+from grilly_nn.torch_device._memory import DEVICE, array_of, download, tensor_of, values_of, write
 from grilly_nn.torch_device._schemas import is_written, positional_defaults
 from grilly_nn.torch_device._storage_kernels import check_target
 from grilly_nn.torch_device._table.defining import Layout, Row
@@ -52,7 +52,8 @@ def _raised(result: Any, layout: Layout, given: tuple[Any, ...], options: dict[s
     return tensor_of(result)
 
 
-def _update(target: Any, result: Any) -> None:
+def _update(tensor: Any, target: Any, result: Any) -> None:
+    """`target` has the tensor's values. It is a copy if that is lazily conjugated."""
     if result.dtype is not target.dtype and rank_of(result.dtype) > rank_of(target.dtype):
         raise RuntimeError(
             f"result type {result.dtype} can't be cast to the desired output type {target.dtype}"
@@ -61,7 +62,10 @@ def _update(target: Any, result: Any) -> None:
         raise RuntimeError(
             f"output with shape {target.shape} doesn't match the broadcast shape {result.shape}"
         )
-    target[...] = cast(result, target.dtype)
+    if target.dtype.kind == "c":
+        write(tensor, cast(result, target.dtype))
+    else:
+        target[...] = cast(result, target.dtype)
 
 
 def kernel_for(operation: Any, row: Row, in_place: bool = False) -> Callable[..., Any]:
@@ -89,7 +93,7 @@ def kernel_for(operation: Any, row: Row, in_place: bool = False) -> Callable[...
             else:
                 result = function(*arguments)
             if in_place:
-                _update(arguments[0], result)
+                _update(given[0], arguments[0], result)
             return given[0] if returns_first else _raised(result, layout, given, options)
         except Declined:
             pass

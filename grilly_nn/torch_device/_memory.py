@@ -122,9 +122,10 @@ def tensor_of(array: Any, order: Order = None) -> Any:
         or (own != strides and _differ(shape, own, strides))
     ):
         array = (array if order is None else xp.permute_dims(array, order)).copy()
-        number, size_bytes, own = grilly.locate(array).memory, array.size * dtype.itemsize, None
-    # An array without axes may stand for a scalar, which cannot be written to.
-    if own != strides or not shape:
+        number, size_bytes = grilly.locate(array).memory, array.size * dtype.itemsize
+        array = _view(array, shape, strides, 0, dtype)
+    elif not shape:
+        # It may stand for a scalar, which cannot be written to.
         array = _view(array, shape, strides, 0, dtype)
     theirs = THEIRS[dtype]
     layout = None if dtype.kind == "c" else (shape, strides, 0, theirs)

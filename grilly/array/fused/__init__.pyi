@@ -145,6 +145,9 @@ def cross_entropy_backward(
     ignore_index: int = -100,
     label_smoothing: float = 0.0,
 ) -> Array: ...
+
+from grilly.array.fused._fallback import fall_back as fall_back
+
 def hamming_distances(a: ArrayLike, b: ArrayLike, /) -> Array: ...
 def linear(
     x: ArrayLike, weight: ArrayLike, bias: ArrayLike | None = None, *, activation: str | None = None

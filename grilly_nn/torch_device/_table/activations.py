@@ -32,6 +32,7 @@ def _mish_gradient(g: Any, x: Any) -> Any:
 
 
 def _elu_gradient(g: Any, alpha: Any, scale: Any, rate: Any, is_result: bool, x: Any) -> Any:
+    x = widened(x)
     below = rate * (x + alpha * scale if is_result else alpha * scale * xp.exp(x * rate))
     return g * xp.where(x > 0, scale, below)
 
@@ -72,7 +73,7 @@ pointwise(
 pointwise("gelu_backward", _gelu_gradient, 2)
 pointwise("silu_backward.default", _silu_gradient, 2)
 pointwise("mish_backward.default", _mish_gradient, 2)
-pointwise("elu_backward", lambda g, *rest: _elu_gradient(g, *rest[:-1], widened(rest[-1])))
+pointwise("elu_backward", _elu_gradient)
 pointwise("sigmoid_backward", lambda g, out: g * _conjugate(out * (1 - out)), 2)
 pointwise("tanh_backward", lambda g, out: g * _conjugate(1 - out * out), 2)
 pointwise("threshold_backward", lambda g, x, limit: xp.where(x <= limit, 0, g), 2)

@@ -10,6 +10,7 @@ from grilly.array import special
 from grilly_nn._runtime._dtypes import INEXACT, complex_of
 from grilly_nn.torch_device._dtypes import cast, converted, result_type
 from grilly_nn.torch_device._table.defining import (
+    Function,
     Layout,
     define,
     defines,
@@ -22,7 +23,7 @@ _SAME_NAMES = """acos acosh asin asinh atan atanh cos cosh exp exp2 expm1 log lo
     reciprocal sin sinh sqrt tan tanh"""
 _SAME_EXACT_NAMES = """ceil floor trunc isnan isinf isposinf isneginf signbit logical_not
     logical_and logical_or logical_xor"""
-_SPECIAL = {
+_SPECIAL: dict[str, Function] = {
     "erf": special.erf,
     "erfc": special.erfc,
     "erfinv": special.erfinv,
@@ -44,7 +45,7 @@ _SPECIAL = {
     "rsqrt": lambda x: 1 / xp.sqrt(x) if x.dtype.kind == "c" else special.rsqrt(x),
     "sigmoid": lambda x: 1 / (1 + xp.exp(-x)) if x.dtype.kind == "c" else special.expit(x),
 }
-_FLOATING_PAIRS = {
+_FLOATING_PAIRS: dict[str, Function] = {
     "atan2": xp.atan2,
     "copysign": xp.copysign,
     "hypot": xp.hypot,
@@ -57,7 +58,7 @@ _FLOATING_PAIRS = {
     "special_xlog1py": special.xlog1py,
     "div.Tensor div.Scalar": operator.truediv,
 }
-_EXACT_PAIRS = {
+_EXACT_PAIRS: dict[str, Function] = {
     "maximum": xp.maximum,
     "minimum": xp.minimum,
     "fmax": xp.fmax,
@@ -72,15 +73,14 @@ _EXACT_PAIRS = {
     "bitwise_right_shift __rshift__": operator.rshift,
     **{name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")},
 }
-_UNPROMOTED = {
+_UNPROMOTED: dict[str, Function] = {
     "abs": xp.abs,
     "neg": operator.neg,
     "bitwise_not": operator.invert,
     "_conj_physical": xp.conj,
-    "sgn": lambda x: xp.sign(x) if x.dtype.kind == "c" else _sign(x),
     **{name: getattr(xp, name) for name in _SAME_EXACT_NAMES.split()},
 }
-_POWERS = {
+_POWERS: dict[float, Function] = {
     1: lambda x: x,
     2: lambda x: x * x,
     3: lambda x: x * x * x,
@@ -114,8 +114,10 @@ def _subtract_from(x: Any, y: Any, alpha: Any = 1) -> Any:
     return y - _scaled(x, alpha)
 
 
-@defines("sign", layout=Layout.ELEMENTWISE)
+@defines("sign sgn", layout=Layout.ELEMENTWISE)
 def _sign(x: Any) -> Any:
+    if x.dtype.kind == "c":
+        return xp.sign(x)
     return x if x.dtype.kind == "b" else cast(x > 0, x.dtype) - cast(x < 0, x.dtype)
 
 

@@ -72,8 +72,8 @@ define("mse_loss_backward", promoting(_mse_gradient, 3))
 
 
 def _ctc(x: Any, targets: Any, lengths: Any, target_lengths: Any, blank: int, zero: bool) -> Any:
-    counts = (Tensor(xp.asarray(it)) for it in (lengths, target_lengths))
-    return F.ctc_loss(x, Tensor(targets), *counts, blank, "none", zero)
+    lengths, target_lengths = (Tensor(xp.asarray(it)) for it in (lengths, target_lengths))
+    return F.ctc_loss(x, Tensor(targets), lengths, target_lengths, blank, "none", zero)
 
 
 @defines("_ctc_loss")

@@ -109,5 +109,8 @@ def _weight_norm_gradients(g: Any, direction: Any, size: Any, norms: Any, dim: i
     return cast(of_direction, direction.dtype), cast(of_size, size.dtype)
 
 
-define("_native_batch_norm_legit.no_stats", lambda *it: _batch_norm(*it[:3], None, None, *it[3:]))
+define(
+    "_native_batch_norm_legit.no_stats",
+    lambda x, weight, bias, *rest: _batch_norm(x, weight, bias, None, None, *rest),
+)
 define("_native_batch_norm_legit_no_training", lambda *it: _batch_norm(*it[:5], False, *it[5:]))

@@ -79,6 +79,7 @@ def test_promotion_is_pytorchs():
 def test_lazy_conjugates_are_read_and_written():
     def program(z):
         z.conj().imag.copy_(z.real * 2)
+        z.conj().addmm_(z.clone(), z.clone())
         return z.conj() @ z.mH, z.conj().imag.clone(), z.conj().cpu().to(z.device)
 
     check(program, torch.view_as_complex(floats(2, 2, 2)))
