@@ -82,7 +82,11 @@ def _of_transformers(name: str) -> Case:
 
     usual = transformers.AutoConfig.for_model(name)
     known = {usual.attribute_map.get(key, key): value for key, value in _SMALL.items()}
-    sizes = {key: value for key, value in known.items() if key in vars(usual)}
+    sizes = {
+        key: value
+        for key, value in known.items()
+        if not isinstance(vars(usual).get(key, ()), tuple | list)
+    }
     model = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(name, **sizes))
     tokens = torch.randint(3, 300, (2, 12))
     inputs = {"input_ids": tokens, "attention_mask": (torch.arange(12) < tokens[:, :1] % 4 + 9) * 1}

@@ -17,7 +17,7 @@ from torch.utils._pytree import tree_leaves
 from grilly_nn.torch_device import _table
 from grilly_nn.torch_device._dtypes import Declined
 from grilly_nn.torch_device._kernels import lowered, lowered_options
-from grilly_nn.torch_device._layouts import Order, order_of
+from grilly_nn.torch_device._layouts import Order, differ, order_of, strides_in
 from grilly_nn.torch_device._memory import DEVICE, tensor_of, values_of
 from grilly_nn.torch_device._program import Call, Program
 from grilly_nn.torch_device._replay import Replayer
@@ -42,6 +42,16 @@ def _values(node: Node) -> list[Any]:
     return list(tree_leaves(node.meta.get("val")))
 
 
+def _dense_order(value: Any) -> Order:
+    """Of a traced tensor that fills the start of its storage."""
+    shape, strides, offset = tuple(value.shape), value.stride(), value.storage_offset()
+    if all(type(it) is int for it in (*shape, *strides, offset)) and offset == 0:
+        order = order_of(strides)
+        if not differ(shape, strides, strides_in(order, shape)):
+            return order
+    raise Declined("as_strided of a part of a storage, or with dynamic shapes")
+
+
 def _on_arrays(node: Node) -> Call:
     if not _is_aten(node):
         is_arithmetic = not any(isinstance(it, torch.Tensor) for it in _values(node))
@@ -52,7 +62,10 @@ def _on_arrays(node: Node) -> Call:
     if row is None or node.target._schema.is_mutable:
         raise Declined(str(node.target))
     arguments = [*lowered(node.args), *positional_defaults(node.target)[len(node.args) :]]
-    return row.function, arguments, lowered_options(node.kwargs)
+    options = lowered_options(node.kwargs)
+    if node.target.name().startswith("aten::as_strided"):
+        options["order"] = _dense_order(node.args[0].meta["val"])
+    return row.function, arguments, options
 
 
 def _views_among(outputs: list[Any]) -> set[Node]:

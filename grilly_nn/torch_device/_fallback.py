@@ -46,7 +46,8 @@ def _store(target: Any, result: Any, resizes: bool) -> Any:
     return target.copy_(result)
 
 
-def _by_functional_form(operation: Any, given: tuple[Any, ...], options: dict[str, Any]) -> Any:
+def _stored(operation: Any, compute: Any, given: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    """Does an operation that writes, by a function that returns what it would write."""
     functional = functional_form(operation)
     outs = [options[it.name] for it in operation._schema.arguments if it.is_out]
     names = {it.name for it in functional._schema.arguments if it.kwarg_only}
@@ -55,8 +56,9 @@ def _by_functional_form(operation: Any, given: tuple[Any, ...], options: dict[st
         options |= {"device": DEVICE, "dtype": outs[0].dtype}
     elif "dtype" in names and len(outs) == 1 and "norm" not in operation.name():
         options.setdefault("dtype", outs[0].dtype)
-    results = tree_leaves(functional(*given, **options))
-    pairs = zip(tree_leaves(outs or given[0]), results, strict=True)
+    if (results := compute(*given, **options)) is NotImplemented:
+        return results
+    pairs = zip(tree_leaves(outs or given[0]), tree_leaves(results), strict=True)
     written = tuple(_store(target, result, bool(outs)) for target, result in pairs)
     return None if not operation._schema.returns else written[0] if len(written) == 1 else written
 
@@ -91,19 +93,40 @@ def _on_cpu(operation: Any, given: tuple[Any, ...], options: dict[str, Any]) -> 
     )
 
 
+def _with_tensors(operation: Any, given: tuple[Any, ...]) -> tuple[Any, ...]:
+    """A number that stood for a tensor reaches a kernel as a number, which few operations take."""
+    if torch._C._should_allow_numbers_as_tensors(operation._schema.name.partition("::")[2]):
+        return given
+    first = next((x for x in given if isinstance(x, torch.Tensor)), None)
+    return tuple(
+        torch.scalar_tensor(x, dtype=torch.result_type(first, x), device="cpu")
+        if isinstance(x, int | float | complex) and isinstance(argument.type, torch.TensorType)
+        else x
+        for x, argument in zip(given, operation._schema.arguments, strict=False)
+    )
+
+
+def _composed(operation: Any, given: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    """Some of PyTorch's decompositions that write would lose the write, so none is used."""
+    if not operation._schema.is_mutable:
+        rule = decomposition_table.get(operation)
+        return NotImplemented if rule is None else rule(*given, **options)
+    if (functional := functional_form(operation)) is None:
+        return NotImplemented
+    rule = (
+        functional if has_kernel(functional, "PrivateUse1") else decomposition_table.get(functional)
+    )
+    return NotImplemented if rule is None else _stored(operation, rule, given, options)
+
+
 def run(operation: Any, /, *given: Any, **options: Any) -> Any:
     """A decomposition may come back to its own operation, which then runs on the CPU."""
-    under_way, functional = _thread.under_way, functional_form(operation)
-    if operation in under_way or functional in under_way:
+    under_way, given = _thread.under_way, _with_tensors(operation, given)
+    if operation in under_way or functional_form(operation) in under_way:
         return _on_cpu(operation, given, options)
     under_way.add(operation)
     try:
-        if functional is not None and has_kernel(functional, "PrivateUse1"):
-            return _by_functional_form(operation, given, options)
-        if operation in decomposition_table:
-            result = decomposition_table[operation](*given, **options)
-            if result is not NotImplemented:
-                return result
-        return _on_cpu(operation, given, options)
+        result = _composed(operation, given, options)
+        return _on_cpu(operation, given, options) if result is NotImplemented else result
     finally:
         under_way.discard(operation)

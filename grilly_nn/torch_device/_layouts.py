@@ -32,6 +32,11 @@ def order_of(strides: Sequence[int]) -> Shape:
     return tuple(sorted(range(len(strides)), key=lambda axis: -strides[axis]))
 
 
+def differ(shape: Shape, strides: Shape, others: Shape) -> bool:
+    """Whether the two sets of strides put some element in different places."""
+    return any(n > 1 and a != b for n, a, b in zip(shape, strides, others, strict=True))
+
+
 def span_of(shape: Sequence[int], strides: Sequence[int], offset: int = 0) -> int:
     """How many elements a storage needs for this view."""
     if 0 in shape:

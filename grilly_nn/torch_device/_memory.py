@@ -16,7 +16,7 @@ import torch
 import grilly
 import grilly.array as xp
 from grilly_nn.torch_device._dtypes import CARRIERS, OURS, THEIRS, ours
-from grilly_nn.torch_device._layouts import Order, Shape, span_of, strides_in
+from grilly_nn.torch_device._layouts import Order, Shape, differ, span_of, strides_in
 
 DEVICE = torch.device("privateuseone", 0)
 _BYTE = OURS[torch.uint8]
@@ -106,10 +106,6 @@ def values_of(tensor: Any) -> Any:
     return array_of(tensor) if tensor.device == DEVICE else upload(tensor)
 
 
-def _differ(shape: Shape, strides: Shape, others: Shape) -> bool:
-    return any(n > 1 and a != b for n, a, b in zip(shape, strides, others, strict=True))
-
-
 def tensor_of(array: Any, order: Order = None) -> Any:
     """A new tensor in this order. It takes the array's memory, or else a pending copy."""
     shape = array.shape
@@ -119,7 +115,7 @@ def tensor_of(array: Any, order: Order = None) -> Any:
         number in _owned
         or first_byte
         or size_bytes != array.size * dtype.itemsize
-        or (own != strides and _differ(shape, own, strides))
+        or (own != strides and differ(shape, own, strides))
     ):
         array = (array if order is None else xp.permute_dims(array, order)).copy()
         number, size_bytes = grilly.locate(array).memory, array.size * dtype.itemsize

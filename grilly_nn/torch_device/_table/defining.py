@@ -9,7 +9,7 @@ from grilly_nn._runtime._dtypes import HALVES, float32
 from grilly_nn.autograd import enable_grad, grad
 from grilly_nn.autograd._primitive import wrapped
 from grilly_nn.autograd._tensor import Tensor, unwrapped
-from grilly_nn.torch_device._dtypes import cast, converted, result_type
+from grilly_nn.torch_device._dtypes import cast, converted, result_type, widened
 
 Function = Callable[..., Any]
 Defined = TypeVar("Defined", bound=Function)
@@ -111,10 +111,10 @@ def on_tensors(function: Function) -> Function:
 
 def pulled_back(function: Function, gradient: Any, *inputs: Any) -> tuple[Any, ...]:
     """The gradients of a function of `grilly_nn` at these arrays, given that of its result."""
-    leaves = [Tensor(x, requires_grad=True) for x in inputs]
+    leaves = [Tensor(widened(x), requires_grad=True) for x in inputs]
     with enable_grad():
-        found: tuple[Any, ...] = _arrays(tuple(grad(function(*leaves), leaves, Tensor(gradient))))
-    return found
+        found = _arrays(tuple(grad(function(*leaves), leaves, Tensor(widened(gradient)))))
+    return tuple(cast(it, x.dtype) for it, x in zip(found, inputs, strict=True))
 
 
 def only(wanted: Any, results: Any) -> tuple[Any, ...]:

@@ -75,6 +75,8 @@ define("_adaptive_avg_pool2d_backward", lambda g, x: _shared(g, x, _adaptive(g.s
 
 def _of_volumes(name: str, **options: Any) -> Function:
     def pool(x: Any, *given: Any) -> Any:
+        if x.dtype.kind not in FLOATING:
+            raise Declined(f"pooling of {x.dtype}")
         sizes = [it[0] if isinstance(it, list) and len(it) == 1 else it for it in given]
         return getattr(F, name)(x, *[None if it == [] else it for it in sizes], **options)
 

@@ -82,7 +82,7 @@ def _attention_gradients(*given: Any) -> Any:
 @defines("_cdist_backward")
 def _distances_gradient(g: Any, x: Any, y: Any, order: float, _: Any) -> Any:
     x = xp.broadcast_to(x, (*g.shape[:-1], x.shape[-1]))
-    return pulled_back(lambda x: nn.cdist(x, nn.Tensor(y), order), g, x)[0]
+    return pulled_back(lambda x: nn.cdist(x, nn.Tensor(widened(y)), order), g, x)[0]
 
 
 define("_cdist_forward", on_tensors(lambda x, y, order, _: nn.cdist(x, y, order)))

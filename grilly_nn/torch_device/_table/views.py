@@ -1,4 +1,4 @@
-"""Views and copies inside a compiled graph, where nothing is written and strides do not matter."""
+"""Views and copies inside a compiled graph, where nothing is written and any strides will do."""
 
 import functools
 import itertools
@@ -6,7 +6,8 @@ from typing import Any
 
 import grilly.array as xp
 from grilly_nn._runtime._dtypes import complex_of
-from grilly_nn.torch_device._dtypes import cast
+from grilly_nn.torch_device._dtypes import Declined, cast
+from grilly_nn.torch_device._layouts import span_of
 from grilly_nn.torch_device._table import defining
 from grilly_nn.torch_device._table.shapes import along
 
@@ -39,6 +40,26 @@ def _unfold(x: Any, dim: int, size: int, step: int) -> Any:
     return windows[along(x, dim, slice(None, None, step))]
 
 
+def _strided(flat: Any, shape: Any, strides: Any, offset: int | None) -> Any:
+    if span_of(shape, strides, offset or 0) > flat.size:
+        raise Declined("the view reaches outside its operand")
+    steps = [step * flat.itemsize for step in strides]
+    return xp.lib.stride_tricks.as_strided(flat[offset:], tuple(shape), steps)
+
+
+def _as_strided(x: Any, *layout: Any, order: tuple[int, ...]) -> Any:
+    """`order` is how the axes of `x` would lie in PyTorch's memory."""
+    return _strided(xp.ascontiguousarray(xp.permute_dims(x, order)).reshape(-1), *layout)
+
+
+def _as_strided_scatter(x: Any, values: Any, *layout: Any, order: tuple[int, ...]) -> Any:
+    stored = xp.permute_dims(x, order).copy()
+    _strided(stored.reshape(-1), *layout)[...] = values
+    return xp.permute_dims(stored, tuple(map(order.index, range(x.ndim))))
+
+
+define("as_strided", _as_strided)
+define("as_strided_scatter", _as_strided_scatter)
 define("view.default _unsafe_view", lambda x, shape: xp.reshape(x, tuple(shape)))
 define("alias detach clone lift_fresh_copy lift_fresh", lambda x: x)
 define("_to_copy", lambda x, dtype=None: cast(x, dtype))

@@ -50,6 +50,13 @@ def test_a_transformer_layer_reaches_the_fused_kernels():
         check(lambda it, x, _: it.eval()(x), *inputs)
 
 
+def test_a_decomposition_writes_16_bit_floats_to_its_out():
+    def gradient(x, y):
+        return torch.autograd.grad(F.huber_loss(x.requires_grad_(), y), x)
+
+    check(gradient, floats(5).bfloat16(), floats(5, seed=1).bfloat16())
+
+
 @pytest.mark.parametrize("kind", [nn.LSTM, nn.GRU])
 def test_recurrent_layers(kind):
     check_gradients(lambda it, x: it(x), kind(3, 4, bidirectional=True), floats(3, 2, 3))
