@@ -13,6 +13,10 @@ from grilly_nn.torch_device._layouts import span_of
 from grilly_nn.torch_device._memory import DEVICE
 from grilly_nn.torch_device._schemas import functional_form, has_kernel, is_written
 
+# The decomposition of this gives another shape than PyTorch's kernel.
+_RULES = dict(decomposition_table)
+del _RULES[torch.ops.aten.multilabel_margin_loss_forward.default]
+
 
 class _Thread(threading.local):
     def __init__(self) -> None:
@@ -24,7 +28,7 @@ _thread = _Thread()
 
 def decomposed_operations() -> Iterator[Any]:
     """Those with a decomposition in Python, where PyTorch expects each device to have a kernel."""
-    for it in decomposition_table:
+    for it in _RULES:
         if (
             isinstance(it, torch._ops.OpOverload)
             and it.namespace == "aten"
@@ -109,13 +113,11 @@ def _with_tensors(operation: Any, given: tuple[Any, ...]) -> tuple[Any, ...]:
 def _composed(operation: Any, given: tuple[Any, ...], options: dict[str, Any]) -> Any:
     """Some of PyTorch's decompositions that write would lose the write, so none is used."""
     if not operation._schema.is_mutable:
-        rule = decomposition_table.get(operation)
+        rule = _RULES.get(operation)
         return NotImplemented if rule is None else rule(*given, **options)
     if (functional := functional_form(operation)) is None:
         return NotImplemented
-    rule = (
-        functional if has_kernel(functional, "PrivateUse1") else decomposition_table.get(functional)
-    )
+    rule = functional if has_kernel(functional, "PrivateUse1") else _RULES.get(functional)
     return NotImplemented if rule is None else _stored(operation, rule, given, options)
 
 

@@ -1,7 +1,8 @@
-"""Changes to PyTorch's Python, where it has no hook. None affects other devices' tensors."""
+"""Changes to PyTorch's Python, where it has no hook."""
 
 import functools
 import importlib
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -66,3 +67,5 @@ def apply() -> None:
     _fuse_steps("sgd", _can_fuse_sgd)
     # `torch.nn`'s transformers send the device of this name down a path that needs nested tensors.
     torch.utils.backend_registration._privateuse1_backend_name = "privateuseone"
+    # transformers would swap compiled kernels into a model, and then refuse this device.
+    os.environ.setdefault("USE_HUB_KERNELS", "NO")

@@ -60,7 +60,7 @@ def functional_form(operation: Any) -> Any:
     """Of an operation that works in place or writes to `out`; else None."""
     schema = operation._schema
     if any(it.is_out for it in schema.arguments):
-        return _sibling(operation, schema.name)
+        return _sibling(operation, schema.name.replace("::conj_physical", "::_conj_physical"))
     is_in_place = schema.name.endswith("_") and not schema.name.endswith("__")
     return _sibling(operation, schema.name[:-1]) if is_in_place else None
 

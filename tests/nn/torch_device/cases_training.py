@@ -50,6 +50,21 @@ def test_a_transformer_layer_reaches_the_fused_kernels():
         check(lambda it, x, _: it.eval()(x), *inputs)
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: F.interpolate(x, (2, 7), mode="bilinear", antialias=True),
+        lambda x: F.interpolate(x, scale_factor=0.7, mode="bicubic", antialias=True),
+        lambda x: torch._weight_norm(x, x[:, :1, :1, :1].clone(), 0),
+        lambda x: torch._weight_norm(x, x[:1, :1, :1].clone(), 3),
+        lambda x: torch._native_batch_norm_legit(x, None, None, True, 0.1, 1e-5)[0],
+        lambda x: F.embedding(torch.tensor([2, 0, 2]).to(x.device), x[0, 0] * 1, max_norm=1),
+    ],
+)
+def test_rows_that_pytorchs_samples_do_not_reach(function):
+    check_gradients(function, floats(2, 3, 4, 5))
+
+
 def test_a_decomposition_writes_16_bit_floats_to_its_out():
     def gradient(x, y):
         return torch.autograd.grad(F.huber_loss(x.requires_grad_(), y), x)
@@ -166,3 +181,4 @@ def test_a_language_model_generates_saves_and_stays_tied(tmp_path):
     ours.save_pretrained(tmp_path)
     loaded = transformers.LlamaForCausalLM.from_pretrained(tmp_path)
     assert_close(ours.state_dict(), loaded.state_dict(), rtol=0, atol=0)
+    check(lambda it, x: it.train()(x, labels=x).loss, loaded, prompt)
