@@ -59,9 +59,11 @@ def test_a_transformer_layer_reaches_the_fused_kernels():
         lambda x: torch._weight_norm(x, x[:1, :1, :1].clone(), 3),
         lambda x: torch._native_batch_norm_legit(x, None, None, True, 0.1, 1e-5)[0],
         lambda x: F.embedding(torch.tensor([2, 0, 2]).to(x.device), x[0, 0] * 1, max_norm=1),
+        # The rule for its gradient reads factors whose meaning has differed between releases.
+        lambda x: torch.linalg.solve(x[0, :, :, :4] + 4 * torch.eye(4).to(x), x[1]),
     ],
 )
-def test_rows_that_pytorchs_samples_do_not_reach(function):
+def test_rare_rows_of_the_table(function):
     check_gradients(function, floats(2, 3, 4, 5))
 
 
