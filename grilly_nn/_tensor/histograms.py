@@ -82,7 +82,11 @@ def _binned(
     if weight is not None and weight.shape != tuple(batch):
         raise RuntimeError(f"{name}: weights of shape {weight.shape} for {tuple(batch)} points")
     rows = widened(points.detach().reshape(math.prod(batch), width))
-    places, inside, every = rows.new_zeros(len(rows), dtype=int64), ops.asarray(True), []
+    places, inside, every = (
+        rows.new_zeros(len(rows), dtype=int64),
+        rows.new_ones((), dtype=bool),
+        [],
+    )
     for at, x in enumerate(rows.unbind(1)):
         edges = _edges(name, x, bins[at], None if limits is None else limits[2 * at : 2 * at + 2])
         found = ops.searchsorted(edges, x, side="right").clamp(1, len(edges) - 1) - 1

@@ -36,6 +36,8 @@ def test_a_stored_object_gives_what_it_gave(relaxed, name):
 def test_a_stored_object_has_all_that_a_new_one_has(relaxed, name):
     opened, fresh = pickle.loads(STORED[name][0]), made_and_used(name)
     for old, new in zip(parts_of(opened), parts_of(fresh), strict=True):
+        # A stored dtype is NumPy's own, which a new one stands for.
+        new = new.dtype if type(new) is nn.dtype else new
         assert type(old) is type(new)
         assert [it for it in getattr(new, "__dict__", ()) if not hasattr(old, it)] == []
         if isinstance(old, nn.Module):
