@@ -92,14 +92,14 @@ Value: TypeAlias = Any
 
 
 def as_tensor(value: Value, context: Context) -> Tensor:
-    return value.on(context) if type(value) is Known else value  # type: ignore[no-any-return]
+    return value.on(context) if type(value) is Known else value
 
 
 def as_list(value: Value) -> list[Any]:
     """The elements as Python's numbers. It waits for a value that the device computes."""
     if type(value) is Known:
         return value.items
-    return xp.reshape(value.array, (-1,)).tolist()
+    return xp.reshape(value.array, (-1,)).tolist()  # type: ignore[no-any-return]
 
 
 def as_number(value: Value) -> Any:
