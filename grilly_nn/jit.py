@@ -50,5 +50,5 @@ def is_scripting() -> bool:
 
 
 export = freeze = interface = script_if_tracing = script_method = unused = script
-_script_if_tracing = script
+_overload = _overload_method = _script_if_tracing = script
 is_tracing = is_scripting
