@@ -8,6 +8,7 @@ import typing as _typing
 
 from grilly import get_float32_matmul_precision, set_float32_matmul_precision
 from grilly_nn import (
+    _foreach,
     amp,
     autograd,
     backends,
@@ -46,6 +47,7 @@ from grilly_nn._runtime._layouts import (
     preserve_format,
     strided,
 )
+from grilly_nn._runtime._printing import set_printoptions
 from grilly_nn._settings import _assert as _assert
 from grilly_nn._settings import (
     get_default_device,
@@ -821,18 +823,19 @@ __all__ = [
     "scalar_tensor", "scatter", "scatter_add", "scatter_reduce", "searchsorted", "seed", "select",
     "select_copy", "select_scatter", "selu", "set_default_device", "set_default_dtype",
     "set_default_tensor_type", "set_float32_matmul_precision", "set_grad_enabled",
-    "set_num_threads", "set_rng_state", "sgn", "short", "sigmoid", "sigmoid_", "sign", "signal",
-    "signbit", "sin", "sinc", "sinh", "slice_scatter", "slogdet", "softmax", "sort", "special",
-    "split", "split_with_sizes", "split_with_sizes_copy", "sqrt", "sqrt_", "square", "squeeze",
-    "squeeze_copy", "stack", "std", "std_mean", "stft", "strided", "sub", "subtract", "sum", "svd",
-    "svd_lowrank", "swapaxes", "swapdims", "t", "t_copy", "take", "take_along_dim", "tan", "tanh",
-    "tanh_", "tensor", "tensor_split", "tensordot", "testing", "threshold", "tile", "topk", "trace",
-    "transpose", "transpose_copy", "trapezoid", "trapz", "triangular_solve", "tril", "tril_indices",
-    "triu", "triu_indices", "true_divide", "trunc", "uint8", "uint16", "uint32", "uint64", "unbind",
-    "unbind_copy", "unflatten", "unfold_copy", "unique", "unique_consecutive", "unravel_index",
-    "unsafe_chunk", "unsafe_split", "unsqueeze", "unsqueeze_copy", "use_deterministic_algorithms",
-    "utils", "var", "var_mean", "vdot", "view_as_complex", "view_as_real", "view_copy", "vmap",
-    "vsplit", "vstack", "where", "xlogy", "zero_", "zeros", "zeros_like",
+    "set_num_threads", "set_printoptions", "set_rng_state", "sgn", "short", "sigmoid", "sigmoid_",
+    "sign", "signal", "signbit", "sin", "sinc", "sinh", "slice_scatter", "slogdet", "softmax",
+    "sort", "special", "split", "split_with_sizes", "split_with_sizes_copy", "sqrt", "sqrt_",
+    "square", "squeeze", "squeeze_copy", "stack", "std", "std_mean", "stft", "strided", "sub",
+    "subtract", "sum", "svd", "svd_lowrank", "swapaxes", "swapdims", "t", "t_copy", "take",
+    "take_along_dim", "tan", "tanh", "tanh_", "tensor", "tensor_split", "tensordot", "testing",
+    "threshold", "tile", "topk", "trace", "transpose", "transpose_copy", "trapezoid", "trapz",
+    "triangular_solve", "tril", "tril_indices", "triu", "triu_indices", "true_divide", "trunc",
+    "uint8", "uint16", "uint32", "uint64", "unbind", "unbind_copy", "unflatten", "unfold_copy",
+    "unique", "unique_consecutive", "unravel_index", "unsafe_chunk", "unsafe_split", "unsqueeze",
+    "unsqueeze_copy", "use_deterministic_algorithms", "utils", "var", "var_mean", "vdot",
+    "view_as_complex", "view_as_real", "view_copy", "vmap", "vsplit", "vstack", "where", "xlogy",
+    "zero_", "zeros", "zeros_like",
 ]  # fmt: skip
 
 _register_old_paths()
@@ -870,6 +873,8 @@ else:
     def __getattr__(name):
         if name in _LOADED_ON_USE:
             return _importlib.import_module(f"{__name__}.{name}")
+        if name.startswith(_foreach.PREFIX):
+            return _foreach.for_each(name)
         if name == "__version__":
             return _importlib.import_module(f"{__name__}.version").__version__
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 import grilly.array as xp
+from grilly_nn._runtime import _printing
 from grilly_nn._runtime._dtypes import INEXACT, get_default_dtype
 from grilly_nn._runtime._hooks import Hooks
 from grilly_nn._runtime._journal import current_journal
@@ -190,7 +191,7 @@ class Tensor(Arranging, Converting, Functions, Operators, Reading, Writing, comp
 
     def __repr__(self) -> str:
         values = xp.asnumpy(self.array)
-        parts = [np.array2string(values, separator=", ", precision=4, prefix="tensor(")]
+        parts = [np.array2string(values, separator=", ", prefix="tensor(", **_printing.options)]
         if values.size == 0 and self.ndim > 1:
             parts.append(f"size={self.shape}")
         if self.dtype not in (get_default_dtype(), "int64", "bool"):

@@ -7,6 +7,7 @@ from grilly_nn._runtime._dtypes import get_default_dtype
 from grilly_nn._runtime._generators import default_generator
 from grilly_nn._runtime._paths import register_paths as _register_paths
 from grilly_nn.autograd import _rules, functional  # noqa: F401
+from grilly_nn.autograd._anomaly import detect_anomaly, set_detect_anomaly
 from grilly_nn.autograd._backward import backward, grad
 from grilly_nn.autograd._checkpoint import checkpoint
 from grilly_nn.autograd._conversion import (
@@ -32,35 +33,13 @@ from grilly_nn.autograd._primitive import ops as namespace
 from grilly_nn.autograd._tensor import Variable, increment_version
 
 __all__ = [
-    "Function",
-    "FunctionCtx",
-    "GradcheckError",
-    "Variable",
-    "as_operand",
-    "as_tensor",
-    "autocast",
-    "backward",
-    "checkpoint",
-    "default_generator",
-    "enable_grad",
-    "full_precision",
-    "functional",
-    "get_autocast_dtype",
-    "get_default_dtype",
-    "grad",
-    "gradcheck",
-    "gradgradcheck",
-    "increment_version",
-    "inference_mode",
-    "is_autocast_enabled",
-    "is_grad_enabled",
-    "lower_precision",
-    "namespace",
-    "no_grad",
-    "once_differentiable",
-    "set_grad_enabled",
-    "tensor",
-]
+    "Function", "FunctionCtx", "GradcheckError", "Variable", "as_operand", "as_tensor", "autocast",
+    "backward", "checkpoint", "default_generator", "detect_anomaly", "enable_grad",
+    "full_precision", "functional", "get_autocast_dtype", "get_default_dtype", "grad", "gradcheck",
+    "gradgradcheck", "increment_version", "inference_mode", "is_autocast_enabled",
+    "is_grad_enabled", "lower_precision", "namespace", "no_grad", "once_differentiable",
+    "set_detect_anomaly", "set_grad_enabled", "tensor",
+]  # fmt: skip
 
 if not _typing.TYPE_CHECKING:
     # They are built on this package, so it cannot import them.

@@ -147,3 +147,25 @@ def test_containers_of_parameters_hold_other_values_too():
         return list(named.state_dict()), list(named), len(listed)
 
     assert build(nn) == build(TORCH)
+
+
+def test_functions_of_lists_of_tensors():
+    def updated(library, *tensors):
+        own = [x.detach().clone() for x in tensors]
+        with library.no_grad():
+            library._foreach_lerp_(own, library._foreach_mul(tensors, [2.0, 3.0]), 0.25)
+            library._foreach_addcmul_(own, tensors, tensors, -0.5)
+            library._foreach_add_(own, tensors, alpha=2)
+        return own, library._foreach_norm(own)
+
+    check(updated, sample(3), sample((2, 2)))
+
+
+def test_switches_for_debugging():
+    nn.set_printoptions(precision=2, sci_mode=False)
+    try:
+        assert repr(nn.tensor([1e-6, 0.126])) == "tensor([0.  , 0.13])"
+    finally:
+        nn.set_printoptions(profile="default")
+    with pytest.warns(UserWarning, match="not detected"), nn.autograd.detect_anomaly():
+        assert repr(nn.tensor([0.126])) == "tensor([0.126])"
