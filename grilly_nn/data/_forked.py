@@ -13,6 +13,7 @@ import os
 import pickle
 import signal
 import sys
+import tempfile
 import traceback
 import warnings
 import weakref
@@ -37,6 +38,13 @@ class NeedsTheGpu(Exception):
 def can_fork() -> bool:
     # Elsewhere there is no fork, or the system's libraries do not survive one.
     return sys.platform == "linux" and not multiprocessing.current_process().daemon
+
+
+def _file_in_memory() -> IO[bytes]:
+    # Builds of Python for old versions of glibc lack it.
+    if hasattr(os, "memfd_create"):
+        return os.fdopen(os.memfd_create("batch"), "r+b", 0)
+    return tempfile.TemporaryFile(buffering=0)
 
 
 def _array(values: Any) -> xp.ndarray:
@@ -119,9 +127,7 @@ class Forked:
     def __init__(self, job: Job, depth: int) -> None:
         self.keys: collections.deque[Any] = collections.deque()  # of the batches under way
         self._number = job.info.id
-        files: list[IO[bytes]] = [
-            os.fdopen(os.memfd_create("batch"), "r+b", 0) for _ in range(depth)
-        ]
+        files = [_file_in_memory() for _ in range(depth)]
         self._files = itertools.cycle(files)
         context = multiprocessing.get_context("fork")
         self._pipe, workers_end = context.Pipe()

@@ -255,8 +255,9 @@ class Values:
         elif is_new and isinstance(target, np.ndarray):
             _, shape, kind, is_fortran, contents = tuple.__iter__(state)
             self._budget.spend(len(contents))
-            flat: Any = _numpys(kind, contents, shape).tobytes()
-            target.__setstate__((1, shape, kind, is_fortran is True, flat))
+            flat = _numpys(kind, contents, shape).tobytes()
+            checked: Any = 1, shape, kind, is_fortran is True, flat
+            target.__setstate__(checked)
         elif type(target) is OrderedDict or (is_new and is_its_attributes(type(target))):
             self._given(target, state)
         else:

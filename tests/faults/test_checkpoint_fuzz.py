@@ -228,7 +228,9 @@ def test_a_lie_in_a_description_that_has_the_right_checksum(fuzz):
 
     def check(data):
         text = metadata[_format.DESCRIPTION_KEY] = json.dumps(with_a_lie(data, description))
-        metadata[_format.CHECKSUM_KEY] = _format.checksum(text, entries)
+        metadata[_format.CHECKSUM_KEY] = _format.checksum(
+            metadata[_format.VERSION_KEY], text, entries
+        )
         # Whatever is accepted must be a value that could have been saved.
         again = saved(loaded(joined(header, payload)))
         assert split(saved(loaded(again))) == split(again)
