@@ -8,20 +8,29 @@ from conformance import (
     array_api,
     coverage,
     installed_suites,
+    onnx_nodes,
     spikingjelly_neurons,
     torchhd_algebras,
+    training_scripts,
 )
 from conformance.drivers import runner as drivers_runner
 from conformance.numpy_tests import runner as numpy_runner
+from conformance.pytorch import device, models
+from conformance.pytorch import runner as pytorch_runner
 
 _SUITES = {
     "numpy": numpy_runner.main,
+    "pytorch": pytorch_runner.main,
+    "torch-device": device.main,
+    "torch-models": models.main,
+    "onnx": onnx_nodes.main,
     "scipy": installed_suites.scipy,
     "sklearn": installed_suites.sklearn,
     "array-api": array_api.main,
     "accuracy": accuracy.main,
     "coverage": coverage.main,
     "drivers": drivers_runner.main,
+    "scripts": training_scripts.main,
     "spikingjelly": spikingjelly_neurons.main,
     "torchhd": torchhd_algebras.main,
 }

@@ -1,6 +1,7 @@
-"""Gives a program's own modules `grilly.array` when they import NumPy."""
+"""Gives a program's own modules `grilly.array` for NumPy, and if asked `grilly_nn` for PyTorch."""
 
 import builtins
+import functools
 import importlib
 import sys
 import sysconfig
@@ -9,40 +10,66 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-_TWIN = "grilly.array"
+_TWINS = {"numpy": "grilly.array", "torch": "grilly_nn"}
+_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
+_NEVER_OWN = ("grilly", "grilly_nn", "numpy", "torch", "torchaudio", "torchvision")
 _INSTALLED = {"site-packages", "dist-packages"}
+# They only define layers over whichever `torch` they are given.
+_FOLLOW_THE_PROGRAM = ("einops.layers.torch", "einops._torch_specific")
 
 
-def _twin_of(name: str) -> str | None:
-    """NumPy's private modules have none."""
-    top, *rest = name.split(".")
-    if top != "numpy" or any(part.startswith("_") for part in rest):
-        return None
-    return ".".join([_TWIN, *rest])
+@functools.cache
+def _is_in_a_checkout(file: str, module: str) -> bool:
+    path = Path(file).resolve()
+    depth = module.count(".") + (path.stem == "__init__")
+    root = path.parents[min(depth, len(path.parents) - 1)]
+    is_installed = not _INSTALLED.isdisjoint(path.parts) or any(root.glob("*.dist-info"))
+    return not is_installed and not path.is_relative_to(_STANDARD_LIBRARY)
 
 
 class Redirection:
-    """The program's own modules are the main one, those of its package, and those in `folder`."""
+    """The program's own modules are the main one, those of `packages`, and those in `folder`.
 
-    def __init__(self, folder: Path, package: str | None) -> None:
-        self._folder, self._package = folder.resolve(), package
-        self._standard_library = Path(sysconfig.get_path("stdlib")).resolve()
+    A model cannot mix two kinds of tensor, so for PyTorch those of any other checkout count too.
+    """
+
+    def __init__(self, folder: Path, packages: Sequence[str], libraries: Sequence[str]) -> None:
+        self._folder, self._packages = folder.resolve(), {"__main__", *packages}
         self._import, self._import_module = builtins.__import__, importlib.import_module
+        self._twins = {name: _TWINS[name] for name in libraries}
+        self._bridge = importlib.import_module("grilly_nn.bridge") if "torch" in libraries else None
 
     def install(self) -> None:
         builtins.__import__ = self._statement
         importlib.import_module = self._call
 
-    def _is_own(self, importer: Mapping[str, Any]) -> bool:
+    def _is_own(self, importer: Mapping[str, Any], library: str) -> bool:
         top = str(importer.get("__name__")).partition(".")[0]
-        if top in ("grilly", "grilly_nn", "numpy"):
+        if top in _NEVER_OWN:
             return False
-        if top in ("__main__", self._package):
+        if top in self._packages:
             return True
+        if library == "torch" and (where := importer.get("__file__")):
+            name = str(importer.get("__name__"))
+            if name in _FOLLOW_THE_PROGRAM or _is_in_a_checkout(str(where), name):
+                return True
         file = Path(importer.get("__file__") or "/").resolve()
-        if not file.is_relative_to(self._folder) or file.is_relative_to(self._standard_library):
+        if not file.is_relative_to(self._folder) or file.is_relative_to(_STANDARD_LIBRARY):
             return False
         return _INSTALLED.isdisjoint(file.relative_to(self._folder).parts)
+
+    def _twin_of(self, name: str, importer: Mapping[str, Any]) -> str | None:
+        top, *rest = name.split(".")
+        if top not in self._twins:
+            return None
+        if top == "numpy" and any(part.startswith("_") for part in rest):
+            return None
+        return ".".join([self._twins[top], *rest]) if self._is_own(importer, top) else None
+
+    def _connect_libraries(self, importer: Mapping[str, Any]) -> None:
+        """Once an import of the program's has ended, whatever it loaded is complete."""
+        if self._bridge and self._is_own(importer, "torch"):
+            self._bridge.connect()
 
     def _statement(
         self,
@@ -52,18 +79,19 @@ class Redirection:
         fromlist: Sequence[str] | None = (),
         level: int = 0,
     ) -> ModuleType:
-        twin = _twin_of(name) if level == 0 and name.startswith("numpy") else None
+        importer, known = globals or sys._getframe(1).f_globals, len(sys.modules)
         # Compiled code imports with the globals of its Python caller and an empty list.
-        if (
-            twin is None
-            or fromlist == []
-            or not self._is_own(globals or sys._getframe(1).f_globals)
-        ):
-            return self._import(name, globals, locals, fromlist, level)
+        twin = self._twin_of(name, importer) if level == 0 and fromlist != [] else None
+        if twin is None:
+            module = self._import(name, globals, locals, fromlist, level)
+            if len(sys.modules) != known:
+                self._connect_libraries(importer)
+            return module
         module = self._import_module(twin)
-        return module if fromlist else sys.modules[_TWIN]
+        return module if fromlist else sys.modules[self._twins[name.partition(".")[0]]]
 
     def _call(self, name: str, package: str | None = None) -> ModuleType:
-        twin = _twin_of(name)
-        is_redirected = twin is not None and self._is_own(sys._getframe(1).f_globals)
-        return self._import_module(twin if twin and is_redirected else name, package)
+        importer = sys._getframe(1).f_globals
+        module = self._import_module(self._twin_of(name, importer) or name, package)
+        self._connect_libraries(importer)
+        return module

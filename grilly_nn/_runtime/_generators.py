@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self
 
 import grilly_nn._runtime._devices as _devices
-from grilly.array import random
+from grilly.array import fused, random
 from grilly_nn._runtime._naming import public
 
 
@@ -19,7 +19,9 @@ class Generator:
     def __init__(self, device: Any = None) -> None:
         self.device = None if device is None else _devices.device(device)
         self._seed = secrets.randbits(63)
-        self._bits = random.Philox(self._seed)
+        # Under `jit`, replays must continue this stream and not start it again.
+        with fused.unrecorded():
+            self._bits = random.Philox(self._seed)
         self._on_devices: dict[Any, random.Generator] = {}
 
     def manual_seed(self, seed: int) -> Self:
@@ -65,6 +67,8 @@ class _Redirection(threading.local):
 
 _redirection = _Redirection()
 _default: list[Generator] = []
+# What `manual_seed` seeds besides.
+followers: list[Callable[[int], object]] = []
 
 
 def _shared() -> Generator:
@@ -103,7 +107,10 @@ def generator_for(generator: Any, device: Any) -> random.Generator:
 
 def manual_seed(seed: int) -> Generator:
     """Seeds initialisation, dropout and the random functions. The numbers are not PyTorch's."""
-    return _shared().manual_seed(seed)
+    generator = _shared().manual_seed(seed)
+    for follow in followers:
+        follow(generator.initial_seed())
+    return generator
 
 
 def seed() -> int:

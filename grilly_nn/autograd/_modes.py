@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator
 from typing import Any, TypeVar, cast
 
 from grilly.array import fused
-from grilly_nn._runtime._dtypes import HALVES, DType, as_dtype, bfloat16, float16
+from grilly_nn._runtime._dtypes import HALVES, DType, as_dtype, bfloat16, described, float16
 from grilly_nn._runtime._naming import public
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
@@ -17,6 +17,8 @@ class _State(threading.local):
     grad_enabled = True
     inference = False
     autocast_dtype: DType | None = None
+    # Each hears of a tensor that is read as Python's numbers. Observers hear only of fractions.
+    readers: tuple[Callable[[Any], None], ...] = ()
     # While set, it is given each array that backward will need, and returns what to keep instead.
     packer: Callable[[Any], Any] | None = None
 
@@ -130,6 +132,9 @@ class set_grad_enabled(Switch):
         return super().__call__(function)
 
 
+_DEVICE_TYPES = ("cpu", "cuda", "mps", "vulkan", "xpu")
+
+
 @public("grilly_nn")
 class autocast(Switch):
     """Within this block, products and convolutions run in `dtype`, on every device.
@@ -142,9 +147,13 @@ class autocast(Switch):
     """
 
     def __init__(
-        self, device_type: str | None = None, dtype: Any = None, enabled: bool = True
+        self,
+        device_type: str | None = None,
+        dtype: Any = None,
+        enabled: bool = True,
+        cache_enabled: bool | None = None,
     ) -> None:
-        if device_type not in (None, "cpu", "cuda", "vulkan"):
+        if str(device_type or "cuda").partition(":")[0] not in _DEVICE_TYPES:
             raise RuntimeError(f"autocast: unknown device type {device_type!r}")
         default = bfloat16 if device_type == "cpu" else float16
         dtype = default if dtype is None else as_dtype(dtype)
@@ -170,4 +179,4 @@ def is_autocast_enabled() -> bool:
 
 def get_autocast_dtype() -> DType:
     """The dtype of the enclosing `autocast`, or float16 outside one."""
-    return float16 if state.autocast_dtype is None else state.autocast_dtype
+    return described(float16 if state.autocast_dtype is None else state.autocast_dtype)

@@ -3,14 +3,17 @@
 from typing import Any
 
 import grilly_nn.amp as amp
+from grilly_nn.amp import custom_bwd, custom_fwd
 
-__all__ = ["GradScaler", "autocast"]
+__all__ = [
+    "GradScaler", "autocast", "custom_bwd", "custom_fwd",
+]  # fmt: skip
 
 
 class autocast(amp.autocast):
     """`grilly_nn.autocast` without its first argument."""
 
-    def __init__(self, enabled: bool = True, dtype: Any = None) -> None:
+    def __init__(self, enabled: bool = True, dtype: Any = None, cache_enabled: bool = True) -> None:
         super().__init__("cuda", dtype, enabled)
 
 

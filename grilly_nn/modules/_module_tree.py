@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, Self
 
+from grilly_nn._runtime import _pytorch
 from grilly_nn._runtime._journal import current_journal
+from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.tensor import Parameter, Tensor
 
 _REGISTRIES = ("_parameters", "_buffers", "_modules")
@@ -15,6 +17,25 @@ _SETTINGS = (bool, int, float, str)
 
 def joined(prefix: str, name: str) -> str:
     return f"{prefix}.{name}" if prefix else name
+
+
+class _Marked(type):
+    def __instancecheck__(cls, value: Any) -> bool:
+        return isinstance(value, Tensor) and "_is_buffer" in vars(value)
+
+
+@public("grilly_nn")
+class Buffer(metaclass=_Marked):
+    """Gives a tensor that a module registers as a buffer when it is assigned.
+
+    It shares the memory of `data`. Unless `persistent`, `state_dict` leaves it out.
+    """
+
+    def __new__(cls, data: Any = (), *, persistent: bool = True) -> Tensor:  # type: ignore[misc]
+        made = Tensor(data)
+        made = made.detach().requires_grad_(made.requires_grad)
+        vars(made).update(_is_buffer=True, persistent=persistent)
+        return made
 
 
 class ModuleTree:
@@ -59,6 +80,8 @@ class ModuleTree:
         if not name or "." in name:
             raise KeyError(f"a name cannot be empty or contain a dot: {name!r}")
         if value is not None and not isinstance(value, kind):
+            if _pytorch.is_bridged:
+                _pytorch.refuse_model(value)
             wanted = "Module" if kind is ModuleTree else kind.__name__
             raise TypeError(
                 f"cannot assign {type(value).__name__} to {name!r}: expected a {wanted} or None"
@@ -99,11 +122,18 @@ class ModuleTree:
             registry, kind = "_parameters", Parameter
         elif isinstance(value, ModuleTree) or name in own.get("_modules", ()):
             registry, kind = "_modules", ModuleTree  # type: ignore[assignment]
+        elif isinstance(value, Buffer):
+            if name not in own.get("_buffers", ()):
+                self._forget(name)
+            self.register_buffer(name, value, value.persistent)  # type: ignore[arg-type, attr-defined]
+            return
         elif name in own.get("_buffers", ()):
             registry, kind = "_buffers", Tensor  # type: ignore[assignment]
         else:
             if isinstance(value, _SETTINGS):
                 self._note_setting(name, value)
+            elif _pytorch.is_bridged:
+                _pytorch.refuse_model(value)
             super().__setattr__(name, value)
             return
         if name not in own.get(registry, ()):

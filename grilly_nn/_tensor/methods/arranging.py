@@ -6,16 +6,20 @@ from typing import Any, cast
 
 import grilly_nn._tensor.pointwise as pointwise
 import grilly_nn._tensor.shapes as shapes
+import grilly_nn._tensor.special_functions as special_functions
+import grilly_nn._tensor.strides as strides
 from grilly_nn._tensor.arguments import numpy_names
 from grilly_nn.autograd._base import Tensor
-from grilly_nn.autograd._conversion import contiguous
 from grilly_nn.autograd._primitive import ops
 
 
 class Arranging:
     __slots__ = ()
 
-    contiguous = contiguous
+    as_strided = strides.as_strided
+    as_strided_scatter = strides.as_strided_scatter
+    contiguous = strides.contiguous
+    storage_offset = strides.storage_offset
 
     @property
     def T(self: Any) -> Tensor:
@@ -25,12 +29,19 @@ class Arranging:
     @property
     def mT(self: Any) -> Tensor:
         """A view with the last two axes swapped."""
-        return cast(Tensor, ops.matrix_transpose(self))
+        return cast(Tensor, ops.matrix_transpose(self) if self.array.ndim else self[...])
 
     @property
     def mH(self: Any) -> Tensor:
         """The conjugate of `mT`."""
         return pointwise.conj(self.mT)
+
+    @property
+    def H(self: Any) -> Tensor:
+        """The conjugate of a matrix's `T`."""
+        if self.ndim not in (0, 2):
+            raise RuntimeError(f"H: expected a matrix, not shape {self.shape}; use mH")
+        return pointwise.conj(self.T)
 
     @property
     def real(self: Any) -> Tensor:
@@ -58,6 +69,10 @@ class Arranging:
     def expand_as(self: Any, other: Tensor) -> Tensor:
         """`expand` to the shape of `other`."""
         return shapes.expand(self, other.shape)
+
+    def polygamma(self: Any, n: int) -> Tensor:
+        """The derivative of order `n` of `digamma`."""
+        return special_functions.polygamma(n, self)
 
     def where(self: Any, condition: Tensor, other: Any) -> Tensor:
         """This tensor where the condition holds, else `other`."""

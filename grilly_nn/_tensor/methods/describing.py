@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from grilly_nn._runtime import _devices
-from grilly_nn._runtime._dtypes import FLOATING, DType
+from grilly import locate
+from grilly_nn._runtime import _devices, _dtypes, _layouts
+from grilly_nn._runtime._dtypes import DESCRIBED, FLOATING
 from grilly_nn.autograd._base import TensorBase
 from grilly_nn.autograd._tensor import Size, _Size
 
@@ -13,7 +14,8 @@ from grilly_nn.autograd._tensor import Size, _Size
 class Describing(TensorBase):
     __slots__ = ()
 
-    is_sparse = False
+    layout = _layouts.strided
+    is_meta = is_mps = is_nested = is_quantized = is_sparse = is_xpu = False
 
     @property
     def shape(self) -> Size:
@@ -27,9 +29,9 @@ class Describing(TensorBase):
         return self.array.ndim
 
     @property
-    def dtype(self) -> DType:
-        """The type of the elements, as a NumPy dtype."""
-        return self.array.dtype
+    def dtype(self) -> _dtypes.dtype:
+        """The type of the elements."""
+        return DESCRIBED[self.array.dtype]
 
     @property
     def device(self) -> _devices.device:
@@ -47,6 +49,16 @@ class Describing(TensorBase):
     def is_cuda(self) -> bool:
         """Whether it is on a Vulkan device, of any make."""
         return self.array.device.kind != "host"
+
+    @property
+    def is_cpu(self) -> bool:
+        """Whether it is on `cpu`."""
+        return not self.is_cuda
+
+    @property
+    def itemsize(self) -> int:
+        """The size of one element in bytes."""
+        return self.array.itemsize
 
     @property
     def nbytes(self) -> int:
@@ -73,6 +85,23 @@ class Describing(TensorBase):
         """Whether the dtype is complex."""
         return self.array.dtype.kind == "c"
 
+    def is_signed(self) -> bool:
+        """Whether the dtype has negative numbers."""
+        return self.dtype.is_signed
+
+    def is_same_size(self, other: Describing) -> bool:
+        """Whether the shapes are equal."""
+        return self.array.shape == other.array.shape
+
+    def get_device(self) -> int:
+        """The index of its GPU, or -1 on `cpu`."""
+        return (self.device.index or 0) if self.is_cuda else -1
+
+    def data_ptr(self) -> int:
+        """A number that only tensors with the same first element share. It is no address."""
+        place = locate(self.array)
+        return (place.memory << 48) + place.first_byte
+
     def __len__(self) -> int:
         return len(self.array)
 
@@ -81,9 +110,12 @@ class Describing(TensorBase):
         strides = tuple(step // self.array.itemsize for step in self.array.strides)
         return strides if dim is None else strides[dim]
 
-    def is_contiguous(self) -> bool:
-        """Whether the elements lie in C order without gaps."""
-        return bool(self.array.flags.c_contiguous)
+    def is_contiguous(self, memory_format: Any = None) -> bool:
+        """Whether the elements lie without gaps, in C order or in this format."""
+        if memory_format is None:
+            return bool(self.array.flags.c_contiguous)
+        order = _layouts.order_of(_layouts.checked_format(memory_format), self.ndim)
+        return order is not None and bool(self.array.transpose(order).flags.c_contiguous)
 
     ndimension = dim
     nelement = numel
