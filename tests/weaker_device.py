@@ -6,9 +6,12 @@ shaders that it saw in the file SHADER_LIST.
 
 import os
 from pathlib import Path
+from typing import get_args
 
 import grilly
+from grilly import _native
 from grilly._compiler import compiler, shader
+from grilly._ops import rates
 from grilly._ops.product import tiling
 from spirv_support import demands_of
 
@@ -75,6 +78,9 @@ def pose_as(name, runs=True):
     shader.compile_pipeline = compile_checked
     if not runs:
         tiling.trusts_matrices = lambda device, dtype, shape: True
+        # A probe of kernels that do nothing would leave its answer in the cache.
+        for unit in get_args(rates.Unit):
+            _native.set_rate(device._context, unit, 1e12)
 
 
 def pytest_sessionstart():
