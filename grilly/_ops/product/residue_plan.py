@@ -63,7 +63,7 @@ def with_matrices(device: Device) -> Geometry:
     divides = slab_depth % RUN_BYTES == tile * slab_depth % (RUN_BYTES * _SUBGROUPS * lanes) == 0
     if not (fits and divides and trusts_matrices(device, _dtypes.int8, shape)):
         return PORTABLE
-    return Geometry(tile, slab_depth, *shape, lanes)
+    return Geometry(tile, slab_depth, shape[0], shape[1], shape[2], lanes)
 
 
 def geometry_of(device: Device) -> Geometry:
