@@ -224,7 +224,7 @@ def _launch(
         "VECTOR": alignment >= 4,
         "MASKED": int(mask is not None),
         "DROPS": int(problem.seed is not None),
-        "STORES_SCORE_GRADIENT": int(arrays.get("score_gradient") is not None),
+        "STORES_SCORE_GRADIENT": int(which != _FORWARD and arrays.get("byproduct") is not None),
     }
     if mask is not None:
         common["M"] = mask.dtype
@@ -261,7 +261,7 @@ def _launch(
         scale=problem.scale,
         keep_scale=keep_scale(problem.dropout),
         drop_below=drop_threshold(problem.dropout),
-        **dict.fromkeys(("statistics", "saved_statistics", "deltas", "score_gradient")) | arrays,
+        **dict.fromkeys(("statistics", "deltas", "byproduct")) | arrays,
     )
 
 
@@ -275,7 +275,7 @@ def forward(problem: Problem) -> tuple[Array, Array]:
     if splits <= 1:
         output = _allocate_like(query, width)
         _launch(
-            problem, _FORWARD, (query, None), (key, value), (None, output), statistics=statistics
+            problem, _FORWARD, (query, None), (key, value), (None, output), byproduct=statistics
         )
         return output, statistics
     outputs, parts = (
@@ -283,7 +283,7 @@ def forward(problem: Problem) -> tuple[Array, Array]:
         for last in (width, 2)
     )
     _launch(
-        problem, _FORWARD, (query, None), (key, value), (None, outputs), splits, statistics=parts
+        problem, _FORWARD, (query, None), (key, value), (None, outputs), splits, byproduct=parts
     )
     output = _views.allocate(query, problem.output_shape, query.dtype)
     shader("nn/attention/merge.comp", T=query.dtype).launch(
@@ -307,7 +307,7 @@ def backward(
     float32 = _dtypes.float32
     products = _native.convert(gradient, float32) * _native.convert(output, float32)
     saved = {
-        "saved_statistics": _views.contiguous(statistics),
+        "statistics": _views.contiguous(statistics),
         "deltas": reduce_on_device("add", products, (3,), products.shape[:3], float32),
     }
     del products
@@ -326,7 +326,7 @@ def backward(
         columns,
         (of_query, None),
         1,
-        score_gradient=of_scores,
+        byproduct=of_scores,
         **saved,
     )
     _launch(problem, _KEY_GRADIENT, columns, rows, (of_key, of_value), 1, **saved)

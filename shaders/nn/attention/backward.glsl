@@ -4,7 +4,7 @@
 // Of a query, as bits: its shift, its logarithm in base 2, its delta and its dropout stream.
 uvec4 read_facts(Index query) {
     Index number = query_number(batch, min(query, p.queries - 1));
-    vec2 statistics = uintBitsToFloat(Words2(address_of(p.saved_statistics, number, 8)).value);
+    vec2 statistics = uintBitsToFloat(Words2(address_of(p.statistics, number, 8)).value);
     return uvec4(floatBitsToUint(vec2(shift_for(statistics.x), statistics.y * LOG2_OF_E)),
                  load_bits4(address_of(p.deltas, number, 4)), dropout_stream(query));
 }
@@ -52,7 +52,7 @@ void take_tile(Index first_walked) {
 #if STORES_SCORE_GRADIENT
         if (chunk == 0 && QUERY_AT < p.queries && KEY_AT < p.keys) {
             Index at = query_number(batch, QUERY_AT) * p.keys + KEY_AT;
-            store_bits4(address_of(p.score_gradient, at, 4), floatBitsToUint(gradient));
+            store_bits4(address_of(p.byproduct, at, 4), floatBitsToUint(gradient));
         }
 #endif
     }

@@ -53,7 +53,7 @@ void finish_pass() {
         factors[i] = sees_nothing ? 0.0 : p.keep_scale / totals[i];
         if (row_lane() == 0 && chunk == 0 && OWN_AT < p.queries) {
             vec2 statistics = vec2(maxima[i], sees_nothing ? 0.0 : math_log(totals[i]));
-            Words2(address_of(p.statistics, query_number(result_batch, OWN_AT), 8)).value =
+            Words2(address_of(p.byproduct, query_number(result_batch, OWN_AT), 8)).value =
                 floatBitsToUint(statistics);
         }
     }

@@ -12,16 +12,16 @@
 #define KEY_SIDE 0    // queries and keys
 #define VALUE_SIDE 1  // the output's gradient and values
 
+// These just fit 256 bytes of push constants. Lavapipe 26 crashes on some shapes if they do not.
 parameters {
     Input own[2];
     Input walked[2];
     Output results[2];  // as wide as their side
     Input mask;
     Input seed;
-    Output statistics;  // each query's largest score, and the logarithm of its shifted sum
-    Input saved_statistics;
+    Input statistics;  // each query's largest score, and the logarithm of its shifted sum
     Input deltas;  // each query's output times the output's gradient
-    InOut score_gradient;
+    InOut byproduct;  // the statistics going forward, else the gradient of the scores
     Index own_strides[6];
     Index walked_strides[6];
     Index result_strides[6];
