@@ -30,5 +30,7 @@ def install_python(prefix: Path, platform: str, wheel_tag: str, requirements: li
         pip = (sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--upgrade")
         choice = ("--only-binary=:all:", f"--platform={wheel_tag}", "--no-warn-conflicts")
         run(*pip, *choice, "--target", packages, *requirements)
+        # A package's files keep their dates, so a build would not see that Python has changed.
+        next(prefix.glob("include/**/Python.h")).touch()
         stamp.write_text(wanted, encoding="utf-8")
     return packages
