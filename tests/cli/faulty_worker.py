@@ -1,6 +1,7 @@
 """The report's worker with a few small checks, and the faults that PLANTED names."""
 
 import os
+import subprocess
 import sys
 import time
 
@@ -17,6 +18,8 @@ def crash(x):
     print(
         "the driver's last words", os.environ.get("GOSSIP", "")[::-1], file=sys.stderr, flush=True
     )
+    if "helper" in PLANTED:  # it inherits the pipes, and lasts until the report closes its input
+        subprocess.Popen([sys.executable, "-Sc", "import sys; sys.stdin.read()"])
     os.abort()
 
 

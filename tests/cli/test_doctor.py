@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import signal
 import subprocess
 import sys
 
@@ -229,3 +230,13 @@ def test_a_failed_self_test_has_its_own_status(monkeypatch, capsys):
     assert _doctor.run() == 3
     report = capsys.readouterr().out
     assert "signal 11" in report and "last words" in report and "failed on vulkan:0" in report
+
+
+def test_a_process_that_a_driver_leaves_behind_is_not_waited_for(tmp_path, monkeypatch):
+    helper = [sys.executable, "-Sc", "import time; time.sleep(30)"]
+    code = f"import subprocess; print(subprocess.Popen({helper!r}).pid)"
+    (tmp_path / "grilly_parent.py").write_text(code)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    outcome = facts.run_child("grilly_parent", seconds=20)
+    assert outcome.failure == ""
+    os.kill(int(outcome.output), signal.SIGTERM)

@@ -78,8 +78,8 @@ def test_a_hang_is_ended_and_three_resets_stop_the_report(report, monkeypatch):
     assert "1 ok" in text and "Stopped, as it hung or was lost 3 times" in text
 
 
-def test_a_device_that_does_not_open(report):
-    status, text = report("unopened")
+def test_a_device_that_does_not_open_and_leaves_a_process_behind(report):
+    status, text = report("unopened helper")
     assert status == 3 and failures(text) == ["CRASHED: opening the device"]
 
 

@@ -37,6 +37,7 @@ _PCI_VENDORS = {"0x10de": "NVIDIA", "0x1002": "AMD", "0x8086": "Intel"}
 _PCI_DISPLAY_CLASS = "0x03"
 _CHILD_SECONDS = 300.0
 _MOST_MESSAGES = 8
+_UTF8 = {"PYTHONIOENCODING": "utf-8"}
 
 
 @dataclass(frozen=True)
@@ -95,23 +96,29 @@ def describe_status(status: int) -> str:
 
 def run_child(module: str, *arguments: str, seconds: float = _CHILD_SECONDS) -> Outcome:
     """Runs a module in its own process, since a faulty driver can crash or hang its caller."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache_folder:
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache_folder,
+        # A pipe would stay open for as long as any process that the driver starts.
+        tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as output,
+        tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors,
+    ):
         # The empty cache makes the compiler part of what is tried.
         variables = {"GRILLY_CACHE_DIR": cache_folder, "GRILLY_STRICT": "1"}
         try:
-            done = subprocess.run(
+            status = subprocess.run(
                 [sys.executable, "-P", "-u", "-m", module, *arguments],
-                env={"VK_LOADER_DEBUG": "error", **os.environ, **variables},
-                capture_output=True,
-                text=True,
-                errors="replace",
+                env={"VK_LOADER_DEBUG": "error", **os.environ, **variables, **_UTF8},
+                stdout=output,
+                stderr=errors,
                 timeout=seconds,
-            )
+            ).returncode
         except subprocess.TimeoutExpired:
             return Outcome("", (), f"did not finish in {seconds:g} s")
-    lines = dict.fromkeys(" ".join(line.split()) for line in done.stderr.splitlines() if line)
-    failure = describe_status(done.returncode) if done.returncode else ""
-    return Outcome(done.stdout, tuple(lines)[-_MOST_MESSAGES:], failure)
+        output.seek(0)
+        errors.seek(0)
+        lines = dict.fromkeys(" ".join(line.split()) for line in errors if line.strip())
+        failure = describe_status(status) if status else ""
+        return Outcome(output.read(), tuple(lines)[-_MOST_MESSAGES:], failure)
 
 
 def ask_vulkan(seconds: float) -> Vulkan:

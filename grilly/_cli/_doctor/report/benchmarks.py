@@ -15,7 +15,7 @@ from grilly.array import fused
 
 _SHORT_SECONDS = 0.03  # the next size is up to eight times the work
 _SHORT_SECONDS_OF_NUMPY = 0.02
-# A size that may be the last runs this long: a GPU's clock, and NumPy's threads, are slow to start.
+# A size that may be the last runs this long, as a GPU raises its clock only under lasting work.
 _TIMED_SECONDS = 0.25
 _LENGTHS = tuple(1 << power for power in (16, 19, 22, 25))
 _SIDES = (256, 512, 1024, 2048, 4096)
@@ -54,15 +54,19 @@ class Benchmark(NamedTuple):
         return placed
 
     def _least_seconds(self, operands: list[Any], device: Device | None, seconds: float) -> float:
-        times: list[float] = []
-        while len(times) < 2 or sum(times[1:]) < seconds:  # the first run compiles
+        def run() -> float:
             start = time.perf_counter()
             result = self.function(np if device is None else xp, *operands)
             if device is not None and isinstance(result, xp.ndarray):
                 grilly.evaluate(result)
                 grilly.synchronize(device)
-            times.append(time.perf_counter() - start)
-        return min(times)
+            return time.perf_counter() - start
+
+        least = min(run(), run())  # the first compiles
+        end = time.perf_counter() + seconds
+        while time.perf_counter() < end:
+            least = min(least, run())
+        return least
 
     def _rate(self, device: Device | None, short: float) -> tuple[float, int]:
         """The work in a second, at the largest size that is reached."""
@@ -82,8 +86,8 @@ class Benchmark(NamedTuple):
         host = Device("cpu") if self.on_cpu else None
         numpys, its_size = self._rate(host, _SHORT_SECONDS_OF_NUMPY)
         return (
-            f"{rate:,.1f} {self.unit} at size {size:,}; NumPy {numpys:,.1f} at {its_size:,};"
-            f" ratio {rate / numpys:.3g}"
+            f"{rate:,.1f} {self.unit} at size {size:,};"
+            f" NumPy on one thread {numpys:,.1f} at {its_size:,}; ratio {rate / numpys:.3g}"
         )
 
 

@@ -18,6 +18,8 @@ _RESETS = ("HUNG", "LOST THE DEVICE")
 _MOST_RESETS = 3
 # Without these, kernels take their plain forms, and float64 is emulated.
 _OPTIONAL = ("cooperative_matrix", "subgroups", "small_storage", "float64")
+# On a busy machine, NumPy's threads have made its linear algebra a hundred times slower.
+_THREAD_COUNTS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 # The share of the time after which no more checks, and no more plain checks, are begun.
 _CHECKS_SHARE, _PLAIN_SHARE = 0.65, 0.8
 
@@ -31,6 +33,7 @@ class Examination:
             "GRILLY_CACHE_DIR": cache_folder,
             "GRILLY_STRICT": "1",
             "GRILLY_DEFAULT_DTYPE": "float64",
+            **dict.fromkeys(_THREAD_COUNTS, "1"),
         }
         self._worker: Worker | None = None
         self._greeting: dict[str, Any] = {}

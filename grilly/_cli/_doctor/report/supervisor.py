@@ -17,6 +17,7 @@ WORKER = "grilly._cli._doctor.report.worker"
 _MOST_MESSAGES = 8
 # A process that is stuck in a driver may outlast being killed.
 _PARTING_SECONDS = 5
+_LAST_WORDS_SECONDS = 1
 
 
 class NoAnswer(Exception):
@@ -40,17 +41,20 @@ class Worker:
         self._messages: deque[bytes] = deque(maxlen=_MOST_MESSAGES)
         self._listener = self._read(self._process.stderr, self._messages.append)
         self._read(self._process.stdout, self._answers.put)
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def _watch(self) -> None:
+        """The pipes do not tell of the end, since a process that a driver starts inherits them."""
+        self._process.wait()
+        self._answers.put(b"")
 
     @staticmethod
     def _read(stream: IO[bytes] | None, take: Any) -> threading.Thread:
-        """Hands over each line, and then an empty one."""
-
         def read() -> None:
             assert stream is not None
             with stream:
                 for line in stream:
                     take(line)
-            take(b"")
 
         thread = threading.Thread(target=read, daemon=True)
         thread.start()
@@ -69,8 +73,8 @@ class Worker:
             while line := self._answers.get(timeout=max(seconds, 0)):
                 if line.startswith((b'{"device"', b'["')):
                     return json.loads(line)
-            how = describe_status(self._process.wait(_PARTING_SECONDS))
-        except (queue.Empty, subprocess.TimeoutExpired):
+            how = describe_status(self._process.wait())
+        except queue.Empty:
             how = ""
         self.end()
         lines = [line.decode(errors="replace").strip() for line in self._messages.copy()]
@@ -84,4 +88,4 @@ class Worker:
             self._process.stdin.close()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(_PARTING_SECONDS)
-            self._listener.join(_PARTING_SECONDS)
+            self._listener.join(_LAST_WORDS_SECONDS)
