@@ -1,5 +1,6 @@
 """A check: a function that runs on the device and on NumPy, whose results must agree."""
 
+import time
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -18,6 +19,9 @@ WIDE_FLOATS = ("float32", "float64")
 FLOATS = (*WIDE_FLOATS, "float16", "bfloat16")
 COMPLEX = ("complex64", "complex128")
 EVERY_DTYPE = (*FLOATS, *INTEGERS, *COMPLEX, "bool")
+_FEWEST_RUNS = 3  # the third is answered by a plan
+# More runs than that end after this time, so that a slow device is not taken for one that hangs.
+_REPEATING_SECONDS = 5
 
 
 class Data:
@@ -64,7 +68,7 @@ class Check(NamedTuple):
     function: Function  # of the namespace and the data. It returns an array, or a sequence of them
     bound: Bound | None  # without one, the bits must be NumPy's
     on_cpu: bool = False  # NumPy lacks the function, so Grilly's `cpu` device gives the reference
-    runs: int = 3  # the third is answered by a plan
+    runs: int = _FEWEST_RUNS
     needs: str = ""  # a capability
     portable: bool = False  # whether optional features change its kernels
 
@@ -85,7 +89,10 @@ class Check(NamedTuple):
     def fault(self, device: Device) -> str:
         """What is wrong, if anything. Runs take turns at two seeds, so stale memory never helps."""
         expected = [self.expected(seed) for seed in (0, 1)]
+        start = time.monotonic()
         for run in range(self.runs):
+            if run >= _FEWEST_RUNS and time.monotonic() - start > _REPEATING_SECONDS:
+                break
             launched = grilly.stats()["dispatches"]
             actual = self.results(device, run % 2)
             if fault := disagreement(actual, expected[run % 2], self.bound, self.dtype):
