@@ -6,13 +6,14 @@
 from __future__ import annotations
 
 import builtins
+import functools
 import math
 from collections.abc import Callable
-from typing import Any, overload
+from typing import Any, cast, overload
 
 import grilly.array as xp
 from grilly_nn._runtime._dtypes import FLOATING, INEXACT
-from grilly_nn._tensor.destinations import bare, with_out
+from grilly_nn._tensor.destinations import Function, bare, with_out
 from grilly_nn.autograd._conversion import (
     as_tensor,
     contiguous,
@@ -148,16 +149,44 @@ def _scaled(operation: Operation, input: Any, other: Any, alpha: Any) -> Tensor:
     return in_float32(lambda x, y: operation(x, y * alpha), input, other)
 
 
+def _with_factor_first(name: str, tensors: int) -> Callable[[Function], Function]:
+    """Also takes the factor before the other tensors, as in `p.add_(-rate, gradient)`.
+
+    PyTorch deprecates that order, but the optimizers of many programs use it.
+    """
+
+    def decorate(function: Function) -> Function:
+        @functools.wraps(function)
+        def call(*args: Any, **options: Any) -> Any:
+            if len(args) == tensors + 1:
+                return function(args[0], *args[2:], **{name: args[1]}, **options)
+            return function(*args, **options)
+
+        return cast(Function, call)
+
+    return decorate
+
+
 @with_out
+@_with_factor_first("alpha", 2)
 def add(input: Any, other: Any, *, alpha: Any = 1) -> Tensor:
     """`input + alpha * other`."""
     return _scaled(plus, input, other, alpha)
 
 
 @with_out
+@_with_factor_first("alpha", 2)
 def sub(input: Any, other: Any, *, alpha: Any = 1) -> Tensor:
     """`input - alpha * other`."""
     return _scaled(minus, input, other, alpha)
+
+
+def _as_tensors(x: Any, y: Any) -> tuple[Tensor, Tensor]:
+    """Promoted. A number takes the dtype and the device of the other."""
+    x, y = promoted(x, y)
+    like = x if isinstance(x, Tensor) else y
+    x, y = (it if isinstance(it, Tensor) else like.new_tensor(it) for it in (x, y))
+    return x, y
 
 
 @with_out
@@ -166,7 +195,7 @@ def pow(input: Any, exponent: Any) -> Tensor:
     is_signed = isinstance(exponent, Tensor) and exponent.dtype.kind == "i"
     if not is_signed or as_tensor(input).dtype.kind in INEXACT:
         return _power(input, exponent)
-    input, exponent = promoted(input, exponent)
+    input, exponent = _as_tensors(input, exponent)
     negative = exponent < 0
     powers = _power(input, where(negative, exponent & 1, exponent))
     return where(negative & ne(input, 1) & ne(input, -1), 0, powers)
@@ -198,18 +227,20 @@ def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Tensor:
 @with_out
 def fmod(input: Any, other: Any) -> Tensor:
     """The remainder with the sign of `input`."""
-    input, other = map(as_tensor, promoted(input, other))
+    input, other = _as_tensors(input, other)
     size = remainder(abs(input), abs(other))
     return where(signbit(input), -size, size)
 
 
 @with_out
+@_with_factor_first("value", 3)
 def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Any = 1) -> Tensor:
     """`input + value * tensor1 * tensor2`."""
     return in_float32(lambda x, y, z: add(x, mul(y, z), alpha=value), input, tensor1, tensor2)
 
 
 @with_out
+@_with_factor_first("value", 3)
 def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Any = 1) -> Tensor:
     """`input + value * tensor1 / tensor2`."""
     return in_float32(lambda x, y, z: add(x, div(y, z), alpha=value), input, tensor1, tensor2)

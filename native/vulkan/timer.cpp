@@ -87,7 +87,7 @@ std::vector<Timer::Interval> Timer::read_commands() const {
         intervals[index].seconds = seconds_between(2 * index, (2 * index) + 1);
     }
     intervals.insert(intervals.end(), transfers_.begin(), transfers_.end());
-    std::ranges::stable_sort(intervals, {}, &Interval::start_seconds);
+    std::ranges::sort(intervals, {}, &Interval::start_seconds);
     return intervals;
 }
 

@@ -156,7 +156,9 @@ def test_order(fused, call):
 
 def test_array_copies_and_asarray_does_not(mode):
     x = xp.zeros(3)
-    assert xp.asarray(x, order="F") is x is xp.array(x, copy=None) is xp.require(x, None, "CW")
+    assert (
+        xp.asarray(x, order="F") is x is xp.array(x, copy=None) is xp.require(x, None, ["C", "W"])
+    )
     xp.array(x)[0] = xp.copy(x)[1] = 1
     assert x.tolist() == [0, 0, 0]
     assert xp.require(xp.broadcast_to(x, (2, 3)), requirements="W").flags.writeable

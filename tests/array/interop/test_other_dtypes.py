@@ -50,7 +50,7 @@ CALLS = {
     "strings": lambda np: np.strings.str_len(WORDS),
     "timedelta64": lambda np: np.arange(2) * np.timedelta64(1, "D"),
     "timedelta": lambda np: datetime.timedelta(1) * np.arange(2),
-    "dates": lambda np: DAYS + np.arange(2),
+    "dates": lambda np: DAYS + np.arange(2) * (DAYS[1] - DAYS[0]),
     "fraction": lambda np: np.arange(2) + Fraction(1, 3),
     "fraction compared": lambda np: np.arange(2) == Fraction(1),
     "decimal": lambda np: Decimal("0.1") * np.arange(2),

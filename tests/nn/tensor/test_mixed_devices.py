@@ -108,3 +108,10 @@ def test_a_jitted_function_follows_a_shared_numpy_array(relaxed):
     assert look_up(nn.tensor([1, 1, 1])).tolist() == [1, 2, 3]
     data += 10
     assert look_up(nn.tensor([0, 0, 0])).tolist() == [20, 21, 22]
+
+
+def test_a_number_keeps_a_result_on_cpu():
+    whole = nn.tensor([-1, 0, 3], device="cpu")
+    found = 2**whole, whole.fmod(2), whole.float().fmod(2), *whole.unique(return_inverse=True)
+    assert [x.device.type for x in found] == ["cpu"] * 5
+    assert [x.tolist() for x in found[:3]] == [[0, 1, 8], [-1, 0, 1], [-1, 0, 1]]

@@ -154,3 +154,15 @@ def test_a_distribution_follows_its_parameters_and_can_go_unchecked(mode):
     mean += 5
     assert normal.sample().item() == pytest.approx(5, abs=1e-3)
     assert Uniform(0.0, 1.0, validate_args=False).log_prob(row(2.0)).item() == -math.inf
+
+
+def test_a_number_has_the_precision_of_the_tensor_in_fmod(relaxed):
+    assert nn.tensor([1.0, 3.0], dtype=nn.float64).fmod(0.7).tolist() == [1 % 0.7, 3 % 0.7]
+
+
+def test_a_factor_may_come_before_the_tensors(relaxed):
+    x, y = nn.tensor([1.0, 2.0]), nn.tensor([4.0, 8.0])
+    assert x.add_(-0.5, y).tolist() == [-1, -2]
+    assert nn.sub(x, 2, y).tolist() == [-9, -18]
+    assert x.addcmul_(0.25, y, y).tolist() == [3, 14]
+    assert x.addcdiv_(3, y, y).tolist() == [6, 17]
