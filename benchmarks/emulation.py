@@ -42,7 +42,12 @@ ROWS = (
 
 def _time_rows(disabled: str, scale: float) -> list[float]:
     os.environ["GRILLY_DISABLE"] = disabled
+    import grilly
+    from grilly._ops.rates import find_rates
+
     ours, rng = Grilly(), np.random.default_rng(0)
+    # Or a probe of these would come within the first row's time.
+    find_rates(grilly.default_device(), ("bytes", "float32", "float64"))
     block = rng.standard_normal((3, _CHECKED_SIDE, _CHECKED_SIDE))
 
     def time_row(row: Row) -> float:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide
 from grilly._ops.product.matrix_check import trusts_matrices
 from grilly._ops.product.product_tuning import planner
-from grilly._ops.product.tiling import matrix_shape
+from grilly._ops.product.tiling import choose_split, matrix_shape
 from grilly._ops.rates import Unit, rate
 from grilly._runtime import _dtypes
 from grilly._runtime._device import Device
@@ -71,7 +71,7 @@ def geometry_of(device: Device) -> Geometry:
     return PORTABLE if device.kind == "software" else with_matrices(device)
 
 
-def _seconds(device: Device, amount: int, unit: Unit) -> float:
+def _seconds(device: Device, amount: float, unit: Unit) -> float:
     return amount / (_SHARES[unit] * rate(device, unit))
 
 
@@ -85,10 +85,11 @@ def residues_gain(device: Device, a_shape: tuple[int, ...], columns: int) -> boo
         _FEWEST_PRODUCTS if device.capabilities["float64"] else _FEWEST_EMULATED_PRODUCTS
     ):
         return False
+    plain = choose_split("matmul", device, _dtypes.float64, batches, rows, columns, depth).work
     geometry = geometry_of(device)
     rows, columns = geometry.padded(rows), geometry.padded(columns)
     depth = ceiling_divide(depth, geometry.slab_depth) * geometry.slab_depth
     moved = batches * (_OPERAND_BYTES * (rows + columns) * depth + _RESULT_BYTES * rows * columns)
     seconds = _LAUNCH_SECONDS + _seconds(device, moved, "bytes")
     seconds += _seconds(device, PLANES * batches * rows * columns * depth, geometry.unit)
-    return seconds < _seconds(device, products, "float64")
+    return seconds < _seconds(device, *plain)

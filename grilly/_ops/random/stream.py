@@ -2,6 +2,7 @@
 
 import functools
 import math
+import os
 import threading
 import weakref
 from collections.abc import Callable
@@ -37,6 +38,7 @@ class Stream:
         self._lock = threading.RLock()
         self._key, self._position = key, 0
         self._mirrors: dict[Device, Array] = {}
+        self._mirroring_process = 0
         # The recording that has sought a fixed place, so that its later draws are constants.
         self._fixed_in: Callable[[], object] = lambda: None
         self._batches = Batches()
@@ -56,17 +58,21 @@ class Stream:
         if repeated:
             _recording.on_replay(functools.partial(self._set, key, position))
 
+    def _usable_mirrors(self) -> dict[Device, Array]:
+        """A forked child has no GPU, and draws on the host all the same."""
+        return {} if self._mirrors and self._mirroring_process != os.getpid() else self._mirrors
+
     def _set(self, key: int, position: int) -> None:
         with self._lock:
             self._key, self._position = key, position
-            for mirror in self._mirrors.values():
+            for mirror in self._usable_mirrors().values():
                 mirror[0], mirror[1] = signed(key), signed(position)
 
     def _advance(self, count: int, advanced: Device | None = None) -> tuple[int, int]:
         with self._lock:
             start = self._position
             self._position = (start + count) % PERIOD
-            for device, mirror in self._mirrors.items():
+            for device, mirror in self._usable_mirrors().items():
                 if device is not advanced:
                     mirror[1] = signed(self._position)
             return self._key, start
@@ -82,6 +88,7 @@ class Stream:
             if device not in self._mirrors:
                 with _recording.unrecorded():
                     self._mirrors[device] = _native.empty(device._context, (2,), _dtypes.int64)
+                    self._mirroring_process = os.getpid()
                     self._set(self._key, self._position)
             mirror = self._mirrors[device]
             # Samples read a copy, or advancing would force them into memory.

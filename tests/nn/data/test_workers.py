@@ -54,6 +54,15 @@ def test_workers_load_ahead_in_processes_of_their_own():
     assert values[:, 0].tolist() == list(range(9)) and values.device == grilly.default_device()
 
 
+def test_workers_draw_in_their_own_processes_after_a_draw_was_recorded():
+    with running_in("fused"):
+        step = grilly.jit(lambda x: x + nn.rand(3))
+        assert len({step(nn.zeros(3)).sum().item() for _ in range(3)}) == 3
+    dataset = Calling(lambda _: (os.getpid(), nn.rand(()).item()), 4)
+    processes, draws = zip(*data.DataLoader(dataset, None, num_workers=2), strict=True)
+    assert os.getpid() not in processes and len(set(draws)) == 4
+
+
 def test_large_batches_of_changing_size_arrive_whole():
     loader = data.DataLoader(Calling(lambda at: np.full(99_000 >> at, at)), None, num_workers=1)
     assert [(len(x), int(x.numpy().sum())) for x in loader] == [
