@@ -240,3 +240,17 @@ def counted(function):
         return function(*arguments, **named)
 
     return grilly.jit(body), runs
+
+
+@contextlib.contextmanager
+def batches_of(seconds):
+    """Gives the block's counts. Its pieces may be as small as one workgroup."""
+    context = grilly.default_device()._context
+    grilly.synchronize()
+    before = _native.limit_batches(context, seconds, 1)
+    try:
+        with counting() as counts:
+            yield counts
+            grilly.synchronize()
+    finally:
+        _native.limit_batches(context, *before)

@@ -1,7 +1,6 @@
 """Work that would outlast a desktop's watchdog, and positions that outgrow small arrays."""
 
 import _thread
-import contextlib
 import dataclasses
 import threading
 import time
@@ -14,7 +13,16 @@ import grilly.array as xp
 from grilly import _native
 from grilly._compiler import cache
 from grilly.array import fused as layers
-from support import assert_same, counted, counting, device_with_limit, on_device, run_python, sample
+from support import (
+    assert_same,
+    batches_of,
+    counted,
+    counting,
+    device_with_limit,
+    on_device,
+    run_python,
+    sample,
+)
 
 STEPS = grilly.kernel(
     "T y = x; for (int at = 0; at < n; ++at) { y = y * 0.75 + x; } return y;", "x, int32 n"
@@ -53,20 +61,6 @@ CASES = {
     "parameters in a page": (sum, (40, 7000), "int32"),
     "a user's loop": (lambda x: STEPS(x, 5), (50_000,), "float32"),
 }
-
-
-@contextlib.contextmanager
-def batches_of(seconds):
-    """Gives the block's counts. Its pieces may be as small as one workgroup."""
-    context = grilly.default_device()._context
-    grilly.synchronize()
-    before = _native.limit_batches(context, seconds, 1)
-    try:
-        with counting() as counts:
-            yield counts
-            grilly.synchronize()
-    finally:
-        _native.limit_batches(context, *before)
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -5,7 +5,7 @@ import pytest
 
 import grilly
 import grilly.array as xp
-from support import assert_same, check, on_device, sample
+from support import assert_same, batches_of, check, on_device, sample
 
 
 @pytest.mark.parametrize("dtype", ["float32", "uint8", "complex128"])
@@ -47,7 +47,8 @@ def test_large_overlapping_writes(fused, program):
 
 def test_a_large_overlapping_write_is_one_pass(fused):
     u = on_device(sample((2048, 2048)))
-    with grilly.profile() as profiled:
+    # On a slow device the pass would be cut into pieces, each of which is an event.
+    with batches_of(100), grilly.profile() as profiled:
         stencil(xp, u)
     passes = [event for event in profiled.events if "(add, subtract)" in event.name]
     assert len(passes) == 1

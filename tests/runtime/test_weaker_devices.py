@@ -151,6 +151,7 @@ def test_optional_features_with_wide_indices(run_again):
             "layer_norm",
         ),
         *named("array/products/test_matmul_precision.py", "elements_of_any_size_within_a_row"),
+        *named("array/products/test_residues.py", "blocks_give_the_bits_of_the_whole[matrices]"),
     )
     assert used >= FOR_MATRIX_UNITS or not vulkan_device().capabilities["cooperative_matrix"]
 
