@@ -145,7 +145,8 @@ def _multiply_in_blocks(a: Array, b: Array, c: Array, geometry: Geometry) -> Non
     lines = geometry.padded(rows), geometry.padded(columns)
     needed = PLANES * math.prod(batch_shape) * (sum(lines) * a.shape[-1] + math.prod(lines))
     share = _MOST_MEMORY_SHARE * a.device.limits["memory_bytes"]
-    if needed <= min(_MOST_WORKSPACE_BYTES, share) or c.size <= geometry.tile**2:
+    is_one_tile = not batch_shape and max(rows, columns) <= geometry.tile
+    if needed <= min(_MOST_WORKSPACE_BYTES, share) or is_one_tile:
         _multiply_block(a, b, c, geometry)
         return
     if batch_shape:
