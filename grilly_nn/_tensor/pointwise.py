@@ -149,33 +149,32 @@ def _scaled(operation: Operation, input: Any, other: Any, alpha: Any) -> Tensor:
     return in_float32(lambda x, y: operation(x, y * alpha), input, other)
 
 
-def _with_factor_first(name: str, tensors: int) -> Callable[[Function], Function]:
-    """Also takes the factor before the other tensors, as in `p.add_(-rate, gradient)`.
+def _with_factor_first(function: Function) -> Function:
+    """Also takes its one keyword before the other tensors, as in `p.add_(-rate, gradient)`.
 
     PyTorch deprecates that order, but the optimizers of many programs use it.
     """
+    tensors = function.__code__.co_argcount
+    name = function.__code__.co_varnames[tensors]
 
-    def decorate(function: Function) -> Function:
-        @functools.wraps(function)
-        def call(*args: Any, **options: Any) -> Any:
-            if len(args) == tensors + 1:
-                return function(args[0], *args[2:], **{name: args[1]}, **options)
-            return function(*args, **options)
+    @functools.wraps(function)
+    def call(*args: Any, **options: Any) -> Any:
+        if len(args) == tensors + 1:
+            return function(args[0], *args[2:], **{name: args[1]}, **options)
+        return function(*args, **options)
 
-        return cast(Function, call)
-
-    return decorate
+    return cast(Function, call)
 
 
 @with_out
-@_with_factor_first("alpha", 2)
+@_with_factor_first
 def add(input: Any, other: Any, *, alpha: Any = 1) -> Tensor:
     """`input + alpha * other`."""
     return _scaled(plus, input, other, alpha)
 
 
 @with_out
-@_with_factor_first("alpha", 2)
+@_with_factor_first
 def sub(input: Any, other: Any, *, alpha: Any = 1) -> Tensor:
     """`input - alpha * other`."""
     return _scaled(minus, input, other, alpha)
@@ -233,14 +232,14 @@ def fmod(input: Any, other: Any) -> Tensor:
 
 
 @with_out
-@_with_factor_first("value", 3)
+@_with_factor_first
 def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Any = 1) -> Tensor:
     """`input + value * tensor1 * tensor2`."""
     return in_float32(lambda x, y, z: add(x, mul(y, z), alpha=value), input, tensor1, tensor2)
 
 
 @with_out
-@_with_factor_first("value", 3)
+@_with_factor_first
 def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Any = 1) -> Tensor:
     """`input + value * tensor1 / tensor2`."""
     return in_float32(lambda x, y, z: add(x, div(y, z), alpha=value), input, tensor1, tensor2)
