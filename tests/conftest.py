@@ -40,6 +40,8 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
+    # These take a minute each. At the end they would leave the other workers idle.
+    items.sort(key=lambda item: item.path.name != "test_weaker_devices.py")
     if config.getoption("--quick"):
         kept = quick_sample(items)
         config.hook.pytest_deselected(items=[item for item in items if item not in kept])
