@@ -3,7 +3,8 @@
 import math
 from typing import NamedTuple
 
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide
+from grilly._compiler.shader import WORKGROUP_SIZE
+from grilly._ops.product.halves import padded
 from grilly._ops.product.matrix_check import trusts_matrices
 from grilly._ops.product.product_tuning import planner
 from grilly._ops.product.tiling import choose_split, matrix_shape
@@ -41,9 +42,6 @@ class Geometry(NamedTuple):
     @property
     def unit(self) -> Unit:
         return "int8_matrix" if self.matrix_depth else "float32"
-
-    def padded(self, lines: int) -> int:
-        return ceiling_divide(lines, self.tile) * self.tile
 
 
 PORTABLE = Geometry(tile=64, slab_depth=16)
@@ -87,8 +85,8 @@ def residues_gain(device: Device, a_shape: tuple[int, ...], columns: int) -> boo
         return False
     plain = choose_split("matmul", device, _dtypes.float64, batches, rows, columns, depth).work
     geometry = geometry_of(device)
-    rows, columns = geometry.padded(rows), geometry.padded(columns)
-    depth = ceiling_divide(depth, geometry.slab_depth) * geometry.slab_depth
+    rows, columns = padded(rows, geometry.tile), padded(columns, geometry.tile)
+    depth = padded(depth, geometry.slab_depth)
     moved = batches * (_OPERAND_BYTES * (rows + columns) * depth + _RESULT_BYTES * rows * columns)
     seconds = _LAUNCH_SECONDS + _seconds(device, moved, "bytes")
     seconds += _seconds(device, PLANES * batches * rows * columns * depth, geometry.unit)

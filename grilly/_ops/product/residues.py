@@ -9,6 +9,7 @@ from grilly import _native
 from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.pieces import Work, long_shader
+from grilly._ops.product.halves import padded
 from grilly._ops.product.residue_plan import PLANES, RUN_BYTES, Geometry, geometry_of
 from grilly._ops.product.tiling import LONGEST_SPLIT
 from grilly._ops.reduce import reduce_on_device
@@ -142,7 +143,7 @@ def _multiply_block(a: Array, b: Array, c: Array, geometry: Geometry) -> None:
 def _multiply_in_blocks(a: Array, b: Array, c: Array, geometry: Geometry) -> None:
     """Halves the stack, and then the matrices, until the workspace is small enough."""
     *batch_shape, rows, columns = c.shape
-    lines = geometry.padded(rows), geometry.padded(columns)
+    lines = padded(rows, geometry.tile), padded(columns, geometry.tile)
     needed = PLANES * math.prod(batch_shape) * (sum(lines) * a.shape[-1] + math.prod(lines))
     share = _MOST_MEMORY_SHARE * a.device.limits["memory_bytes"]
     is_one_tile = not batch_shape and max(rows, columns) <= geometry.tile
