@@ -358,10 +358,10 @@ from grilly.array._ufuncs._catalogue import (
 )
 from grilly.array._ufuncs._ufunc import ufunc
 
-__getattr__ = _fallback.module_getattr("")
-__dir__ = _fallback.module_dir("")
+__getattr__ = _fallback.twins.module_getattr("")
+__dir__ = _fallback.twins.module_dir("")
 __array_api_version__ = _array_object.API_VERSIONS[-1]
 
 _hooks.install()
 _array_object.install()
-_fallback.install_twins()
+_fallback.twins.install()

@@ -38,4 +38,4 @@ __all__ = [
 ]
 
 
-__getattr__ = _fallback.module_getattr("fft")
+__getattr__ = _fallback.twins.module_getattr("fft")

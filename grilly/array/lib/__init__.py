@@ -3,5 +3,5 @@
 from grilly.array._interop import _fallback
 from grilly.array.lib import stride_tricks as stride_tricks
 
-__getattr__ = _fallback.module_getattr("lib")
-__dir__ = _fallback.module_dir("lib")
+__getattr__ = _fallback.twins.module_getattr("lib")
+__dir__ = _fallback.twins.module_dir("lib")

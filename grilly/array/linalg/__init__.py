@@ -24,4 +24,4 @@ from grilly.array.linalg._spectral import (
 from grilly.array.linalg._systems import det, inv, matrix_power, slogdet, solve
 from grilly.array.linalg._tensors import tensorinv, tensorsolve
 
-__getattr__ = _fallback.module_getattr("linalg")
+__getattr__ = _fallback.twins.module_getattr("linalg")

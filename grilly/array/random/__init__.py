@@ -1,7 +1,7 @@
 """Random numbers on the device, which for a seed are NumPy's; see docs/random.md."""
 
 import grilly.array.random._legacy as mtrand  # noqa: F401
-from grilly.array._interop._fallback import module_getattr
+from grilly.array._interop import _fallback
 from grilly.array.random._bit_generator import (
     MT19937,
     PCG64,
@@ -132,4 +132,4 @@ weibull = _rand.weibull
 zipf = _rand.zipf
 ranf = sample = random_sample
 
-__getattr__ = module_getattr("random")
+__getattr__ = _fallback.twins.module_getattr("random")
