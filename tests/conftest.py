@@ -17,7 +17,7 @@ from grilly._runtime import _device
 from grilly.array._ndarray import _hooks
 from quick_tier import quick_sample
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("huge_support", "support")
 
 from support import assert_no_validation_messages, running_in  # noqa: E402
 

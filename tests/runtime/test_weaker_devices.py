@@ -57,7 +57,9 @@ def run_again(tmp_path):
 
 @pytest.mark.slow
 def test_every_shader_on_the_least_device_with_wide_indices(run_again):
-    used = run_again("least", PORTABLE_AND_WIDE, "large/test_huge_arrays.py")
+    used = run_again(
+        "least", PORTABLE_AND_WIDE, *map(str, sorted(TESTS.glob("large/test_huge_*.py")))
+    )
     every = {
         path.relative_to(sources._FOLDER).as_posix() for path in sources._FOLDER.rglob("*.comp")
     }
