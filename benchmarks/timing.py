@@ -57,6 +57,8 @@ class Trial:
         # A library on the host shares memory with its inputs, which the others still need.
         inputs = [*(array.copy() for array in inputs[: self._changed]), *inputs[self._changed :]]
         self._arguments = inputs if workload.uploads else [*map(library.upload, inputs)]
+        if workload.prepare:
+            self._arguments = [*workload.prepare(library.xp, *self._arguments)]
         if workload.waits:
             self._function = functools.partial(self._waited, self._function)
         self._result: Any = None

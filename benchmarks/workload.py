@@ -23,6 +23,9 @@ class Workload:
 
     inputs: Callable[[Inputs], Sequence[NDArray[Any]]]
 
+    prepare: Callable[..., Sequence[Any]] | None = None
+    """Takes the same, outside the timing, and returns the function's arguments in their place."""
+
     check: Check = field(default_factory=close)
 
     targets: Mapping[str, float] = field(default_factory=dict)

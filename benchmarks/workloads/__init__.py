@@ -16,6 +16,7 @@ from benchmarks.workloads import (
     layers,
     matmul,
     routines,
+    scipy,
     seeded,
     waits,
 )
@@ -33,6 +34,7 @@ GROUPS = {
     "seeded": seeded.WORKLOADS,
     "layers": layers.WORKLOADS,
     "estimators": estimators.WORKLOADS,
+    "scipy": scipy.WORKLOADS,
 }
 
 

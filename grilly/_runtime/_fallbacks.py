@@ -18,7 +18,8 @@ def note_fallback(name: str, device: Device) -> None:
         if _native.options.strict:
             raise RuntimeError(f"{reason}, and GRILLY_STRICT forbids running on the host")
         if name not in calls:
-            warn(f"{reason}, so NumPy runs it on the host", FallbackWarning)
+            library = "SciPy" if name.startswith("scipy.") else "NumPy"
+            warn(f"{reason}, so {library} runs it on the host", FallbackWarning)
         calls[name] += 1
         counted["fallbacks"] += 1
     counted["host_ops"] += 1

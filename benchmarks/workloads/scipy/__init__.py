@@ -1,0 +1,17 @@
+"""Rows for `grilly.scipy`, beside SciPy and `cupyx.scipy`."""
+
+from benchmarks.workloads.scipy import (
+    filters,
+    linalg,
+    products,
+    resampling,
+    signal,
+    solvers,
+    sparse,
+)
+
+WORKLOADS = [
+    row
+    for family in (sparse, products, solvers, filters, resampling, linalg, signal)
+    for row in family.WORKLOADS
+]

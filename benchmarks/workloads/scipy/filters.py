@@ -1,0 +1,5 @@
+"""Rows."""
+
+from benchmarks.workload import Workload
+
+WORKLOADS: list[Workload] = []

@@ -1,0 +1,47 @@
+"""Calls any function of SciPy's with our arrays and objects, and brings its results back."""
+
+import functools
+import importlib
+from collections.abc import Callable
+from typing import Any
+
+from grilly._native import Array
+from grilly._runtime import _device
+from grilly._runtime._fallbacks import note_fallback
+from grilly.array._common._on_host import is_numpys_own, leaves_of, mapped, run_for_foreign
+
+# Where these are called, the data is meant to cross, or there is none: they are no fallback.
+_NO_COMPUTATION = ("constants.", "datasets.", "io.", "show_config")
+
+
+@functools.singledispatch
+def lowered(value: Any) -> Any:
+    """SciPy's counterpart of an object of ours that is no array. Each such class registers."""
+    return value
+
+
+@functools.singledispatch
+def lifted(value: Any) -> Any:
+    """Our counterpart of an object of SciPy's, the reverse of `lowered`."""
+    return value
+
+
+def _lifted(value: Any) -> Any:
+    if type(value).__module__.startswith("scipy.sparse."):
+        importlib.import_module("grilly.scipy.sparse")  # which registers its classes
+    return lifted(value)
+
+
+def call_scipys(function: Callable[..., Any], arguments: Any, options: Any) -> Any:
+    """Reports nothing. Numeric arrays and sparse matrices come back as ours."""
+    arguments, options = mapped(lowered, arguments), mapped(lowered, options)
+    return mapped(_lifted, run_for_foreign(function, arguments, options))
+
+
+def run_in_scipy(path: str, function: Callable[..., Any], arguments: Any, options: Any) -> Any:
+    """As `call_scipys`, and reports a fallback under `path`, such as "ndimage.label"."""
+    leaves = leaves_of(arguments, options)
+    if not path.startswith(_NO_COMPUTATION) and not any(map(is_numpys_own, leaves)):
+        device = next((x.device for x in leaves if type(x) is Array), None)
+        note_fallback(f"scipy.{path}", _device.resolve(device))
+    return call_scipys(function, arguments, options)
