@@ -17,6 +17,7 @@ from conformance.drivers import runner as drivers_runner
 from conformance.numpy_tests import runner as numpy_runner
 from conformance.pytorch import device, models
 from conformance.pytorch import runner as pytorch_runner
+from conformance.scipy_tests import runner as scipy_runner
 
 _SUITES = {
     "numpy": numpy_runner.main,
@@ -24,7 +25,8 @@ _SUITES = {
     "torch-device": device.main,
     "torch-models": models.main,
     "onnx": onnx_nodes.main,
-    "scipy": installed_suites.scipy,
+    "scipy": scipy_runner.main,
+    "scipy-array-api": installed_suites.scipy,
     "sklearn": installed_suites.sklearn,
     "array-api": array_api.main,
     "accuracy": accuracy.main,

@@ -16,6 +16,7 @@ import pytest
 
 from conformance.tally import Tally
 
+_COMMANDS = {"scipy": "scipy-array-api", "sklearn": "sklearn"}
 _DISTRIBUTIONS = {"scipy": "scipy", "sklearn": "scikit-learn"}
 # Only the files with one of these words are collected, which saves minutes.
 _SIGNS = {"scipy": ("xp",), "sklearn": ("array_api", "array_namespace", "parametrize_with_checks")}
@@ -71,7 +72,7 @@ def _print_table(package: str, tally: Tally) -> None:
 
 def _run(package: str, arguments: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(
-        prog=f"./dev conformance {package}", description=__doc__, allow_abbrev=False
+        prog=f"./dev conformance {_COMMANDS[package]}", description=__doc__, allow_abbrev=False
     )
     parser.add_argument(
         "--only", nargs="+", default=[""], metavar="PART", help="subpackages, or paths within one"

@@ -10,10 +10,12 @@ from collections.abc import Mapping, Sequence
 from types import ModuleType
 from typing import Any
 
+from conformance.redirected.source import Redirection
+
 # Where the public functions live that tests import from private modules.
 _HOMES = ("", ".linalg", ".fft", ".lib.stride_tricks", ".lib.scimath", ".lib.array_utils")
 # The other helpers of `numpy.testing` call what they are given, which must stay on the device.
-_COMPARISON = re.compile(r"assert_\w*(equal|close|less|ulp)\w*")
+COMPARISON = re.compile(r"assert_\w*(equal|close|less|ulp)\w*")
 _SHARED_PRIVATE_NAMES = ("__array_namespace_info__", "_rand")
 
 
@@ -49,7 +51,7 @@ class StandIn(ModuleType):
         if inspect.ismodule(numpys):
             return StandIn(numpys.__name__) if numpys.__name__.startswith("numpy") else numpys
         if path.startswith(".testing"):
-            is_comparison = path == ".testing" and _COMPARISON.fullmatch(name)
+            is_comparison = path == ".testing" and COMPARISON.fullmatch(name)
             return _ours(path, name) if is_comparison else numpys
         if name in _SHARED_PRIVATE_NAMES or not (name[0] == "_" or "._" in path):
             return _ours(path, name)
@@ -90,3 +92,6 @@ def is_private(module: str, name: str) -> bool:
     if inspect.ismodule(member) or "._" not in f"{module}.{name}":
         return False
     return _public_home(name, member) is None
+
+
+REDIRECTION = Redirection(redirected_import, StandIn, is_private)

@@ -1,4 +1,4 @@
-"""Changes what NumPy's tests expect of errors and warnings, before they import the helpers."""
+"""Changes what the tests expect of errors and warnings, before they import the helpers."""
 
 import contextlib
 import functools
@@ -46,7 +46,7 @@ def _warns_in_any_words(
 
 @functools.cache
 def install() -> None:
-    """The type of an error or a warning must be NumPy's. Its wording is Grilly's own."""
+    """The type of an error or a warning must be the library's. Its wording is Grilly's own."""
     vars(_raises_in_any_words).update(vars(_raises))
     vars(pytest).update(raises=_raises_in_any_words, warns=_warns_in_any_words)
     vars(numpy.testing)["assert_raises_regex"] = _assert_raises_in_any_words

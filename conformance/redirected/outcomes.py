@@ -1,4 +1,4 @@
-"""Gives each test that did not pass its cause, from known_failures.toml."""
+"""Gives each test that did not pass its cause, from a list of known failures."""
 
 import re
 import tomllib
@@ -9,13 +9,12 @@ from typing import Self
 
 import pytest
 
-KNOWN_FAILURES = Path(__file__).with_name("known_failures.toml")
-
 UNLISTED = "UNLISTED"
-SKIPPED = "NumPy skips it, or marks it as failing"
-FAILS_ON_NUMPY = "It fails on NumPy itself here"
-PRIVATE = "NumPy's private names and C test modules"
+SKIPPED = "The suite skips it, or marks it as failing"
+FAILS_UNCHANGED = "It fails here without Grilly too"
+PRIVATE = "Private names and C test modules"
 REFERENCES = "Reference counts"
+ELSEWHERE = "It calls nothing of Grilly's"
 
 
 def short_name(nodeid: str) -> str:
@@ -64,8 +63,8 @@ class Cause:
         return is_listed and re.search(self.error, f"{outcome.error} @ {outcome.line}") is not None
 
 
-def read_causes(path: Path = KNOWN_FAILURES) -> list[Cause]:
-    return [Cause(**entry) for entry in tomllib.loads(path.read_text("utf-8"))["cause"]]
+def read_causes(path: Path) -> list[Cause]:
+    return [Cause(**entry) for entry in tomllib.loads(path.read_text("utf-8")).get("cause", ())]
 
 
 def explained(outcome: Outcome, causes: list[Cause]) -> Outcome:
@@ -77,12 +76,13 @@ def explained(outcome: Outcome, causes: list[Cause]) -> Outcome:
 
 def judge(report: pytest.TestReport | pytest.CollectReport, causes: list[Cause]) -> Outcome:
     test = short_name(report.nodeid)
+    details = {name: str(value) for name, value in getattr(report, "user_properties", ())}
     if report.passed:
-        return Outcome("passed", test)
+        exclusion = details.get("exclusion")
+        return Outcome("excluded", test, exclusion) if exclusion else Outcome("passed", test)
     if report.skipped or report.longreprtext.startswith("[XPASS(strict)]"):
         reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else "xfail"
         return Outcome("excluded", test, SKIPPED, reason)
-    details = {name: str(value) for name, value in getattr(report, "user_properties", ())}
     # A worker that crashed, or a module that could not be collected, sends no details.
     error = details.get("error", report.longreprtext[-600:])
     outcome = Outcome(

@@ -1,5 +1,7 @@
-"""A pytest plugin that loads NumPy's tests on Grilly, and notes on each failure where it arose."""
+"""A pytest plugin that loads a library's tests on Grilly, and notes where each failure arose."""
 
+import importlib
+import zlib
 from collections.abc import Generator
 from pathlib import Path
 from types import ModuleType
@@ -7,25 +9,27 @@ from types import ModuleType
 import hypothesis
 import pytest
 
-from conformance.numpy_tests import expectations
-from conformance.numpy_tests.outcomes import PRIVATE, REFERENCES, function_of, short_name
-from conformance.numpy_tests.source import Source
+from conformance.redirected import expectations
+from conformance.redirected.outcomes import PRIVATE, REFERENCES, function_of, short_name
+from conformance.redirected.source import Source
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addoption("--on-numpy", action="store_true", help="leave the tests' imports alone")
+    parser.addoption("--namespace", help="the module that has the REDIRECTION")
+    parser.addoption("--one-in", type=int, default=1, help="run a fixed sample of the tests")
+    parser.addoption("--unchanged", action="store_true", help="leave the tests' imports alone")
     parser.addoption("--functions", type=Path, help="a file naming the test functions to run")
 
 
 def pytest_configure() -> None:
     hypothesis.settings.register_profile(
-        "numpy",
+        "seeded",
         deadline=None,
         database=None,
         derandomize=True,
         suppress_health_check=list(hypothesis.HealthCheck),
     )
-    hypothesis.settings.load_profile("numpy")
+    hypothesis.settings.load_profile("seeded")
     expectations.install()
 
 
@@ -33,7 +37,9 @@ class _Module(pytest.Module):
     source: Source
 
     def _getobj(self) -> ModuleType:
-        self.source = Source(self.path, on_numpy=self.config.option.on_numpy)
+        option = self.config.option
+        redirection = importlib.import_module(option.namespace).REDIRECTION
+        self.source = Source(self.path, self.config.rootpath, redirection, option.unchanged)
         return self.source.module
 
 
@@ -45,9 +51,10 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     if config.option.functions:
         wanted = set(config.option.functions.read_text("utf-8").splitlines())
         items[:] = [item for item in items if function_of(short_name(item.nodeid)) in wanted]
+    items[:] = [it for it in items if zlib.crc32(it.nodeid.encode()) % config.option.one_in == 0]
     for item in items:
-        if item.get_closest_marker("slow"):
-            item.add_marker(pytest.mark.skip(reason="numpy.test() leaves out slow tests"))
+        if item.get_closest_marker("slow") or item.get_closest_marker("xslow"):
+            item.add_marker(pytest.mark.skip(reason="the library's test() leaves out slow tests"))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,51 +1,47 @@
-"""Runs the tests that NumPy installs for _core, lib, linalg, fft and random, on grilly.array.
-
-Other arguments go to pytest, such as -k, -n and --tb=short. The run fails if a failure is not in
-known_failures.toml, or if more than 1% of the tests that count fail in a whole default run.
-"""
+"""Runs a suite in pytest, and counts its outcomes by module and by cause."""
 
 import argparse
 import os
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TextIO
 
-import numpy as np
 import pytest
 
-from conformance.numpy_tests.outcomes import (
-    FAILS_ON_NUMPY,
+from conformance.redirected.outcomes import (
+    FAILS_UNCHANGED,
     UNLISTED,
+    Cause,
     Outcome,
     function_of,
     judge,
     module_of,
-    read_causes,
 )
 
-_ROOT = Path(np.__file__).parent
-_PACKAGES = ("_core", "lib", "linalg", "fft", "random")
 _MOST_FAILING = 0.01
-# These test NumPy's C interfaces, its build or its private helpers, and not the namespace.
-_LEFT_OUT = """
-    _core/test__exceptions _core/test_argparse _core/test_array_interface _core/test_arraymethod
-    _core/test_casting_unittests _core/test_conversion_utils _core/test_cpu_dispatcher
-    _core/test_cpu_features _core/test_custom_dtypes _core/test_cython _core/test_extint128
-    _core/test_hashtable _core/test_limited_api _core/test_mem_policy _core/test_reduction_loop
-    _core/test_simd _core/test_simd_module lib/test__datasource lib/test__iotools lib/test__version
-    random/test_extending
-"""
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    version: str
+    description: str
+    root: Path  # of the installed library
+    modules: Mapping[str, Sequence[str]]  # as `lib/test_io`, each with further names that choose it
+    causes: list[Cause]
+    for_pytest: list[str]
+    is_strict: bool = False  # whether its limit holds for strict mode, and not for the default
 
 
 class _Recorder:
     """Keeps each test's outcome, and logs it at once, so that a run cut short leaves a report."""
 
-    def __init__(self, log: TextIO | None = None) -> None:
+    def __init__(self, suite: Suite, log: TextIO | None = None) -> None:
         self.outcomes: dict[str, Outcome] = {}
-        self._causes, self._log = read_causes(), log
+        self._causes, self._log = suite.causes, log
 
     def _record(self, report: pytest.TestReport | pytest.CollectReport) -> None:
         outcome = judge(report, self._causes)
@@ -64,58 +60,57 @@ class _Recorder:
             self._record(report)
 
 
-def find_modules(parts: Sequence[str]) -> list[str]:
+def find_modules(suite: Suite, parts: Sequence[str]) -> list[str]:
     """The test modules, as `lib/test_io`, that packages, such names or bare names stand for."""
-    modules = [
-        f"{package}/{file.stem}"
-        for package in _PACKAGES
-        for file in sorted((_ROOT / package / "tests").glob("test_*.py"))
-        if f"{package}/{file.stem}" not in _LEFT_OUT.split()
-    ]
-    names = {module: {module, *module.split("/")} for module in modules}
+    names = {it: {it, *it.split("/"), *others} for it, others in suite.modules.items()}
     wanted = {part.replace("/tests/", "/").removesuffix(".py") for part in parts}
     if unknown := wanted.difference(*names.values()):
         raise ValueError(f"no tests of the namespace are named {', '.join(sorted(unknown))}")
-    return [module for module in modules if names[module] & wanted]
+    return [module for module in names if names[module] & wanted or not parts]
 
 
 def _run_pytest(
-    modules: Iterable[str], functions: set[str] | None, arguments: list[str], recorder: _Recorder
+    suite: Suite,
+    modules: Iterable[str],
+    functions: set[str] | None,
+    arguments: list[str],
+    recorder: _Recorder,
 ) -> int:
     with tempfile.TemporaryDirectory() as folder:
         # An empty configuration keeps this project's own from applying.
         (configuration := Path(folder, "pytest.ini")).touch()
         fixed = ["-qq", "-rN", "--tb=no", "--assert=plain", "-Wignore", "--disable-warnings"]
-        fixed += ["-c", str(configuration), f"--rootdir={_ROOT}", "--noconftest"]
+        fixed += ["-c", str(configuration), f"--rootdir={suite.root}", "--noconftest"]
         fixed += [f"--basetemp={folder}/tests", "-p", "no:cacheprovider"]
         fixed += ["-p", "xdist.plugin", "-p", "pytest_timeout"]
-        fixed += ["-p", "conformance.numpy_tests.plugin", "--continue-on-collection-errors"]
+        fixed += ["-p", "conformance.redirected.plugin", "--continue-on-collection-errors"]
+        fixed += suite.for_pytest
         # Tests run in a worker, which is replaced if it crashes.
         fixed += ["--numprocesses=1", "--max-worker-restart=100", "--dist=worksteal"]
         if functions is not None:
             (listing := Path(folder, "functions")).write_text("\n".join(functions), "utf-8")
             fixed.append(f"--functions={listing}")
             modules = [it for it in modules if it in set(map(module_of, functions))]
-        files = [str(_ROOT / f"{module.replace('/', '/tests/')}.py") for module in modules]
+        files = [str(suite.root / "{0}/tests/{2}.py".format(*it.rpartition("/"))) for it in modules]
         if not files:
             return int(pytest.ExitCode.NO_TESTS_COLLECTED)
         return int(pytest.main([*fixed, *files, *arguments], plugins=[recorder]))
 
 
-def _excuse_numpys_failures(
-    outcomes: dict[str, Outcome], modules: list[str], arguments: list[str]
+def _excuse_the_librarys_failures(
+    suite: Suite, outcomes: dict[str, Outcome], modules: list[str], arguments: list[str]
 ) -> None:
     unlisted = [outcome for outcome in outcomes.values() if outcome.cause == UNLISTED]
     if not unlisted:
         return
-    print("Running the unlisted failures on NumPy itself")
-    recorder = _Recorder()
+    print(f"Running the unlisted failures on {suite.name} itself")
+    recorder = _Recorder(suite)
     functions = {function_of(outcome.test) for outcome in unlisted}
-    _run_pytest(modules, functions, [*arguments, "--on-numpy"], recorder)
+    _run_pytest(suite, modules, functions, [*arguments, "--unchanged"], recorder)
     for outcome in unlisted:
-        numpys = recorder.outcomes.get(outcome.test)
-        if numpys is not None and numpys.verdict != "passed":
-            outcomes[outcome.test] = replace(outcome, verdict="excluded", cause=FAILS_ON_NUMPY)
+        theirs = recorder.outcomes.get(outcome.test)
+        if theirs is not None and theirs.verdict != "passed":
+            outcomes[outcome.test] = replace(outcome, verdict="excluded", cause=FAILS_UNCHANGED)
 
 
 def summarize(outcomes: Sequence[Outcome], is_whole: bool) -> bool:
@@ -147,22 +142,29 @@ def summarize(outcomes: Sequence[Outcome], is_whole: bool) -> bool:
     return passed > 0 and not unlisted and (share <= _MOST_FAILING or not is_whole)
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(suite: Suite) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="./dev conformance numpy", description=__doc__, allow_abbrev=False
+        prog=f"./dev conformance {suite.name.lower()}",
+        description=suite.description,
+        allow_abbrev=False,
     )
     parser.add_argument(
         "--only",
         nargs="+",
-        default=_PACKAGES,
+        default=(),
         metavar="PART",
-        help="packages or modules, such as fft, lib/test_arraypad or test_einsum",
+        help="packages or modules, such as fft or linalg/test_NAME",
     )
-    parser.add_argument("--strict", action="store_true", help="run every operation in shaders")
+    parser.add_argument(
+        "--strict",
+        action=argparse.BooleanOptionalAction,
+        default=suite.is_strict,
+        help="run every operation in shaders",
+    )
     parser.add_argument(
         "--report",
         type=Path,
-        default=Path("build", "numpy-tests.tsv"),
+        default=Path("build", f"{suite.name.lower()}-tests.tsv"),
         metavar="FILE",
         help="gets a line for each test that did not pass (default: %(default)s)",
     )
@@ -173,12 +175,12 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def main(arguments: Sequence[str]) -> int:
-    parser = _parser()
+def run(suite: Suite, arguments: Sequence[str]) -> int:
+    parser = _parser(suite)
     options, for_pytest = parser.parse_known_args(arguments)
     functions = None
     try:
-        modules = find_modules(options.only)
+        modules = find_modules(suite, options.only)
         if options.retry:
             earlier = map(Outcome.parse, options.retry.read_text("utf-8").splitlines())
             functions = {function_of(it.test) for it in earlier if it.verdict == "failed"}
@@ -197,19 +199,20 @@ def main(arguments: Sequence[str]) -> int:
     limits = [f"--timeout={options.timeout}", "-o", f"faulthandler_timeout={2 * options.timeout}"]
     for_pytest = [*limits, "-o", "faulthandler_exit_on_timeout=true", *for_pytest]
     with options.report.open("w", encoding="utf-8", errors="backslashreplace") as log:
-        recorder = _Recorder(log)
-        status = _run_pytest(modules, functions, for_pytest, recorder)
+        recorder = _Recorder(suite, log)
+        status = _run_pytest(suite, modules, functions, for_pytest, recorder)
         is_complete = status in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
         if is_complete:
-            _excuse_numpys_failures(recorder.outcomes, modules, for_pytest)
+            _excuse_the_librarys_failures(suite, recorder.outcomes, modules, for_pytest)
         outcomes = sorted(recorder.outcomes.values(), key=lambda outcome: outcome.test)
         log.seek(0)
         log.truncate()
         log.writelines(f"{outcome}\n" for outcome in outcomes if outcome.verdict != "passed")
 
-    is_whole = options.only == _PACKAGES and not options.retry and "-k" not in for_pytest
-    # Strict mode refuses every function that runs on the host, so it has no such limit.
-    is_good = summarize(outcomes, is_whole and not options.strict)
+    is_sample = any(it.startswith(("-k", "--one-in")) for it in for_pytest)
+    is_whole = not (options.only or options.retry or is_sample)
+    is_good = summarize(outcomes, is_whole and options.strict == suite.is_strict)
     device, mode = grilly.default_device(), "strict" if options.strict else "default"
-    print(f"NumPy {np.__version__}, {mode} mode, {device} ({device.name}); see {options.report}")
+    print(f"{suite.name} {suite.version}, {mode} mode, {device} ({device.name})")
+    print(f"Each test that did not pass is in {options.report}")
     return int(not is_good) if is_complete else status

@@ -1,4 +1,4 @@
-"""Loads one of NumPy's test modules, and says what a statement in it relies on."""
+"""Loads one of a library's test modules, and says what a statement in it relies on."""
 
 import ast
 import builtins
@@ -6,9 +6,15 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
-from conformance.numpy_tests.namespace import StandIn, is_private, redirected_import
+
+class Redirection(NamedTuple):
+    """What a library's tests get for their imports."""
+
+    importer: Callable[..., ModuleType]  # in place of `__import__`
+    stand_in: type[ModuleType]  # the type of the modules that it makes
+    is_private: Callable[[str, str], bool]  # of a module's member
 
 
 def _failing_test(error: Exception) -> Callable[..., None]:
@@ -34,17 +40,20 @@ def _guarded(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 
 class Source:
-    def __init__(self, path: Path, *, on_numpy: bool) -> None:
+    def __init__(self, path: Path, root: Path, redirection: Redirection, unchanged: bool) -> None:
+        self._redirection = redirection
         text = path.read_text("utf-8")
         self.lines = text.splitlines()
         self._statements = [it for it in ast.walk(ast.parse(text)) if isinstance(it, ast.stmt)]
-        self.module = ModuleType(f"numpy_{path.parts[-3]}_{path.stem}")
+        package = (root.name, *path.relative_to(root).parts[:-1])
+        self.module = ModuleType("_".join([*package[:-1], path.stem]))
         # Pickles find the tests' classes by this.
         sys.modules[self.module.__name__] = self.module
         variables = vars(self.module)
-        variables.update(__file__=str(path), _failing_test=_failing_test)
-        if not on_numpy:
-            variables["__builtins__"] = vars(builtins) | {"__import__": redirected_import}
+        variables.update(__file__=str(path), __package__=".".join(package))
+        variables["_failing_test"] = _failing_test
+        if not unchanged:
+            variables["__builtins__"] = vars(builtins) | {"__import__": redirection.importer}
         tree = ast.parse(text)
         tree.body = list(_guarded(tree.body))
         exec(compile(tree, str(path), "exec"), variables)
@@ -56,7 +65,7 @@ class Source:
 
     def _value(self, node: ast.expr) -> Any:
         if isinstance(node, ast.Attribute) and isinstance(
-            module := self._value(node.value), StandIn
+            module := self._value(node.value), self._redirection.stand_in
         ):
             return getattr(module, node.attr, None)
         return vars(self.module).get(node.id) if isinstance(node, ast.Name) else None
@@ -67,17 +76,18 @@ class Source:
             for node in self._statements
             if isinstance(node, ast.ImportFrom)
             for alias in node.names
-            if is_private(node.module or "", alias.name)
+            if self._redirection.is_private(node.module or "", alias.name)
         }
 
     def uses_private_name(self, line: int) -> bool:
         imported = self._private_imports()
+        _, stand_in, is_private = self._redirection
         for node in ast.walk(self._statement_at(line)):
             if isinstance(node, ast.Name) and node.id in imported:
                 return True
             if isinstance(node, ast.Attribute):
                 module = self._value(node.value)
-                if isinstance(module, StandIn) and is_private(module.__name__, node.attr):
+                if isinstance(module, stand_in) and is_private(module.__name__, node.attr):
                     return True
         return False
 

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import pytest
 
-from conformance.numpy_tests.outcomes import (
-    FAILS_ON_NUMPY,
+from conformance.numpy_tests.runner import suite
+from conformance.redirected.outcomes import (
+    FAILS_UNCHANGED,
     PRIVATE,
     SKIPPED,
     UNLISTED,
     Outcome,
     explained,
-    read_causes,
 )
-from conformance.numpy_tests.runner import find_modules, summarize
+from conformance.redirected.runner import find_modules, summarize
 
 MODULE = """
 import pytest
@@ -84,7 +84,7 @@ def test_each_outcome_gets_its_cause(tmp_path):
         "wrong_value_behind_a_missing_warning": UNLISTED,
         f"import_of_line_{len(MODULE.splitlines())}": UNLISTED,
         "private_name": PRIVATE,
-        "broken_everywhere": FAILS_ON_NUMPY,
+        "broken_everywhere": FAILS_UNCHANGED,
         "skipped": SKIPPED,
     }
 
@@ -107,17 +107,20 @@ def test_a_run_is_good_with_few_failures_that_are_all_listed(passed, cause, is_w
 def test_no_cause_explains_a_wrong_value_in_any_test():
     error = "AssertionError: Arrays are not equal Mismatched elements: 1 / 2"
     outcome = Outcome("failed", "lib/test_a::test_b", "", error, "1: assert_equal(a, b)")
-    assert explained(outcome, read_causes()).cause == UNLISTED
+    assert explained(outcome, suite().causes).cause == UNLISTED
 
 
 def test_the_page_names_every_cause():
     page = (Path(__file__).parents[2] / "docs" / "numpy-tests.md").read_text("utf-8")
     rows = set(re.findall(r"^\| (.+?) \|", page, re.MULTILINE))
-    assert not {cause.name for cause in read_causes()} - rows
+    assert not {cause.name for cause in suite().causes} - rows
 
 
 def test_modules_are_found_by_package_or_name():
-    assert find_modules(["test_shape_base"]) == ["_core/test_shape_base", "lib/test_shape_base"]
-    assert "fft/test_pocketfft" in find_modules(["fft"])
+    assert find_modules(suite(), ["test_shape_base"]) == [
+        "_core/test_shape_base",
+        "lib/test_shape_base",
+    ]
+    assert "fft/test_pocketfft" in find_modules(suite(), ["fft"])
     with pytest.raises(ValueError, match="test_simd"):
-        find_modules(["test_simd"])
+        find_modules(suite(), ["test_simd"])

@@ -1,0 +1,1 @@
+"""Runs the tests that a library installs, unedited, with their imports redirected to Grilly."""
