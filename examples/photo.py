@@ -3,6 +3,7 @@
 import io
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,7 +74,13 @@ def _to_eight_bits(image: Image.Image) -> Image.Image:
     levels = np.nan_to_num(np.array(image, dtype=np.float32), copy=False, posinf=0, neginf=0)
     black = min(float(levels.min()), 0.0)
     white = max(float(levels.max()), 1.0 if image.mode == "F" else 65535.0)
-    grey = Image.fromarray(np.rint((levels - black) * (255 / (white - black))).astype(np.uint8))
+    grey = _grey_image(np.rint((levels - black) * (255 / (white - black))))
     if "transparency" in image.info:
-        grey.putalpha(Image.fromarray(levels != image.info["transparency"]))
+        grey.putalpha(_grey_image(255 * (levels != image.info["transparency"])))
     return grey
+
+
+def _grey_image(levels: NDArray[Any]) -> Image.Image:
+    """By bytes, since under `grilly run` these arrays are not ones that Pillow takes."""
+    height, width = levels.shape
+    return Image.frombytes("L", (width, height), levels.astype(np.uint8).tobytes())
