@@ -72,7 +72,9 @@ def _run_program(parser: argparse.ArgumentParser, options: argparse.Namespace) -
     words = [*(options.module or ()), *options.program]
     if not words:
         parser.error("name a script, or a module with -m")
-    libraries = ["numpy"] * (not options.keep_numpy) + ["torch"] * options.torch
+    libraries = ["torch"] * options.torch
+    if not options.keep_numpy:
+        libraries += ["numpy"] if options.keep_scipy else ["numpy", "scipy"]
     return _run.run(words[0], words[1:], options.module is not None, libraries, options.own)
 
 
@@ -101,11 +103,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands.add_parser("tune", help="measure the default device, to plan its matrix products")
     run = commands.add_parser(
         "run",
-        help="run a NumPy program unchanged, with its own imports of numpy redirected",
+        help="run a NumPy program unchanged, with its own imports of numpy and scipy redirected",
         usage="%(prog)s [OPTION ...] (SCRIPT | -m MODULE) [ARGUMENT ...]",
-        description="Afterwards it prints which operations fell back and what was transferred.",
+        description="Afterwards it prints which operations fell back, and which calls moved data.",
     )
-    run.add_argument("--keep-numpy", action="store_true", help="leave it the real numpy")
+    run.add_argument("--keep-numpy", action="store_true", help="leave it the real numpy and scipy")
+    run.add_argument("--keep-scipy", action="store_true", help="leave it the real scipy")
     run.add_argument("--torch", action="store_true", help="also give it grilly_nn for torch")
     run.add_argument(
         "--own", action="append", default=[], metavar="PACKAGE", help="redirect it too"

@@ -1,4 +1,4 @@
-"""Gives a program's own modules `grilly.array` for NumPy, and if asked `grilly_nn` for PyTorch."""
+"""Gives a program's own modules ours for NumPy and SciPy, and if asked for PyTorch."""
 
 import builtins
 import functools
@@ -10,9 +10,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-_TWINS = {"numpy": "grilly.array", "torch": "grilly_nn"}
+_TWINS = {"numpy": "grilly.array", "scipy": "grilly.scipy", "torch": "grilly_nn"}
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
-_NEVER_OWN = ("grilly", "grilly_nn", "numpy", "torch", "torchaudio", "torchvision")
+_NEVER_OWN = ("grilly", "grilly_nn", "numpy", "scipy", "torch", "torchaudio", "torchvision")
 _INSTALLED = {"site-packages", "dist-packages"}
 # They only define layers over whichever `torch` they are given.
 _FOLLOW_THE_PROGRAM = ("einops.layers.torch", "einops._torch_specific")
@@ -43,7 +43,8 @@ class Redirection:
         builtins.__import__ = self._statement
         importlib.import_module = self._call
 
-    def _is_own(self, importer: Mapping[str, Any], library: str) -> bool:
+    def is_own(self, importer: Mapping[str, Any], library: str = "numpy") -> bool:
+        """Whether the module with these globals gets our twin of `library`."""
         top = str(importer.get("__name__")).partition(".")[0]
         if top in _NEVER_OWN:
             return False
@@ -62,13 +63,13 @@ class Redirection:
         top, *rest = name.split(".")
         if top not in self._twins:
             return None
-        if top == "numpy" and any(part.startswith("_") for part in rest):
+        if top != "torch" and any(part.startswith("_") for part in rest):
             return None
-        return ".".join([self._twins[top], *rest]) if self._is_own(importer, top) else None
+        return ".".join([self._twins[top], *rest]) if self.is_own(importer, top) else None
 
     def _connect_libraries(self, importer: Mapping[str, Any]) -> None:
         """Once an import of the program's has ended, whatever it loaded is complete."""
-        if self._bridge and self._is_own(importer, "torch"):
+        if self._bridge and self.is_own(importer, "torch"):
             self._bridge.connect()
 
     def _statement(

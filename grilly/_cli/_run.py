@@ -9,6 +9,7 @@ from pathlib import Path
 from types import ModuleType, TracebackType
 
 from grilly._cli import _redirect
+from grilly._cli._crossings import Crossings
 from grilly._runtime import _fallbacks
 from grilly._runtime._statistics import stats
 from grilly.array._common import _sharing
@@ -17,7 +18,7 @@ from grilly.array._interop import _fallback
 _OUR_FRAMES = (__name__, _redirect.__name__, "runpy", "importlib", "importlib._bootstrap")
 
 
-def _report() -> None:
+def _report(crossings: Crossings) -> None:
     counts = stats()
     lines = [
         f"grilly: {counts['dispatches']:,} kernel launches, {counts['host_ops']:,} operations on"
@@ -30,6 +31,7 @@ def _report() -> None:
         lines.append(f"  always on the host: linalg.eig, calls: {counts['host_eigenproblems']:,}")
     for way in ("upload", "download"):
         lines.append(f"  {way}s: {counts[f'{way}s']:,}, of {counts[f'{way}ed_bytes']:,} bytes")
+        lines += [f"    {line}" for line in crossings.lines(way == "upload")]
     print("\n".join(lines), file=sys.stderr)
 
 
@@ -59,7 +61,7 @@ def run(
     program: str,
     arguments: Sequence[str],
     as_module: bool,
-    libraries: Sequence[str] = ("numpy",),
+    libraries: Sequence[str] = ("numpy", "scipy"),
     own: Sequence[str] = (),
 ) -> int:
     """Runs a script or module as `python` would, and returns the exit status."""
@@ -72,10 +74,13 @@ def run(
     if not sys.flags.safe_path:
         sys.path[0] = str(folder)
     packages = [*own, program.partition(".")[0]] if as_module else own
-    _redirect.Redirection(folder, packages, libraries).install()
+    redirection = _redirect.Redirection(folder, packages, libraries)
+    redirection.install()
+    crossings = Crossings(redirection.is_own)
+    crossings.watch()
     _sharing.for_script.never_transfers = True
     _fallback.stands_for_numpy = True
-    atexit.register(_report)
+    atexit.register(_report, crossings)
     try:
         if as_module:
             runpy.run_module(program, run_name="__main__", alter_sys=True)

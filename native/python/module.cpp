@@ -31,6 +31,8 @@ void bind_engine(py::module_& module) {
                         py::arg("planned_calls") = counters.planned_calls,
                         py::arg("host_ops") = counters.host_ops);
     });
+    module.def("watch_transfers",
+               [](py::object watcher) { engine().transfer_watcher = std::move(watcher); });
     module.def("register_dtypes", &DType::register_all);
     module.def("set_hooks", [](const py::kwargs& given) {
         engine().hooks = {.asarray = given["asarray"],

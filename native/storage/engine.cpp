@@ -7,6 +7,22 @@ Engine::Engine() {
         py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
 }
 
+void Engine::count_upload(size_t size_bytes) {
+    ++counters.uploads;
+    counters.uploaded_bytes += size_bytes;
+    if (transfer_watcher) {
+        transfer_watcher(true, size_bytes);
+    }
+}
+
+void Engine::count_download(size_t size_bytes) {
+    ++counters.downloads;
+    counters.downloaded_bytes += size_bytes;
+    if (transfer_watcher) {
+        transfer_watcher(false, size_bytes);
+    }
+}
+
 void Engine::check_not_forked() const {
     if (inherited_vulkan) {
         throw std::runtime_error(

@@ -60,6 +60,7 @@ struct Engine {
     Options options;
     Counters counters;
     Hooks hooks;
+    py::object transfer_watcher;  // (is upload, bytes), if anybody wants to know
     Habits habits;
     bool vulkan_started = false;
     bool inherited_vulkan = false;  // this process is a fork of one that had started Vulkan
@@ -67,6 +68,8 @@ struct Engine {
 
     Engine();
 
+    void count_upload(size_t size_bytes);
+    void count_download(size_t size_bytes);
     // Raises RuntimeError where Vulkan cannot be called.
     void check_not_forked() const;
     void after_fork_in_child();

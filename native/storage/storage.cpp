@@ -107,8 +107,7 @@ void Storage::upload(std::span<const std::byte> bytes, int64_t first_byte) {
     } else {
         context.gpu().staging.upload(bytes, target, run_blocking);
     }
-    ++engine().counters.uploads;
-    engine().counters.uploaded_bytes += bytes.size();
+    engine().count_upload(bytes.size());
     small_accesses = forgone_bytes = 0;
 }
 
@@ -239,8 +238,7 @@ void Storage::download(const Span& bytes, std::byte* target_start) {
     } else {
         gpu.staging.download(device_side().advanced(bytes.begin), target, run_blocking);
     }
-    ++engine().counters.downloads;
-    engine().counters.downloaded_bytes += bytes.size();
+    engine().count_download(target.size());
 }
 
 void Storage::count_shared_transfer() {

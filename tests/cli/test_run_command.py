@@ -5,6 +5,8 @@ import subprocess
 import sys
 import textwrap
 
+import pytest
+
 from documented import ROOT
 
 
@@ -83,3 +85,56 @@ def test_the_programs_seed_reaches_its_libraries(tmp_path):
     files = {"main.py": script, "env/site-packages/library.py": library}
     ours, numpys = (run(tmp_path, files, *command, "main.py") for command in (GRILLY_RUN, ()))
     assert ours.stdout == numpys.stdout != ""
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [((), "grilly.scipy"), (("--keep-scipy",), "scipy"), (("--keep-numpy",), "scipy")],
+)
+def test_scipy_is_redirected_with_numpy(tmp_path, options, expected):
+    script = """
+        import scipy, scipy.sparse.linalg, scipy.spatial.distance as distance
+        from scipy import optimize
+        from scipy._lib import _util
+        import library
+        found = [scipy, scipy.sparse.linalg, distance, optimize, _util, library.scipy]
+        print(*[module.__name__ for module in found])
+    """
+    files = {"main.py": script, "env/site-packages/library.py": "import scipy"}
+    done = run(tmp_path, files, *GRILLY_RUN, *options, "main.py")
+    ours = [expected + path for path in ("", ".sparse.linalg", ".spatial.distance", ".optimize")]
+    assert done.stdout.split() == [*ours, "scipy._lib._util", "scipy"], done.stderr
+
+
+def test_the_report_names_each_call_that_moved_data(tmp_path):
+    script = """\
+        import numpy as np
+        from scipy import interpolate, optimize
+        import library, sibling
+        x = np.linspace(0, 1, 200_000)
+        for step in range(3):
+            é, spline = 1, interpolate.CubicSpline([0, 1], [2, 3])(x + step)
+        fit = optimize.isotonic_regression(np.sin(x)[:100_000] * 2)
+        print(library.first(x * 5), sibling.total(library.ones()))
+    """
+    files = {
+        "main.py": script,
+        "sibling.py": "import numpy as np\ndef total(a):\n    return float(np.array(a).sum())",
+        "env/site-packages/library.py": """
+            import numpy
+            first, ones = lambda x: numpy.asarray(x)[0], lambda: numpy.ones(300_000)
+        """,
+    }
+    done = run(tmp_path, files, *GRILLY_RUN, "main.py")
+    assert done.stdout == "0.0 300000.0\n", done.stderr
+    report = [line.strip() for line in done.stderr.partition("kernel launches")[2].splitlines()]
+    assert report[1:] == [
+        "fell back: scipy.optimize.isotonic_regression, calls: 1",
+        "uploads: 1, of 2,400,000 bytes",
+        "1, of 2,400,000 bytes, at sibling.py:3: np.array(a)",
+        "downloads: 6, of 7,200,008 bytes",
+        "3, of 4,800,000 bytes, at main.py:6: interpolate.CubicSpline([0, 1], [2, 3])(x + step)",
+        "1, of 1,600,000 bytes, at main.py:8: library.first(x * 5)",
+        "1, of 800,000 bytes, at main.py:7: optimize.isotonic_regression(np.sin(x)[:100_000] * 2)",
+        "1, of 8 bytes, at sibling.py:3: float(np.array(a).sum())",
+    ]
