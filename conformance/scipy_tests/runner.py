@@ -1,8 +1,8 @@
 """Runs SciPy's own tests of the functions that grilly.scipy has, on ours, in strict mode.
 
 Each file in families/ names its test modules and their known failures. A test that passes without
-calling anything of ours is not counted. Other arguments go to pytest, such as -k, -n and --one-in N.
-The run fails if a failure is not listed, or if more than 1% of a whole run fails.
+calling anything of ours is not counted. Other arguments go to pytest, such as -k, -n and
+--one-in N. The run fails if a failure is not listed, or if more than 1% of a whole run fails.
 """
 
 import importlib

@@ -3,6 +3,7 @@
 Functions run on the host. Classes, constants, ufuncs and objects such as `stats.norm` are SciPy's.
 """
 
+import contextlib
 import functools
 import importlib
 import inspect
@@ -12,9 +13,11 @@ from typing import Any
 import scipy
 
 from grilly.array._interop._twins import Twins, joined
-from grilly.scipy._on_host import run_in_scipy
+from grilly.scipy._on_host import offer_to_scipy
 
 _PACKAGE = "grilly.scipy"
+# SciPy only hands these on to the program's own function, so their arrays stay on the device.
+_FOR_CALLBACKS = ("args", "fargs", "func_args", "kwargs")
 
 
 def _own_version(path: str, found: Any) -> Any:
@@ -28,10 +31,31 @@ def _own_version(path: str, found: Any) -> Any:
     return None
 
 
+def _parameters_for_callbacks(function: Callable[..., Any]) -> dict[str, int | None]:
+    """Their names, each with its position if it has one."""
+    with contextlib.suppress(TypeError, ValueError):  # compiled code may have no signature
+        return {
+            it.name: at if it.kind is it.POSITIONAL_OR_KEYWORD else None
+            for at, it in enumerate(inspect.signature(function).parameters.values())
+            if it.name in _FOR_CALLBACKS and it.kind in (it.POSITIONAL_OR_KEYWORD, it.KEYWORD_ONLY)
+        }
+    return {}
+
+
 def _hosted(path: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    handed_on = _parameters_for_callbacks(function)
+    positions = set(handed_on.values())
+
     @functools.wraps(function)
     def hosted(*arguments: Any, **options: Any) -> Any:
-        return run_in_scipy(path, function, arguments, options)
+        kept = {name: options.pop(name) for name in handed_on if name in options}
+
+        def scipys(*given: Any, **named: Any) -> Any:
+            joint = [arguments[at] if at in positions else it for at, it in enumerate(given)]
+            return function(*joint, **named, **kept)
+
+        others = tuple(None if at in positions else it for at, it in enumerate(arguments))
+        return offer_to_scipy(path, scipys, others, options)
 
     # Pickles find a function by these.
     hosted.__module__, _, hosted.__qualname__ = joined(_PACKAGE, path).rpartition(".")

@@ -2,16 +2,23 @@
 
 import functools
 import importlib
+import os
 from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from grilly._native import Array
 from grilly._runtime import _device
 from grilly._runtime._fallbacks import note_fallback
+from grilly._runtime._statistics import stats
 from grilly.array._common._on_host import is_numpys_own, leaves_of, mapped, run_for_foreign
 
 # Where these are called, the data is meant to cross, or there is none: they are no fallback.
 _NO_COMPUTATION = ("constants.", "datasets.", "io.", "show_config")
+# SciPy reads this on import. With it, some of its functions compute on our arrays.
+_SCIPY_DISPATCHES = bool(os.environ.get("SCIPY_ARRAY_API"))
+_LEAST_DOWNLOAD_BYTES = 1024  # less may be the flags and counts that it reads
 
 
 @functools.singledispatch
@@ -45,3 +52,21 @@ def run_in_scipy(path: str, function: Callable[..., Any], arguments: Any, option
         device = next((x.device for x in leaves if type(x) is Array), None)
         note_fallback(f"scipy.{path}", _device.resolve(device))
     return call_scipys(function, arguments, options)
+
+
+def _downloaded_bytes() -> int:
+    return stats()["downloaded_bytes"]
+
+
+def offer_to_scipy(path: str, function: Callable[..., Any], arguments: Any, options: Any) -> Any:
+    """As `run_in_scipy`, unless SciPy may compute on the device. Then a download is a fallback."""
+    leaves = leaves_of(arguments, options) if _SCIPY_DISPATCHES else []
+    arrays = [it for it in leaves if type(it) is Array]
+    is_mixed = any(isinstance(it, np.ndarray) and type(it) is not Array for it in leaves)
+    if not arrays or is_mixed or path.startswith(_NO_COMPUTATION):
+        return run_in_scipy(path, function, arguments, options)
+    before = _downloaded_bytes()
+    result = function(*mapped(lowered, arguments), **mapped(lowered, options))
+    if _downloaded_bytes() - before >= max(_LEAST_DOWNLOAD_BYTES, *(it.nbytes for it in arrays)):
+        note_fallback(f"scipy.{path}", arrays[0].device)
+    return mapped(_lifted, result)
