@@ -108,6 +108,11 @@ def round(x: ArrayLike, /, decimals: int = 0, out: Any = None) -> Array:
 around = round
 
 
+def _part(z: Array, imaginary: bool) -> Array:
+    part = _views.complex_part(z, imaginary)
+    return _native.as_scalar(part) if z._is_scalar else part
+
+
 @function
 def real(x: ArrayLike, /) -> Array:
     """A view of the real parts, as in NumPy. An array that is not complex is returned itself.
@@ -118,7 +123,7 @@ def real(x: ArrayLike, /) -> Array:
     if type(x) in _PYTHON_NUMBERS:
         return np.real(x)  # type: ignore[return-value]
     x = as_array(x)
-    return _views.complex_part(x, imaginary=False) if x.dtype.kind == "c" else x
+    return _part(x, imaginary=False) if x.dtype.kind == "c" else x
 
 
 @function
@@ -132,7 +137,7 @@ def imag(x: ArrayLike, /) -> Array:
         return np.imag(x)  # type: ignore[return-value]
     x = as_array(x)
     if x.dtype.kind == "c":
-        return _views.complex_part(x, imaginary=True)
+        return _part(x, imaginary=True)
     zeros = _native.full(x.device._context, x.shape, x.dtype, 0)
     _native.set_writable(zeros, False)
     return _native.as_scalar(zeros) if x._is_scalar else zeros

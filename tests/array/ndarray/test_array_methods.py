@@ -145,6 +145,14 @@ def test_bytes_and_files(fused, tmp_path):
     assert_same(pickle.loads((tmp_path / "pickle").read_bytes()), DATA)
 
 
+def test_the_parts_of_a_complex_scalar_are_scalars(mode):
+    z = xp.asarray([1 + 2j, 3]).sum()
+    real, imaginary = z.real, xp.imag(z)
+    assert isinstance(real, float) and isinstance(imaginary, float)
+    real += 1
+    assert (complex(z), float(real)) == (4 + 2j, 5)
+
+
 def test_scalar_results(mode):
     x = xp.asarray([1.5, 2.5])
     results = x[0], x.sum(), x.std(), x.argmax(), x.any(), x.take(0), xp.count_nonzero(x)
