@@ -11,7 +11,6 @@ from collections.abc import Callable
 from typing import Any
 
 import scipy
-
 from grilly.array._interop._twins import Twins, joined
 from grilly.scipy._on_host import offer_to_scipy
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from grilly import _native
 from grilly._runtime._warnings import is_for_tensors, is_ours, user_frame
+from grilly.array._common._deprecations import numpy_is_at_least
 from grilly.array._common._trapping import is_users
 
 _KINDS = {1: ("divide", "divide by zero"), 2: ("over", "overflow"), 8: ("invalid", "invalid value")}
@@ -33,7 +34,7 @@ def _numpys_name(called: str | _native.Function, keywords: tuple[str, ...]) -> s
         return _NAMES.get(method or owner)
     if method in ("accumulate", "reduce", "reduceat"):
         return None  # their steps differ from NumPy's, and with the size
-    if method == "at":
+    if method == "at" and not numpy_is_at_least("2.6"):
         return method
     # What `where` leaves out is computed too, and it is mostly there to avoid such errors.
     return None if "where" in keywords else numpys.__name__

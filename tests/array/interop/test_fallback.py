@@ -72,7 +72,7 @@ def test_data_that_only_numpy_holds_is_left_to_it(fused):
     assert np.where(x > 0, None, x).tolist() == [None, 0]
     assert np.not_equal(x, None).all()
     assert np.zeros_like(x, dtype=object).dtype == object
-    assert np.add(np.datetime64("2020-01-01"), x)[0] == np.datetime64("2020-01-02")
+    assert np.multiply(np.timedelta64(3, "D"), x)[0] == np.timedelta64(3, "D")
     np.put(target, x, [5, 6])
     assert target.tolist() == [6, 5]
     assert np.cumsum(x, out=target) is target and target.tolist() == [1, 1]
