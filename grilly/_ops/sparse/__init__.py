@@ -1,0 +1,1 @@
+"""Primitives on the arrays of sparse matrices."""
