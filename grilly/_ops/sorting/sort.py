@@ -1,7 +1,9 @@
 """Stable sorts of rows: in shared memory if they are short, else by radix, a byte to a pass."""
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from grilly import _native
 from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, next_power_of_two, shader
@@ -87,7 +89,7 @@ def _sort_short_rows(x: Array, keys: Keys, result: _Sorted) -> None:
     )
 
 
-def _sort_long_rows(x: Array, keys: Keys, result: _Sorted) -> None:
+def _sort_long_rows(x: Array, keys: Keys, result: _Sorted, passes: int = 0) -> None:
     extent = x.shape[-1]
     if extent > _LONGEST_ROW:
         raise ValueError(f"an axis of {extent:,} is too long to sort; the most is {_LONGEST_ROW:,}")
@@ -111,8 +113,9 @@ def _sort_long_rows(x: Array, keys: Keys, result: _Sorted) -> None:
     counts = _views.allocate(x, (rows, _DIGITS * parts), _dtypes.uint32)
     source: Array | None = x
     source_positions = None
-    for byte in range(x.itemsize):
-        last = byte == x.itemsize - 1
+    passes = passes or x.itemsize
+    for byte in range(passes):
+        last = byte == passes - 1
         common = {"source": source, "shift": 8 * byte, **cut, **keys.arguments}
         count_digits.launch(rows * parts, counts=counts, **common)
         values = result.values if last else _views.allocate(x, x.shape, x.dtype)
@@ -179,4 +182,41 @@ def _sort_on_device(x: Array, axis: int, descending: bool, stable: bool) -> Arra
 
 sort = primitive(
     "sort", _sort_rule, host=on_host.sort, device=_sort_on_device, composed=_sort_composed
+)
+
+
+def _sort_below_rule(x: Array, bound: int) -> Outline:
+    """A vector of integers from 0 up to `bound` in stable order, and the positions they came from.
+
+    Only the bytes that `bound` needs are sorted, so other numbers land anywhere.
+    """
+    return Outline((Result(x.shape, x.dtype), Result(x.shape, _dtypes.int64)))
+
+
+def _sort_below_on_host(data: NDArray[Any], bound: int) -> Any:
+    order = data.argsort(kind="stable")
+    return data[order], order
+
+
+def _sort_below_on_device(x: Array, bound: int) -> tuple[Array, Array]:
+    if x.size <= short_tile(x):
+        return _sort_below_composed(x, bound)
+    values, order = (_views.allocate(x, x.shape, it) for it in (x.dtype, _dtypes.int64))
+    x, keys = _views.contiguous(x), keys_of(x.dtype)
+    passes = ceiling_divide(max(bound - 1, 1).bit_length(), 8)
+    _sort_long_rows(x, keys, _Sorted(values, order), min(passes, x.itemsize))
+    return values, order
+
+
+def _sort_below_composed(x: Array, bound: int) -> tuple[Array, Array]:
+    order = argsort(x, 0, False, True)
+    return gather_along(x, order, 0), order
+
+
+sort_below = primitive(
+    "sort_below",
+    _sort_below_rule,
+    host=_sort_below_on_host,
+    device=_sort_below_on_device,
+    composed=_sort_below_composed,
 )

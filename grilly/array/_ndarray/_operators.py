@@ -33,8 +33,10 @@ def _has_own_say(value: Any) -> bool:
 
 
 def _knows_only_numpy(value: Any) -> bool:
-    """Sparse matrices and pandas' times have their own say, but not for our arrays."""
-    return hasattr(type(value), "tocsr") or isinstance(value, datetime.date | datetime.timedelta)
+    """SciPy's sparse matrices and pandas' times have their own say, but not for our arrays."""
+    if hasattr(type(value), "tocsr"):
+        return not hasattr(type(value), "_takes_grilly_arrays")
+    return isinstance(value, datetime.date | datetime.timedelta)
 
 
 def _converts_to_array(value: Any) -> bool:
