@@ -1,0 +1,1 @@
+"""Functions of a window that moves over an array."""
