@@ -1,6 +1,7 @@
 """Rows for `grilly.scipy`, beside SciPy and `cupyx.scipy`."""
 
 from benchmarks.workloads.scipy import (
+    distance,
     filters,
     linalg,
     products,
@@ -12,6 +13,6 @@ from benchmarks.workloads.scipy import (
 
 WORKLOADS = [
     row
-    for family in (sparse, products, solvers, filters, resampling, linalg, signal)
+    for family in (sparse, products, solvers, filters, resampling, linalg, signal, distance)
     for row in family.WORKLOADS
 ]

@@ -1,4 +1,4 @@
-"""Lists the entries of a CSC or COO matrix row by row, once for all of its products.
+"""Lists the entries of a CSC, COO or DIA matrix row by row, once for all of its products.
 
 Summing by columns would take floating atomics, whose results vary from run to run. Every matrix
 here has entries and rows.
@@ -12,18 +12,19 @@ from grilly._ops.indexing.gather import gather
 from grilly._ops.indexing.runs import key_dtype
 from grilly._ops.sorting.search import search
 from grilly._ops.sorting.sort import argsort
-from grilly._ops.sparse.csr_operand import Rows, below, index_dtype, rows_of_entries
+from grilly._ops.sparse.csr_operand import Rows, below, index_dtype, narrowed, rows_of_entries
 from grilly._ops.sparse.derived import Arrays, derived
+from grilly._runtime import _views
 
 
 def _grouped(owners: Array, columns: Array, rows: int) -> Arrays:
     """The order of the entries, and `indices` and `indptr`. Those of no row come last."""
     place = index_dtype(owners.size)
-    keys = _native.convert(owners, key_dtype(rows))
-    order = argsort(keys, 0, False, True)
+    keys = narrowed(owners, key_dtype(rows))
+    order = narrowed(argsort(keys, 0, False, True), place)
     indptr = search(gather(keys, (order,), 0), counting(rows + 1, keys.device), False)
     indices = gather(columns, (order,), 0)
-    return _native.convert(order, place), indices, _native.convert(indptr, place)
+    return order, indices, _native.convert(indptr, place)
 
 
 def _coordinates_grouped(owners: Array, columns: Array, rows: int) -> Arrays:
@@ -33,13 +34,26 @@ def _coordinates_grouped(owners: Array, columns: Array, rows: int) -> Arrays:
 def _columns_grouped(indices: Array, indptr: Array, rows: int) -> Arrays:
     columns = rows_of_entries(indptr, indices.size)
     is_stored = columns < indptr.size - 1
-    wide = _native.convert(below(indices, rows, is_stored), columns.dtype)
-    owners = OPERATIONS["where"](is_stored, wide, rows)
-    return _grouped(owners, _native.convert(columns, index_dtype(indptr.size)), rows)
+    keys = _native.convert(below(indices, rows, is_stored), key_dtype(rows))
+    owners = OPERATIONS["where"](is_stored, keys, rows)
+    return _grouped(owners, columns, rows)
+
+
+def _diagonals_grouped(
+    offsets: Array, stored: int, shape: tuple[int, int], is_transposed: bool
+) -> Arrays:
+    columns = _views.broadcast(counting(stored, offsets.device), (offsets.size, stored))
+    rows = columns - offsets[:, None]
+    is_inside = (rows >= 0) & (rows < shape[0]) & (columns < shape[1])
+    owners, indices = (columns, rows) if is_transposed else (rows, columns)
+    owners = OPERATIONS["where"](is_inside, owners, shape[is_transposed])
+    indices = _native.convert(indices, index_dtype(max(shape)))
+    flat = [_views.reshaped(it, (it.size,)) for it in (owners, indices)]
+    return _grouped(flat[0], flat[1], shape[is_transposed])
 
 
 def _reordered(data: Array, order: Array) -> Arrays:
-    return (gather(data, (order,), 0),)
+    return (gather(_views.reshaped(data, (data.size,)), (order,), 0),)
 
 
 def _with_data(data: Array, order: Array, indices: Array, indptr: Array) -> Rows:
@@ -52,3 +66,11 @@ def from_columns(data: Array, indices: Array, indptr: Array, rows: int) -> Rows:
 
 def from_coordinates(data: Array, owners: Array, columns: Array, rows: int) -> Rows:
     return _with_data(data, *derived(_coordinates_grouped, (owners, columns), rows))
+
+
+def from_diagonals(
+    data: Array, offsets: Array, shape: tuple[int, int], is_transposed: bool
+) -> Rows:
+    """`data` has a row for each offset, and `shape` is that before any transposition."""
+    options = data.shape[1], shape, is_transposed
+    return _with_data(data, *derived(_diagonals_grouped, (offsets,), *options))

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from grilly import _native
 from grilly._compiler.glsl_types import conversion
 from grilly._native import Array
 from grilly._ops.checks import require
@@ -26,6 +27,13 @@ class Rows(NamedTuple):
 
 def index_dtype(largest: int) -> DType:
     return _dtypes.int32 if largest < 2**31 else _dtypes.int64
+
+
+def narrowed(x: Array, dtype: DType) -> Array:
+    """A cast that is stored at once, so that what it came from can be freed."""
+    result = _native.convert(x, dtype)
+    _native.evaluate(result)
+    return result
 
 
 def corrupt() -> ValueError:
@@ -60,7 +68,8 @@ def checked_pointers(indptr: Array, count: int) -> Array:
 def rows_of_entries(indptr: Array, count: int) -> Array:
     """The row of each of one or more entries. One that is in no row gets the number of rows."""
     after = search(checked_pointers(indptr, count), counting(count, indptr.device), True)
-    return OPERATIONS["where"](after == 0, indptr.size, after) - 1
+    rows = OPERATIONS["where"](after == 0, indptr.size, after) - 1
+    return narrowed(rows, index_dtype(indptr.size))
 
 
 def arithmetic(dtype: DType) -> dict[str, Any]:

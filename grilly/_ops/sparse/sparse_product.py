@@ -88,7 +88,7 @@ def _merged_by_comparing(terms: _Terms, mean_extent: float) -> tuple[Array, Arra
     long_shader(
         "sparse/merge_terms.comp",
         Work(UNTILED_WORK * count * mean_extent, "float32"),
-        FETCHED=int64,
+        FETCHED=terms.owners.dtype,
         COLUMN=columns.dtype,
         T=dtype,
         ADD=loop_for("add", dtype, dtype).glsl,
@@ -195,6 +195,7 @@ def _on_device(left: Rows, right: Rows, width: int, dtype: DType) -> tuple[Array
                 done += places.size
             del terms, places
         indptr.append(ends)
+    del expansion
     return (
         _joined(data, dtype, left.data),
         _joined(indices, index_dtype(width), left.data),
@@ -203,9 +204,13 @@ def _on_device(left: Rows, right: Rows, width: int, dtype: DType) -> tuple[Array
 
 
 def _joined(pieces: list[Array], dtype: DType, beside: Array) -> Array:
-    if len(pieces) > 1:
-        return concatenate(pieces, 0, dtype)
-    return pieces[0] if pieces else _views.allocate(beside, (0,), dtype)
+    """Empties the list, so that only one array at a time is held twice."""
+    if len(pieces) < 2:
+        return pieces.pop() if pieces else _views.allocate(beside, (0,), dtype)
+    whole = concatenate(pieces, 0, dtype)
+    _native.evaluate(whole)
+    pieces.clear()
+    return whole
 
 
 csr_times_csr = primitive("csr_times_csr", _rule, host=_on_host, device=_on_device)

@@ -57,9 +57,13 @@ def _as_indices(x: Array, size: int) -> Array:
     return x if x.dtype in (int32, int64) else _native.convert(x, int64)
 
 
-def _checked(data: Array, indices: Array, indptr: Array, rows: int) -> Rows:
+def _check_data(data: Array) -> None:
     if data.ndim != 1:
         raise ValueError(f"matmul: the sparse operand's data has the shape {data.shape}")
+
+
+def _checked(data: Array, indices: Array, indptr: Array, rows: int) -> Rows:
+    _check_data(data)
     return Rows(data, _as_indices(indices, data.size), _as_indices(indptr, rows + 1))
 
 
@@ -83,17 +87,19 @@ def _shape_of(matrix: Any, is_transposed: bool) -> tuple[int, int]:
 
 def _rows_of(matrix: Any, is_transposed: bool) -> Rows:
     """The CSR form of a container or its transpose."""
-    if matrix.format not in ("csr", "csc", "coo"):
-        matrix = matrix.tocsr()
     rows, columns = _shape_of(matrix, is_transposed)
     data = matrix.data
-    if matrix.format != "coo" and (matrix.format == "csc") == is_transposed:
+    if matrix.format == ("csc" if is_transposed else "csr"):
         return _checked(data, matrix.indices, matrix.indptr, rows)
     if 0 in (data.size, rows, columns):
         pointers = zeros((rows + 1,), int32, data.device)
-        return Rows(data[:0], pointers[:0], pointers)
+        return Rows(zeros((0,), data.dtype, data.device), pointers[:0], pointers)
+    if matrix.format == "dia":
+        offsets = _as_indices(matrix.offsets, len(data))
+        return by_rows.from_diagonals(data, offsets, matrix.shape, is_transposed)
     if matrix.format != "coo":
         return by_rows.from_columns(*_checked(data, matrix.indices, matrix.indptr, columns), rows)
+    _check_data(data)
     coordinates = [_as_indices(it, data.size) for it in matrix.coords]
     if len(coordinates) == 2:
         owners, indices = coordinates[::-1] if is_transposed else coordinates
