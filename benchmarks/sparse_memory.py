@@ -46,7 +46,9 @@ def main() -> None:
     print("| Entries |", " | ".join(f"`{name}`" for name in PRODUCTS), "|")
     print("|---" * (len(PRODUCTS) + 1) + "|")
     for entries, found in map(peaks, (side, round(side * math.sqrt(10)))):
-        print(f"| {entries:,} |", " | ".join(f"{it / entries:.1f}" for it in found), "|", flush=True)
+        print(
+            f"| {entries:,} |", " | ".join(f"{it / entries:.1f}" for it in found), "|", flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -9,7 +9,13 @@ from tools.public_names import ROOT, exports, is_ours, modules
 
 project = html_title = "Grilly"
 root_doc = "docs/index"
-include_patterns = ["*.md", "docs/*.md", "docs/scipy/*.md", "tutorials/README.md", "build/api/*.rst"]
+include_patterns = [
+    "*.md",
+    "docs/*.md",
+    "docs/scipy/*.md",
+    "tutorials/README.md",
+    "build/api/*.rst",
+]
 extensions = ["myst_parser", "sphinx.ext.autodoc"]
 html_theme = "furo"
 toc_object_entries = False

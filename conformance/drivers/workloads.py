@@ -8,6 +8,7 @@ import grilly
 import grilly.array as xp
 from grilly._ops.linalg import cholesky, lu, qr, spectral
 from grilly.array import fused
+from grilly.scipy.spatial import distance
 
 
 def _empty(*shape: int, dtype: str = "float32") -> Any:
@@ -179,6 +180,7 @@ WORKLOADS: dict[str, Callable[[], Any]] = {
     "searching": lambda: (xp.median(_empty(1 << 22)), xp.searchsorted(*_empty(2, 1 << 20))),
     "indexing": _indexing,
     "correlation": lambda: xp.convolve(_empty(1 << 20), _empty(65)),
+    "distances": lambda: distance.cdist(_empty(2048, 64), _empty(2048, 64)),
     "random": _random,
     "special functions": lambda: xp.special.erf(xp.special.gammaln(_empty(1 << 20))),
     "norms": _norms,

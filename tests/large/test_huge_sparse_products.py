@@ -19,7 +19,9 @@ LENGTHS = [5, 0, 1500, 40, 1, 0, 301]
 def block_of_rows():
     indptr = np.cumsum([0, *LENGTHS])
     values = np.random.default_rng(0).integers(0, PERIOD, (2, indptr[-1]))
-    return scipy.sparse.csr_array((values[0].astype("float32"), values[1], indptr), (PERIOD, PERIOD))
+    return scipy.sparse.csr_array(
+        (values[0].astype("float32"), values[1], indptr), (PERIOD, PERIOD)
+    )
 
 
 def stacked(rows, repeats):

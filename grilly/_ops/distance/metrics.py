@@ -74,7 +74,9 @@ METRICS = {
         planes=3,
         cost=6,
     ),
-    "minkowski": _summing("w * math_pow(abs(d), power())", finish="math_pow(s[0], inverse_power())", cost=128),
+    "minkowski": _summing(
+        "w * math_pow(abs(d), power())", finish="math_pow(s[0], inverse_power())", cost=128
+    ),
     "rogerstanimoto": _counting(_ONE, finish=_ratio("2 * s[0]", "total + s[0]")),
     "russellrao": _counting(f"!({_BOTH})", finish=_ratio("s[0]", "total")),
     "seuclidean": _EUCLIDEAN._replace(weight="math_reciprocal(w)"),

@@ -77,7 +77,9 @@ def _distributions(x: Array) -> Array:
 def _on_device(
     metric: str, a: Array, b: Array | None, parameter: Array | None, power: float, dtype: DType
 ) -> Array:
-    operands = [x if x.dtype == dtype else _native.convert(x, dtype) for x in (a, b) if x is not None]
+    operands = [
+        x if x.dtype == dtype else _native.convert(x, dtype) for x in (a, b) if x is not None
+    ]
     weights = None if parameter is None else _views.contiguous(parameter)
     if metric in ("cosine", "correlation"):
         operands = [_directions(x, weights, metric == "correlation") for x in operands]

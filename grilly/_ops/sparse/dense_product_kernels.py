@@ -25,6 +25,7 @@ _OVERHANG = 64
 _LONGEST_UNPREPARED_PATH = 1 << 16
 # About as many as a large GPU runs at once.
 _PREPARING_WORKGROUPS = 2048
+_FEWEST_PREPARED_TILES = 4
 
 _SHORTEST_CHUNK, _LONGEST_CHUNK = 128, 2048
 _FEWEST_CHUNKS_IN_GROUP = 32
@@ -51,7 +52,8 @@ def times_vector(matrix: Rows, x: Array) -> Array:
     if is_prepared:
         fields["borders"] = _views.allocate(x, (tiles + 1, 3), place)
         fields["spills"] = _views.allocate(x, (tiles,), x.dtype)
-        workgroups = max(min(tiles + 1, _PREPARING_WORKGROUPS), workgroups_for(tiles + 1))
+        wanted = min(ceiling_divide(tiles, _FEWEST_PREPARED_TILES), _PREPARING_WORKGROUPS)
+        workgroups = max(wanted, workgroups_for(tiles + 1))
         shader("sparse/vector_spills.comp", **choices).launch(
             workgroups, workgroups=workgroups, **fields
         )
