@@ -141,7 +141,8 @@ void main() {
             if (offset != ABSENT) {
                 A value = values[tap];
                 [[unroll]] for (int step = 0; step < SPAN; ++step) {
-                    parts[step] = joined(parts[step], T_load(corners[step], offset), value, is_first);
+                    T element = T_load(corners[step], offset);
+                    parts[step] = joined(parts[step], element, value, is_first);
                 }
                 is_first = false;
             }

@@ -29,8 +29,8 @@ def weighted_sums(
     return reduce("add", products, tuple(range(x.ndim, 2 * x.ndim)), False, products.dtype)
 
 
-def is_better_reduced(x: Array, weights: Array) -> bool:
-    return math.prod(places(x.shape, weights.shape)) < _FEW_RESULTS and weights.size > _MANY_WEIGHTS
+def is_better_reduced(results: int, weights: int) -> bool:
+    return results < _FEW_RESULTS and weights > _MANY_WEIGHTS
 
 
 def _rule(x: Array, weights: Array, edges: Edges, dtype: DType) -> Outline:
@@ -50,9 +50,9 @@ def _composed(x: Array, weights: Array, edges: Edges, dtype: DType) -> Array:
 
 
 def _on_device(x: Array, weights: Array, edges: Edges, dtype: DType) -> Array:
-    whole = padded(in_dtype(x, dtype), edges)
-    if is_better_reduced(whole, weights):
+    if is_better_reduced(math.prod(places(edges.around(x.shape), weights.shape)), weights.size):
         return _composed(x, weights, edges, dtype)
+    whole = padded(in_dtype(x, dtype), edges)
     return join_taps(Join.SUM, whole, weights, _dtypes.computing_dtype(dtype), dtype)
 
 

@@ -27,6 +27,11 @@ class Edges(NamedTuple):
     mode: str  # one of MODES
     fill: Any = 0  # for "constant"
 
+    @property
+    def window(self) -> tuple[int, ...]:
+        """The shape that has as many places as the array has elements."""
+        return tuple([before + 1 + after for before, after in self.margins])
+
     def around(self, shape: Sequence[int]) -> tuple[int, ...]:
         """The shape with the margins."""
         return tuple([extent + sum(both) for extent, both in zip(shape, self.margins, strict=True)])
@@ -86,7 +91,7 @@ def shifts(x: Array, window: Sequence[int]) -> Iterator[tuple[tuple[int, ...], A
 
 
 def by_scipy(function: Callable[..., Any], data: NDArray[Any], edges: Edges, **options: Any) -> Any:
-    """Calls one of the filters of `scipy.ndimage`, whose window is one wider than the margins."""
+    """Calls one of the filters of `scipy.ndimage`, whose window is that of `edges`."""
     origins = [before - (before + after + 1) // 2 for before, after in edges.margins]
     origin = origins[0] if data.ndim == 1 else origins
     options |= {"mode": edges.mode, "cval": edges.fill, "origin": origin}

@@ -4,7 +4,6 @@ A function asks `output_dtype` first, computes a new array, and hands that to `d
 may be the input.
 """
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, cast
 
@@ -13,6 +12,7 @@ import numpy as np
 from grilly import _native
 from grilly._native import Array
 from grilly._runtime._dtypes import DType, as_dtype
+from grilly._runtime._warnings import warn
 
 
 def is_array(output: Any) -> bool:
@@ -28,8 +28,7 @@ def output_dtype(
     if isinstance(output, type | np.dtype):
         dtype = np.dtype(output)
         if is_complex and dtype.kind != "c":
-            _native.note_escape()
-            warnings.warn("promoting specified output dtype to complex", stacklevel=2)
+            warn("promoting specified output dtype to complex", UserWarning)
             dtype = np.promote_types(dtype, np.complex64)
     elif isinstance(output, str):
         dtype = np.dtype(output)

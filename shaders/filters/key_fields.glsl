@@ -1,0 +1,3 @@
+    uint64_t flip;
+    uint64_t negative_flip;
+    uint64_t turn;

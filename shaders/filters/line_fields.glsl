@@ -1,0 +1,19 @@
+    Input x;
+    Output result;
+    uint64_t fill;
+    Index outer;
+    Index extent;
+    Index before;
+    Index reach;  // beyond every position that is computed
+    Index shift;
+    Index turn;
+    int size;
+    int edge;
+    Divisor period;
+    Divisor inner;
+    Divisor pieces;
+    Divisor segments;
+    Divisor lanes;
+    Divisor strips;
+    Divisor pitch;
+    int lines;
