@@ -1,82 +1,58 @@
-"""The sparse containers."""
+"""The public classes, each put together from what SciPy's class of that name can do."""
 
-from typing import Any
-
-import scipy.sparse
-
-from grilly.array import asarray, asnumpy
-from grilly.scipy._on_host import lifted, lowered
-
-
-class Sparse:
-    """`_from_parts(data, indices, indptr, shape)` makes a CSR or CSC container without checks.
-
-    For COO it is `_from_parts(data, coords, shape)`. Both take `is_canonical=True`.
-    `_kin(format)` gives the class of another format, array or matrix as this one is.
-    """
-
-    format: str
-
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        theirs = getattr(scipy.sparse, type(self).__name__)(*map(lowered, arguments), **options)
-        self.shape, self.data = theirs.shape, asarray(theirs.data)
-        if self.format == "coo":
-            self.coords = tuple(map(asarray, theirs.coords))
-            self.row, self.col = self.coords
-        else:
-            self.indices, self.indptr = asarray(theirs.indices), asarray(theirs.indptr)
-
-    @classmethod
-    def _from_parts(cls, data: Any, *parts: Any, is_canonical: bool | None = None) -> Any:
-        made = cls.__new__(cls)
-        names = ("coords", "shape") if cls.format == "coo" else ("indices", "indptr", "shape")
-        vars(made).update(zip(names, parts, strict=True), data=data)
-        return made
-
-    @classmethod
-    def _kin(cls, format: str) -> Any:
-        return globals()[format + cls.__name__[3:]]
-
-    dtype = property(lambda self: self.data.dtype)
-    nnz = property(lambda self: self.data.size)
-    ndim = property(lambda self: len(self.shape))
-    device = property(lambda self: self.data.device)
-
-    def get(self) -> Any:
-        theirs = getattr(scipy.sparse, type(self).__name__)
-        if self.format == "coo":
-            return theirs((asnumpy(self.data), tuple(map(asnumpy, self.coords))), self.shape)
-        return theirs(tuple(map(asnumpy, (self.data, self.indices, self.indptr))), self.shape)
-
-    def tocsr(self) -> Any:
-        return self if self.format == "csr" else self._kin("csr")(self)
-
-    @property
-    def T(self) -> Any:
-        if self.format == "coo":
-            return self._from_parts(self.data, self.coords[::-1], self.shape[::-1])
-        other = self._kin("csc" if self.format == "csr" else "csr")
-        return other._from_parts(self.data, self.indices, self.indptr, self.shape[::-1])
-
-    def toarray(self) -> Any:
-        return asarray(self.get().toarray())
-
-    def __matmul__(self, other: Any) -> Any:
-        from grilly.scipy.sparse._products import multiply
-
-        return multiply(self, other if isinstance(other, Sparse) else asarray(other))
-
-
-csr_array, csc_array, coo_array, csr_matrix, csc_matrix, coo_matrix = (
-    type(f"{format}_{kind}", (Sparse,), {"format": format})
-    for kind in ("array", "matrix")
-    for format in ("csr", "csc", "coo")
+from grilly.scipy.sparse._arithmetic import Arithmetic
+from grilly.scipy.sparse._assembling import Assembling
+from grilly.scipy.sparse._assignment import (
+    CompressedAssignment,
+    CoordinateAssignment,
+    CoordinateDiagonal,
+    DiagonalAssignment,
 )
-lowered.register(Sparse, Sparse.get)
-for _ours in Sparse.__subclasses__():
-    lifted.register(getattr(scipy.sparse, _ours.__name__), _ours)
+from grilly.scipy.sparse._blocks import Blocks
+from grilly.scipy.sparse._compressed import Compressed
+from grilly.scipy.sparse._contraction import Contraction, Tensors
+from grilly.scipy.sparse._coordinates import Coordinates
+from grilly.scipy.sparse._diagonals import Diagonals
+from grilly.scipy.sparse._elementwise import Elementwise
+from grilly.scipy.sparse._extremes import Extremes
+from grilly.scipy.sparse._indexing import CoordinateIndexing
+from grilly.scipy.sparse._matrices import Matrix
+from grilly.scipy.sparse._reductions import Reductions
+from grilly.scipy.sparse._twin import sparse_class
 
 
-def issparse(x: Any) -> bool:
-    """Whether it is a sparse container, ours or SciPy's."""
-    return isinstance(x, Sparse) or bool(scipy.sparse.issparse(x))
+class _Common(Arithmetic, Contraction, Reductions, Elementwise):
+    pass
+
+
+class _Compressed(CompressedAssignment, Extremes, _Common):
+    __doc__ = Compressed.__doc__
+
+
+class _Coordinates(Coordinates, CoordinateDiagonal, Extremes, Tensors, _Common):
+    __doc__ = Coordinates.__doc__
+
+
+class _Diagonals(Diagonals, DiagonalAssignment, _Common):
+    __doc__ = Diagonals.__doc__
+
+
+class _Blocks(Blocks, Extremes, _Common):
+    __doc__ = Blocks.__doc__
+
+
+csr_array = sparse_class("csr_array", _Compressed)
+csc_array = sparse_class("csc_array", _Compressed)
+coo_array = sparse_class("coo_array", CoordinateIndexing, CoordinateAssignment, _Coordinates)
+dia_array = sparse_class("dia_array", _Diagonals)
+bsr_array = sparse_class("bsr_array", _Blocks)
+lil_array = sparse_class("lil_array", Assembling)
+dok_array = sparse_class("dok_array", Assembling)
+
+csr_matrix = sparse_class("csr_matrix", Matrix, _Compressed)
+csc_matrix = sparse_class("csc_matrix", Matrix, _Compressed)
+coo_matrix = sparse_class("coo_matrix", Matrix, _Coordinates)
+dia_matrix = sparse_class("dia_matrix", Matrix, _Diagonals)
+bsr_matrix = sparse_class("bsr_matrix", Matrix, _Blocks)
+lil_matrix = sparse_class("lil_matrix", Assembling)
+dok_matrix = sparse_class("dok_matrix", Assembling)

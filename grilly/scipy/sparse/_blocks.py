@@ -1,0 +1,87 @@
+"""BSR. SciPy's constructor makes it, and a device computes with its entries."""
+
+import math
+from typing import Any
+
+import grilly.array as xp
+from grilly.array._common._on_host import leave_to_numpy, mapped
+from grilly.scipy._on_host import lowered
+from grilly.scipy.sparse._arguments import Shape, index_dtype
+from grilly.scipy.sparse._compressed import check_compressed
+from grilly.scipy.sparse._container import Container
+from grilly.scipy.sparse._entries import Entries, cast, counting, flattened, owners, pointers_to, zeros
+from grilly.scipy.sparse._twin import Field
+
+
+class Blocks(Container):
+    """Rows of dense blocks, whose `data`, `indices` and `indptr` are Grilly arrays."""
+
+    _fields = ("data", "indices", "indptr")
+    indices = Field("indices")
+    indptr = Field("indptr")
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        theirs = leave_to_numpy(self._scipys, mapped(lowered, arguments), mapped(lowered, options))
+        self._become(self._from_scipys(theirs), theirs.maxprint)
+        self._check_indices()
+
+    @classmethod
+    def _in_blocks(cls, entries: Entries, blocksize: Shape) -> Any:
+        data, (rows, columns), shape, _ = entries.canonical()
+        height, width = blocksize
+        if min(blocksize) < 1 or shape[0] % height or shape[1] % width:
+            raise ValueError(f"blocks of {blocksize} do not divide the shape {shape}")
+        grid = shape[0] // height, shape[1] // width
+        places, which = xp.unique(flattened((rows // height, columns // width), grid), return_inverse=True)
+        blocks = zeros((places.size, height, width), data)
+        blocks[which, rows % height, columns % width] = data
+        dtype, across = index_dtype(max(*shape, places.size)), max(grid[1], 1)
+        indptr = cast(pointers_to(places // across, grid[0]), dtype)
+        return cls._made(shape, data=blocks, indices=cast(places % across, dtype), indptr=indptr)
+
+    @property
+    def blocksize(self) -> Shape:
+        return tuple(self.data.shape[1:])
+
+    def _getnnz(self, axis: Any = None) -> int:
+        if axis is not None:
+            raise NotImplementedError("BSR does not count its entries along an axis")
+        self._settle()
+        return int(self.data.size)
+
+    def __repr__(self) -> str:
+        return repr(self._lowered())
+
+    def _reconsider(self) -> None:
+        for name in ("_has_sorted_indices", "_has_canonical_format"):
+            vars(self).pop(name, None)
+        if 0 <= (used := int(self.indptr[-1])) < len(self.data):
+            self.data, self.indices = self.data[:used], self.indices[:used]
+
+    def _check_indices(self) -> None:
+        grid = tuple([extent // it for extent, it in zip(self._shape, self.blocksize, strict=True)])
+        check_compressed(len(self.data), self.indices, self.indptr, grid)
+
+    def _entries(self) -> Entries:
+        data, (height, width) = self.data, self.blocksize
+        dtype = index_dtype(max(self._shape), self.indices)
+        rows = cast(owners(self.indptr, len(data)), dtype)[:, None, None] * height
+        columns = cast(self.indices, dtype)[:, None, None] * width
+        places = rows + counting(height, data, dtype)[:, None], columns + counting(width, data, dtype)
+        coords = tuple([xp.broadcast_to(it, data.shape).flatten() for it in places])
+        return Entries(data.reshape(math.prod(data.shape)), coords, self._shape)
+
+    def _like(self, other: Any) -> Any:
+        fits = len(other._shape) == 2 and other._shape[1] % self.blocksize[1] == 0
+        blocksize = self.blocksize if fits else (self.blocksize[0], 1)
+        return self._in_blocks(other._entries(), blocksize) if len(other._shape) == 2 else other
+
+    def _deduplicated(self) -> Any:
+        return self._in_blocks(self._entries(), self.blocksize)
+
+    def sum_duplicates(self) -> None:
+        self._become(self._deduplicated())
+
+    def transpose(self, axes: Any = None, copy: bool = False) -> Any:
+        self._check_transposition(axes)
+        return self._in_blocks(self._entries().transposed((1, 0)), self.blocksize[::-1])
