@@ -32,10 +32,15 @@ def _rule(left: Array, left_pointers: Array, right: Array, right_pointers: Array
 
 
 def _on_host(
-    left: NDArray[Any], left_pointers: NDArray[Any], right: NDArray[Any], right_pointers: NDArray[Any]
+    left: NDArray[Any],
+    left_pointers: NDArray[Any],
+    right: NDArray[Any],
+    right_pointers: NDArray[Any],
 ) -> Any:
     sides = (left, left_pointers), (right, right_pointers)
-    rows = np.concatenate([ends[1:].searchsorted(np.arange(it.size), "right") for it, ends in sides])
+    rows = np.concatenate(
+        [ends[1:].searchsorted(np.arange(it.size), "right") for it, ends in sides]
+    )
     columns = np.concatenate([left, right])
     width = max(int(columns.max()), 0) + 1
     if width * left_pointers.size < 2**63:
@@ -58,7 +63,9 @@ def _on_device(
     left: Array, left_pointers: Array, right: Array, right_pointers: Array
 ) -> tuple[Array, Array, Array, Array]:
     dtype, rows = left.dtype, left_pointers.size - 1
-    sides = [tuple(map(_views.contiguous, it)) for it in ((left, left_pointers), (right, right_pointers))]
+    sides = [
+        tuple(map(_views.contiguous, it)) for it in ((left, left_pointers), (right, right_pointers))
+    ]
 
     def launch(stage: int, before: Array, **outputs: Array) -> None:
         (own, own_pointers), (other, other_pointers) = sides[:: 1 if stage == _PLACE_LEFT else -1]
@@ -82,7 +89,9 @@ def _on_device(
     launch(_MARK, right_pointers, marks=marks)
     before = scan("add", marks, 0, dtype)
     total = left.size + int(before[-1])
-    outputs = {it: _views.allocate(left, (total,), dtype) for it in ("indices", "in_left", "in_right")}
+    outputs = {
+        it: _views.allocate(left, (total,), dtype) for it in ("indices", "in_left", "in_right")
+    }
     launch(_PLACE_LEFT, before, **outputs)
     if total > left.size:
         launch(_PLACE_RIGHT, before, **outputs)

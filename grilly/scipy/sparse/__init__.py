@@ -13,6 +13,7 @@ from scipy.sparse import (
 )
 
 from grilly.scipy import _fallback
+from grilly.scipy.sparse._axes import expand_dims, matrix_transpose, permute_dims, swapaxes
 from grilly.scipy.sparse._banded import diags, diags_array, eye, eye_array, identity, spdiags
 from grilly.scipy.sparse._classes import (
     bsr_array,
@@ -30,9 +31,18 @@ from grilly.scipy.sparse._classes import (
     lil_array,
     lil_matrix,
 )
-from grilly.scipy.sparse._combining import block_array, block_diag, bmat, hstack, kron, kronsum, vstack
+from grilly.scipy.sparse._combining import (
+    block_array,
+    block_diag,
+    bmat,
+    hstack,
+    kron,
+    kronsum,
+    vstack,
+)
 from grilly.scipy.sparse._extracting import find, tril, triu
 from grilly.scipy.sparse._files import load_npz, save_npz
+from grilly.scipy.sparse._random import rand, random, random_array
 
 __getattr__ = _fallback.twins.module_getattr("sparse")
 __dir__ = _fallback.twins.module_dir("sparse")

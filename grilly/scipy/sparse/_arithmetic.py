@@ -10,6 +10,7 @@ from scipy.sparse import SparseEfficiencyWarning, issparse
 
 import grilly.array as xp
 from grilly._native import Array
+from grilly._ops.checks import warn_if
 from grilly._ops.sparse.union import union
 from grilly._runtime import _dtypes
 from grilly._runtime._warnings import warn
@@ -70,7 +71,9 @@ def _merged(operation: Operation, left: Any, right: Any) -> Any:
 class Arithmetic(Container):
     def _with_number(self, operation: Operation, number: Any) -> Any:
         source = _compressed(self)
-        return source._revalued(operation(source.data, number))._without_zeros().reshape(self._shape)
+        return (
+            source._revalued(operation(source.data, number))._without_zeros().reshape(self._shape)
+        )
 
     def _from_dense(self, dense: Array) -> Any:
         kind = self._kin("coo" if dense.ndim > 2 else "csc" if self._format == "csc" else "csr")
@@ -128,7 +131,9 @@ class Arithmetic(Container):
         factors = xp.broadcast_to(line.toarray(), shape)[entries.coords]
         data = entries.data * factors
         entries = entries._replace(data=data).keeping((factors != 0) & (data != 0))
-        return self._like(self._kin("csc" if self._format == "csc" else "csr")._from_entries(entries))
+        return self._like(
+            self._kin("csc" if self._format == "csc" else "csr")._from_entries(entries)
+        )
 
     def _multiplied_by_dense(self, other: Array) -> Any:
         if len(self._shape) > 2 and other.shape != self._shape:
@@ -143,7 +148,9 @@ class Arithmetic(Container):
         if self._format == "dia" and min(self._shape) > 1:
             return self._times_elements(other)  # type: ignore[attr-defined]
         entries = self._entries().broadcast(shape).copy()
-        return self._kin("coo")._from_entries(entries._replace(data=entries.data * other[entries.coords]))
+        return self._kin("coo")._from_entries(
+            entries._replace(data=entries.data * other[entries.coords])
+        )
 
     def multiply(self, other: Any) -> Any:
         other = operand(other, self.device)
@@ -162,6 +169,7 @@ class Arithmetic(Container):
         if other is NotImplemented:
             return other
         if type(other) is Array and other.ndim:
+            warn_if(other == 0, "divide by zero encountered in divide")
             return self.multiply(1 / other)
         is_real = np.can_cast(self.dtype, _dtypes.float64)
         widened = self.astype(_dtypes.float64, copy=False) if is_real else self
@@ -198,13 +206,24 @@ class Arithmetic(Container):
             return other
         if type(other) is Array and other.ndim:
             return self._dense_result(operation(self.toarray(), other))
-        if issparse(other) and other._shape != self._shape and operation in (operator.eq, operator.ne):
+        if (
+            issparse(other)
+            and other._shape != self._shape
+            and operation in (operator.eq, operator.ne)
+        ):
             return operation is operator.ne
         is_dense = bool(operation(0, 0 if issparse(other) else other))
         if is_dense:
-            warn("this comparison holds for zeros, so it is dense; its opposite is not", SparseEfficiencyWarning)
+            warn(
+                "this comparison holds for zeros, so it is dense; its opposite is not",
+                SparseEfficiencyWarning,
+            )
             operation = _OPPOSITES[operation]
-        made = _merged(operation, self, other) if issparse(other) else self._with_number(operation, other)
+        made = (
+            _merged(operation, self, other)
+            if issparse(other)
+            else self._with_number(operation, other)
+        )
         return made._from_dense(~made.toarray()) if is_dense else made
 
     def __eq__(self, other: object) -> Any:

@@ -14,7 +14,14 @@ from grilly._ops.sorting.sort import sort_below
 from grilly._runtime._warnings import warn
 from grilly.scipy.sparse._arguments import Shape, as_dense, index_dtype, on_device
 from grilly.scipy.sparse._container import Container
-from grilly.scipy.sparse._entries import Entries, cast, counting, joined, nonzero_entries, unflattened
+from grilly.scipy.sparse._entries import (
+    Entries,
+    cast,
+    counting,
+    joined,
+    nonzero_entries,
+    unflattened,
+)
 from grilly.scipy.sparse._indexing import CompressedIndexing
 from grilly.scipy.sparse._keys import Key, parsed, selected, targets
 
@@ -112,7 +119,9 @@ class CompressedAssignment(CompressedIndexing, DiagonalAssignment):
         if xp.all(is_found):
             self.data[places] = values.data
             return False
-        self._become(self._from_stored(_with_last_kept(joined([stored, values], stored.shape)), self._shape))
+        self._become(
+            self._from_stored(_with_last_kept(joined([stored, values], stored.shape)), self._shape)
+        )
         return True
 
     def _overwrite(self, major: int, minor: int, value: Array) -> bool:

@@ -2,12 +2,17 @@
 
 from typing import Any
 
-import numpy as np
-import scipy
-
 import grilly.array as xp
+import scipy
 from grilly._runtime._warnings import warn
-from grilly.scipy.sparse._arguments import as_dense, data_dtype, device_among, index_dtype, is_scalar, shape_of
+from grilly.scipy.sparse._arguments import (
+    as_dense,
+    data_dtype,
+    device_among,
+    index_dtype,
+    is_scalar,
+    shape_of,
+)
 from grilly.scipy.sparse._entries import Entries, counting
 from grilly.scipy.sparse._twin import CLASSES, constructor
 
@@ -28,9 +33,14 @@ def _diagonals_dtype(diagonals: list[Any], dtype: Any) -> Any:
     own = xp.result_type(*{it.dtype for it in diagonals})
     if dtype is None:
         return own
-    inexact = xp.result_type(*{it.dtype if it.dtype.kind in "fc" else data_dtype(None) for it in diagonals})
+    inexact = xp.result_type(
+        *{it.dtype if it.dtype.kind in "fc" else data_dtype(None) for it in diagonals}
+    )
     if inexact != own and SCIPY_VERSION >= (1, 17):
-        warn(f"diagonals of {own} become {inexact}, which SciPy means to change; pass dtype", FutureWarning)
+        warn(
+            f"diagonals of {own} become {inexact}, which SciPy means to change; pass dtype",
+            FutureWarning,
+        )
     return inexact
 
 
@@ -55,7 +65,9 @@ def _from_diagonals(is_array: bool, diagonals: Any, offsets: Any, shape: Any, dt
         if length < 0:
             raise ValueError(f"offset {offset} lies outside the shape {shape}")
         if 1 != diagonal.shape[-1] < length:
-            raise ValueError(f"diagonal {offset} of shape {shape} needs {length} values, not {diagonal.size}")
+            raise ValueError(
+                f"diagonal {offset} of shape {shape} needs {length} values, not {diagonal.size}"
+            )
         data[row, first : first + length] = diagonal[..., :length]
     made = CLASSES["dia", is_array]._from_parts(data, offsets, shape)
     made._check_indices()
@@ -64,7 +76,13 @@ def _from_diagonals(is_array: bool, diagonals: Any, offsets: Any, shape: Any, dt
 
 @constructor
 def diags_array(
-    diagonals: Any, /, *, offsets: Any = 0, shape: Any = None, format: str | None = None, dtype: Any = _UNSET
+    diagonals: Any,
+    /,
+    *,
+    offsets: Any = 0,
+    shape: Any = None,
+    format: str | None = None,
+    dtype: Any = _UNSET,
 ) -> Any:
     """An array with these diagonals, as DIA unless a format is named. A scalar fills its diagonal."""
     return _from_diagonals(True, diagonals, offsets, shape, dtype).asformat(format)
@@ -72,7 +90,11 @@ def diags_array(
 
 @constructor
 def diags(
-    diagonals: Any, offsets: Any = 0, shape: Any = None, format: str | None = None, dtype: Any = _UNSET
+    diagonals: Any,
+    offsets: Any = 0,
+    shape: Any = None,
+    format: str | None = None,
+    dtype: Any = _UNSET,
 ) -> Any:
     """As `diags_array`, but a matrix."""
     return _from_diagonals(False, diagonals, offsets, shape, dtype).asformat(format)
@@ -90,13 +112,17 @@ def _eye(is_array: bool, m: Any, n: Any, k: Any, dtype: Any, format: str | None)
     if height == width and k == 0 and format in ("csr", "csc", "coo"):
         ones = xp.ones(width, data_dtype(dtype))
         coords = tuple([counting(width, ones, index_dtype(width)) for _ in shape])
-        made = CLASSES["csr" if format == "csc" else format, is_array]._from_entries(Entries(ones, coords, shape, True))
+        made = CLASSES["csr" if format == "csc" else format, is_array]._from_entries(
+            Entries(ones, coords, shape, True)
+        )
         return made.T if format == "csc" else made
     return _from_diagonals(is_array, [1], k, shape, data_dtype(dtype)).asformat(format)
 
 
 @constructor
-def eye_array(m: Any, n: Any = None, *, k: int = 0, dtype: Any = float, format: str | None = None) -> Any:
+def eye_array(
+    m: Any, n: Any = None, *, k: int = 0, dtype: Any = float, format: str | None = None
+) -> Any:
     """An array with ones on diagonal `k`, as DIA unless a format is named."""
     return _eye(True, m, n, k, dtype, format)
 

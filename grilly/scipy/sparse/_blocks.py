@@ -1,15 +1,25 @@
-"""BSR. SciPy's constructor makes it, and a device computes with its entries."""
+"""BSR. A device computes with its entries, and SciPy's constructor makes it of dense parts."""
 
 import math
 from typing import Any
 
+from scipy.sparse import issparse
+
 import grilly.array as xp
-from grilly.array._common._on_host import leave_to_numpy, mapped
+from grilly.array._common._on_host import leave_to_numpy
 from grilly.scipy._on_host import lowered
-from grilly.scipy.sparse._arguments import Shape, index_dtype
+from grilly.scipy.sparse._arguments import Shape, index_dtype, on_device
 from grilly.scipy.sparse._compressed import check_compressed
 from grilly.scipy.sparse._container import Container
-from grilly.scipy.sparse._entries import Entries, cast, counting, flattened, owners, pointers_to, zeros
+from grilly.scipy.sparse._entries import (
+    Entries,
+    cast,
+    counting,
+    flattened,
+    owners,
+    pointers_to,
+    zeros,
+)
 from grilly.scipy.sparse._twin import Field
 
 
@@ -20,10 +30,23 @@ class Blocks(Container):
     indices = Field("indices")
     indptr = Field("indptr")
 
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        theirs = leave_to_numpy(self._scipys, mapped(lowered, arguments), mapped(lowered, options))
-        self._become(self._from_scipys(theirs), theirs.maxprint)
-        self._check_indices()
+    def __init__(
+        self,
+        arg1: Any,
+        shape: Any = None,
+        dtype: Any = None,
+        copy: bool = False,
+        blocksize: Any = None,
+        *,
+        maxprint: int | None = None,
+    ) -> None:
+        if issparse(arg1) and (blocksize is not None or arg1.format == "bsr"):
+            made = self._converted(on_device(arg1).tobsr(blocksize), dtype, copy, shape)
+        else:
+            given = lowered(arg1), shape, dtype, False, blocksize
+            made = self._from_scipys(leave_to_numpy(self._scipys, given, {}))
+        made._check_indices()
+        self._become(made, maxprint)
 
     @classmethod
     def _in_blocks(cls, entries: Entries, blocksize: Shape) -> Any:
@@ -32,7 +55,9 @@ class Blocks(Container):
         if min(blocksize) < 1 or shape[0] % height or shape[1] % width:
             raise ValueError(f"blocks of {blocksize} do not divide the shape {shape}")
         grid = shape[0] // height, shape[1] // width
-        places, which = xp.unique(flattened((rows // height, columns // width), grid), return_inverse=True)
+        places, which = xp.unique(
+            flattened((rows // height, columns // width), grid), return_inverse=True
+        )
         blocks = zeros((places.size, height, width), data)
         blocks[which, rows % height, columns % width] = data
         dtype, across = index_dtype(max(*shape, places.size)), max(grid[1], 1)
@@ -67,7 +92,10 @@ class Blocks(Container):
         dtype = index_dtype(max(self._shape), self.indices)
         rows = cast(owners(self.indptr, len(data)), dtype)[:, None, None] * height
         columns = cast(self.indices, dtype)[:, None, None] * width
-        places = rows + counting(height, data, dtype)[:, None], columns + counting(width, data, dtype)
+        places = (
+            rows + counting(height, data, dtype)[:, None],
+            columns + counting(width, data, dtype),
+        )
         coords = tuple([xp.broadcast_to(it, data.shape).flatten() for it in places])
         return Entries(data.reshape(math.prod(data.shape)), coords, self._shape)
 

@@ -19,7 +19,10 @@ from grilly.scipy.sparse._twin import CLASSES, constructor
 def gives_array(name: str, operands: Sequence[Any]) -> bool:
     """Whether the result is an array rather than a matrix."""
     if not any(map(issparse, operands)) and SCIPY_VERSION >= (1, 18):
-        warn(f"{name} of dense operands gives a matrix, and will give an array; pass a sparse one", DeprecationWarning)
+        warn(
+            f"{name} of dense operands gives a matrix, and will give an array; pass a sparse one",
+            DeprecationWarning,
+        )
     return any(isinstance(it, sparray) for it in operands)
 
 
@@ -61,7 +64,9 @@ def kronsum(A: Any, B: Any, format: str | None = None) -> Any:
     if any(len(it.shape) != 2 or it.shape[0] != it.shape[1] for it in (left, right)):
         raise ValueError(f"kronsum needs square matrices, not {left.shape} and {right.shape}")
     dtype = xp.result_type(left.data.dtype, right.data.dtype)
-    inner, outer = (eye_array(it.shape[0], dtype=dtype, format="coo")._entries() for it in (left, right))
+    inner, outer = (
+        eye_array(it.shape[0], dtype=dtype, format="coo")._entries() for it in (left, right)
+    )
     terms = _kronecker(outer, left), _kronecker(right, inner)
     first, second = map(CLASSES["coo", is_array]._from_entries, terms)
     return (first + second).asformat(format)
@@ -77,7 +82,9 @@ def _placed(blocks: list[tuple[Entries, int, int]], shape: Shape, dtype: Any) ->
     """Each block comes with its first row and column."""
     width, moved = index_dtype(max(shape), *[it[0].coords[0] for it in blocks]), []
     for block, *corner in blocks:
-        coords = tuple([cast(it, width) + first for it, first in zip(block.coords, corner, strict=True)])
+        coords = tuple(
+            [cast(it, width) + first for it, first in zip(block.coords, corner, strict=True)]
+        )
         moved.append(block._replace(coords=coords))
     if not moved:
         return entries_of(shape)
@@ -113,7 +120,9 @@ def _blocks(blocks: Any, format: str | None, dtype: Any, is_array: bool | None =
         widths[column].add(block.shape[1])
     tops, lefts = _edges("row", heights), _edges("column", widths)
     shape = tops[-1], lefts[-1]
-    entries = _placed([(it, tops[row], lefts[column]) for (row, column), it in found.items()], shape, dtype)
+    entries = _placed(
+        [(it, tops[row], lefts[column]) for (row, column), it in found.items()], shape, dtype
+    )
     formats = {it.format if issparse(it) else None for it in given}
     if formats not in ({"csr"}, {"csc"}) or format not in (None, *formats):
         return CLASSES["coo", is_array]._from_entries(entries).asformat(format)
@@ -153,7 +162,9 @@ def _diagonal_block(given: Any) -> Entries:
     if not hasattr(given, "shape"):
         return _as_matrix(entries_of(dense))
     # SciPy stores the zeros of a dense array.
-    return _as_matrix(Entries(dense.ravel(), unflattened(counting(dense.size, dense), dense.shape), dense.shape))
+    return _as_matrix(
+        Entries(dense.ravel(), unflattened(counting(dense.size, dense), dense.shape), dense.shape)
+    )
 
 
 @constructor

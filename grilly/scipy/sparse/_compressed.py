@@ -65,7 +65,7 @@ class Compressed(Container):
         elif len(arg1) == 3 and not is_shape(arg1):
             made = self._from_triple(*arg1, shape=shape, dtype=dtype, copy=copy)
         elif len(arg1) == 2 or (is_shape(arg1) and len(arg1) in self._allow_nd):
-            made = self._kin("coo")(arg1, shape, dtype).asformat(self._format)
+            made = self._kin("coo")._from_tuple(arg1, shape, dtype).asformat(self._format)
         else:
             raise ValueError(f"a tuple must be a shape, or hold two or three arrays: {arg1}")
         self._become(made, maxprint)
@@ -86,7 +86,13 @@ class Compressed(Container):
 
     @classmethod
     def _fitted(
-        cls, data: Array, indices: Array, indptr: Array, shape: Shape, is_canonical: bool, *kept: Array
+        cls,
+        data: Array,
+        indices: Array,
+        indptr: Array,
+        shape: Shape,
+        is_canonical: bool,
+        *kept: Array,
     ) -> Any:
         """With the index dtype that the sizes need. An array's is also as wide as those `kept`."""
         dtype = index_dtype(max(*shape, data.size), *(kept if cls._is_array() else ()))
@@ -113,7 +119,9 @@ class Compressed(Container):
         return made._or_copy(copy)
 
     def _with_shape(self, shape: Shape) -> Any:
-        return self._from_triple(self.data, *self._index_arrays(), shape=shape, dtype=None, copy=False)
+        return self._from_triple(
+            self.data, *self._index_arrays(), shape=shape, dtype=None, copy=False
+        )
 
     @classmethod
     def _from_stored(cls, stored: Entries, shape: Shape, is_grouped: bool = False) -> Any:
@@ -194,7 +202,7 @@ class Compressed(Container):
         state = vars(self)
         if state.get("_has_sorted_indices") is False:
             state["_has_canonical_format"] = False
-        if "_has_sorted_indices" in state and "_has_canonical_format" in state or is_recording():
+        if ("_has_sorted_indices" in state and "_has_canonical_format" in state) or is_recording():
             return
         majors, minors = self._stored().coords
         steps = xp.where(majors[1:] == majors[:-1], minors[1:] - minors[:-1], 1)
@@ -245,7 +253,9 @@ class Compressed(Container):
         if not self.has_sorted_indices and self.data.size:
             stored = self._stored()
             order = sort_below(flattened(stored.coords, stored.shape), math.prod(stored.shape))[1]
-            self._become(self._from_parts(self.data[order], self.indices[order], self.indptr, self._shape))
+            self._become(
+                self._from_parts(self.data[order], self.indices[order], self.indptr, self._shape)
+            )
         self._has_sorted_indices = True
 
     def sorted_indices(self) -> Any:

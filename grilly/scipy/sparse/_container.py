@@ -22,7 +22,6 @@ from grilly.scipy.sparse._twin import CLASSES, Field
 
 _MAXPRINT = 50
 _FLAGS = ("_has_sorted_indices", "_has_canonical_format", "has_canonical_format")
-_HELD_HERE = ("_stamps", "_offsets")
 # SciPy's own need no array, or only raise.
 _INHERITED = {"getformat", "getmaxprint", "get_shape"}
 
@@ -40,6 +39,7 @@ class Container:
     another format, an array or a matrix as this one is.
     """
 
+    __slots__ = ("__dict__", "__weakref__", "_stamps")
     _takes_grilly_arrays = True
     _fields: ClassVar[tuple[str, ...]]
     _format: ClassVar[str]
@@ -107,6 +107,7 @@ class Container:
         for name in _FLAGS:
             state.pop(name, None)
         state.update(vars(other), maxprint=maxprint)
+        self._stamps = other._stamps
 
     def _like(self, other: Any) -> Any:
         """A result in the format that SciPy gives when this is the left operand."""
@@ -155,7 +156,7 @@ class Container:
         raise ValueError(f"inconsistent shapes: {shape} is given, and the input has {self._shape}")
 
     def _state(self, convert: Any) -> dict[str, Any]:
-        state = {name: it for name, it in vars(self).items() if name not in _HELD_HERE}
+        state = {name: it for name, it in vars(self).items() if name != "_offsets"}
         return state | {name: mapped(convert, state[name]) for name in self._fields}
 
     def _as_scipys(self, convert: Any) -> Any:
@@ -306,7 +307,9 @@ class Container:
 
     def todense(self, order: str | None = None, out: Any = None) -> Any:
         dense = self.toarray(order, out)
-        return self._dense_result(np.array(dense) if out is None and not self._is_array() else dense)
+        return self._dense_result(
+            np.array(dense) if out is None and not self._is_array() else dense
+        )
 
     def nonzero(self) -> tuple[Array, ...]:
         entries = (self.tocsr() if self._format == "csc" else self)._entries()
@@ -347,6 +350,13 @@ class Container:
         if len(shape) != len(self._shape) or len(shape) > 2 or self._format == "bsr":
             raise LeftToSciPy("of blocks, or to another number of axes")
         entries = self._entries()
-        inside = all_of([it < min(new, old) for it, new, old in zip(entries.coords, shape, self._shape, strict=True)])
+        inside = all_of(
+            [
+                it < min(new, old)
+                for it, new, old in zip(entries.coords, shape, self._shape, strict=True)
+            ]
+        )
         kept = entries.keeping(inside)
-        self._become(self._from_entries(kept.moved(kept.data, kept.coords, shape, kept.is_canonical)))
+        self._become(
+            self._from_entries(kept.moved(kept.data, kept.coords, shape, kept.is_canonical))
+        )

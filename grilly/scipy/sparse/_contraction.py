@@ -22,8 +22,13 @@ def _block_diagonal(stack: Any, batch: Shape) -> Any:
     height, width = stack.shape[-2:]
     entries, count = stack._entries().broadcast((*batch, height, width)), math.prod(batch)
     *leading, rows, columns = entries.coords
-    coords = [flattened((*leading, it), (*batch, extent)) for it, extent in ((rows, height), (columns, width))]
-    return stack._kin("coo")._from_entries(entries.moved(entries.data, coords, (count * height, count * width)))
+    coords = [
+        flattened((*leading, it), (*batch, extent))
+        for it, extent in ((rows, height), (columns, width))
+    ]
+    return stack._kin("coo")._from_entries(
+        entries.moved(entries.data, coords, (count * height, count * width))
+    )
 
 
 def _product_of_stacks(left: Any, right: Any) -> Any:
@@ -31,7 +36,9 @@ def _product_of_stacks(left: Any, right: Any) -> Any:
     if right.ndim == 1:
         return _product_of_stacks(left, right.reshape(-1, 1)).reshape(left.shape[:-1])
     if left.ndim == 1:
-        return _product_of_stacks(left.reshape(1, -1), right).reshape(right.shape[:-2] + right.shape[-1:])
+        return _product_of_stacks(left.reshape(1, -1), right).reshape(
+            right.shape[:-2] + right.shape[-1:]
+        )
     if type(left) is Array:
         return _product_of_stacks(right.mT, left.mT).mT
     batch = np.broadcast_shapes(left.shape[:-2], right.shape[:-2])
@@ -60,7 +67,12 @@ def _product(left: Any, right: Any) -> Any:
         return right._times_dense(left.T, is_transposed=True).T
     if formats == ["dia", "dia"] and left._has_few_pairs(right):
         return left._times_diagonals(right)
-    product = multiply(*[it.tocoo(False) if kind == "bsr" else it for it, kind in zip((left, right), formats, strict=True)])
+    product = multiply(
+        *[
+            it.tocoo(False) if kind == "bsr" else it
+            for it, kind in zip((left, right), formats, strict=True)
+        ]
+    )
     return left._like(product) if formats[0] == "bsr" and formats[1] and product.ndim else product
 
 

@@ -61,16 +61,10 @@ class Coordinates(Container):
         *,
         maxprint: int | None = None,
     ) -> None:
-        if not isinstance(arg1, tuple):
-            made = self._converted(arg1, dtype, copy, shape)
-        elif is_shape(arg1) and len(arg1) in self._allow_nd:
-            shape = shape_of(arg1, self._allow_nd)
-            coords = tuple([xp.zeros(0, _dtypes.int32) for _ in shape])
-            made = self._from_entries(Entries(xp.zeros(0, data_dtype(dtype)), coords, shape, True))
-        elif len(arg1) == 2:
-            made = self._from_pair(*arg1, shape=shape, dtype=dtype)._or_copy(copy)
+        if isinstance(arg1, tuple):
+            made = self._from_tuple(arg1, shape, dtype)._or_copy(copy)
         else:
-            raise TypeError("a tuple must be a shape, or hold the data and the indices")
+            made = self._converted(arg1, dtype, copy, shape)
         self._become(made, maxprint)
 
     @classmethod
@@ -80,8 +74,14 @@ class Coordinates(Container):
         return cls._made(shape, data=data, coords=coords, has_canonical_format=is_canonical)
 
     @classmethod
-    def _from_pair(cls, values: Any, places: Any, *, shape: Any, dtype: Any) -> Any:
-        places = tuple(places)
+    def _from_tuple(cls, given: tuple[Any, ...], shape: Any, dtype: Any) -> Any:
+        if is_shape(given) and len(given) in cls._allow_nd:
+            shape = shape_of(given, cls._allow_nd)
+            coords = tuple([xp.zeros(0, _dtypes.int32) for _ in shape])
+            return cls._from_entries(Entries(xp.zeros(0, data_dtype(dtype)), coords, shape, True))
+        if len(given) != 2:
+            raise TypeError("a tuple must be a shape, or hold the data and the indices")
+        values, places = given[0], tuple(given[1])
         device = device_among(values, *places)
         data = as_dense(values, device, dtype)
         data_dtype(data.dtype)
@@ -99,7 +99,9 @@ class Coordinates(Container):
         dtype = index_dtype(max(entries.shape), *(entries.coords if cls._is_array() else ()))
         dtype = _dtypes.int64 if len(entries.shape) > 2 else dtype
         coords = tuple([cast(it, dtype) for it in entries.coords])
-        return cls._from_parts(entries.data, coords, entries.shape, is_canonical=entries.is_canonical)
+        return cls._from_parts(
+            entries.data, coords, entries.shape, is_canonical=entries.is_canonical
+        )
 
     def _entries(self) -> Entries:
         _check_lengths(self.data, self.coords, self._shape)

@@ -161,7 +161,9 @@ class Diagonals(Container):
         values = data[diagonals, xp.clip(columns, 0, width - 1)]
         kept = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width) & (values != 0)
         narrow = index_dtype(max(self._shape))
-        coords = tuple([cast(xp.broadcast_to(it, kept.shape)[kept], narrow) for it in (rows, columns)])
+        coords = tuple(
+            [cast(xp.broadcast_to(it, kept.shape)[kept], narrow) for it in (rows, columns)]
+        )
         return Entries(values[kept], coords, self._shape, is_by_rows)
 
     def _getnnz(self, axis: Any = None) -> int:
@@ -209,7 +211,14 @@ class Diagonals(Container):
     def _times_elements(self, other: Any) -> Any:
         """With other diagonals, or with a dense array of the same shape."""
         if type(other) is Array:
-            offsets, theirs = self._offsets, [Span(k, max(k, 0), other.diagonal(k)) for k in self._offsets if -self._shape[0] < k < self._shape[1]]
+            offsets, theirs = (
+                self._offsets,
+                [
+                    Span(k, max(k, 0), other.diagonal(k))
+                    for k in self._offsets
+                    if -self._shape[0] < k < self._shape[1]
+                ],
+            )
         else:
             offsets, theirs = sorted({*self._offsets} & {*other._offsets}), list(other._spans())
         by_offset, spans = {it.offset: it for it in theirs}, []

@@ -109,7 +109,9 @@ class Entries(NamedTuple):
     def reshaped(self, shape: Shape) -> "Entries":
         if [it for it in shape if it != 1] == [it for it in self.shape if it != 1]:
             kept = (it for it, extent in zip(self.coords, self.shape, strict=True) if extent != 1)
-            coords = [zeros(self.data.size, self.coords[0]) if it == 1 else next(kept) for it in shape]
+            coords = [
+                zeros(self.data.size, self.coords[0]) if it == 1 else next(kept) for it in shape
+            ]
             return self.moved(self.data, coords, shape, self.is_canonical)
         return self.moved(self.data, unflattened(self.flat(), shape), shape, self.is_canonical)
 

@@ -9,7 +9,14 @@ from grilly._ops.sparse.segments import fold_sorted
 from grilly._runtime import _dtypes
 from grilly.scipy.sparse._arguments import Shape, axes_of
 from grilly.scipy.sparse._container import Container
-from grilly.scipy.sparse._entries import cast, counting, flattened, nonzero_entries, pointers_to, zeros
+from grilly.scipy.sparse._entries import (
+    cast,
+    counting,
+    flattened,
+    nonzero_entries,
+    pointers_to,
+    zeros,
+)
 
 
 class _Lines(NamedTuple):
@@ -46,7 +53,9 @@ class Extremes(Container):
         kept = [it for it in range(len(self._shape)) if it not in axes]
         source = self._deduplicated()
         is_by_columns = self._format == "csc" and axes == (0,)
-        entries = source._stored() if is_by_columns else source._entries().transposed([*kept, *axes])
+        entries = (
+            source._stored() if is_by_columns else source._entries().transposed([*kept, *axes])
+        )
         data, coords, shape, _ = entries.canonical()
         split = len(kept)
         places = cast(flattened(coords[split:], shape[split:]), _dtypes.int64)
@@ -55,7 +64,11 @@ class Extremes(Container):
         return _Lines(data, lines, places, pointers, math.prod(shape[split:]), shape[:split])
 
     def _extreme_value(self, name: str, axis: Any, out: Any, explicit: bool) -> Any:
-        axes, ufunc, zero = self._reduced_axes(name, axis, out), getattr(xp, name), self.dtype.type(0)
+        axes, ufunc, zero = (
+            self._reduced_axes(name, axis, out),
+            getattr(xp, name),
+            self.dtype.type(0),
+        )
         if axes is None:
             data = self._deduplicated().data
             if data.size == 0:
@@ -69,7 +82,9 @@ class Extremes(Container):
             if not explicit:
                 values = xp.where(counts < lines.length, ufunc(values, zero), values)
             values = xp.where(counts > 0, values, zero)
-        values = values.reshape(lines.shape) if self._is_array() else xp.expand_dims(values, axes[0])
+        values = (
+            values.reshape(lines.shape) if self._is_array() else xp.expand_dims(values, axes[0])
+        )
         return self._kin("coo")._from_entries(nonzero_entries(values))
 
     def max(self, axis: Any = None, out: Any = None, *, explicit: bool = False) -> Any:
@@ -110,10 +125,14 @@ def _places(lines: _Lines, name: str, explicit: bool) -> Array:
     data, counts, best = lines.data, lines.counts, lines.folded(name)
     beyond = xp.full_like(counts, lines.length)
     is_best = (data == best[lines.lines]) | (data != data)
-    first = fold_sorted("minimum", beyond, lines.lines, xp.where(is_best, lines.places, lines.length))
+    first = fold_sorted(
+        "minimum", beyond, lines.lines, xp.where(is_best, lines.places, lines.length)
+    )
     if not explicit:
         ranks = counting(data.size, data) - lines.pointers[lines.lines]
-        gap = fold_sorted("minimum", counts, lines.lines, xp.where(lines.places > ranks, ranks, lines.length))
+        gap = fold_sorted(
+            "minimum", counts, lines.lines, xp.where(lines.places > ranks, ranks, lines.length)
+        )
         wins = (best > 0 if name == "maximum" else best < 0) | (counts == lines.length)
         first = xp.where(wins, first, xp.where(best == 0, xp.minimum(first, gap), gap))
     return xp.where(counts > 0, first, 0)

@@ -78,7 +78,9 @@ class CompressedIndexing(Compressed):
                 return element.reshape(shape) if len(shape) == 2 else element
             kind = self if len(self._shape) == 1 else self._kin("coo")
             return kind._from_entries(nonzero_entries(element.reshape(shape)))
-        is_grid = len(arrays) < 2 or (arrays[0].shape[1:] == (1,) and (1, *arrays[1].shape)[-2] == 1)
+        is_grid = len(arrays) < 2 or (
+            arrays[0].shape[1:] == (1,) and (1, *arrays[1].shape)[-2] == 1
+        )
         if not is_grid and 0 not in shape:
             elements = self._elements(key).reshape(shape)
             if len(key.joint) == 1:
@@ -87,7 +89,9 @@ class CompressedIndexing(Compressed):
         if is_grid:
             made = self._submatrix(key.indices)
         else:
-            made = self._from_entries(nonzero_entries(xp.zeros((1, *shape)[-2:], self.dtype, device=self.device)))
+            made = self._from_entries(
+                nonzero_entries(xp.zeros((1, *shape)[-2:], self.dtype, device=self.device))
+            )
         return made if len(shape) == 1 and not self._is_array() else made.reshape(shape)
 
 

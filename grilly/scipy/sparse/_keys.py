@@ -13,7 +13,16 @@ from grilly._ops.sorting.sort import sort_below
 from grilly._runtime import _dtypes
 from grilly._runtime._device import Device
 from grilly.scipy.sparse._arguments import Shape, index_dtype, is_integer, on_device
-from grilly.scipy.sparse._entries import Entries, all_of, cast, flattened, owners, runs, unflattened, zeros
+from grilly.scipy.sparse._entries import (
+    Entries,
+    all_of,
+    cast,
+    flattened,
+    owners,
+    runs,
+    unflattened,
+    zeros,
+)
 
 Index = int | range | Array
 _NEW, _ARRAYS = -1, -2
@@ -49,7 +58,9 @@ def _item(given: Any, device: Device) -> Any:
     except TypeError:
         array = None
     if array is None or array.ndim == 0 or array.dtype.kind == "c":
-        raise IndexError(f"an index must be an integer, a slice or an array, not {given!r}")
+        raise IndexError(
+            f"Index dimension must be 1 or more unless it is an integer, unlike {given!r}"
+        )
     return array
 
 
@@ -95,7 +106,9 @@ def parsed(given: Any, shape: Shape, device: Device) -> Key:
             elif item.shape == shape[axis : axis + item.ndim]:
                 indices.extend(item.nonzero())
             else:
-                raise IndexError(f"a mask of shape {item.shape} does not fit axis {axis} of {shape}")
+                raise IndexError(
+                    f"a mask of shape {item.shape} does not fit axis {axis} of {shape}"
+                )
             picking.extend(range(axis, len(indices)))
     shapes = [it.shape for it in indices if type(it) is Array]
     try:
@@ -120,7 +133,11 @@ def _is_among(coords: Array, index: int | range) -> Array:
         return coords == index
     least, most = sorted((index[0], index[-1]))
     inside = (coords >= least) & (coords <= most)
-    return inside if abs(index.step) == 1 or least == most else inside & ((coords - least) % abs(index.step) == 0)
+    return (
+        inside
+        if abs(index.step) == 1 or least == most
+        else inside & ((coords - least) % abs(index.step) == 0)
+    )
 
 
 def _matches(own: Array, wanted: Array, bound: int) -> tuple[Array, Array]:
@@ -145,7 +162,10 @@ def selected(entries: Entries, key: Key) -> Entries:
     kept = entries.keeping(all_of(masks)) if masks else entries.copy()
     arrays, picks = key.arrays, [zeros(kept.data.size, kept.coords[0]) for _ in key.joint]
     for axes in [[it] for it in arrays] if key.is_outer else [list(arrays)]:
-        extents, wanted = [entries.shape[it] for it in axes], xp.broadcast_arrays(*[arrays[it] for it in axes])
+        extents, wanted = (
+            [entries.shape[it] for it in axes],
+            xp.broadcast_arrays(*[arrays[it] for it in axes]),
+        )
         own = flattened([kept.coords[it] for it in axes], extents)
         sources, places = _matches(own, flattened(wanted, extents).ravel(), math.prod(extents))
         steps = unflattened(places, ((1,) * len(key.joint) + wanted[0].shape)[-len(key.joint) :])
@@ -158,7 +178,9 @@ def selected(entries: Entries, key: Key) -> Entries:
         elif isinstance(index := key.indices[part], range):
             shifted = kept.coords[part] - index.start
             coords.append(shifted if index.step == 1 or len(index) == 1 else shifted // index.step)
-    is_rising = all(isinstance(it, int) or (isinstance(it, range) and it.step > 0) for it in key.indices)
+    is_rising = all(
+        isinstance(it, int) or (isinstance(it, range) and it.step > 0) for it in key.indices
+    )
     return entries.moved(kept.data, coords, key.shape, entries.is_canonical and is_rising)
 
 
@@ -175,7 +197,9 @@ def targets(key: Key, values: Entries, shape: Shape) -> Entries:
         if isinstance(index, int):
             coords.append(xp.full(values.data.size, index, dtype, device=values.data.device))
         elif isinstance(index, range):
-            coords.append(cast(along[axis], dtype) * (index.step if len(index) > 1 else 1) + index.start)
+            coords.append(
+                cast(along[axis], dtype) * (index.step if len(index) > 1 else 1) + index.start
+            )
         else:
             coords.append(cast(xp.broadcast_to(index, key.joint)[picks], dtype))
     return Entries(values.data, tuple(coords), shape)

@@ -25,7 +25,11 @@ class Reductions(Container):
         """The sums of a value for each entry."""
         kept = [it for it in range(len(self._shape)) if it not in axes]
         sums = zeros([self._shape[it] for it in kept], values)
-        is_grouped = kept == [1] if self._format == "csc" else kept == [0] and (entries.is_canonical or self._format == "csr")
+        is_grouped = (
+            kept == [1]
+            if self._format == "csc"
+            else kept == [0] and (entries.is_canonical or self._format == "csr")
+        )
         if values.size and is_grouped:
             return fold_sorted("add", sums, entries.coords[kept[0]], values)
         if values.size:
@@ -49,8 +53,9 @@ class Reductions(Container):
             result = xp.expand_dims(result, axes[0])
         if out is None:
             return result if axes is None else self._dense_result(result)
-        if out.shape != result.shape and (axes is not None or out.size != 1):
-            raise ValueError(f"out has shape {out.shape}, and the result {result.shape}")
+        shape = result.shape if self._is_array() else result.shape or (1, 1)
+        if out.shape != shape:
+            raise ValueError(f"out has shape {out.shape}, and the result {shape}")
         out[...] = result
         return out
 
@@ -69,7 +74,9 @@ class Reductions(Container):
         count = math.prod(self._shape if axes is None else [self._shape[it] for it in axes])
         exact = self.dtype if self.dtype.kind in "fc" else _dtypes.float64
         means = self._revalued(cast(self.data, exact) * (1.0 / count), False)._summed(axes, exact)
-        return self._delivered(means if dtype is None or out is not None else means.astype(dtype), axes, out)
+        return self._delivered(
+            means if dtype is None or out is not None else means.astype(dtype), axes, out
+        )
 
     def _counted(self, axis: Any, only_nonzero: bool) -> Any:
         if axis is not None and self._format in ("dia", "bsr"):
@@ -86,13 +93,10 @@ class Reductions(Container):
 
     def _diagonal(self, k: int, length: int) -> Array:
         entries = self._entries()
-        (rows, columns), diagonal = entries.coords, zeros(length, entries.data)
+        rows, columns = entries.coords
         values = xp.where(columns - rows == k, entries.data, entries.data.dtype.type(0))
-        lines, first = (columns, max(k, 0)) if self._format == "csc" else (rows, max(-k, 0))
-        if values.size == 0:
-            return diagonal
-        sums = self._by_line(entries, values, (0,) if lines is columns else (1,))
-        return sums[first : first + length].copy()
+        axis, first = (0, max(k, 0)) if self._format == "csc" else (1, max(-k, 0))
+        return self._by_line(entries, values, (axis,))[first : first + length].copy()
 
     def diagonal(self, k: int = 0) -> Array:
         if len(self._shape) != 2:

@@ -108,7 +108,7 @@ def _members(body: Any, scipys: type) -> dict[str, Any]:
             continue
         theirs, ours = (inspect.getattr_static(it, name, None) for it in (scipys, body))
         if inspect.isfunction(theirs):
-            members[name] = _routed(name, ours, theirs)
+            members[name] = _routed(name, ours if inspect.isfunction(ours) else None, theirs)
         elif isinstance(theirs, property) and name in ("T", "mT", "real", "imag"):
             members[name] = property(_routed(name, ours and ours.fget, theirs.fget))
     return members
