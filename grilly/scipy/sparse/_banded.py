@@ -84,7 +84,7 @@ def diags_array(
     format: str | None = None,
     dtype: Any = _UNSET,
 ) -> Any:
-    """An array with these diagonals, as DIA unless a format is named. A scalar fills its diagonal."""
+    """An array with these diagonals, as DIA unless a format is named. A scalar is repeated."""
     return _from_diagonals(True, diagonals, offsets, shape, dtype).asformat(format)
 
 
@@ -102,7 +102,7 @@ def diags(
 
 @constructor
 def spdiags(data: Any, diags: Any, m: Any = None, n: Any = None, format: str | None = None) -> Any:
-    """A matrix whose diagonals are the rows of `data`, with each value in the column that it has there."""
+    """A matrix whose diagonals are the rows of `data`. Each value keeps its column."""
     shape = (m, n) if n is not None else m if m is not None else (len(data[0]),) * 2
     return CLASSES["dia", False]((data, diags), shape=shape).asformat(format)
 

@@ -62,7 +62,7 @@ class Container:
         """Drops what was known of the index arrays."""
 
     def _check_indices(self) -> None:
-        """Raises ValueError unless SciPy's compiled code, which checks nothing, may be given them."""
+        """Raises ValueError for a bad index. SciPy's compiled code checks none."""
 
     @classmethod
     def _is_routed(cls, name: str) -> bool:
@@ -90,7 +90,7 @@ class Container:
         self._stamps = [_stamp(it) for it in self._index_arrays()]
 
     def _may_have_changed(self) -> bool:
-        """Whether the index arrays may have. A recording cannot look, and takes them as they were."""
+        """Whether the index arrays may have. A recording takes them as they were."""
         stamps = [_stamp(it) for it in self._index_arrays()]
         return (stamps != self._stamps or None in stamps) and not is_recording()
 

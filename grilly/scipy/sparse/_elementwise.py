@@ -1,4 +1,4 @@
-"""Functions of the stored values alone. None waits, once it is known that there are no duplicates."""
+"""Functions of the stored values alone. They wait only to look for duplicates."""
 
 from collections.abc import Callable
 from typing import Any

@@ -151,7 +151,7 @@ class Entries(NamedTuple):
         return result
 
     def find(self, wanted: Array) -> tuple[Array, Array]:
-        """For positions in C order: which of these canonical entries is there, and whether one is."""
+        """For positions in C order: which canonical entry is there, and whether one is."""
         if self.data.size == 0:
             return zeros(wanted.shape, wanted), zeros(wanted.shape, wanted, _dtypes.bool_)
         flat = self.flat()

@@ -1,4 +1,4 @@
-"""Random matrices. SciPy draws them on the host, so that a seed gives the matrix that it gives there."""
+"""Random matrices. SciPy draws them on the host, so that seeds give the same ones."""
 
 import functools
 from collections.abc import Callable
