@@ -9,8 +9,9 @@ import scipy.sparse
 
 import grilly
 import grilly.array as xp
+from grilly._ops.sparse.union import union
 from grilly.scipy import sparse
-from support import assert_same, counted, counting
+from support import assert_same, counted, counting, running_in
 
 pytestmark = pytest.mark.filterwarnings("ignore::scipy.sparse.SparseEfficiencyWarning")
 
@@ -115,7 +116,7 @@ BANDED = {
 
 @pytest.fixture
 def on_host():
-    with grilly.device("cpu"):
+    with running_in("cpu"):
         yield
 
 
@@ -191,9 +192,12 @@ def test_corrupted_indices_stay_in_bounds(fused):
     a.indptr[5:9] = xp.asarray([2**31 - 1, -7, 0, 10**6], "int32")
     a.indices[::3] = -(2**31)
     a.has_canonical_format = True
-    for use in (lambda: (b + a).get(), a.tolil, a.check_format):
-        with pytest.raises((ValueError, IndexError)):
+    for use in (lambda: b + a, a.toarray, a.get, a.check_format):
+        with pytest.raises(ValueError, match="indptr"):
             use()
+    for sides in ((a, b), (b, a)):
+        indices = union(*[it for side in sides for it in (side.indices, side.indptr)])[0]
+        assert xp.asnumpy(indices).size <= a.data.size + b.data.size
     assert_same(b.toarray(), expected)
 
 
@@ -224,7 +228,7 @@ def test_a_recording_follows_new_data(fused):
     for _ in range(3):
         product(x)
     matrix.data *= 2
-    assert (product(x)[0], runs.count) == (2, 1)
+    assert (product(x)[0], len(runs)) == (2, 1)
     matrix.data = matrix.data + 1
     assert product(x)[0] == 3
 
@@ -232,7 +236,7 @@ def test_a_recording_follows_new_data(fused):
 @pytest.mark.parametrize("format", ["csr", "coo", "dia", "bsr", "lil", "dok"])
 def test_copies_and_files(format, tmp_path):
     theirs = banded(scipy.sparse).asformat(format)
-    ours = getattr(sparse, f"{format}_matrix")(theirs)
+    ours = getattr(sparse, f"{format}_matrix")(theirs, copy=True)
     copies = [pickle.loads(pickle.dumps(ours)), copy.deepcopy(ours), ours.copy()]
     if format not in ("lil", "dok"):
         sparse.save_npz(tmp_path / "m.npz", ours)

@@ -19,7 +19,7 @@ DENSE = np.array([[4.0, 1, 0, 0], [1, 5, 2, 0], [0, 2, 6, 0], [0, 0, 0, 7]])
 
 def written(matrix):
     scipy.io.mmwrite(file := io.BytesIO(), matrix)
-    return scipy.io.mmread(io.BytesIO(file.getvalue())).toarray()
+    return scipy.io.mmread(io.BytesIO(file.getvalue()), spmatrix=False).toarray()
 
 
 def decay(matrix):
@@ -105,7 +105,7 @@ def test_assembling_by_element_leads_to_the_device():
         assert_same(assembled @ xp.ones(4), DENSE.sum(1))
 
 
-def test_what_no_device_can_do_is_left_to_scipy():
+def test_what_no_device_can_do_is_left_to_scipy(relaxed):
     assert type(sparse.csr_array(DENSE, dtype=np.longdouble)) is scipy.sparse.csr_array
     matrix = sparse.bsr_array(DENSE, blocksize=(2, 2))
     matrix.data[0] = 0

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from grilly import _native
 from grilly._compiler.shader import workgroups_for
 from grilly._native import Array
+from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.indexing.gather import gather
 from grilly._ops.pieces import Work, long_shader
 from grilly._ops.primitive import Outline, Result, primitive
@@ -95,7 +96,8 @@ def _on_device(
     launch(_PLACE_LEFT, before, **outputs)
     if total > left.size:
         launch(_PLACE_RIGHT, before, **outputs)
-    pointers = _native.convert(left_pointers + gather(before, (right_pointers,), 0), dtype)
+    inside = OPERATIONS["minimum"](OPERATIONS["maximum"](right_pointers, 0), right.size)
+    pointers = _native.convert(left_pointers + gather(before, (inside,), 0), dtype)
     return outputs["indices"], pointers, outputs["in_left"], outputs["in_right"]
 
 

@@ -283,6 +283,10 @@ class Watch:
         author = author_of(holder.get("__name__") if is_module else kind.__module__)
         if author is Author.CORE or (is_module and author is Author.LIBRARY):
             yield from ((it, name) for it in holder.values() if callable(it) and not is_module)
+            for key in getattr(kind, "__grilly_watched__", ()):
+                if key in holder:
+                    self._add(place := Place(holder, key, f"{name}.{key}"), holder[key], ())
+                    self._follow(self.variables[place.identity], Use.READ)
             return
         if is_module and author is Author.PYTHON:
             for key, item in list(holder.items()):

@@ -109,7 +109,8 @@ def as_dense(value: Any, device: Device | None, dtype: Any = None) -> Array:
 
 def as_indices(value: Any, device: Device | None) -> Array:
     """Whole numbers in a float's dtype pass, as in SciPy."""
-    indices = as_dense(value, device)
+    # Indices that NumPy can reach would have to be checked at every use.
+    indices = value if type(value) is Array else asarray(value, device=device, copy=True)
     if indices.dtype.kind in "iu":
         return indices
     if indices.dtype.kind == "c" or xp.any(indices % 1 != 0):

@@ -131,9 +131,8 @@ class Arithmetic(Container):
         factors = xp.broadcast_to(line.toarray(), shape)[entries.coords]
         data = entries.data * factors
         entries = entries._replace(data=data).keeping((factors != 0) & (data != 0))
-        return self._like(
-            self._kin("csc" if self._format == "csc" else "csr")._from_entries(entries)
-        )
+        is_by_columns = whole._format == "csc" and line._shape[-1] > 1
+        return self._like(self._kin("csc" if is_by_columns else "csr")._from_entries(entries))
 
     def _multiplied_by_dense(self, other: Array) -> Any:
         if len(self._shape) > 2 and other.shape != self._shape:

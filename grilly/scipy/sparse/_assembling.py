@@ -23,7 +23,7 @@ class Assembling:
         is_common = hasattr(scipy.sparse.csr_matrix, name) or name == "getrowview"
         return is_common and name not in _INHERITED
 
-    def _settle(self) -> None:
+    def _settle(self, checks: bool = True) -> None:
         """There are no index arrays to catch up with."""
 
     def _lowered(self) -> Any:

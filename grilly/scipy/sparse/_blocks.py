@@ -71,7 +71,7 @@ class Blocks(Container):
     def _getnnz(self, axis: Any = None) -> int:
         if axis is not None:
             raise NotImplementedError("BSR does not count its entries along an axis")
-        self._settle()
+        self._settle(checks=False)
         return int(self.data.size)
 
     def __repr__(self) -> str:

@@ -133,7 +133,7 @@ def _blocks(blocks: Any, format: str | None, dtype: Any, is_array: bool | None =
 
 @constructor
 def block_array(blocks: Any, *, format: str | None = None, dtype: Any = None) -> Any:
-    """An array from rows of blocks, with None for zeros. It is COO unless all are CSR or all CSC."""
+    """An array from rows of blocks, with None for zeros: COO, unless all are CSR or all CSC."""
     return _blocks(blocks, format, dtype, True)
 
 

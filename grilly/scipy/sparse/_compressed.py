@@ -211,7 +211,7 @@ class Compressed(Container):
         state.setdefault("_has_canonical_format", least > 0)
 
     def _flag(self, name: str) -> bool:
-        self._settle()
+        self._settle(checks=False)
         self._examine()
         return bool(vars(self).get(name))
 
@@ -221,7 +221,7 @@ class Compressed(Container):
 
     @has_sorted_indices.setter
     def has_sorted_indices(self, value: bool) -> None:
-        self._settle()
+        self._settle(checks=False)
         vars(self).pop("_has_canonical_format", None)
         self._has_sorted_indices = bool(value)
 
@@ -231,7 +231,7 @@ class Compressed(Container):
 
     @has_canonical_format.setter
     def has_canonical_format(self, value: bool) -> None:
-        self._settle()
+        self._settle(checks=False)
         self._has_canonical_format = bool(value)
         if value:
             self._has_sorted_indices = True

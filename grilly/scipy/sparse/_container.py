@@ -39,7 +39,8 @@ class Container:
     another format, an array or a matrix as this one is.
     """
 
-    __slots__ = ("__dict__", "__weakref__", "_stamps")
+    __slots__ = ("__dict__", "__weakref__", "_is_suspect", "_stamps")
+    __grilly_watched__ = ("data", "indices", "indptr", "coords", "offsets", "_shape")
     _takes_grilly_arrays = True
     _fields: ClassVar[tuple[str, ...]]
     _format: ClassVar[str]
@@ -83,6 +84,7 @@ class Container:
         made = cls.__new__(cls)
         vars(made).update(state, _shape=shape, maxprint=_MAXPRINT)
         made._note_indices()
+        made._is_suspect = False
         return made
 
     def _note_indices(self) -> None:
@@ -94,11 +96,15 @@ class Container:
         stamps = [_stamp(it) for it in self._index_arrays()]
         return (stamps != self._stamps or None in stamps) and not is_recording()
 
-    def _settle(self) -> None:
+    def _settle(self, checks: bool = True) -> None:
         """Catches up with whoever has written or replaced the index arrays."""
         if self._may_have_changed():
             self._reconsider()
             self._note_indices()
+            self._is_suspect = True
+        if checks and self._is_suspect and not is_recording():
+            self._check_indices()
+            self._is_suspect = False
 
     def _become(self, other: Any, maxprint: int | None = None) -> None:
         """Takes the arrays and shape of another container of this format."""
@@ -107,7 +113,7 @@ class Container:
         for name in _FLAGS:
             state.pop(name, None)
         state.update(vars(other), maxprint=maxprint)
-        self._stamps = other._stamps
+        self._stamps, self._is_suspect = other._stamps, other._is_suspect
 
     def _like(self, other: Any) -> Any:
         """A result in the format that SciPy gives when this is the left operand."""
@@ -205,12 +211,13 @@ class Container:
         return self._as_scipys(asnumpy)
 
     def __getstate__(self) -> dict[str, Any]:
-        self._settle()
+        self._settle(checks=False)
         return self._state(lambda x: x)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._note_indices()
+        self._is_suspect = True
 
     def __str__(self) -> str:
         return str(self._lowered())
@@ -350,12 +357,7 @@ class Container:
         if len(shape) != len(self._shape) or len(shape) > 2 or self._format == "bsr":
             raise LeftToSciPy("of blocks, or to another number of axes")
         entries = self._entries()
-        inside = all_of(
-            [
-                it < min(new, old)
-                for it, new, old in zip(entries.coords, shape, self._shape, strict=True)
-            ]
-        )
+        inside = all_of([it < extent for it, extent in zip(entries.coords, shape, strict=True)])
         kept = entries.keeping(inside)
         self._become(
             self._from_entries(kept.moved(kept.data, kept.coords, shape, kept.is_canonical))

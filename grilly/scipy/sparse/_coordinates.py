@@ -125,12 +125,12 @@ class Coordinates(Container):
 
     @property
     def has_canonical_format(self) -> bool:
-        self._settle()
+        self._settle(checks=False)
         return bool(vars(self)["has_canonical_format"])
 
     @has_canonical_format.setter
     def has_canonical_format(self, value: bool) -> None:
-        self._settle()
+        self._settle(checks=False)
         vars(self)["has_canonical_format"] = bool(value)
 
     def _replace_axis(self, axis: int, indices: Any) -> None:

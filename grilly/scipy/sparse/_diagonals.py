@@ -169,11 +169,11 @@ class Diagonals(Container):
     def _getnnz(self, axis: Any = None) -> int:
         if axis is not None:
             raise NotImplementedError("DIA does not count its entries along an axis")
-        self._settle()
+        self._settle(checks=False)
         return sum(end - first for first, end in map(self._bounds, self._offsets))
 
     def __repr__(self) -> str:
-        self._settle()
+        self._settle(checks=False)
         return repr(self._as_scipys(lambda x: _unread(x) if x is self.data else xp.asnumpy(x)))
 
     def transpose(self, axes: Any = None, copy: bool = False) -> Any:

@@ -87,7 +87,7 @@ def _routed(name: str, ours: Any, theirs: Any) -> Callable[..., Any]:
         reason: str | None = ""
         if ours is not None:
             try:
-                self._settle()
+                self._settle(checks=name != "resize")
                 return ours(self, *arguments, **options)
             except UnsupportedDTypeError:
                 reason = None
