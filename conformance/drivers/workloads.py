@@ -8,6 +8,7 @@ import grilly
 import grilly.array as xp
 from grilly._ops.linalg import cholesky, lu, qr, spectral
 from grilly.array import fused
+from grilly.scipy import ndimage
 from grilly.scipy.spatial import distance
 
 
@@ -148,6 +149,11 @@ def _optimizer() -> Any:
     return fused.sum_of_squares([gradient])
 
 
+def _filters(dtype: str) -> Any:
+    image = ndimage.uniform_filter(ndimage.gaussian_filter(_empty(1024, 1024, dtype=dtype), 3), 9)
+    return ndimage.median_filter(ndimage.correlate(image, [[1.0] * 5] * 5), 7)
+
+
 def _user_kernel() -> Any:
     mix = grilly.kernel("x * 3 + y", "x, y", numpy=lambda x, y: x * 3 + y)
     return mix(_empty(1 << 20), _empty(1 << 20))
@@ -181,6 +187,7 @@ WORKLOADS: dict[str, Callable[[], Any]] = {
     "indexing": _indexing,
     "correlation": lambda: xp.convolve(_empty(1 << 20), _empty(65)),
     "distances": lambda: distance.cdist(_empty(2048, 64), _empty(2048, 64)),
+    **_each("filters", _filters, "float32 float64"),
     "random": _random,
     "special functions": lambda: xp.special.erf(xp.special.gammaln(_empty(1 << 20))),
     "norms": _norms,

@@ -36,12 +36,12 @@ def _on_host(
     edges: Edges,
     dtype: DType,
 ) -> Any:
-    options = {"footprint": footprint, "structure": heights, "output": dtype}
     if operation == "minimum":
+        options = {"footprint": footprint, "structure": heights, "output": dtype}
         return by_scipy(scipy.ndimage.grey_erosion, data, edges, **options)
     # A dilation turns its window round, so it is given the mirror image.
-    for name in ("footprint", "structure"):
-        options[name] = None if options[name] is None else np.flip(options[name])
+    heights = None if heights is None else np.flip(heights)
+    options = {"footprint": np.flip(footprint), "structure": heights, "output": dtype}
 
     def dilation(whole: NDArray[Any], origin: Any, **others: Any) -> Any:
         turned = -np.asarray(origin) - 1 + np.array(footprint.shape) % 2

@@ -24,7 +24,6 @@ MOST_TAPS = 1 << 16
 _TAPS_IN_LAUNCH = 1 << 17
 # Windows of up to so many taps are sorted in registers, if those suffice.
 _CAPACITIES, _CAPACITIES_IN_SOFTWARE = (9, 16, 25, 27, 36, 49, 64, 81), (9, 25)
-_MOST_REGISTERS = 100
 # A level for each bit of the keys costs as much as searching this many more taps.
 _TAPS_FOR_LEVEL = 4
 
@@ -178,8 +177,9 @@ def _on_host(data: NDArray[Any], footprint: NDArray[Any] | None, edges: Edges, r
 def _on_device(x: Array, footprint: NDArray[Any] | None, edges: Edges, rank: int) -> Array:
     window, whole = edges.window, padded(x, edges)
     taps = math.prod(window) if footprint is None else int(np.count_nonzero(footprint))
+    most = x.device._traits.sum_registers * 4 // max(x.itemsize, 4)
     for capacity in _CAPACITIES_IN_SOFTWARE if x.device.kind == "software" else _CAPACITIES:
-        if taps <= capacity <= _MOST_REGISTERS * 4 // max(x.itemsize, 4):
+        if taps <= capacity <= most:
             return _by_network(whole, x.shape, _offsets(whole, window, footprint), rank, capacity)
     if is_run(window, footprint) and taps > _TAPS_FOR_LEVEL * 8 * x.itemsize:
         return _by_levels(whole, window.index(taps), taps, rank)

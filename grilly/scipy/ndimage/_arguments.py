@@ -35,7 +35,8 @@ def checked_axes(axes: Any, ndim: int) -> tuple[int, ...]:
     axes = on_host(axes)
     if not (np.isscalar(axes) or isinstance(axes, Iterable)):
         raise ValueError("axes must be an integer, iterable of integers, or None")
-    given = [operator.index(axis) for axis in (axes if np.iterable(axes) else [axes])]
+    listed: Any = axes if np.iterable(axes) else [axes]
+    given = [operator.index(axis) for axis in listed]
     for axis in given:
         if not -ndim <= axis < ndim:
             raise ValueError(f"specified axis: {axis} is out of range for {ndim} dimensions")

@@ -59,9 +59,8 @@ def _gaussian_weights(sigma: Any, order: Any, truncate: Any, radius: Any) -> tup
         radius = int(on_host(truncate) * float(sigma) + 0.5)
     if not isinstance(radius, numbers.Integral) or radius < 0:
         raise ValueError(f"Radius must be a nonnegative integer, not {radius!r}")
-    return _gaussian(
-        sigma[()] if isinstance(sigma, np.ndarray) else sigma, operator.index(order), int(radius)
-    )
+    width: Any = sigma[()] if isinstance(sigma, np.ndarray) else sigma
+    return _gaussian(width, operator.index(order), int(radius))
 
 
 @function

@@ -33,7 +33,7 @@ def test_a_steady_loop_moves_nothing(relaxed, array):
     with counting() as counts:
         for _ in range(3):
             grilly.evaluate(_steps(x, *tables))
-    assert [counts[name] for name in ("uploads", "downloads", "waits")] == [0, 0, 0]
+    assert [counts[name] for name in ("uploads", "downloads", "fallbacks")] == [0, 0, 0]
 
 
 def test_filters_are_recorded(relaxed):
