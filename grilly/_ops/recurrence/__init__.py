@@ -1,0 +1,1 @@
+"""Recursive filters and polyphase resampling. They need SciPy."""
