@@ -165,6 +165,8 @@ def _fill(fillvalue: Any, dtype: DType) -> Any:
         raise ValueError("`fillvalue` cannot be an empty array.")
     if value.size > 1:
         raise ValueError("`fillvalue` must be scalar or an array with one element.")
+    if dtype.kind != "c" and value.dtype.kind == "c":
+        raise ValueError(f"could not cast `fillvalue` directly to the output type {dtype}")
     return as_element(value.reshape(()), dtype)
 
 

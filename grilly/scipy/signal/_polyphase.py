@@ -137,7 +137,7 @@ def resample_poly(
         listed = ", ".join((*_BACKGROUNDS, *_MODES))
         raise ValueError(f"resample_poly: padtype must be one of {listed}, not {padtype!r}")
     axis = axis_of("resample_poly", axis, x.ndim)
-    if not isinstance(window, list | np.ndarray):
+    if not isinstance(window, list | np.ndarray | Array):
         dtype = x.dtype if x.dtype.kind in "fc" else _dtypes.default_float()
         taps = _low_pass(20 * max(up, down) + 1, max(up, down), window).astype(dtype)
     elif (taps := read(window)).ndim != 1 or taps.size == 0:

@@ -23,7 +23,14 @@ def _named_window(window: Any, length: int) -> NDArray[Any]:
     # SciPy 1.16 lacks this spelling of its default.
     name, *options = window if isinstance(window, tuple) else [window]
     name = name.removesuffix("_periodic")
+    if name == "boxcar":
+        return np.broadcast_to(1.0, length)
     return np.asarray(scipy.signal.get_window((name, *options) if options else name, length))
+
+
+def _is_flat(window: NDArray[Any]) -> bool:
+    """Such a window can be as long as the signal, so it is neither summed nor uploaded."""
+    return window.strides == (0,) and window.dtype.kind == "f"
 
 
 def window_of(name: str, window: Any, nperseg: Any, samples: int) -> NDArray[Any]:
@@ -64,7 +71,9 @@ class Segments(NamedTuple):
     def spectra(self, segments: Array) -> Array:
         is_complex = self.window.dtype.kind == "c"
         dtype = (_dtypes.complex_dtype if is_complex else _dtypes.real_dtype)(segments.dtype)
-        weighted = segments * table(self.window, segments, dtype)
+        weighted = segments * (
+            float(self.window[0]) if _is_flat(self.window) else table(self.window, segments, dtype)
+        )
         if self.is_onesided:
             return xp.fft.rfft(xp.real(weighted), self.points)
         return xp.fft.fft(weighted, self.points)
@@ -97,5 +106,9 @@ def segments_of(
         raise ValueError(f"Parameter scaling={scaling!r} not in ('density', 'spectrum') of {name}")
     if not fs > 0:
         raise ValueError(f"{name}: the sampling frequency fs must be positive, not {fs}")
-    gain = abs(window.sum()) if scaling == "spectrum" else math.sqrt(fs) * np.linalg.norm(window)
-    return Segments(window / gain, length - overlap, points, is_onesided)
+    weights, repeats = (window[:1], length) if _is_flat(window) else (window, 1)
+    if scaling == "spectrum":
+        weights = weights / (repeats * abs(weights.sum()))
+    else:
+        weights = weights / (math.sqrt(repeats * fs) * np.linalg.norm(weights))
+    return Segments(np.broadcast_to(weights, length), length - overlap, points, is_onesided)

@@ -90,7 +90,8 @@ def csd(
     weights = window_of("csd", window, nperseg, max(lengths))
     overlap = weights.size // 2 if noverlap is None else noverlap
     is_onesided = return_onesided and all(it.dtype.kind != "c" for it in signals)
-    segments = segments_of("csd", weights.conj(), overlap, nfft, is_onesided, scaling, float(fs))
+    weights = weights.conj() if weights.dtype.kind == "c" else weights
+    segments = segments_of("csd", weights, overlap, nfft, is_onesided, scaling, float(fs))
     first, *other = [_spectra(it, max(lengths), segments, detrend) for it in signals]
     density = _averaged("csd", xp.conj(first) * other[0] if other else _powers(first), average)
     segments.add_negative_frequencies(density)
