@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+import scipy.signal
 from grilly import _native
 from grilly._native import Array
 from grilly._ops.constants import constant
@@ -31,6 +32,12 @@ def read(value: Any) -> NDArray[Any]:
     if isinstance(value, np.ndarray | np.generic):
         return data
     return data.astype(_dtypes.defaulted(data.dtype), copy=False)
+
+
+def designed(name: str, *arguments: Any, **options: Any) -> Any:
+    """Calls that function of `scipy.signal` on the host, where `grilly.jit` need not watch it."""
+    with _recording.unrecorded():
+        return getattr(scipy.signal, name)(*arguments, **options)
 
 
 def operands(name: str, *given: Any) -> list[Array]:

@@ -6,10 +6,10 @@ import timeit
 from typing import Any
 
 import numpy as np
-import scipy.signal
 
 import grilly
 import grilly.array as xp
+import scipy.signal
 from grilly._native import Array
 from grilly._ops.checks import warn_if
 from grilly._ops.filters.correlation import correlation
@@ -20,7 +20,7 @@ from grilly.array._common._arguments import common_dtype
 from grilly.array._common._conversion import cast
 from grilly.scipy._function import function
 from grilly.scipy._on_host import call_scipys
-from grilly.scipy.signal._arguments import operands, read
+from grilly.scipy.signal._arguments import designed, operands, read
 from grilly.scipy.signal._direct import convolve_directly, margins_of
 from grilly.scipy.signal._fourier_convolution import by_spectra
 from grilly.scipy.signal._modes import check_mode, check_ranks, is_second_larger, kept_range
@@ -48,7 +48,7 @@ def _are_spectra_quicker(
 ) -> bool:
     """Never where SciPy would add terms, which keeps a NaN in its place and small results right."""
     stand_ins = [np.broadcast_to(0.0, shape) for shape in (first, second)]
-    if scipy.signal.choose_conv_method(*stand_ins, mode) == "direct":
+    if designed("choose_conv_method", *stand_ins, mode) == "direct":
         return False
     extents = list(zip(first, second, strict=True))
     is_swapped = mode != "same" and math.prod(second) > math.prod(first)
@@ -170,9 +170,7 @@ def _fill(fillvalue: Any, dtype: DType) -> Any:
     return as_element(value.reshape(()), dtype)
 
 
-def _in_two_axes(
-    name: str, in1: Any, in2: Any, mode: str, boundary: str, fillvalue: Any
-) -> Any:
+def _in_two_axes(name: str, in1: Any, in2: Any, mode: str, boundary: str, fillvalue: Any) -> Any:
     first, second = operands(name, in1, in2)
     if not first.ndim == second.ndim == 2:
         raise ValueError(

@@ -11,6 +11,8 @@ from grilly._runtime import _views
 from grilly._runtime._dtypes import DType
 from grilly.scipy.signal._modes import kept_range
 
+_MOST_TAPS_CAST = 128
+
 
 def convolve_rows(x: Array, taps: Array, axis: int) -> Array:
     """The full convolution of each line along an axis, for one dtype.
@@ -40,7 +42,9 @@ def margins_of(mode: str, x: Array, kernel: Array) -> tuple[tuple[int, int], ...
 
 def convolve_directly(x: Array, kernel: Array, mode: str, dtype: DType) -> Array:
     """In the mode "valid", `x` is the larger."""
-    if x.ndim == 1 and (mode != "same" or x.size >= kernel.size):
+    # The host would cast a short kernel, which would then be uploaded for every call.
+    is_cast_by_kernel = kernel.dtype != dtype and kernel.size <= min(x.size, _MOST_TAPS_CAST)
+    if x.ndim == 1 and (mode != "same" or x.size >= kernel.size) and not is_cast_by_kernel:
         return xp.convolve(x, kernel, mode)
     if mode == "full" and kernel.size > x.size:
         x, kernel = kernel, x

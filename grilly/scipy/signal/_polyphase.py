@@ -6,10 +6,10 @@ import operator
 from typing import Any
 
 import numpy as np
-import scipy.signal
 from numpy.typing import NDArray
 
 import grilly.array as xp
+import scipy.signal
 from grilly._compiler.shader import ceiling_divide
 from grilly._native import Array
 from grilly._ops.filters.edges import Edges, padded
@@ -21,6 +21,7 @@ from grilly.array._common._function import Operand
 from grilly.scipy._function import LeftToSciPy, function
 from grilly.scipy.signal._arguments import (
     along,
+    designed,
     in_three_axes,
     operands,
     read,
@@ -52,7 +53,11 @@ def _continued(x: Array, margin: int, mode: str, cval: Any) -> Array:
     if mode == "antisymmetric":
         period = xp.concat([x, -x[:, ::-1]], axis=1)
         return padded(period, Edges(margins, "wrap"))[:, : samples + 2 * margin]
-    first, last, reach = x[:, :1], x[:, -1:], min(1, samples - 1) if mode == "smooth" else samples - 1
+    first, last, reach = (
+        x[:, :1],
+        x[:, -1:],
+        min(1, samples - 1) if mode == "smooth" else samples - 1,
+    )
     steps = xp.arange(1, margin + 1, dtype=_dtypes.real_dtype(x.dtype), device=x.device)
     steps = steps[:, None] / max(reach, 1)
     before = first + steps[::-1] * (first - x[:, reach, None])
@@ -104,7 +109,7 @@ def upfirdn(
 
 @functools.lru_cache(maxsize=32)
 def _low_pass(taps: int, rate: int, window: Any) -> NDArray[Any]:
-    return np.asarray(scipy.signal.firwin(taps, 1 / rate, window=window))
+    return np.asarray(designed("firwin", taps, 1 / rate, window=window))
 
 
 def _rate(name: str, given: Any) -> int:
@@ -157,7 +162,7 @@ def resample_poly(
 
 @functools.lru_cache(maxsize=32)
 def _chebyshev(order: int, rate: int) -> NDArray[Any]:
-    return np.asarray(scipy.signal.cheby1(order, 0.05, 0.8 / rate, output="sos"))
+    return np.asarray(designed("cheby1", order, 0.05, 0.8 / rate, output="sos"))
 
 
 @function

@@ -58,7 +58,9 @@ def _run(
     if x.size == 0:
         return x.copy(), None if state is None else state.copy()
     if x.dtype.kind == "c" and not rows.imag.any():
-        y, final = _run(rows.real, _parts(x), axis, state if state is None else _parts(state), is_biquads)
+        y, final = _run(
+            rows.real, _parts(x), axis, state if state is None else _parts(state), is_biquads
+        )
         return _joined(y), final if final is None else _joined(final)
     initial = None if state is None else in_three_axes(state, axis).mT
     y, final = recur(in_three_axes(x, axis), initial, tuple(map(tuple, rows.tolist())), is_biquads)

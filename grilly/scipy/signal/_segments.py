@@ -6,14 +6,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.signal
 from numpy.typing import NDArray
 
 import grilly.array as xp
 from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly._runtime._warnings import warn
-from grilly.scipy.signal._arguments import read, table
+from grilly.scipy.signal._arguments import designed, read, table
 
 _USUAL_LENGTH = 256
 
@@ -25,7 +24,7 @@ def _named_window(window: Any, length: int) -> NDArray[Any]:
     name = name.removesuffix("_periodic")
     if name == "boxcar":
         return np.broadcast_to(1.0, length)
-    return np.asarray(scipy.signal.get_window((name, *options) if options else name, length))
+    return np.asarray(designed("get_window", (name, *options) if options else name, length))
 
 
 def _is_flat(window: NDArray[Any]) -> bool:
@@ -39,7 +38,9 @@ def window_of(name: str, window: Any, nperseg: Any, samples: int) -> NDArray[Any
         if weights.ndim != 1:
             raise ValueError(f"{name}: window must be 1-D, not of shape {weights.shape}")
         if weights.size > samples:
-            raise ValueError(f"{name}: window is longer than input signal, {weights.size} > {samples}")
+            raise ValueError(
+                f"{name}: window is longer than input signal, {weights.size} > {samples}"
+            )
         if nperseg is not None and nperseg != weights.size:
             raise ValueError(f"{name}: nperseg={nperseg} does not equal len(win)={weights.size}")
         return weights

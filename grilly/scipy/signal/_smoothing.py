@@ -7,7 +7,6 @@ import operator
 from typing import Any
 
 import numpy as np
-import scipy.signal
 from numpy.typing import NDArray
 
 import grilly.array as xp
@@ -20,7 +19,7 @@ from grilly.array._common._conversion import cast
 from grilly.array._common._function import Operand
 from grilly.scipy import ndimage
 from grilly.scipy._function import function
-from grilly.scipy.signal._arguments import along, read, table, with_extent
+from grilly.scipy.signal._arguments import along, designed, read, table, with_extent
 from grilly.scipy.signal._convolution import correlate
 
 
@@ -106,7 +105,7 @@ def wiener(im: Operand, mysize: Any = None, noise: Any = None) -> Array:
 
 @functools.lru_cache(maxsize=32)
 def _savgol_weights(width: int, degree: int, deriv: int, delta: float) -> NDArray[Any]:
-    return np.asarray(scipy.signal.savgol_coeffs(width, degree, deriv, delta))
+    return np.asarray(designed("savgol_coeffs", width, degree, deriv, delta))
 
 
 @functools.lru_cache(maxsize=32)

@@ -22,7 +22,9 @@ _MODES = ("psd", "complex", "magnitude", "angle", "phase")
 
 def _precision(*signals: Array) -> DType:
     dtypes = [x.dtype for x in signals]
-    return _dtypes.real_dtype(_dtypes.defaulted(_dtypes.promote([*dtypes, _dtypes.float32]), dtypes))
+    return _dtypes.real_dtype(
+        _dtypes.defaulted(_dtypes.promote([*dtypes, _dtypes.float32]), dtypes)
+    )
 
 
 def _in_precision(x: Array, real: DType) -> Array:
@@ -39,7 +41,9 @@ def _spectra(x: Array, samples: int, segments: Segments, detrend: Any) -> Array:
         x = xp.pad(x, [(0, 0)] * (x.ndim - 1) + [(0, samples - x.shape[-1])])
     parts = segments.of(x)
     if callable(detrend):
-        each = [xp.asarray(detrend(part.copy()), device=x.device) for part in xp.unstack(parts, axis=-2)]
+        each = [
+            xp.asarray(detrend(part.copy()), device=x.device) for part in xp.unstack(parts, axis=-2)
+        ]
         parts = _in_precision(xp.stack(each, axis=-2), _dtypes.real_dtype(x.dtype))
     elif detrend is not None and detrend is not False:
         parts = _smoothing.detrend(parts, -1, detrend)

@@ -4,7 +4,6 @@ import operator
 from typing import Any
 
 import numpy as np
-import scipy.signal
 
 import grilly.array as xp
 from grilly._native import Array
@@ -13,11 +12,11 @@ from grilly.array._common._arguments import axis_of
 from grilly.array._common._conversion import cast
 from grilly.array._common._function import Operand
 from grilly.scipy._function import function
-from grilly.scipy.signal._arguments import along, inexact, operands, table
+from grilly.scipy.signal._arguments import along, designed, inexact, operands, table
 
 
 @function
-def hilbert(x: Operand, N: int | None = None, axis: int = -1) -> Array:  # noqa: N803
+def hilbert(x: Operand, N: int | None = None, axis: int = -1) -> Array:
     """The analytic signal of real `x`, cut or padded to `N` samples. Does not wait."""
     if x.dtype.kind == "c":
         raise ValueError(f"hilbert: x must be real, not {x.dtype}")
@@ -37,7 +36,7 @@ def _spectral_window(window: Any, x: Array) -> Array:
     if callable(window):
         return operands("resample", x, window(xp.fft.fftfreq(points, device=x.device)))[1]
     if not hasattr(window, "shape"):
-        weights = np.fft.fftshift(scipy.signal.get_window(window, points))
+        weights = np.fft.fftshift(designed("get_window", window, points))
         return table(weights, x, _dtypes.default_float())
     if window.shape != (points,):
         raise ValueError(

@@ -5,13 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import scipy.signal
 
 import grilly.array as xp
 from grilly._native import Array
 from grilly.array._common._arguments import axis_of
 from grilly.scipy._function import LeftToSciPy, function
-from grilly.scipy.signal._arguments import along, operands, read, table, with_extent
+from grilly.scipy.signal._arguments import along, designed, operands, read, table, with_extent
 from grilly.scipy.signal._recursive import checked_sections, lfilter, sosfilt
 
 
@@ -23,13 +22,13 @@ def _beside(design: Any, *given: Any) -> Any:
 @function
 def lfilter_zi(b: Any, a: Any) -> Any:
     """The state of `lfilter` long after a unit step. SciPy works it out on the host."""
-    return _beside(scipy.signal.lfilter_zi(read(b), read(a)), b, a)
+    return _beside(designed("lfilter_zi", read(b), read(a)), b, a)
 
 
 @function
 def sosfilt_zi(sos: Any) -> Any:
     """The state of `sosfilt` long after a unit step. SciPy works it out on the host."""
-    return _beside(scipy.signal.sosfilt_zi(read(sos)), sos)
+    return _beside(designed("sosfilt_zi", read(sos)), sos)
 
 
 def _margin(name: str, samples: int, padtype: str | None, padlen: int | None, taps: int) -> int:
@@ -85,8 +84,10 @@ def filtfilt(
     b, a, (x,) = np.atleast_1d(read(b)), np.atleast_1d(read(a)), operands("filtfilt", x)
     axis = axis_of("filtfilt", axis, x.ndim)
     margin = _margin("filtfilt", x.shape[axis], padtype, padlen, max(len(a), len(b)))
-    steady = scipy.signal.lfilter_zi(b, a).reshape(with_extent((1,) * x.ndim, axis, -1))
-    return _both_ways(lambda *rest: lfilter(b, a, *rest), table(steady, x), x, axis, padtype, margin)
+    steady = designed("lfilter_zi", b, a).reshape(with_extent((1,) * x.ndim, axis, -1))
+    return _both_ways(
+        lambda *rest: lfilter(b, a, *rest), table(steady, x), x, axis, padtype, margin
+    )
 
 
 @function
@@ -101,7 +102,7 @@ def sosfiltfilt(
     first_order = int(min(np.count_nonzero(sections[:, last] == 0) for last in (2, 5)))
     taps = 2 * len(sections) + 1 - first_order
     margin = _margin("sosfiltfilt", x.shape[axis], padtype, padlen, taps)
-    steady = scipy.signal.sosfilt_zi(sections).reshape(-1, *with_extent((1,) * x.ndim, axis, 2))
+    steady = designed("sosfilt_zi", sections).reshape(-1, *with_extent((1,) * x.ndim, axis, 2))
     return _both_ways(
         lambda *rest: sosfilt(sections, *rest), table(steady, x), x, axis, padtype, margin
     )

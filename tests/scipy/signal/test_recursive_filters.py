@@ -2,14 +2,14 @@
 
 import numpy as np
 import pytest
-import scipy.signal
-from scipy.signal import butter, cheby1, ellip
 from signal_support import check_signal
 
 import grilly
 import grilly.array as xp
+import scipy.signal
 from grilly.scipy import signal
 from grilly_nn import func
+from scipy.signal import butter, cheby1, ellip
 from support import assert_same, counted, counting, on_device, running_in, sample
 
 SECOND_ORDER = butter(2, 0.2)
@@ -95,7 +95,9 @@ def test_more_sections_than_one_pass_takes(place):
     check_signal(lambda s, x, zi: s.sosfilt(sections, x, zi=zi), noise(700), zi, error=1e-12)
 
 
-@pytest.mark.parametrize(("numerator", "denominator"), [(3, 1), (60, 1), (60, 3), (2, 34), (9, 300)])
+@pytest.mark.parametrize(
+    ("numerator", "denominator"), [(3, 1), (60, 1), (60, 3), (2, 34), (9, 300)]
+)
 @pytest.mark.parametrize("samples", [20, 400])
 def test_long_polynomials(place, numerator, denominator, samples):
     b, a = noise(numerator), np.r_[2, noise(denominator - 1) / denominator]
@@ -159,10 +161,10 @@ def test_jit(fused):
 
 def test_jit_does_not_replay_a_design_that_may_change(fused):
     step, x = grilly.jit(lambda sos, x: signal.sosfilt(sos, x)), noise(500)
+    designs = [butter(4, corner, output="sos") for corner in (0.1, 0.2, 0.3)]
     with pytest.warns(RuntimeWarning, match="filter's design"):
-        step(xp.asarray(SECTIONS), xp.asarray(x))
-    other = butter(4, 0.3, output="sos")
-    assert_same(step(xp.asarray(other), xp.asarray(x)), scipy.signal.sosfilt(other, x), atol=1e-12)
+        found = [step(xp.asarray(sos), xp.asarray(x)) for sos in designs]
+    assert_same(found, [scipy.signal.sosfilt(sos, x) for sos in designs], atol=1e-12)
 
 
 def test_a_gradient_is_refused(fused):

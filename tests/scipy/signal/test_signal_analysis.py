@@ -8,7 +8,17 @@ import grilly.array as xp
 from grilly.scipy import signal
 from support import running_in, sample
 
-MODES = "constant symmetric edge reflect wrap smooth line antisymmetric antireflect".split()
+MODES = [
+    "constant",
+    "symmetric",
+    "edge",
+    "reflect",
+    "wrap",
+    "smooth",
+    "line",
+    "antisymmetric",
+    "antireflect",
+]
 
 
 @pytest.fixture
@@ -57,7 +67,7 @@ def test_continued_signals(on_host, mode, taps):
         lambda s, x: s.periodogram(x, scaling="spectrum", detrend=False),
         lambda s, x: s.welch(x + 1j * x[::-1], nperseg=16, average="median"),
         lambda s, x: s.welch(x, nperseg=16, detrend=lambda part: part - part.mean()),
-        lambda s, x: s.csd(x, x[0, :30], 2.0, "hamming", 16, 3, 21, "linear"),
+        lambda s, x: s.csd(x, x[::-1, :30], 2.0, "hamming", 16, 3, 21, "linear"),
         lambda s, x: s.coherence(x, x[::-1], nperseg=8, axis=0),
         lambda s, x: s.spectrogram(x, 5.0, nperseg=16, axis=0),
         lambda s, x: s.spectrogram(x, window=np.hanning(9), mode="complex"),

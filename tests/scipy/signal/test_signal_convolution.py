@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-import scipy.signal
 from signal_support import check_signal
 
 import grilly
 import grilly.array as xp
+import scipy.signal
 from grilly.scipy import signal
 from grilly_nn import func
 from support import assert_same, counting, on_device, running_in, sample
@@ -22,7 +22,9 @@ def pair(first, second, dtype="float64"):
 @pytest.mark.parametrize("shapes", [((9,), (4,)), ((4,), (9,)), ((6, 5), (2, 3)), ((2, 3), (6, 5))])
 def test_integers_wrap_as_scipys(fused, shapes, mode):
     for name in ("convolve", "correlate"):
-        check_signal(lambda s, a, b, name=name: getattr(s, name)(a, b, mode), *pair(*shapes, "int64"))
+        check_signal(
+            lambda s, a, b, name=name: getattr(s, name)(a, b, mode), *pair(*shapes, "int64")
+        )
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -87,7 +89,9 @@ def test_a_loop_moves_no_data(relaxed):
 def test_gradient():
     image, kernel = pair((5, 6), (2, 3))
     with running_in("cpu"):
-        found = func.grad(lambda k: signal.convolve2d(xp.asarray(image), k).sum())(xp.asarray(kernel))
+        found = func.grad(lambda k: signal.convolve2d(xp.asarray(image), k).sum())(
+            xp.asarray(kernel)
+        )
     assert_same(found, np.full(kernel.shape, image.sum()), atol=1e-13)
 
 
@@ -105,5 +109,5 @@ def test_gradient():
 )
 def test_bad_arguments(relaxed, call):
     for module in (scipy.signal, signal):
-        with pytest.raises(ValueError):  # noqa: PT011
+        with pytest.raises(ValueError):
             call(module)
