@@ -8,7 +8,7 @@ import grilly
 import grilly.array as xp
 from grilly._ops.linalg import cholesky, lu, qr, spectral
 from grilly.array import fused
-from grilly.scipy import ndimage
+from grilly.scipy import ndimage, signal
 from grilly.scipy.spatial import distance
 
 
@@ -154,6 +154,11 @@ def _filters(dtype: str) -> Any:
     return ndimage.median_filter(ndimage.correlate(image, [[1.0] * 5] * 5), 7)
 
 
+def _recursive_filter(dtype: str) -> Any:
+    sections = xp.asarray([[1, 2, 1, 1, -1, 0.5]] * 4, dtype)
+    return signal.sosfilt(sections, _empty(1 << 20, dtype=dtype))
+
+
 def _user_kernel() -> Any:
     mix = grilly.kernel("x * 3 + y", "x, y", numpy=lambda x, y: x * 3 + y)
     return mix(_empty(1 << 20), _empty(1 << 20))
@@ -188,6 +193,7 @@ WORKLOADS: dict[str, Callable[[], Any]] = {
     "correlation": lambda: xp.convolve(_empty(1 << 20), _empty(65)),
     "distances": lambda: distance.cdist(_empty(2048, 64), _empty(2048, 64)),
     **_each("filters", _filters, "float32 float64"),
+    **_each("recursive filter", _recursive_filter, "float32 float64"),
     "random": _random,
     "special functions": lambda: xp.special.erf(xp.special.gammaln(_empty(1 << 20))),
     "norms": _norms,

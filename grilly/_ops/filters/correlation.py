@@ -22,7 +22,11 @@ def weighted_sums(
     x: Array, weights: Array, multiply: Callable[[Array, Array], Array] = operator.mul
 ) -> Array:
     """Of `multiply(element, weight)` for each place in `x`. On a device they are pending."""
-    if weights.size <= _MOST_SHIFTS:
+    # The host would hold all the products at once.
+    is_too_many = (
+        x.device.kind == "host" and math.prod(places(x.shape, weights.shape)) > _MOST_SHIFTS
+    )
+    if weights.size <= _MOST_SHIFTS or is_too_many:
         terms = (multiply(part, weights[tap]) for tap, part in shifts(x, weights.shape))
         return functools.reduce(operator.add, terms)
     products = multiply(windows(x, weights.shape), weights)

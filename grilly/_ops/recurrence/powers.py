@@ -18,7 +18,7 @@ _NEGLIGIBLE, _HUGE = decimal.Decimal("1e-400"), decimal.Decimal("1e100")
 # The scan has twice the data's digits, and loses twice those of the growth.
 _MOST_GROWTH = {4: 2.0**22, 8: 2.0**48}
 
-_as_decimals = np.frompyfunc(decimal.Decimal, 1, 1)
+_as_decimals: Any = np.frompyfunc(decimal.Decimal, 1, 1)
 
 
 class Powers(NamedTuple):

@@ -17,8 +17,9 @@ from grilly.array._common._arguments import axis_of
 from grilly.array._common._checked import checked
 from grilly.array._common._conversion import cast
 from grilly.array._common._function import Operand
-from grilly.scipy import ndimage
 from grilly.scipy._function import function
+from grilly.scipy.ndimage._correlation import convolve1d
+from grilly.scipy.ndimage._ranks import rank_filter
 from grilly.scipy.signal._arguments import along, designed, read, table, with_extent
 from grilly.scipy.signal._convolution import correlate
 
@@ -70,7 +71,7 @@ def _medians(name: str, x: Array, size: Any, warns: bool) -> Array:
         raise ValueError(f"{name}: each element of kernel_size should be odd, unlike {extents}")
     if warns and any(map(operator.gt, extents, x.shape)):
         warn("kernel_size exceeds volume extent, so the volume is padded with zeros", UserWarning)
-    medians: Array = ndimage.rank_filter(x, math.prod(extents) // 2, extents, mode="constant")
+    medians: Array = rank_filter(x, math.prod(extents) // 2, extents, mode="constant")
     return medians
 
 
@@ -134,20 +135,20 @@ def savgol_filter(
             "savgol_filter: mode must be 'mirror', 'constant', 'nearest', 'wrap' or 'interp', not"
             f" {mode!r}"
         )
-    x = x if x.dtype.char in "fd" else xp.real(x).astype(_dtypes.default_float())
+    x = x if x.dtype.char in "fd" else x.astype(_dtypes.default_float())
     width, axis = operator.index(window_length), axis_of("savgol_filter", axis, x.ndim)
     design = width, operator.index(polyorder), operator.index(deriv), float(delta)
     weights = _savgol_weights(*design)
     y: Array
     if mode != "interp":
-        y = ndimage.convolve1d(x, weights, axis, mode=mode, cval=cval)
+        y = convolve1d(x, weights, axis, mode=mode, cval=cval)
         return y
     if width > x.shape[axis]:
         raise ValueError(
             f"savgol_filter: if mode is 'interp', window_length must be less than or equal to the"
             f" size of x, unlike {width} and {x.shape[axis]}"
         )
-    y = ndimage.convolve1d(x, weights, axis, mode="constant")
+    y = convolve1d(x, weights, axis, mode="constant")
     fit, values = (table(matrix, x, x.dtype) for matrix in _polynomial_fit(*design))
     rows, results, half = xp.moveaxis(x, axis, -1), xp.moveaxis(y, axis, -1), width // 2
     if half:

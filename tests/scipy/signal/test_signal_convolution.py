@@ -1,5 +1,7 @@
 """Convolution and correlation, by sums and by spectra."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from signal_support import check_signal
@@ -84,6 +86,17 @@ def test_a_loop_moves_no_data(relaxed):
             grilly.evaluate(signal.convolve2d(image, kernel), signal.convolve(line, taps))
             grilly.evaluate(signal.correlate(line, [1, 2]), signal.convolve2d(image, np.eye(2)))
         assert turn == 0 or (counts["uploads"], counts["downloads"], counts["waits"]) == (0, 0, 0)
+
+
+def test_the_host_does_not_hold_every_product():
+    image, kernel = pair((200, 200), (15, 15))
+    tracemalloc.start()
+    with running_in("cpu"):
+        found = signal.convolve2d(image, kernel)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10 * image.nbytes
+    assert_same(found, scipy.signal.convolve2d(image, kernel), atol=1e-12)
 
 
 def test_gradient():
