@@ -1,5 +1,0 @@
-"""Rows."""
-
-from benchmarks.workload import Workload
-
-WORKLOADS: list[Workload] = []
