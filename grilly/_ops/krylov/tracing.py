@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from grilly._compiler.glsl_types import literal
-from grilly._runtime._dtypes import DType, real_dtype
+from grilly._runtime._dtypes import DType
 
 BOOL, REAL, GENERAL = "bool", "T_REAL", "T"
 
@@ -90,7 +90,7 @@ class Term(NDArrayOperatorsMixin):
 
 class Trace:
     def __init__(self, dtype: DType) -> None:
-        self._real = real_dtype(dtype)
+        self._dtype = dtype
         self._lines: dict[When, list[str]] = {when: [] for when in When}
         self.sums = 0
 
@@ -108,7 +108,7 @@ class Trace:
     def term(self, value: Any) -> Term:
         if isinstance(value, Term):
             return value
-        return Term(self, literal(value, self._real), REAL, When.BEFORE_SUMS)
+        return Term(self, f"real_part({literal(value, self._dtype)})", REAL, When.BEFORE_SUMS)
 
     def apply(self, name: str, operands: Sequence[Any]) -> Term:
         terms = [self.term(operand) for operand in operands]

@@ -1,8 +1,9 @@
-"""Thick-restart Lanczos (Wu and Simon, 2000), with full reorthogonalisation.
+"""Lanczos's process with thick restarts (Wu and Simon, 2000), with full reorthogonalisation.
 
 The device makes a whole cycle without a wait. The host then solves the projected problem.
 """
 
+import itertools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -34,21 +35,15 @@ class Pencil(NamedTuple):
     is_inverted: bool = False
 
 
-class Pairs(NamedTuple):
-    """The most wanted come first."""
+class Ritz(NamedTuple):
+    """Pairs in the basis, the most wanted first. A residual is a coupling times the next vector."""
 
     values: NDArray[Any]
-    rows: Array
-    has_converged: NDArray[Any]
-    cycles: int
-
-    def failure(self, values: Any, vectors: Any) -> Exception:
-        found = f"{self.has_converged.sum()}/{len(self.values)} eigenvectors converged"
-        message = f"No convergence ({self.cycles} iterations, {found})"
-        return ArpackNoConvergence(message, values, vectors)  # type: ignore[no-any-return]
+    vectors: NDArray[Any]
+    couplings: NDArray[Any]
 
 
-def _error(code: int, message: str) -> Exception:
+def arpack_error(code: int, message: str) -> Exception:
     return ArpackError(code, {code: message})  # type: ignore[no-any-return]
 
 
@@ -60,7 +55,7 @@ def _ranked(values: NDArray[Any], which: str) -> NDArray[Any]:
     return np.argsort(-keys if which[0] == "L" else keys, kind="stable")
 
 
-class _Process:
+class Process:
     """`matrix` is the operator in the basis. Its further row couples the next vector."""
 
     def __init__(self, pencil: Pencil, start: Array, size: int, rng: Any) -> None:
@@ -68,14 +63,14 @@ class _Process:
         self.basis = Basis(size + 1, start, pencil.weigh)
         self.matrix = np.zeros((size + 1, size))
         if not 0 < (largest := float(abs(start).max())) < math.inf:
-            raise _error(-9, "Starting vector is zero, or not finite.")
+            raise arpack_error(-9, "Starting vector is zero, or not finite.")
         start = start / largest
         image = pencil.apply(start)
         exponent = math.frexp(float(abs(image).max()))[1]
         self.gain = 2.0**-exponent if abs(exponent) > _MOST_EXPONENT else 1.0
         self.basis.put(0, image * self.gain if pencil.is_inverted else start)
         if not (self._norm(0) or self._put_fresh(0)):
-            raise _error(-9999, "Could not build a Lanczos factorization.")
+            raise arpack_error(-9999, "Could not build a Lanczos factorization.")
 
     def _apply(self, x: Array) -> Array:
         return self._pencil.apply(x) if self.gain == 1 else self._pencil.apply(x) * self.gain
@@ -83,7 +78,7 @@ class _Process:
     def _coordinates(self, first: int, end: int) -> NDArray[Any]:
         found = self.basis.coordinates(first, end).real
         if not np.isfinite(np.diagonal(found, first)).all():
-            raise _error(-9999, "The operator gave NaN or infinity. It may be singular.")
+            raise arpack_error(-9999, "The operator gave NaN or infinity. It may be singular.")
         return found
 
     def _norm(self, at: int) -> float:
@@ -116,7 +111,7 @@ class _Process:
                     break
         return size
 
-    def ritz_pairs(self, size: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    def ritz_pairs(self, size: int, which: str) -> Ritz:
         """Vectors that nothing is coupled to stay exactly as they are."""
         matrix = self.matrix[:size, :size]
         values, vectors, below = matrix.diagonal().copy(), np.eye(size), np.tril(matrix, -1)
@@ -125,63 +120,23 @@ class _Process:
             values[active], vectors[block] = scipy.linalg.eigh(
                 matrix[block].T, lower=False, driver=driver, check_finite=False
             )
-        return values, vectors
-
-    def restart(self, values: NDArray[Any], vectors: NDArray[Any], couplings: NDArray[Any]) -> None:
-        size, kept = vectors.shape
-        self.basis.rows[:kept] = self.basis.combined(vectors.T)
-        self.basis.rows[kept] = self.basis.rows[size]
-        self.matrix[:] = 0
-        self.matrix[range(kept), range(kept)] = values
-        self.matrix[kept, :kept] = couplings
-
-
-def _kept(count: int, converged: int, size: int) -> int:
-    spare = size - count
-    return count + min(max(converged, spare // 3), spare // 2)
-
-
-def eigenpairs(
-    pencil: Pencil, start: Array, count: int, size: int, which: str, tol: float, limit: int, rng: Any
-) -> Pairs:
-    """`count` pairs, from a basis of `size` that restarts up to `limit` times."""
-    process, eps = _Process(pencil, start, size, rng), float(np.finfo(start.dtype).eps)
-    tol, kept, best = tol if tol > 0 else eps / 2, 0, math.inf
-    for cycle in range(limit + 1):
-        if (reached := process.extend(kept)) < count:
-            raise _error(-9999, f"The operator has only {reached} independent eigenvectors.")
-        values, vectors = process.ritz_pairs(reached)
         order = _ranked(values, which)
-        values, vectors = values[order], vectors[:, order]
-        couplings = process.matrix[reached, reached - 1] * vectors[-1]
+        couplings = self.matrix[size, size - 1] * vectors[-1, order]
+        return Ritz(values[order], vectors[:, order], couplings)
 
-        # ARPACK's test. Near zero it asks for more than rounding may allow, so estimates that are
-        # below the rounding error pass once they stop falling.
-        errors, norm = abs(couplings), abs(values).max()
-        bounds = tol * np.maximum(abs(values), eps ** (2 / 3) * min(norm, process.gain))
-        has_converged = (errors <= bounds)[:count]
-        worst = errors[:count][~has_converged].max(initial=0)
-        if best <= worst <= eps * abs(values[errors > bounds]).max(initial=0):
-            has_converged[:] = True
-        best = worst
-        if has_converged.all() or cycle == limit or reached == count:
-            break
-        couplings[errors <= bounds * (eps / 2 / tol)] = 0
-        kept = _kept(count, has_converged.sum(), reached)
-        process.restart(values[:kept], vectors[:, :kept], couplings[:kept])
+    def restart(self, ritz: Ritz, kept: int, afresh: bool = False) -> bool:
+        """`afresh` locks the kept pairs and goes on from a random vector, if there is room."""
+        rows = self.basis.rows
+        rows[:kept] = self.basis.combined(ritz.vectors[:, :kept].T)
+        self.matrix[:] = 0
+        self.matrix[range(kept), range(kept)] = ritz.values[:kept]
+        if afresh:
+            return self._put_fresh(kept)
+        rows[kept] = rows[len(ritz.values)]
+        self.matrix[kept, :kept] = ritz.couplings[:kept]
+        return True
 
-    values, weights = values[:count], vectors[:, :count].T
-    if pencil.is_inverted and process.matrix[reached, reached - 1]:
-        # One more product, which the next vector has ready, clears out what the matrix cannot see.
-        is_safe = abs(couplings[:count]) < math.sqrt(eps) * abs(values)
-        step = np.divide(couplings[:count], values, out=np.zeros(count), where=is_safe)
-        weights = np.column_stack([weights, step])
-    return Pairs(values / process.gain, process.basis.combined(weights), has_converged, cycle + 1)
-
-
-def basis_size(count: int, extent: int, ncv: Any) -> int:
-    return min(max(2 * count + 1, 20) if ncv is None else int(ncv), extent)
-
-
-def columns_of(rows: Array, chosen: NDArray[Any]) -> Array:
-    return xp.ascontiguousarray(rows[xp.asarray(chosen, device=rows.device)].T)
+    def purify(self, count: int) -> None:
+        """One more product clears the first rows of what a singular inner product cannot see."""
+        for at in range(count):
+            self.basis.put(at, self._apply(self.basis.rows[at]))

@@ -8,7 +8,8 @@ import numpy as np
 import grilly.array as xp
 from grilly._runtime._warnings import warn
 from grilly.scipy._function import function
-from grilly.scipy.sparse.linalg._lanczos import Pairs, Pencil, basis_size, eigenpairs
+from grilly.scipy.sparse.linalg._eigenpairs import Pairs, basis_size, eigenpairs
+from grilly.scipy.sparse.linalg._lanczos import Pencil
 from grilly.scipy.sparse.linalg._maps import (
     Map,
     belongs_to_scipy,
