@@ -66,7 +66,9 @@ def _on_host(
         is_enough = turn > 0 and whole > 2 * removed
         is_last = is_enough or turn == PASSES - 1
         norm = np.sqrt(whole - removed) if is_enough else (whole + removed) * 0
-        basis[count] = (vector - coefficients @ rows) * (1 / norm if is_enough else int(not is_last))
+        basis[count] = (vector - coefficients @ rows) * (
+            1 / norm if is_enough else int(not is_last)
+        )
         if turn == 0:
             column[:count] = 0
         column[skipped:count] += coefficients

@@ -61,7 +61,9 @@ def test_every_end_and_mode_has_scipys_order(on_host, which, sigma, mode):
     options = {"which": which, "sigma": sigma, "mode": mode, "ncv": 24}
     for weights in (None, M):
         expected = theirs.eigsh(A, 3, weights, return_eigenvectors=False, **options)
-        assert_same(ours.eigsh(A, 3, weights, return_eigenvectors=False, **options), expected, rtol=1e-9)
+        assert_same(
+            ours.eigsh(A, 3, weights, return_eigenvectors=False, **options), expected, rtol=1e-9
+        )
         values, vectors = map(xp.asnumpy, ours.eigsh(A, 3, weights, **options))
         np.testing.assert_allclose(values, np.sort(expected), rtol=1e-9)
         weighted = vectors if weights is None else M @ vectors

@@ -78,7 +78,9 @@ def test_every_limit_gives_scipys_outcome(on_host, name):
     loose = {"atol": 0.01, "btol": 0.01} if name in LEAST_SQUARES else {"rtol": 0.01}
     extra = {"gmres": {"restart": 3}, "lsqr": {"calc_var": True}}.get(name, {})
     for limit in range(1, 14):
-        compare(name, A, b, **loose, **extra, **{"iter_lim" if name == "lsqr" else "maxiter": limit})
+        compare(
+            name, A, b, **loose, **extra, **{"iter_lim" if name == "lsqr" else "maxiter": limit}
+        )
 
 
 def calls_of(library, name, A, b):
@@ -104,7 +106,9 @@ def calls_of(library, name, A, b):
 @pytest.mark.parametrize("name", SQUARE + LEAST_SQUARES)
 def test_the_programs_functions_are_called_as_scipy_calls_them(on_host, name):
     for A, b in (system(name, 60), (scipy.sparse.eye_array(4).tocsr(), np.ones(4))):
-        (calls, seen), (expected_calls, expected) = (calls_of(it, name, A, b) for it in (ours, theirs))
+        (calls, seen), (expected_calls, expected) = (
+            calls_of(it, name, A, b) for it in (ours, theirs)
+        )
         assert calls == expected_calls
         np.testing.assert_allclose(seen, expected, atol=1e-9)
 
@@ -144,7 +148,9 @@ def test_a_small_system_launches_nothing():
     with running_in("relaxed"):
         seen = []
         M = ours.LinearOperator(A.shape, lambda x: seen.append(type(x)) or x, dtype=float)
-        x, _ = ours.cg(sparse.csr_array(A), xp.asarray(b), M=M, callback=lambda x: seen.append(type(x)))
+        x, _ = ours.cg(
+            sparse.csr_array(A), xp.asarray(b), M=M, callback=lambda x: seen.append(type(x))
+        )
         assert_same(x, theirs.cg(A, b)[0])
         assert set(seen) == {xp.ndarray}
         assert grilly.stats()["dispatches"] == grilly.stats()["fallbacks"] == 0

@@ -10,6 +10,7 @@ from grilly.scipy.sparse.linalg._lsqr import lsqr
 from grilly.scipy.sparse.linalg._minres import minres
 from grilly.scipy.sparse.linalg._norm import norm
 from grilly.scipy.sparse.linalg._operator import LinearOperator, aslinearoperator
+from grilly.scipy.sparse.linalg._superlu import SuperLU
 from grilly.scipy.sparse.linalg._svds import svds
 
 __getattr__ = _fallback.twins.module_getattr("sparse.linalg")

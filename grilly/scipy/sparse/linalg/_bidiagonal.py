@@ -41,7 +41,7 @@ def right_vector(s: Scalars, v: Any, image: Any) -> None:
 
 
 def stop_if_solved(s: Scalars, residual: Any, gradient: Any, reach: Any, condition: Any) -> None:
-    """`gradient` is relative, and `reach` is the norm of A times that of x. The codes are SciPy's."""
+    """`gradient` is relative, and `reach` is the norm of A times that of x. It sets `istop`."""
     s.count += 1
     s.stop_if(residual <= s.btol * s.b_norm + s.atol * reach, 1)
     s.stop_if(gradient <= s.atol, 2)
@@ -80,7 +80,9 @@ class Problem:
         self.alpha = vector_norm(v)
         self.v = v * (1 / self.alpha if self.alpha > 0 else 1)
 
-    def start(self, layout: Layout, damp: Any, atol: Any, btol: Any, conlim: Any, **own: Any) -> Run:
+    def start(
+        self, layout: Layout, damp: Any, atol: Any, btol: Any, conlim: Any, **own: Any
+    ) -> Run:
         given = {"damp": float(damp), "atol": float(atol), "btol": float(btol)}
         given["inverse_conlim"] = 1 / float(conlim) if conlim > 0 else 0
         given |= {"alpha": self.alpha, "back": self.alpha, "b_norm": self.b_norm}

@@ -70,7 +70,14 @@ class _Search:
 
 
 def eigenpairs(
-    pencil: Pencil, start: Array, count: int, size: int, which: str, tol: float, limit: int, rng: Any
+    pencil: Pencil,
+    start: Array,
+    count: int,
+    size: int,
+    which: str,
+    tol: float,
+    limit: int,
+    rng: Any,
 ) -> Pairs:
     """`count` pairs, from a basis of `size` that restarts up to `limit` times for each search.
 

@@ -14,8 +14,8 @@ from grilly._runtime._warnings import warn
 from grilly.scipy import linalg
 from grilly.scipy._function import function
 from grilly.scipy.sparse._classes import issparse
-from grilly.scipy.sparse.linalg._inverses import shifted_inverse
 from grilly.scipy.sparse.linalg._eigenpairs import basis_size, columns_of, eigenpairs
+from grilly.scipy.sparse.linalg._inverses import shifted_inverse
 from grilly.scipy.sparse.linalg._lanczos import Pencil, Product
 from grilly.scipy.sparse.linalg._maps import (
     Map,

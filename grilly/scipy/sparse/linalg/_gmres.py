@@ -48,7 +48,9 @@ class _Projected:
         weights = self._right[:-1]
         for at, column in reversed(list(enumerate(self._columns))):
             weights[at] = weight = weights[at] / column[at] if column[at] else 0
-            weights[:at] = [rest - weight * it for rest, it in zip(weights, column[:at], strict=False)]
+            weights[:at] = [
+                rest - weight * it for rest, it in zip(weights, column[:at], strict=False)
+            ]
         return np.array(weights)
 
 
@@ -113,7 +115,9 @@ def _gmres(
             return x, 0
         if is_spent or (counts_steps and steps == limit):
             break
-        strictness = max(system.eps, strictness / 4) if estimate <= aim else min(1, 1.5 * strictness)
+        strictness = (
+            max(system.eps, strictness / 4) if estimate <= aim else min(1, 1.5 * strictness)
+        )
         aim = estimate * min(strictness, tolerance / residual)
     return x, limit
 

@@ -29,7 +29,9 @@ def _by_dense_factors(A: Any, M: Any, sigma: Any, dtype: DType, device: Device) 
 
     shifted = dense(A)
     if sigma:
-        shifted = shifted - sigma * (xp.eye(len(shifted), dtype=dtype, device=device) if M is None else dense(M))
+        shifted = shifted - sigma * (
+            xp.eye(len(shifted), dtype=dtype, device=device) if M is None else dense(M)
+        )
     factors = linalg.lu_factor(shifted)
     return lambda x: linalg.lu_solve(factors, x, check_finite=False)
 
@@ -38,7 +40,9 @@ def _by_sparse_factors(A: Any, M: Any, sigma: Any, dtype: DType, device: Device)
     note_fallback("scipy.sparse.linalg.splu", device)
     shifted = lowered(A)
     if sigma:
-        shifted = shifted - sigma * (scipy.sparse.eye_array(A.shape[0]) if M is None else lowered(M))
+        shifted = shifted - sigma * (
+            scipy.sparse.eye_array(A.shape[0]) if M is None else lowered(M)
+        )
     factors = scipy.sparse.linalg.splu(shifted.astype(dtype).tocsc())
     return lambda x: xp.asarray(factors.solve(xp.asnumpy(x)), device=device)
 
@@ -61,7 +65,9 @@ def _by_iteration(A: Any, M: Any, sigma: Any, dtype: DType, device: Device, tol:
     return solve
 
 
-def shifted_inverse(A: Any, M: Any, sigma: Any, dtype: DType, device: Device, tol: float) -> Product:
+def shifted_inverse(
+    A: Any, M: Any, sigma: Any, dtype: DType, device: Device, tol: float
+) -> Product:
     """That of `A - sigma M`, where None stands for the identity."""
     used = [A, M] if sigma and M is not None else [A]
     if not all(is_dense(it) or issparse(it) for it in used):

@@ -3,7 +3,6 @@
 The device makes a whole cycle without a wait. The host then solves the projected problem.
 """
 
-import itertools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -11,9 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
-from scipy.sparse.linalg import ArpackError, ArpackNoConvergence
+from scipy.sparse.linalg import ArpackError
 
-import grilly.array as xp
 from grilly._native import Array
 from grilly.scipy.sparse.linalg._basis import Basis
 
@@ -95,7 +93,7 @@ class Process:
         return False
 
     def extend(self, done: int) -> int:
-        """Fills the columns from `done` on. Returns their number, which is less if space ran out."""
+        """Fills the columns from `done` on. Returns how many there are, as space may run out."""
         size = self.matrix.shape[1]
         while done < size:
             first, end = done, done + 1 if self._is_wary else size

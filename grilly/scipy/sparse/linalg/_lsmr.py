@@ -13,8 +13,9 @@ from grilly.scipy.sparse.linalg._bidiagonal import Problem, outcome, rotation, s
 from grilly.scipy.sparse.linalg._maps import belongs_to_scipy, device_of, with_scipys
 
 _LAYOUT = Layout(
-    real=f"""{_bidiagonal.SHARED} alpha_bar rho rho_bar cosine sine zeta zeta_bar step turn bar_turn
-    beta_dot beta_dots rho_dot tau theta damped_norm largest smallest a_norm x_norm r_norm condition"""
+    real=f"""{_bidiagonal.SHARED} alpha_bar rho rho_bar cosine sine zeta zeta_bar step turn
+    bar_turn beta_dot beta_dots rho_dot tau theta damped_norm largest smallest a_norm x_norm r_norm
+    condition"""
 )
 
 _left = _LAYOUT.stage(_bidiagonal.left_vector)

@@ -98,5 +98,14 @@ def lsqr(
     undamped = float(s.r_norm) ** 2 - float(s.damp) ** 2 * float(s.z_squares)
     plain_norm = math.copysign(math.sqrt(abs(undamped)), undamped) if damp else s.r_norm
     norms = plain_norm, s.r_norm, s.a_norm, s.a_norm * s.d_norm, s.gradient, s.x_norm
-    variances = variances.astype(np.promote_types(x.dtype, float)) if calc_var else variances.real.astype(float)
-    return x.astype(problem.result_dtype, copy=False), *outcome(s), *map(np.float64, norms), variances
+    variances = (
+        variances.astype(np.promote_types(x.dtype, float))
+        if calc_var
+        else variances.real.astype(float)
+    )
+    return (
+        x.astype(problem.result_dtype, copy=False),
+        *outcome(s),
+        *map(np.float64, norms),
+        variances,
+    )

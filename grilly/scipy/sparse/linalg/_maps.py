@@ -59,7 +59,9 @@ def with_scipys(name: str, device: Device, *arguments: Any, **options: Any) -> A
         if isinstance(value, Matrix | Foreign) and len(value.shape) == 2:
             inner = value.args[0]
             return inner if isinstance(value, Foreign) else _Unwrapped(inner)
-        is_duck = hasattr(value, "matvec") and not isinstance(value, scipy.sparse.linalg.LinearOperator)
+        is_duck = hasattr(value, "matvec") and not isinstance(
+            value, scipy.sparse.linalg.LinearOperator
+        )
         return aslinearoperator(value) if is_duck else value
 
     def solve(*given: Any, **named: Any) -> Any:
@@ -123,13 +125,19 @@ class Map:
         if issparse(A):
             A = A.tocsr()
         else:
-            A = xp.asarray(A, self._dtype if np.can_cast(A.dtype, self._dtype) else inexact(A.dtype))
+            A = xp.asarray(
+                A, self._dtype if np.can_cast(A.dtype, self._dtype) else inexact(A.dtype)
+            )
         return A.__matmul__  # type: ignore[no-any-return]
 
     def __call__(self, x: Array) -> Array:
         # NumPy would download all that a view belongs to.
         result = self._multiply(x if self.is_of_matrices or x.base is None else x.copy())
-        if type(result) is not Array or result.dtype != self._dtype or result.device is not x.device:
+        if (
+            type(result) is not Array
+            or result.dtype != self._dtype
+            or result.device is not x.device
+        ):
             result = xp.asarray(result.astype(self._dtype, casting="same_kind"), device=x.device)
         return _views.contiguous(result)
 

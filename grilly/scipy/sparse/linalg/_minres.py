@@ -16,8 +16,8 @@ from grilly.scipy.sparse.linalg._system import CONVERGED, Callback, Solution, Sy
 # `back` multiplies an earlier Lanczos vector. A column of R is `far`, `near` and `pivot`, and the
 # next begins with `next_far` and `next_near`.
 _LAYOUT = Layout(
-    real="""shift rtol eps first_beta alpha beta back inverse_beta cosine sine far near inverse_pivot
-    next_far next_near step residual gradient squares largest smallest"""
+    real="""shift rtol eps first_beta alpha beta back inverse_beta cosine sine far near
+    inverse_pivot next_far next_near step residual gradient squares largest smallest"""
 )
 _AT_PRECISION, _INDEFINITE = 2, -1
 
@@ -125,6 +125,6 @@ def minres(
     show: bool = False,
     check: bool = False,
 ) -> Any:
-    """As `cg`, for `(A - shift I) x = b` with a Hermitian `A` that may be indefinite or singular."""
+    """As `cg`, for `(A - shift I) x = b` with a Hermitian `A`, which may be indefinite."""
     options = {"maxiter": maxiter, "callback": callback, "show": show, "check": check}
     return solved(_minres, A, b, x0, M, rtol=rtol, shift=shift, **options)

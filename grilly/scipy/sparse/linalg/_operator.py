@@ -6,13 +6,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import scipy
 from scipy.sparse.linalg import LinearOperator as SciPysOperator
 
 import grilly.array as xp
+import scipy
 from grilly._native import Array
 from grilly._runtime._dtypes import is_supported
 from grilly._runtime._warnings import warn
+from grilly.array._common._on_host import mapped
 from grilly.scipy._on_host import lifted, lowered
 from grilly.scipy.sparse._classes import issparse
 
@@ -229,7 +230,7 @@ class _FromFunctions(LinearOperator):
     ) -> None:
         super().__init__(dtype, shape)
         self.args = ()
-        self._forward, self._backward = (matvec, matmat), (rmatvec, rmatmat)
+        self._forward, self._backward = mapped(lifted, ((matvec, matmat), (rmatvec, rmatmat)))
         self._init_dtype()
 
     def _matvec(self, x: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Runs a solver's stages ahead of what the host knows, and looks now and then whether it is done."""
+"""Runs a solver's stages ahead of what the host knows, and looks at them now and then."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -22,7 +22,7 @@ class _Stopped(Exception):
 
 
 class Run(contextlib.suppress):
-    """A solver's scalars. Its `with` block ends where the user's code would be called needlessly."""
+    """A solver's scalars. Once it has stopped, the user's next product ends its block."""
 
     def __init__(self, layout: Layout, beside: Array, **values: Any) -> None:
         super().__init__(_Stopped)

@@ -39,7 +39,9 @@ def _check(A: Any, k: Any, ncv: Any, tol: Any, v0: Any, maxiter: Any, solver: st
     _require(is_fit, f"`k` must be an integer satisfying `0 < k < min(A.shape)`, unlike {k}")
     is_fit = solver != "arpack" or ncv is None or (int(ncv) == ncv and k < ncv < least)
     _require(is_fit, f"`ncv` must be an integer satisfying `k < ncv < min(A.shape)`, unlike {ncv}")
-    _require(not tol < 0 and math.isfinite(tol), "`tol` must be a non-negative floating point value.")
+    _require(
+        not tol < 0 and math.isfinite(tol), "`tol` must be a non-negative floating point value."
+    )
     if v0 is not None:
         _require(v0.dtype.kind in "fc", "`v0` must be of floating or complex floating data type.")
         shape = (A.shape[0] if is_propack else least,)
@@ -85,10 +87,15 @@ def svds(
     if belongs_to_scipy(device, A):
         seed = numpys_generator(random_state if rng is None else rng)
         seeded = {} if seed is None else {"random_state" if rng is None else "rng": seed}
-        return with_scipys("svds", device, A, k, ncv, tol, which, v0, maxiter, wanted, solver, **seeded)
+        return with_scipys(
+            "svds", device, A, k, ncv, tol, which, v0, maxiter, wanted, solver, **seeded
+        )
     solver, which = str(solver).lower(), str(which).upper()
     _require(solver in _SOLVERS, f"solver must be one of {_SOLVERS}")
-    A, v0 = aslinearoperator(A), None if v0 is None else xp.atleast_1d(xp.asarray(v0, device=device))
+    A, v0 = (
+        aslinearoperator(A),
+        None if v0 is None else xp.atleast_1d(xp.asarray(v0, device=device)),
+    )
     _check(A, k, ncv, tol, v0, maxiter, solver)
     _require(which in ("LM", "SM"), "`which` must be in ('LM', 'SM')")
     choices = (True, False, "u", "vh")
