@@ -23,7 +23,7 @@ def rings(parts, size):
     for seed in range(parts):
         weights = np.roll(np.diag(1 + sample(size, "float64", seed) ** 2), 1, axis=1)
         blocks.append(np.diag((weights + weights.T).sum(1)) - weights - weights.T)
-    return scipy.sparse.block_diag(blocks, "csr")
+    return scipy.sparse.csr_array(scipy.linalg.block_diag(*blocks))
 
 
 def hermitian(size, dtype="float64", seed=0):

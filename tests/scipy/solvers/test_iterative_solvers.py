@@ -164,11 +164,12 @@ def test_factors_from_the_host_precondition_a_large_system():
         solve = ours.spilu(matrix).solve
         expected = theirs.spsolve(A.tocsc(), b)
         for library in (ours, theirs):
-            x, info = ours.gmres(A, xp.asarray(b), M=library.LinearOperator(A.shape, solve))
+            M = library.LinearOperator(A.shape, solve)
+            x, info = ours.gmres(A, xp.asarray(b), rtol=1e-10, M=M)
             assert info == 0
-            assert_same(x, expected, atol=1e-5)
+            assert_same(x, expected, atol=1e-8)
         assert_same(ours.spsolve(matrix, xp.asarray(b)), expected)
-        np.testing.assert_allclose(ours.factorized(matrix)(xp.asarray(b)), expected)
+        assert_same(ours.factorized(matrix)(xp.asarray(b)), expected, atol=1e-12)
 
 
 def test_bad_arguments_are_refused(on_host):

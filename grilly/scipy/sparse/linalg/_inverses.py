@@ -29,9 +29,8 @@ def _by_dense_factors(A: Any, M: Any, sigma: Any, dtype: DType, device: Device) 
 
     shifted = dense(A)
     if sigma:
-        shifted = shifted - sigma * (
-            xp.eye(len(shifted), dtype=dtype, device=device) if M is None else dense(M)
-        )
+        weights = xp.eye(len(shifted), dtype=dtype, device=device) if M is None else dense(M)
+        shifted = shifted - sigma * weights
     factors = linalg.lu_factor(shifted)
     return lambda x: linalg.lu_solve(factors, x, check_finite=False)
 
@@ -40,9 +39,8 @@ def _by_sparse_factors(A: Any, M: Any, sigma: Any, dtype: DType, device: Device)
     note_fallback("scipy.sparse.linalg.splu", device)
     shifted = lowered(A)
     if sigma:
-        shifted = shifted - sigma * (
-            scipy.sparse.eye_array(A.shape[0]) if M is None else lowered(M)
-        )
+        weights = scipy.sparse.eye_array(A.shape[0]) if M is None else lowered(M)
+        shifted = shifted - sigma * weights
     factors = scipy.sparse.linalg.splu(shifted.astype(dtype).tocsc())
     return lambda x: xp.asarray(factors.solve(xp.asnumpy(x)), device=device)
 

@@ -10,7 +10,7 @@ from grilly._ops.krylov.stages import Layout, Scalars
 from grilly.scipy._function import LeftToSciPy, function
 from grilly.scipy.sparse.linalg import _bidiagonal
 from grilly.scipy.sparse.linalg._bidiagonal import Problem, outcome, rotation, stop_if_solved
-from grilly.scipy.sparse.linalg._maps import belongs_to_scipy, device_of, with_scipys
+from grilly.scipy.sparse.linalg._maps import belongs_to_scipy, device_of, inexact, with_scipys
 
 _LAYOUT = Layout(
     real=f"""{_bidiagonal.SHARED} rho_bar phi_bar step turn inverse_rho cosine sine z z_squares
@@ -85,7 +85,7 @@ def lsqr(
         raise LeftToSciPy("with show")
     problem = Problem("lsqr", device, A, b, x0)
     x, v, alpha, beta = problem.x, problem.v, problem.alpha, problem.beta
-    w, variances = v.copy(), xp.zeros_like(x)
+    w, variances = v.copy(), xp.zeros_like(x, x.dtype if calc_var else np.float64)
     first = {"rho_bar": alpha, "phi_bar": beta, "r_norm": beta, "gradient": alpha * beta}
     run = problem.start(_LAYOUT, damp, atol, btol, conlim, cosine=-1, **first)
     limit = 2 * problem.columns if iter_lim is None else iter_lim
@@ -98,14 +98,6 @@ def lsqr(
     undamped = float(s.r_norm) ** 2 - float(s.damp) ** 2 * float(s.z_squares)
     plain_norm = math.copysign(math.sqrt(abs(undamped)), undamped) if damp else s.r_norm
     norms = plain_norm, s.r_norm, s.a_norm, s.a_norm * s.d_norm, s.gradient, s.x_norm
-    variances = (
-        variances.astype(np.promote_types(x.dtype, float))
-        if calc_var
-        else variances.real.astype(float)
-    )
-    return (
-        x.astype(problem.result_dtype, copy=False),
-        *outcome(s),
-        *map(np.float64, norms),
-        variances,
-    )
+    variances = variances.astype(inexact(x.dtype, float)) if calc_var else variances
+    x = x.astype(problem.result_dtype, copy=False)
+    return x, *outcome(s), *map(np.float64, norms), variances

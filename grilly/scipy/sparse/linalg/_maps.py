@@ -1,8 +1,7 @@
 """A solver's operands: where it runs, and its products with vectors."""
 
 import functools
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import scipy.sparse.linalg
@@ -13,14 +12,14 @@ from grilly._ops.krylov.placement import solves_on_host
 from grilly._runtime import _device, _views
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
-from grilly.scipy._on_host import call_scipys
+from grilly.array._common._on_host import mapped
+from grilly.scipy._on_host import call_scipys, lowered
 from grilly.scipy.sparse._classes import issparse
 from grilly.scipy.sparse.linalg._operator import (
     Foreign,
     LinearOperator,
     Matrix,
     aslinearoperator,
-    conjugated,
 )
 
 # BLAS takes this many entries of a dense matrix in the time of one of a sparse matrix, roughly.
@@ -52,38 +51,23 @@ def belongs_to_scipy(device: Device, A: Any, *others: Any) -> bool:
     return solves_on_host(device, max(A.shape, default=0), steps) or 0 in A.shape
 
 
+def _for_scipy(value: Any) -> Any:
+    """An operator that SciPy's solver can call with no more in between than it must have."""
+    if isinstance(value, Foreign):
+        return value.args[0]
+    if isinstance(value, Matrix):
+        A = lowered(value.A) if issparse(value.A) else xp.asnumpy(value.A)
+        return scipy.sparse.linalg.aslinearoperator(A)
+    is_theirs = isinstance(value, scipy.sparse.linalg.LinearOperator)
+    return aslinearoperator(value) if hasattr(value, "matvec") and not is_theirs else value
+
+
 def with_scipys(name: str, device: Device, *arguments: Any, **options: Any) -> Any:
     """Runs SciPy's solver. The program's own functions still get Grilly arrays."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, Matrix | Foreign) and len(value.shape) == 2:
-            inner = value.args[0]
-            return inner if isinstance(value, Foreign) else _Unwrapped(inner)
-        is_duck = hasattr(value, "matvec") and not isinstance(
-            value, scipy.sparse.linalg.LinearOperator
-        )
-        return aslinearoperator(value) if is_duck else value
-
-    def solve(*given: Any, **named: Any) -> Any:
-        return getattr(scipy.sparse.linalg, name)(
-            *map(_rewrapped, given), **{key: _rewrapped(it) for key, it in named.items()}
-        )
-
     if callback := options.get("callback"):
-        options["callback"] = lambda x: callback(xp.asarray(x, device=device) if x.ndim else x)
-    options = {key: plain(value) for key, value in options.items()}
-    return call_scipys(solve, tuple(map(plain, arguments)), options | {"device": device})
-
-
-class _Unwrapped(NamedTuple):
-    """The matrix of an operator, on its way to the host."""
-
-    matrix: Any
-
-
-def _rewrapped(value: Any) -> Any:
-    is_matrix = isinstance(value, _Unwrapped)
-    return scipy.sparse.linalg.aslinearoperator(value.matrix) if is_matrix else value
+        options["callback"] = lambda x: callback(xp.array(x, device=device) if np.ndim(x) else x)
+    arguments, options = mapped(_for_scipy, (arguments, options))
+    return call_scipys(getattr(scipy.sparse.linalg, name), arguments, options | {"device": device})
 
 
 def as_operator(A: Any, device: Device) -> Any:
@@ -117,27 +101,19 @@ class Map:
         self._operator, self._dtype, self._adjoint = operator, dtype, adjoint
 
     @functools.cached_property
-    def _multiply(self) -> Callable[[Array], Any]:
+    def _multiply(self) -> Any:
         operator = self._operator
-        if not isinstance(operator, Matrix):
-            return operator.rmatvec if self._adjoint else operator.matvec  # type: ignore[no-any-return]
-        A = conjugated(operator.A.T) if self._adjoint else operator.A
-        if issparse(A):
-            A = A.tocsr()
-        else:
-            A = xp.asarray(
-                A, self._dtype if np.can_cast(A.dtype, self._dtype) else inexact(A.dtype)
+        if isinstance(operator, Matrix):
+            return (
+                (operator.H if self._adjoint else operator)._for_solving(self._dtype).A.__matmul__
             )
-        return A.__matmul__  # type: ignore[no-any-return]
+        operator = operator._for_solving(self._dtype)
+        return operator.rmatvec if self._adjoint else operator.matvec
 
     def __call__(self, x: Array) -> Array:
         # NumPy would download all that a view belongs to.
         result = self._multiply(x if self.is_of_matrices or x.base is None else x.copy())
-        if (
-            type(result) is not Array
-            or result.dtype != self._dtype
-            or result.device is not x.device
-        ):
+        if result.dtype != self._dtype or result.device is not x.device:
             result = xp.asarray(result.astype(self._dtype, casting="same_kind"), device=x.device)
         return _views.contiguous(result)
 

@@ -1,5 +1,6 @@
 """`LinearOperator`, and the operators that its algebra makes."""
 
+import copy
 import functools
 import numbers
 from collections.abc import Callable
@@ -86,6 +87,10 @@ class LinearOperator(SciPysOperator):  # type: ignore[misc]
 
     def _overrides(self, name: str) -> bool:
         return getattr(type(self), name) is not getattr(LinearOperator, name)
+
+    def _for_solving(self, dtype: Any) -> Any:
+        """The same operator, with its matrices in the quickest form for vectors of that dtype."""
+        return self
 
     def _init_dtype(self) -> None:
         if self.dtype is None:
@@ -265,6 +270,13 @@ class _Derived(LinearOperator):
         self.args = args
         self._is_of_matrices = bool(operators) and all(it._is_of_matrices for it in operators)
 
+    def _for_solving(self, dtype: Any) -> Any:
+        made = copy.copy(self)
+        made.args = tuple(
+            it._for_solving(dtype) if isinstance(it, LinearOperator) else it for it in self.args
+        )
+        return made
+
     def _matvec(self, x: Any) -> Any:
         return self._apply("matvec", x)
 
@@ -288,7 +300,7 @@ class _Adjoint(_Derived):
         self.A, self.dtype = A, A.dtype
 
     def _apply(self, name: str, x: Any) -> Any:
-        return getattr(self.A, name[1:] if _is_adjoint(name) else f"r{name}")(x)
+        return getattr(self.args[0], name[1:] if _is_adjoint(name) else f"r{name}")(x)
 
 
 class _Transposed(_Adjoint):
@@ -371,7 +383,14 @@ class Matrix(_Derived):
 
     @functools.cached_property
     def _adjoint_matrix(self) -> Any:
-        return conjugated(_transposed(self.A))
+        A = conjugated(_transposed(self.A))
+        return A.tocsr() if issparse(A) and A.ndim == 2 else A
+
+    def _for_solving(self, dtype: Any) -> Any:
+        if issparse(self.A):
+            return Matrix(self.A.tocsr())
+        fits = np.can_cast(self.dtype, dtype)
+        return Matrix(self.A.astype(dtype, copy=False)) if fits else self
 
     def _apply(self, name: str, x: Any) -> Any:
         A = self._adjoint_matrix if _is_adjoint(name) else self.A
@@ -390,10 +409,8 @@ def aslinearoperator(A: Any) -> Any:
     if isinstance(A, SciPysOperator):
         return A if isinstance(A, LinearOperator) else Foreign(A)
     if issparse(A):
-        if not isinstance(A, scipy.sparse.sparray | scipy.sparse.spmatrix) or hasattr(A, "device"):
-            return Matrix(A)
-        if A.ndim == 2 and is_supported(A.dtype):
-            return Matrix(lifted(A.tocsr()))
+        if is_supported(A.dtype):
+            return Matrix(lifted(A.tocsr() if A.format in ("lil", "dok") else A))
         return Foreign(scipy.sparse.linalg.aslinearoperator(A))
     if type(A) is Array or isinstance(A, np.ndarray):
         A = xp.asarray(A)
