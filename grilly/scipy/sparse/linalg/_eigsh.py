@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse.linalg
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
 import grilly.array as xp
 from grilly._runtime._device import Device
@@ -13,7 +14,6 @@ from grilly._runtime._dtypes import DType, real_dtype
 from grilly._runtime._warnings import warn
 from grilly.scipy import linalg
 from grilly.scipy._function import function
-from grilly.scipy.sparse._classes import issparse
 from grilly.scipy.sparse.linalg._eigenpairs import basis_size, columns_of, eigenpairs
 from grilly.scipy.sparse.linalg._inverses import shifted_inverse
 from grilly.scipy.sparse.linalg._lanczos import Pencil, Product

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse.linalg
+from scipy.sparse import issparse
 
 import grilly.array as xp
 from grilly._native import Array
@@ -13,7 +14,6 @@ from grilly._runtime._dtypes import DType
 from grilly._runtime._fallbacks import note_fallback
 from grilly.scipy import linalg
 from grilly.scipy._on_host import lowered
-from grilly.scipy.sparse._classes import issparse
 from grilly.scipy.sparse.linalg._gmres import gmres
 from grilly.scipy.sparse.linalg._lanczos import Product
 from grilly.scipy.sparse.linalg._maps import as_operator, is_dense

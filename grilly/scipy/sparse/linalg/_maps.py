@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse.linalg
+from scipy.sparse import issparse
 
 import grilly.array as xp
 from grilly._native import Array
@@ -14,7 +15,6 @@ from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
 from grilly.array._common._on_host import mapped
 from grilly.scipy._on_host import call_scipys, lowered
-from grilly.scipy.sparse._classes import issparse
 from grilly.scipy.sparse.linalg._operator import (
     Foreign,
     LinearOperator,

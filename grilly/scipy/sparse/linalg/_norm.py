@@ -4,10 +4,11 @@ import numbers
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 import grilly.array as xp
 from grilly.scipy._function import function
-from grilly.scipy.sparse._classes import csr_array, issparse
+from grilly.scipy.sparse._classes import csr_array
 from grilly.scipy.sparse.linalg._svds import svds
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from scipy.sparse.linalg import LinearOperator as SciPysOperator
 
 import grilly.array as xp
@@ -16,7 +17,6 @@ from grilly._runtime._dtypes import is_supported
 from grilly._runtime._warnings import warn
 from grilly.array._common._on_host import mapped
 from grilly.scipy._on_host import lifted, lowered
-from grilly.scipy.sparse._classes import issparse
 
 _DEPRECATES_COLUMNS = np.lib.NumpyVersion(scipy.__version__) >= "1.18.0"
 
@@ -394,8 +394,10 @@ class Matrix(_Derived):
 
     def _apply(self, name: str, x: Any) -> Any:
         A = self._adjoint_matrix if _is_adjoint(name) else self.A
-        is_stacked = name.endswith("vec") and x.ndim > 1
-        return (A @ x[..., None])[..., 0] if is_stacked else A @ x
+        if name.endswith("vec") and x.ndim > 1:
+            return self._apply(f"{name[:-3]}mat", x[..., None])[..., 0]
+        # Of the sparse formats, only COO takes a stack.
+        return (A.tocoo() if x.ndim > 2 and issparse(A) else A) @ x
 
     def _adjoint(self) -> LinearOperator:
         return Matrix(self._adjoint_matrix)
