@@ -36,6 +36,13 @@ from grilly.scipy.ndimage._grey import (
     morphological_laplace,
     white_tophat,
 )
+from grilly.scipy.ndimage._interpolation import (
+    affine_transform,
+    map_coordinates,
+    rotate,
+    shift,
+    zoom,
+)
 from grilly.scipy.ndimage._measurements import center_of_mass, mean, sum, sum_labels
 from grilly.scipy.ndimage._objects import find_objects, label
 from grilly.scipy.ndimage._ranks import median_filter, percentile_filter, rank_filter
@@ -45,6 +52,7 @@ from grilly.scipy.ndimage._smoothing import (
     uniform_filter,
     uniform_filter1d,
 )
+from grilly.scipy.ndimage._splines import spline_filter, spline_filter1d
 from grilly.scipy.ndimage._structures import generate_binary_structure, iterate_structure
 
 __getattr__ = _fallback.twins.module_getattr("ndimage")

@@ -1,0 +1,29 @@
+// Evaluates a spline at `count` points, POINTS to an invocation. The fused source has their
+// coordinates, with all of one axis before those of the next.
+
+parameters {
+#include "resampling/spline_fields.glsl"
+};
+
+#include "resampling/spline.glsl"
+
+void main() {
+    Index first = workgroup_index() * (WORKGROUP_SIZE * POINTS) + Index(gl_LocalInvocationID.x);
+    C coordinates[POINTS][RANK];
+    [[unroll]] for (int point = 0; point < POINTS; ++point) {
+        Index at = min(first + point * WORKGROUP_SIZE, p.count - 1);
+        [[unroll]] for (int axis = 0; axis < RANK; ++axis) {
+            coordinates[point][axis] = fetch(axis * p.count + at);
+        }
+    }
+    R values[POINTS];
+    [[unroll]] for (int point = 0; point < POINTS; ++point) {
+        values[point] = spline_at(0, coordinates[point]);
+    }
+    [[unroll]] for (int point = 0; point < POINTS; ++point) {
+        Index at = first + point * WORKGROUP_SIZE;
+        if (at < p.count) {
+            OUT_store(p.result, at, narrowed(values[point]));
+        }
+    }
+}

@@ -1,0 +1,10 @@
+    Input source;
+    Output result;
+    uint64_t constant;
+    int mode;
+    int margin;
+    Index count;
+    Index extents[RANK];
+    Index strides[RANK];
+    Divisor periods[RANK];
+    Index reach;
