@@ -2,6 +2,7 @@
 
 from benchmarks.workloads.scipy import (
     distance,
+    fft,
     filters,
     linalg,
     products,
@@ -13,6 +14,6 @@ from benchmarks.workloads.scipy import (
 
 WORKLOADS = [
     row
-    for family in (sparse, products, solvers, filters, resampling, linalg, signal, distance)
+    for family in (sparse, products, solvers, filters, resampling, linalg, signal, fft, distance)
     for row in family.WORKLOADS
 ]
