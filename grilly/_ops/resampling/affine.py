@@ -13,7 +13,9 @@ from grilly import _native
 from grilly._compiler.shader import workgroups_for
 from grilly._native import Array
 from grilly._ops.creation import counting
+from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.primitive import Outline, Result, primitive
+from grilly._ops.reduce import reduce
 from grilly._ops.resampling.composed import spline_at
 from grilly._ops.resampling.kernels import spline_kernel
 from grilly._ops.resampling.mapped import mapped_on_host
@@ -103,11 +105,11 @@ def _on_host(data: NDArray[Any], geometry: Geometry, shape: _Shape, spline: Spli
 def _without_idle_axes(x: Array, geometry: Geometry, shape: _Shape, spline: Spline) -> Geometry:
     """Carries the axes that stay as they are, such as a picture's colours, where that is exact.
 
-    SciPy's taps of no weight spread NaN along them, and its margin may not hold the constant.
+    SciPy's linear taps of no weight spread NaN along them, and its margin may round the constant.
     """
-    interpolates = spline.prefilter or spline.order <= 1
-    is_finite = spline.order == 0 or (x.dtype.kind != "f" and spline.mode != "grid-constant")
-    if np.ndim(geometry.matrix) != 1 or not (interpolates and is_finite):
+    interpolates = spline.filters or (spline.order == 1 and x.dtype.kind != "f")
+    is_exact = spline.order == 0 or (interpolates and spline.mode != "grid-constant")
+    if np.ndim(geometry.matrix) != 1 or not is_exact:
         return geometry
     given = list(zip(geometry.axes, geometry.matrix, geometry.offset, strict=True))
     moving = [it for it in given if (shape[it[0]], *it[1:]) != (x.shape[it[0]], 1, 0)]
@@ -115,10 +117,20 @@ def _without_idle_axes(x: Array, geometry: Geometry, shape: _Shape, spline: Spli
     return Geometry(axes, scales, offset, geometry.grid_mode)
 
 
-def _on_device(x: Array, geometry: Geometry, shape: _Shape, spline: Spline) -> Array:
-    geometry = _without_idle_axes(x, geometry, shape, spline)
+def _with_nan_throughout(source: Array, axes: _Shape) -> Array:
+    """What the prefilter along the other axes does to NaN, which fills its plane over `axes`."""
+    corners = source[tuple([slice(1 if axis in axes else None) for axis in range(source.ndim)])]
+    every = tuple(range(source.ndim))
+    is_finite = reduce("logical_and", abs(corners) < math.inf, every, False, _dtypes.bool_)
+    return OPERATIONS["where"](is_finite, source, math.nan)
+
+
+def _on_device(x: Array, asked: Geometry, shape: _Shape, spline: Spline) -> Array:
+    geometry = _without_idle_axes(x, asked, shape, spline)
     real, terms = precision(x.dtype, spline.output, spline.order), _terms_for(x, geometry, shape)
     source = coefficients(x, geometry.axes, spline, real)
+    if spline.filters and x.dtype.kind == "f" and geometry.axes != asked.axes:
+        source = _with_nan_throughout(source, geometry.axes)
     result = _views.allocate(x, shape, spline.output)
     carried = [0] * len(shape)
     for axis in set(range(x.ndim)) - set(geometry.axes):

@@ -8,6 +8,7 @@ from typing import Any
 
 import grilly.array as xp
 from grilly._native import Array
+from grilly._runtime import _dtypes
 from grilly.array._common._checked import checked
 from grilly.array._common._function import planned
 from grilly.scipy.interpolate._pchip import pchip
@@ -73,7 +74,8 @@ def evaluate(
 ) -> Array:
     """The coordinates broadcast, and have equally many axes, at least one."""
     rank, trailing = len(grid), values.ndim - len(grid)
-    coordinates = tuple([at.astype(grid[0].dtype, copy=False) for at in coordinates])
+    real = _dtypes.defaulted(_dtypes.float64, [it.dtype for it in (*grid, *coordinates)])
+    coordinates = tuple([at.astype(real, copy=False) for at in coordinates])
     compute = functools.partial(_interpolated, method, grid, values, spline, nu)
     width = spline.degree + 1 if spline else {"nearest": 1, "linear": 2, "pchip": 4}[method]
     if width**rank > MOST_UNROLLED or method == "pchip":

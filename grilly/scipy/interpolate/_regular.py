@@ -63,8 +63,8 @@ def _columns(xi: Any, rank: int, convert: Any) -> list[Any]:
 class RegularGridInterpolator:
     """Interpolates `values`, whose leading axes lie on the grid of `points`.
 
-    Making one reads `points` on the host. A call does not wait: with `bounds_error`, coordinates
-    that a device holds raise ValueError when the result is read.
+    Its `grid` and `values` are in ascending order. Making one reads `points` on the host. A call
+    does not wait: with `bounds_error`, coordinates on a device raise when the result is read.
 
     >>> RegularGridInterpolator([[0.0, 1.0, 3.0]], [0.0, 10.0, 0.0])([0.5, 2.5]).tolist()
     [5.0, 2.5]
@@ -95,15 +95,15 @@ class RegularGridInterpolator:
             slice(None, None, -1 if _is_descending(axis, it, table.shape[axis]) else 1)
             for axis, it in enumerate(grid)
         ]
-        self._grid = tuple([it[step] for it, step in zip(grid, steps, strict=True)])
-        self._values = inexact(table)[tuple(steps)]
+        self.grid = tuple([it[step] for it, step in zip(grid, steps, strict=True)])
+        self.values = inexact(table)[tuple(steps)]
         self._check_method(method)
         if fill_value is not None:
             given = fill_value.dtype if type(fill_value) is Array else np.asarray(fill_value).dtype
-            if not _dtypes.can_cast(given, self._values.dtype, "same_kind"):
+            if not _dtypes.can_cast(given, self.values.dtype, "same_kind"):
                 raise ValueError(
                     "fill_value must be either 'None' or of a type compatible with values, but"
-                    f" {given} does not go into {self._values.dtype}"
+                    f" {given} does not go into {self.values.dtype}"
                 )
         if solver is not None or solver_args:
             if method not in _DIFFERENTIABLE:
@@ -113,40 +113,30 @@ class RegularGridInterpolator:
         self.method, self.bounds_error, self.fill_value = method, bounds_error, fill_value
         self._spline = self._fitted(method) if method in _DIFFERENTIABLE else None
 
-    @property
-    def grid(self) -> tuple[Array, ...]:
-        """The points along each axis, in ascending order."""
-        return self._grid
-
-    @property
-    def values(self) -> Array:
-        """The values, in the order of `grid`."""
-        return self._values
-
     def _check_method(self, method: str) -> None:
         if method not in self._ALL_METHODS:
             raise ValueError(f"Method '{method}' is not defined")
-        for axis, points in enumerate(self._grid):
+        for axis, points in enumerate(self.grid):
             if len(points) <= (degree := _DEGREES.get(method, 0)):
                 raise ValueError(
                     f"There are {len(points)} points in dimension {axis}, but method {method}"
                     f" requires at least {degree + 1} points per dimension."
                 )
-        if method == "pchip" and self._values.dtype.kind == "c":
+        if method == "pchip" and self.values.dtype.kind == "c":
             raise ValueError("pchip only works with real values; take real(values) first")
 
     def _fitted(self, method: str) -> Spline | None:
-        return fitted(self._grid, self._values, _SPLINES[method]) if method in _SPLINES else None
+        return fitted(self.grid, self.values, _SPLINES[method]) if method in _SPLINES else None
 
     def _derivatives(self, method: str, nu: Any) -> tuple[int, ...]:
         if nu is None:
-            return (0,) * len(self._grid)
+            return (0,) * len(self.grid)
         if method not in _DIFFERENTIABLE:
             raise ValueError(
                 f"Can only compute derivatives for methods {list(_DIFFERENTIABLE)}, not {method!r}"
             )
         orders = xp.asnumpy(nu).astype(int)
-        if orders.shape != (len(self._grid),) or orders.min() < 0:
+        if orders.shape != (len(self.grid),) or orders.min() < 0:
             raise ValueError(f"nu needs an order of at least 0 for each of the axes, unlike {nu}")
         return tuple(orders.tolist())
 
@@ -156,8 +146,9 @@ class RegularGridInterpolator:
         `nu` gives the order of the derivative along each axis, for the splines.
         """
         method = self.method if method is None else method
+        self.values = inexact(xp.asarray(self.values, device=self.grid[0].device))
         self._check_method(method)
-        orders, rank, device = self._derivatives(method, nu), len(self._grid), self._values.device
+        orders, rank, device = self._derivatives(method, nu), len(self.grid), self.values.device
         spline = self._spline
         # SciPy fits the legacy methods anew, so they follow changes to the values.
         if spline is None or spline.degree != _DIFFERENTIABLE.get(method):
@@ -165,13 +156,14 @@ class RegularGridInterpolator:
         columns = _columns(xi, rank, lambda it: xp.asarray(it, device=device))
         if self.bounds_error and first_array_in([xi]) is None:
             for axis, at in enumerate(_columns(xi, rank, np.asarray)):
-                low, high = _native.read_host(self._grid[axis])[[0, -1]]
-                if at.size and not low <= at.min() <= at.max() <= high:
+                low, high = _native.read_host(self.grid[axis])[[0, -1]]
+                rounded = columns[axis].dtype.type
+                if at.size and not low <= rounded(at.min()) <= rounded(at.max()) <= high:
                     raise out_of_bounds(axis)
         shape = xp.broadcast_shapes(*[at.shape for at in columns])
         coordinates = tuple([at[(None,) * (max(len(shape), 1) - at.ndim)] for at in columns])
         ends = bool(self.bounds_error), self.fill_value
-        result = evaluate(method, self._grid, self._values, spline, orders, coordinates, *ends)
+        result = evaluate(method, self.grid, self.values, spline, orders, coordinates, *ends)
         return result if shape else result.reshape(result.shape[1:])
 
 

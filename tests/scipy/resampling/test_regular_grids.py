@@ -9,7 +9,7 @@ import grilly
 import grilly.array as xp
 from grilly.scipy.interpolate import RegularGridInterpolator, _evaluation, interpn
 from grilly_nn import func
-from support import assert_same, counting, on_device, running_in, sample
+from support import assert_same, counting, on_device, running_in, sample, single_by_default
 
 GRID = np.array([0, 0.5, 1.25, 2, 3.5, 4, 5]), np.array([6, 5, 3.5, 3, 1, 0.5, 0.25, 0])
 VALUES = sample((7, 8, 2), "float64")
@@ -74,6 +74,13 @@ def test_bounds_are_checked_without_a_wait(fused):
     recorded = grilly.jit(lambda points: table(points))
     for _ in range(3):
         assert_same(recorded(inside), expected, atol=1e-14)
+
+
+def test_values_can_be_replaced_and_follow_the_default_dtype():
+    with running_in("cpu"), single_by_default():
+        table = RegularGridInterpolator([[0, 0.7]], [1, 2])
+        table.values = [3, 5]
+        assert_same(table([0.0, 0.7]), np.array([3, 5], "float32"))
 
 
 def test_the_gradient_is_the_derivative():

@@ -92,6 +92,13 @@ def test_nan_takes_its_whole_line_and_no_other(fused, axis):
     compare("spline_filter1d", x, 5, axis, atol=1e-12)
 
 
+def test_an_axis_that_stays_is_only_carried_but_spreads_nan(fused):
+    x = sample((23, 21, 3))
+    compare("zoom", x, (1.5, 2, 1), atol=1e-5)
+    x[2, 3, 1] = np.nan
+    compare("shift", x, (1.5, 2, 0), atol=1e-5)
+
+
 def test_wild_coordinates_stay_inside(place):
     x = xp.asarray([[1.0, 2.0, 3.0]] * 2)
     points = xp.asarray([[0.0] * 5, [np.nan, np.inf, -np.inf, 1e300, -1e19]])
