@@ -48,7 +48,9 @@ def check_on_host(indices: NDArray[Any], indptr: NDArray[Any], depth: int) -> No
     first, end = indptr[0], indptr[-1]
     if first < 0 or end > indices.size or (indptr[1:] < indptr[:-1]).any():
         raise corrupt()
-    if first < end and (indices[first:end].min() < 0 or indices[first:end].max() >= depth):
+    # A negative index is large once it has no sign.
+    unsigned, bits = indices[first:end].view(f"u{indices.itemsize}"), 8 * indices.itemsize
+    if first < end and int(unsigned.max()) >= min(depth, 1 << bits - 1):
         raise corrupt()
 
 

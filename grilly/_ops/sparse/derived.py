@@ -17,7 +17,7 @@ _Compute = Callable[..., Arrays]
 
 class _Kept(NamedTuple):
     results: Arrays
-    writes: list[int]
+    writes: tuple[int, ...]
     # Their callbacks drop the entry.
     owners: list[weakref.ref[Array]]
 
@@ -27,23 +27,25 @@ _memory.cache_clearers.append(_kept.clear)
 
 
 def _looked_up(compute: _Compute, sources: Arrays, options: tuple[Any, ...]) -> Arrays:
-    with _native.Exclusive():
+    versions: list[Any] = [_native.version(x) for x in sources]
+    if not all(versions):
         _native.evaluate(*sources)
-        versions = [it for it in map(_native.version, sources) if it is not None]
-        if len(versions) < len(sources):
+        versions = [_native.version(x) for x in sources]
+        if not all(versions):
             return compute(*sources, *options)
-        owners, elements, writes = zip(*versions, strict=True)
-        key = compute, options, elements
-        kept = _kept.get(key)
-        if kept is None or kept.writes != list(writes):
-            forget = _kept.pop
-            forget(key, None)
-            del kept
-            results = compute(*sources, *options)
-            _native.evaluate(*results)
-            watchers = [weakref.ref(owner, lambda _: forget(key, None)) for owner in owners]
-            kept = _kept[key] = _Kept(results, list(writes), watchers)
-        return kept.results
+    owners, elements, writes = zip(*versions, strict=True)
+    key = compute, options, elements
+    kept = _kept.get(key)
+    if kept is None or kept.writes != writes:
+        forget = _kept.pop
+        forget(key, None)
+        del kept
+        # If another thread writes meanwhile, the counts are out of date, and nothing matches them.
+        results = compute(*sources, *options)
+        _native.evaluate(*results)
+        watchers = [weakref.ref(owner, lambda _: forget(key, None)) for owner in owners]
+        kept = _kept[key] = _Kept(results, writes, watchers)
+    return kept.results
 
 
 def _refresher(captured: Arrays, look_up: Callable[[], Arrays]) -> Callable[[], None]:

@@ -1,6 +1,5 @@
 """Matrix products in which at least one operand is sparse."""
 
-import math
 from typing import Any
 
 from grilly import _native
@@ -10,22 +9,21 @@ from grilly._ops.sparse import by_rows
 from grilly._ops.sparse.csr_operand import Rows, index_dtype
 from grilly._ops.sparse.dense_product import csr_times_dense
 from grilly._ops.sparse.sparse_product import csr_times_csr
-from grilly._runtime import _dtypes, _views
+from grilly._runtime import _dtypes
 from grilly._runtime._dtypes import DType, int32, int64
-from grilly.array import moveaxis
 from grilly.array._common._function import planned
 
 
 def multiply(left: Any, right: Any) -> Any:
-    """`left @ right`, for sparse containers of one or two axes and Grilly arrays."""
+    """`left @ right`, for sparse containers and Grilly arrays of one or two axes."""
     if type(right) is Array:
         shape = left.shape
         if left.format == "csr" and len(shape) == 2:
             return _rows_times_dense(left.data, left.indices, left.indptr, shape, right)
         return _times_dense(left, right, False)
     if type(left) is Array:
-        product = _times_dense(right, left.mT if left.ndim > 1 else left, True)
-        return product.mT if left.ndim > 1 and right.ndim > 1 else product
+        product = _times_dense(right, left.T, True)
+        return product.T if product.ndim == 2 else product
     return _times_sparse(left, right)
 
 
@@ -40,12 +38,12 @@ def _check_depths(left: int, right: int) -> None:
         )
 
 
-def _check_operand(dense: Array, depth: int, most_axes: int) -> None:
-    if not 0 < dense.ndim <= most_axes:
+def _check_operand(dense: Array, depth: int) -> None:
+    if dense.ndim not in (1, 2):
         raise ValueError(
             f"matmul: could not interpret dimensions; the dense operand has {dense.ndim} axes"
         )
-    _check_depths(depth, dense.shape[max(dense.ndim - 2, 0)])
+    _check_depths(depth, len(dense))
 
 
 def _as_indices(x: Array, size: int) -> Array:
@@ -71,7 +69,7 @@ def _checked(data: Array, indices: Array, indptr: Array, rows: int) -> Rows:
 def _rows_times_dense(
     data: Array, indices: Array, indptr: Array, shape: tuple[int, int], x: Array
 ) -> Array:
-    _check_operand(x, shape[1], 2)
+    _check_operand(x, shape[1])
     matrix = _checked(data, indices, indptr, shape[0])
     dtype = _result_dtype(data.dtype, x.dtype)
     if data.size == 0 or x.size == 0:
@@ -112,16 +110,7 @@ def _times_dense(matrix: Any, x: Array, is_transposed: bool) -> Array:
     is_vector = matrix.ndim == 1
     is_transposed = is_transposed and not is_vector
     shape = _shape_of(matrix, is_transposed)
-    # As in SciPy, COO alone takes a stack of matrices.
-    _check_operand(x, shape[1], x.ndim if matrix.format == "coo" else 2)
-    rows = _rows_of(matrix, is_transposed)
-    if x.ndim > 2:
-        lines = moveaxis(x, -2, 0)
-        flat = _views.reshaped(lines, (shape[1], math.prod(lines.shape[1:])))
-        product = _rows_times_dense(*rows, shape, flat)
-        product = moveaxis(_views.reshaped(product, (shape[0], *lines.shape[1:])), 0, -2)
-        return product[..., 0, :] if is_vector else product
-    product = _rows_times_dense(*rows, shape, x)
+    product = _rows_times_dense(*_rows_of(matrix, is_transposed), shape, x)
     return product[0] if is_vector else product
 
 
@@ -153,7 +142,7 @@ def _times_sparse(left: Any, right: Any) -> Any:
     if not shape:
         return data.sum(dtype=data.dtype)
     place = index_dtype(max(*shape, data.size))
-    is_array = type(left).__name__.endswith("_array")
+    is_array = left._is_array()
     if is_array and any(it.dtype == int64 for it in _index_arrays(left) + _index_arrays(right)):
         place = int64
     indices, indptr = (it.astype(place, copy=False) for it in (indices, indptr))
