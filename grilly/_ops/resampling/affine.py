@@ -1,5 +1,6 @@
 """A spline's values at an affine image of the result's positions."""
 
+import functools
 import math
 import warnings
 from collections.abc import Sequence
@@ -74,13 +75,19 @@ def _rule(x: Array, geometry: Geometry, shape: _Shape, spline: Spline) -> Outlin
     return Outline(Result(shape, spline.output), min(steps, 2**62))
 
 
-def _plane_on_host(data: NDArray[Any], geometry: Geometry, shape: _Shape, spline: Spline) -> Any:
+@functools.lru_cache(maxsize=256)
+def _stays_near(geometry: Geometry, shape: _Shape) -> bool:
     terms = _terms(geometry, range(len(shape)), len(shape))
     with np.errstate(all="ignore"):
-        if not (abs(terms.matrix) @ (abs(terms.before) + shape) + abs(terms.after)).max() < FAR:
-            return mapped_on_host(
-                data, np.array(terms.coordinates(list(np.indices(shape)))), spline
-            )
+        return all(abs(terms.matrix) @ (abs(terms.before) + shape) + abs(terms.after) < FAR)
+
+
+def _plane_on_host(data: NDArray[Any], geometry: Geometry, shape: _Shape, spline: Spline) -> Any:
+    if not _stays_near(geometry, shape):
+        terms = _terms(geometry, range(len(shape)), len(shape))
+        with np.errstate(all="ignore"):
+            coordinates = np.array(terms.coordinates(list(np.indices(shape))))
+        return mapped_on_host(data, coordinates, spline)
     if geometry.grid_mode is None:
         return scipy.ndimage.affine_transform(
             data, geometry.matrix, geometry.offset, shape, *spline

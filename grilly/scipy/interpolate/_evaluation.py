@@ -9,7 +9,6 @@ from typing import Any
 import grilly.array as xp
 from grilly._native import Array
 from grilly._runtime import _dtypes
-from grilly.array._common._checked import checked
 from grilly.array._common._function import planned
 from grilly.scipy.interpolate._pchip import pchip
 from grilly.scipy.interpolate._splines import Spline, spline_taps
@@ -23,10 +22,6 @@ from grilly.scipy.interpolate._taps import (
 
 # Bounds the arrays that have an element for each tap of each point.
 _MOST_TERMS = 1 << 26
-
-
-def out_of_bounds(axis: int) -> ValueError:
-    return ValueError(f"One of the requested xi is out of bounds in dimension {axis}")
 
 
 def _interpolated(
@@ -68,14 +63,15 @@ def evaluate(
     values: Array,
     spline: Spline | None,
     nu: tuple[int, ...],
-    coordinates: tuple[Array, ...],
-    checks_bounds: bool,
+    coordinates: Sequence[Array],
     fill_value: Any,
-) -> Array:
-    """The coordinates broadcast, and have equally many axes, at least one."""
+) -> tuple[Array, list[Array]]:
+    """The values, and for each axis which coordinates lie inside. The coordinates broadcast."""
     rank, trailing = len(grid), values.ndim - len(grid)
     real = _dtypes.defaulted(_dtypes.float64, [it.dtype for it in (*grid, *coordinates)])
-    coordinates = tuple([at.astype(real, copy=False) for at in coordinates])
+    ndim = max(at.ndim for at in coordinates)
+    widened = [at[(None,) * (max(ndim, 1) - at.ndim)] for at in coordinates]
+    coordinates = tuple([at.astype(real, copy=False) for at in widened])
     compute = functools.partial(_interpolated, method, grid, values, spline, nu)
     width = spline.degree + 1 if spline else {"nearest": 1, "linear": 2, "pchip": 4}[method]
     if width**rank > MOST_UNROLLED or method == "pchip":
@@ -87,12 +83,9 @@ def evaluate(
         result = result.astype(values.dtype, copy=False)
 
     inside = [(at >= it[:1]) & (at <= it[-1:]) for it, at in zip(grid, coordinates, strict=True)]
-    if checks_bounds:
-        for axis, is_inside in enumerate(inside):
-            result = checked(result, is_inside, out_of_bounds(axis))
-        return result
     if fill_value is not None:
         is_inside = with_axes_after(functools.reduce(operator.and_, inside), trailing)
         result = xp.where(is_inside, result, fill_value).astype(result.dtype, copy=False)
     is_unknown = functools.reduce(operator.or_, map(xp.isnan, coordinates))
-    return xp.where(with_axes_after(is_unknown, trailing), math.nan, result)
+    result = xp.where(with_axes_after(is_unknown, trailing), math.nan, result)
+    return result if ndim else result.reshape(result.shape[1:]), inside

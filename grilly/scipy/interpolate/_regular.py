@@ -14,14 +14,19 @@ from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _dtypes
 from grilly._runtime._warnings import warn
+from grilly.array._common._checked import checked
 from grilly.array._common._conversion import as_arrays, first_array_in
 from grilly.array._common._inexact import inexact
-from grilly.scipy.interpolate._evaluation import evaluate, out_of_bounds
+from grilly.scipy.interpolate._evaluation import evaluate
 from grilly.scipy.interpolate._splines import Spline, fitted
 
 _DIFFERENTIABLE = {"slinear": 1, "cubic": 3, "quintic": 5}
 _SPLINES = _DIFFERENTIABLE | {f"{name}_legacy": degree for name, degree in _DIFFERENTIABLE.items()}
 _DEGREES = _SPLINES | {"pchip": 3}
+
+
+def _out_of_bounds(axis: int) -> ValueError:
+    return ValueError(f"One of the requested xi is out of bounds in dimension {axis}")
 
 
 def _loaded(values: Any) -> Any:
@@ -154,17 +159,22 @@ class RegularGridInterpolator:
         if spline is None or spline.degree != _DIFFERENTIABLE.get(method):
             spline = self._fitted(method)
         columns = _columns(xi, rank, lambda it: xp.asarray(it, device=device))
+        fill_value = None if self.bounds_error else self.fill_value
+        result, inside = evaluate(
+            method, self.grid, self.values, spline, orders, columns, fill_value
+        )
         if self.bounds_error and first_array_in([xi]) is None:
-            for axis, at in enumerate(_columns(xi, rank, np.asarray)):
-                low, high = _native.read_host(self.grid[axis])[[0, -1]]
-                rounded = columns[axis].dtype.type
-                if at.size and not low <= rounded(at.min()) <= rounded(at.max()) <= high:
-                    raise out_of_bounds(axis)
-        shape = xp.broadcast_shapes(*[at.shape for at in columns])
-        coordinates = tuple([at[(None,) * (max(len(shape), 1) - at.ndim)] for at in columns])
-        ends = bool(self.bounds_error), self.fill_value
-        result = evaluate(method, self.grid, self.values, spline, orders, coordinates, *ends)
-        return result if shape else result.reshape(result.shape[1:])
+            self._check_on_host(_columns(xi, rank, np.asarray), columns)
+        elif self.bounds_error:
+            for axis, is_inside in enumerate(inside):
+                result = checked(result, is_inside, _out_of_bounds(axis))
+        return result
+
+    def _check_on_host(self, given: Sequence[Any], converted: Sequence[Array]) -> None:
+        for axis, at in enumerate(given):
+            points, rounded = _native.read_host(self.grid[axis]), converted[axis].dtype.type
+            if at.size and not points[0] <= rounded(at.min()) <= rounded(at.max()) <= points[-1]:
+                raise _out_of_bounds(axis)
 
 
 def interpn(
