@@ -154,6 +154,11 @@ def _filters(dtype: str) -> Any:
     return ndimage.median_filter(ndimage.correlate(image, [[1.0] * 5] * 5), 7)
 
 
+def _resampling(dtype: str) -> Any:
+    image = ndimage.rotate(_empty(1024, 1024, dtype=dtype), 30)
+    return ndimage.map_coordinates(image, _empty(2, 1024, 1024, dtype=dtype), order=1)
+
+
 def _recursive_filter(dtype: str) -> Any:
     sections = xp.asarray([[1, 2, 1, 1, -1, 0.5]] * 4, dtype)
     return signal.sosfilt(sections, _empty(1 << 20, dtype=dtype))
@@ -193,6 +198,7 @@ WORKLOADS: dict[str, Callable[[], Any]] = {
     "correlation": lambda: xp.convolve(_empty(1 << 20), _empty(65)),
     "distances": lambda: distance.cdist(_empty(2048, 64), _empty(2048, 64)),
     **_each("filters", _filters, "float32 float64"),
+    **_each("resampling", _resampling, "float32 float64"),
     **_each("recursive filter", _recursive_filter, "float32 float64"),
     "random": _random,
     "special functions": lambda: xp.special.erf(xp.special.gammaln(_empty(1 << 20))),

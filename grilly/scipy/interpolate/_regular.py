@@ -35,6 +35,13 @@ def _loaded(values: Any) -> Any:
     return values[(slice(None),) * values.ndim] if is_lazy else values
 
 
+def _numbers(given: Any) -> Any:
+    """SciPy takes coordinates of any dtype as floats, such as dates."""
+    dtype = getattr(given, "dtype", None)
+    is_foreign = isinstance(dtype, np.dtype) and not _dtypes.is_supported(dtype)
+    return np.asarray(given, float) if is_foreign else given
+
+
 def _is_descending(axis: int, points: Array, extent: int) -> bool:
     if points.ndim != 1:
         raise ValueError(f"The points in dimension {axis} must be 1-dimensional")
@@ -54,7 +61,7 @@ def _columns(xi: Any, rank: int, convert: Any) -> list[Any]:
     if isinstance(xi, tuple):
         given = len(xi)
     else:
-        xi = convert(xi)
+        xi = convert(_numbers(xi))
         xi = xi.reshape(-1, rank) if xi.ndim == 1 else xi
         given = xi.shape[-1]
     if given != rank:
@@ -62,7 +69,9 @@ def _columns(xi: Any, rank: int, convert: Any) -> list[Any]:
             f"The requested sample points xi have dimension {given}, but this"
             f" RegularGridInterpolator has dimension {rank}"
         )
-    return [convert(xi[axis]) if isinstance(xi, tuple) else xi[..., axis] for axis in range(rank)]
+    if isinstance(xi, tuple):
+        return [convert(_numbers(column)) for column in xi]
+    return [xi[..., axis] for axis in range(rank)]
 
 
 class RegularGridInterpolator:
@@ -89,7 +98,7 @@ class RegularGridInterpolator:
         solver: Any = None,
         solver_args: dict[str, Any] | None = None,
     ) -> None:
-        table, *grid = as_arrays(type(self).__name__, _loaded(values), *points)
+        table, *grid = as_arrays(type(self).__name__, _loaded(values), *map(_numbers, points))
         if not 1 <= len(grid) <= table.ndim:
             raise ValueError(
                 f"There are {len(grid)} point arrays, but values has {table.ndim} dimensions"
@@ -159,10 +168,8 @@ class RegularGridInterpolator:
         if spline is None or spline.degree != _DIFFERENTIABLE.get(method):
             spline = self._fitted(method)
         columns = _columns(xi, rank, lambda it: xp.asarray(it, device=device))
-        fill_value = None if self.bounds_error else self.fill_value
-        result, inside = evaluate(
-            method, self.grid, self.values, spline, orders, columns, fill_value
-        )
+        fill = None if self.bounds_error else self.fill_value
+        result, inside = evaluate(method, self.grid, self.values, spline, orders, columns, fill)
         if self.bounds_error and first_array_in([xi]) is None:
             self._check_on_host(_columns(xi, rank, np.asarray), columns)
         elif self.bounds_error:
@@ -190,7 +197,7 @@ def interpn(
         raise ValueError(f"interpn only understands the methods {known}. You provided {method}.")
     values = _loaded(values)
     if method == "splinef2d":
-        values, *points = as_arrays("interpn", values, *points)
+        values, *points = as_arrays("interpn", values, *map(_numbers, points))
         if (values.ndim, len(points)) != (2, 2):
             raise ValueError("The method splinef2d needs a scalar at each point of a 2-D grid")
         if not bounds_error and fill_value is None:
@@ -199,4 +206,7 @@ def interpn(
             warn("splinef2d discards the imaginary parts", np.exceptions.ComplexWarning)
         # FITPACK's interpolating spline has the same knots.
         method, values = "cubic", values.real
-    return RegularGridInterpolator(points, values, method, bounds_error, fill_value)(xi)
+    interpolator = RegularGridInterpolator(points, values, method, bounds_error, fill_value)
+    result = interpolator(xi)
+    # A tuple of scalars is a list of one point here.
+    return result[None] if result.ndim == interpolator.values.ndim - len(points) else result

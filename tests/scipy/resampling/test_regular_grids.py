@@ -91,6 +91,13 @@ def test_the_gradient_is_the_derivative():
         assert_same(found, expected, atol=1e-12)
 
 
+def test_dates_are_coordinates_and_scalars_are_one_point():
+    days = np.arange(7).astype("datetime64[D]")
+    arguments = (days, GRID[1]), VALUES, (days[2], 1.5)
+    with running_in("cpu"):
+        assert_same(interpn(*arguments), scipy.interpolate.interpn(*arguments), atol=1e-15)
+
+
 def test_splinef2d_is_fitpacks_spline():
     arguments = (GRID[0], GRID[1][::-1]), VALUES[..., 0], POINTS, "splinef2d", False
     with running_in("cpu"):

@@ -106,6 +106,7 @@ def test_wild_coordinates_stay_inside(place):
     assert_same(found.pop("nearest"), np.array([np.nan] * 3 + [3, 1]))
     assert_same(found.pop("grid-constant"), np.array([np.nan] * 3 + [7, 7]))
     assert all(it.tolist() == [7.0] * 5 for it in found.values())
+    assert ndimage.shift(x.astype("f4"), np.nan, None, 0, "wrap", 7).tolist() == [[7.0] * 3] * 2
     compare("map_coordinates", xp.asnumpy(x), np.array([[0], [2.0**40 + 0.25]]), None, 1, "mirror")
 
 
