@@ -58,7 +58,8 @@ def _by_iteration(A: Any, M: Any, sigma: Any, dtype: DType, device: Device, tol:
         x, info = gmres(shifted, b, rtol=rtol)
         if info:
             raise ValueError(f"eigsh: gmres did not converge in inverting an operator ({info=})")
-        return xp.asarray(x, dtype)
+        # That is what SciPy asks, as more may be out of reach. Another cycle can only help.
+        return xp.asarray(gmres(shifted, b, x, rtol=rtol / 100, maxiter=1)[0], dtype)
 
     return solve
 

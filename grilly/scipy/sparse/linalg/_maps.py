@@ -16,8 +16,8 @@ from grilly._runtime._dtypes import DType
 from grilly.array._common._on_host import mapped
 from grilly.scipy._on_host import call_scipys, lowered
 from grilly.scipy.sparse.linalg._operator import (
+    Derived,
     Foreign,
-    LinearOperator,
     Matrix,
     aslinearoperator,
 )
@@ -31,8 +31,8 @@ def is_dense(A: Any) -> bool:
 
 
 def _matrices(operand: Any) -> list[Any]:
-    if isinstance(operand, LinearOperator):
-        return [it for inner in getattr(operand, "args", ()) for it in _matrices(inner)]
+    if isinstance(operand, Derived):
+        return [it for inner in operand.args for it in _matrices(inner)]
     return [operand] if issparse(operand) or is_dense(operand) else []
 
 

@@ -257,7 +257,7 @@ def _given(function: Any, name: str) -> Any:
     return function
 
 
-class _Derived(LinearOperator):
+class Derived(LinearOperator):
     """`_apply` gets the name of one of the four products, and its operand."""
 
     args: tuple[Any, ...]
@@ -294,7 +294,7 @@ def _is_adjoint(name: str) -> bool:
     return name.startswith("r")
 
 
-class _Adjoint(_Derived):
+class _Adjoint(Derived):
     def __init__(self, A: LinearOperator) -> None:
         super().__init__(_swapped(A.shape), A)
         self.A, self.dtype = A, A.dtype
@@ -308,7 +308,7 @@ class _Transposed(_Adjoint):
         return conjugated(super()._apply(name, conjugated(x)))
 
 
-class _Sum(_Derived):
+class _Sum(Derived):
     def __init__(self, A: LinearOperator, B: LinearOperator) -> None:
         if tuple(A.shape[-2:]) != tuple(B.shape[-2:]):
             raise ValueError(f"cannot add {A} and {B}: shape mismatch")
@@ -318,7 +318,7 @@ class _Sum(_Derived):
         return getattr(self.args[0], name)(x) + getattr(self.args[1], name)(x)
 
 
-class _Product(_Derived):
+class _Product(Derived):
     def __init__(self, A: LinearOperator, B: LinearOperator) -> None:
         if A.shape[-1] != B.shape[-2]:
             raise ValueError(f"cannot multiply {A} and {B}: shape mismatch")
@@ -331,7 +331,7 @@ class _Product(_Derived):
         return x
 
 
-class _Scaled(_Derived):
+class _Scaled(Derived):
     def __init__(self, A: LinearOperator, alpha: Any) -> None:
         alpha = xp.asnumpy(alpha)[()] if type(alpha) is Array else alpha
         if isinstance(A, _Scaled):
@@ -344,7 +344,7 @@ class _Scaled(_Derived):
         return (alpha.conjugate() if _is_adjoint(name) else alpha) * getattr(A, name)(x)
 
 
-class _Power(_Derived):
+class _Power(Derived):
     def __init__(self, A: LinearOperator, p: Any) -> None:
         if A.shape[-2] != A.shape[-1]:
             raise ValueError(f"only a square operator has powers, and not {A}")
@@ -359,7 +359,7 @@ class _Power(_Derived):
         return x
 
 
-class Foreign(_Derived):
+class Foreign(Derived):
     """One of SciPy's own operators, which gets NumPy's arrays unless it was made for ours."""
 
     def __init__(self, theirs: Any) -> None:
@@ -374,7 +374,7 @@ class Foreign(_Derived):
         return xp.asarray(getattr(theirs, name)(xp.asnumpy(x)), device=x.device)
 
 
-class Matrix(_Derived):
+class Matrix(Derived):
     """A dense or sparse matrix of ours, `A`."""
 
     def __init__(self, A: Any) -> None:
