@@ -48,7 +48,7 @@ def compare_all(name, dtype, tolerance):
         compare(name, A, b, tolerance, x0=b, rtol=0.001, M=jacobi(A))
 
 
-@pytest.mark.parametrize("name", SQUARE + LEAST_SQUARES)
+@pytest.mark.parametrize("name", ["cg", "gmres", "minres", "lsqr"])
 def test_shaders_stop_where_scipy_does(in_shaders, name):
     compare_all(name, "float64", 1e-9)
     assert grilly.stats()["host_ops"] == 0

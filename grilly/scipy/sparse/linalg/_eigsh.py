@@ -74,7 +74,7 @@ def _pencil(
     weigh = None if M is None else product(M)
     if sigma is None and M is None:
         return Pencil(product(A))
-    inverted = (M, None, 0) if sigma is None else (A, M, sigma)
+    inverted: tuple[Any, Any, Any] = (M, None, 0) if sigma is None else (A, M, sigma)
     solve = shifted_inverse(*inverted, dtype, device, tol) if inverse is None else product(inverse)
     if sigma is not None and mode == "normal":
         return Pencil(lambda x: solve(weigh(x) if weigh else x), weigh, is_inverted=True)

@@ -1,6 +1,7 @@
 """A solver's operands: where it runs, and its products with vectors."""
 
 import functools
+import math
 from typing import Any
 
 import numpy as np
@@ -87,7 +88,7 @@ def inexact(*dtypes: Any) -> DType:
 
 def vector_norm(x: Array) -> float:
     """Waits."""
-    return float(xp.vdot(x, x).real) ** 0.5
+    return math.sqrt(float(xp.vdot(x, x).real))
 
 
 class Map:

@@ -83,7 +83,7 @@ class LinearOperator(SciPysOperator):  # type: ignore[misc]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         SciPysOperator.__init__(self, state["dtype"], state["shape"])
-        vars(self).update(state)
+        self.__dict__.update(state)
 
     def _overrides(self, name: str) -> bool:
         return getattr(type(self), name) is not getattr(LinearOperator, name)
