@@ -43,7 +43,16 @@ from grilly.scipy.ndimage._interpolation import (
     shift,
     zoom,
 )
-from grilly.scipy.ndimage._measurements import center_of_mass, mean, sum, sum_labels
+from grilly.scipy.ndimage._measurements import (
+    center_of_mass,
+    maximum,
+    mean,
+    minimum,
+    standard_deviation,
+    sum,
+    sum_labels,
+    variance,
+)
 from grilly.scipy.ndimage._objects import find_objects, label
 from grilly.scipy.ndimage._ranks import median_filter, percentile_filter, rank_filter
 from grilly.scipy.ndimage._smoothing import (

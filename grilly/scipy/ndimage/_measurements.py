@@ -1,4 +1,4 @@
-"""Sums, and what follows from them, over the elements that have each label."""
+"""Sums, moments and extremes of the elements that have each label."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ import grilly.array as xp
 from grilly._native import Array
 from grilly._ops.constants import constant
 from grilly._ops.filters.edges import in_dtype
+from grilly._ops.reduce import identity_of
 from grilly._runtime import _dtypes
 from grilly.array._common._function import Operand
 from grilly.scipy._function import function
@@ -22,8 +23,17 @@ class _Group:
     def total(self, values: Array) -> Array:
         return values.sum() if self.chosen is None else values.sum(where=self.chosen)
 
-    def count(self, values: Array) -> Any:
-        return values.size if self.chosen is None else self.chosen.sum()
+    def count(self, values: Array) -> Array:
+        if self.chosen is None:
+            return xp.full((), values.size, _dtypes.float64, device=values.device)
+        return self.chosen.sum(dtype=_dtypes.float64)
+
+    def centered(self, values: Array) -> Array:
+        return values - values.mean(where=True if self.chosen is None else self.chosen)
+
+    def extreme(self, values: Array, is_least: bool) -> Array:
+        own = values if self.chosen is None else values[self.chosen]
+        return own.min() if is_least else own.max()
 
 
 class _Groups:
@@ -33,25 +43,41 @@ class _Groups:
         common = xp.result_type(labels, index)
         labels, wanted = in_dtype(labels, common).ravel(), in_dtype(index, common).ravel()
         ordered = xp.sort(wanted)
-        self.shape, self.count_of_slots = index.shape, wanted.size + 1
-        self.answers = xp.searchsorted(ordered, wanted)
+        self.count_of_slots = wanted.size + 1
+        self.answers = xp.searchsorted(ordered, wanted).reshape(index.shape)
         self.slots = xp.searchsorted(ordered, labels)
         if wanted.size:
             is_wanted = ordered[xp.minimum(self.slots, wanted.size - 1)] == labels
             self.slots = xp.where(is_wanted, self.slots, wanted.size)
 
-    def _tallied(self, amounts: Array | float) -> Array:
-        totals = xp.zeros(self.count_of_slots, _dtypes.float64, device=self.slots.device)
-        xp.add.at(totals, self.slots, amounts)
-        return totals[self.answers].reshape(self.shape)
+    def _by_slot(self, operation: str, values: Array) -> Array:
+        neutral = identity_of(operation, values.dtype)
+        joined = xp.full(self.count_of_slots, neutral, values.dtype, device=values.device)
+        getattr(xp, operation).at(joined, self.slots, values.ravel())
+        return joined
 
-    def total(self, values: Array) -> Array:
+    def _sums(self, values: Array) -> Array:
         if values.dtype.kind == "c":
             raise TypeError(f"the input must be real for a sequence of labels, not {values.dtype}")
-        return self._tallied(in_dtype(values, _dtypes.float64).ravel())
+        return self._by_slot("add", in_dtype(values, _dtypes.float64))
 
-    def count(self, values: Array) -> Any:
-        return self._tallied(1.0)
+    def _counts(self) -> Array:
+        return self._sums(xp.ones_like(self.slots))
+
+    def total(self, values: Array) -> Array:
+        return self._sums(values)[self.answers]
+
+    def count(self, values: Array) -> Array:
+        return self._counts()[self.answers]
+
+    def centered(self, values: Array) -> Array:
+        means = self._sums(values) / xp.maximum(self._counts(), 1)
+        return values - means[self.slots].reshape(values.shape)
+
+    def extreme(self, values: Array, is_least: bool) -> Array:
+        """SciPy sorts, so NaN is the largest. A label that is absent gets zero."""
+        found = self._by_slot("fmin" if is_least else "maximum", values)[self.answers]
+        return xp.where(self.count(values) > 0, found, values.dtype.type(0))
 
 
 def _grouped(x: Array, labels: Array | None, index: Any) -> tuple[Array, _Group | _Groups]:
@@ -86,7 +112,35 @@ def sum(input: Operand, labels: Operand | None = None, index: Any = None) -> Arr
 def mean(input: Operand, labels: Operand | None = None, index: Any = None) -> Array:
     """The mean of the elements with each label in `index`, or with any positive label."""
     x, groups = _grouped(input, labels, index)
-    return groups.total(x) / xp.asarray(groups.count(x), _dtypes.float64, device=x.device)
+    return groups.total(x) / groups.count(x)
+
+
+@function
+def variance(input: Operand, labels: Operand | None = None, index: Any = None) -> Array:
+    """The variance of the elements with each label in `index`, or with any positive label."""
+    x, groups = _grouped(input, labels, index)
+    deviations = groups.centered(x)
+    return groups.total(deviations * deviations.conj()) / groups.count(x)
+
+
+@function
+def standard_deviation(input: Operand, labels: Operand | None = None, index: Any = None) -> Array:
+    """The square root of `variance`."""
+    return xp.sqrt(variance(input, labels, index))
+
+
+@function
+def minimum(input: Operand, labels: Operand | None = None, index: Any = None) -> Array:
+    """The least of the elements with each label in `index`, or with any positive label."""
+    x, groups = _grouped(input, labels, index)
+    return groups.extreme(x, is_least=True)
+
+
+@function
+def maximum(input: Operand, labels: Operand | None = None, index: Any = None) -> Array:
+    """The largest of the elements with each label in `index`, or with any positive label."""
+    x, groups = _grouped(input, labels, index)
+    return groups.extreme(x, is_least=False)
 
 
 @function

@@ -17,6 +17,7 @@ from support import assert_same, running_in, sample
 LINES = [((7,), 30), ((5000,), 40), ((50, 260), 30), ((9, 170, 3), 12), ((30, 20, 11), 7)]
 FAMILIES = [cases.line, cases.gaussian, cases.derivative, cases.box, cases.correlation]
 REAL_FAMILIES = [cases.grey, cases.rank, cases.binary]
+MEASUREMENTS = ["sum_labels", "mean", "standard_deviation", "minimum", "maximum", "center_of_mass"]
 
 
 def picture(shape, dtype, seed=0):
@@ -178,7 +179,7 @@ def test_measurements_by_label():
             labels, count + 1
         )
         for index in (None, 2, [3, 1, 3, 0], range(1, count + 1)):
-            for name in ("sum_labels", "mean", "center_of_mass"):
+            for name in MEASUREMENTS:
                 found = getattr(ndimage, name)(data, labels, index)
                 expected = getattr(scipy.ndimage, name)(data, labels, index)
                 np.testing.assert_allclose(xp.asnumpy(found), expected, rtol=1e-13)
