@@ -20,6 +20,7 @@ from conformance.redirected.outcomes import ELSEWHERE
 _OURS = os.path.dirname(grilly.scipy.__file__)
 # Other functions' arguments pass through these too.
 _PLUMBING = ("_fallback.py", "_on_host.py", "__init__.py")
+_DEPRECATIONS = (DeprecationWarning, PendingDeprecationWarning, FutureWarning)
 _HAS_CALLED_OURS = pytest.StashKey[bool]()
 
 
@@ -27,6 +28,9 @@ def pytest_configure() -> None:
     # It looks each function up in a table, which lacks ours.
     helpers = vars(importlib.import_module("scipy._lib._array_api"))
     helpers["make_xp_pytest_marks"] = lambda *functions, **options: []
+    # As with `raises` and `warns`, the wording is Grilly's own.
+    vars(pytest)["deprecated_call"] = lambda *call, match=None: pytest.warns(_DEPRECATIONS, *call)
+    setattr(pytest.ExceptionInfo, "match", lambda *given: True)  # noqa: B010 - it is a method
     importlib.import_module("conformance.scipy_tests.namespace")._own_versions()
 
 

@@ -218,7 +218,7 @@ def test_a_loop_on_diagonals_moves_no_data(fused):
     for _ in range(2):
         with counting() as counts:
             grilly.evaluate(y := (identity - 0.5 * operator) @ x)
-    assert (counts["uploads"], counts["downloads"], counts["waits"]) == (0, 0, 0)
+    assert (counts["uploads"], counts["downloads"], counts["host_ops"]) == (0, 0, 0)
     assert_same(y, 1 - 0.5 * expected)
 
 

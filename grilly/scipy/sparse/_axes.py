@@ -12,13 +12,15 @@ def expand_dims(A: Any, /, *, axis: int = 0) -> Any:
     if not is_integer(axis) or not -A.ndim - 1 <= axis <= A.ndim:
         raise ValueError(f"expand_dims: axis {axis!r} is out of range for {A.ndim + 1} axes")
     source, at = on_device(A), axis % (A.ndim + 1)
-    entries = source._entries().copy().reshaped((*A.shape[:at], 1, *A.shape[at:]))
+    entries = source.tocoo(copy=True)._entries().reshaped((*A.shape[:at], 1, *A.shape[at:]))
     return source._kin("coo")._from_entries(entries)
 
 
 @constructor
 def permute_dims(A: Any, axes: Any = None, copy: bool = False) -> Any:
     """The axes in another order, as COO."""
+    if not isinstance(axes, tuple | list | None):
+        raise TypeError(f"permute_dims: axes must be a tuple of integers, not {axes!r}")
     source, axes = on_device(A), tuple(range(A.ndim)[::-1] if axes is None else axes)
     if len(axes) != A.ndim:
         raise ValueError(f"permute_dims: {axes} does not name each of {A.ndim} axes")

@@ -59,7 +59,7 @@ def _item(given: Any, device: Device) -> Any:
         array = None
     if array is None or array.ndim == 0 or array.dtype.kind == "c":
         raise IndexError(
-            f"Index dimension must be 1 or more unless it is an integer, unlike {given!r}"
+            f"an index must be an integer, a slice or an array, not {given!r}"
         )
     return array
 
