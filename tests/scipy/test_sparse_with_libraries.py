@@ -102,13 +102,13 @@ def test_assembling_by_element_leads_to_the_device():
                 assembled[place] += DENSE[place]
         assert not +counts
         assert type(assembled.tocsr().data) is type(assembled[1:].tocsc().data) is xp.ndarray
-        assert_same(assembled @ xp.ones(4), DENSE.sum(1))
+        assembled[xp.arange(4) > 2, :] = 0
+        assert_same(assembled @ xp.ones(4), DENSE.sum(1) * [1, 1, 1, 0])
 
 
 def test_what_no_device_can_do_is_left_to_scipy(relaxed):
     assert type(sparse.csr_array(DENSE, dtype=np.longdouble)) is scipy.sparse.csr_array
-    matrix = sparse.bsr_array(DENSE, blocksize=(2, 2))
-    matrix.data[0] = 0
-    with pytest.warns(grilly.FallbackWarning, match="bsr_array.eliminate_zeros"):
-        matrix.eliminate_zeros()
-    assert matrix.data.shape == (3, 2, 2)
+    matrix = sparse.coo_array(([1, 2], ([7, 7], [2**39, 2**39])), (2**40, 2**40))
+    with pytest.warns(grilly.FallbackWarning, match="coo_array.sum_duplicates"):
+        matrix.sum_duplicates()
+    assert (matrix.data.tolist(), matrix.col.tolist()) == ([3], [2**39])

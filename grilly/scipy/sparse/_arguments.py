@@ -61,9 +61,8 @@ def shape_of(given: Sequence[Any], allowed: Container[int], size: int | None = N
     """From the extents, or from a sequence that holds them. With `size`, one may be negative."""
     if len(given) == 0:
         raise TypeError("a shape needs at least one extent")
-    if len(given) == 1 and np.iterable(given[0]):
-        given = given[0]
-    shape = tuple([operator.index(it) for it in given])
+    extents = given[0] if len(given) == 1 and np.iterable(given[0]) else given
+    shape = tuple([operator.index(it) for it in extents])
     if len(shape) not in allowed:
         raise ValueError(f"this format cannot have the {len(shape)} axes of shape {shape}")
     unknown = sum(it < 0 for it in shape)
@@ -104,7 +103,8 @@ def as_dense(value: Any, device: Device | None, dtype: Any = None) -> Array:
         if getattr(value, "dtype", _dtypes.bool_).kind != "c":
             return asarray(value, dtype, device=device)
         value = asarray(value, device=device)
-    return value if dtype is None else value.astype(dtype, copy=False)
+    array: Array = value
+    return array if dtype is None else array.astype(dtype, copy=False)
 
 
 def as_indices(value: Any, device: Device | None) -> Array:

@@ -91,7 +91,8 @@ class Arithmetic(Container):
             operands = self.toarray(), xp.broadcast_to(other, self._shape)
             combine = operator.add if sign > 0 else operator.sub
             return self._dense_result(combine(*operands[:: -1 if is_reflected else 1]))
-        left, right = (other, self) if is_reflected else (self, other)
+        pair: list[Any] = [self, other]
+        left, right = reversed(pair) if is_reflected else pair
         _check_shapes(left, right)
         if left._format == right._format == "dia":
             return left._plus(right, sign)

@@ -4,11 +4,22 @@ from typing import Any, ClassVar
 
 import scipy.sparse
 
+from grilly._native import Array
+from grilly.array import asnumpy
 from grilly.scipy._on_host import call_scipys, lifted
 from grilly.scipy.sparse._arguments import device_among, is_scalar, on_device
 
-# A wrapper would only slow these, or they give no array.
+# Routing would only slow these, or they give no array.
 _INHERITED = {"__getitem__", "__setitem__", "__iter__", "getformat", "getmaxprint", "get_shape"}
+
+
+def _for_scipy(key: Any) -> Any:
+    """SciPy's indexing mistakes our arrays for NumPy's."""
+    if type(key) is Array:
+        return asnumpy(key)[()]
+    if type(key) is not tuple or (len(key) == 2 and type(key[0]) is type(key[1]) is int):
+        return key
+    return tuple(map(_for_scipy, key))
 
 
 class Assembling:
@@ -44,8 +55,11 @@ class Assembling:
         return made
 
     def __getitem__(self, key: Any) -> Any:
-        found = self._scipys.__getitem__(self, key)
+        found = self._scipys.__getitem__(self, _for_scipy(key))
         return lifted(found) if hasattr(found, "format") else found
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._scipys.__setitem__(self, _for_scipy(key), value)
 
     def __matmul__(self, other: Any) -> Any:
         return on_device(self, device_among(other)) @ other

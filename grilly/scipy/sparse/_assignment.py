@@ -43,7 +43,7 @@ def _dense_values(matrix: Any, value: Any, shape: Shape) -> Array:
 
 
 def _sparse_values(matrix: Any, value: Any, shape: Shape) -> Entries:
-    entries = on_device(value, matrix.device)._entries().canonical()
+    entries: Entries = on_device(value, matrix.device)._entries().canonical()
     entries = entries.reshaped(_fitting(entries.shape, shape) or (1,)).broadcast(shape)
     return entries._replace(data=cast(entries.data, matrix.dtype))
 
@@ -139,7 +139,8 @@ class CompressedAssignment(CompressedIndexing, DiagonalAssignment):
         key = self._key(given)
         if all(isinstance(it, int) for it in key.indices):
             value = _dense_values(self, value, ())
-            if self._overwrite(*self._by_major(key.indices), value):
+            major, minor = self._by_major(key.indices)
+            if self._overwrite(major, minor, value):
                 return
             key = self._key((*key.indices, None))
         if issparse(value):

@@ -6,9 +6,10 @@ from typing import Any
 from scipy.sparse import issparse
 
 import grilly.array as xp
+from grilly._native import Array
 from grilly.array._common._on_host import leave_to_numpy
 from grilly.scipy._on_host import lowered
-from grilly.scipy.sparse._arguments import Shape, index_dtype, on_device
+from grilly.scipy.sparse._arguments import Shape, index_dtype, on_device, shape_of
 from grilly.scipy.sparse._compressed import check_compressed
 from grilly.scipy.sparse._container import Container
 from grilly.scipy.sparse._entries import (
@@ -83,9 +84,39 @@ class Blocks(Container):
         if 0 <= (used := int(self.indptr[-1])) < len(self.data):
             self.data, self.indices = self.data[:used], self.indices[:used]
 
+    def _grid(self) -> Shape:
+        return tuple([extent // it for extent, it in zip(self._shape, self.blocksize, strict=True)])
+
     def _check_indices(self) -> None:
-        grid = tuple([extent // it for extent, it in zip(self._shape, self.blocksize, strict=True)])
-        check_compressed(len(self.data), self.indices, self.indptr, grid)
+        check_compressed(len(self.data), self.indices, self.indptr, self._grid())
+
+    def check_format(self, full_check: bool = True) -> None:
+        self._check_indices()
+
+    def prune(self) -> None:
+        self._check_indices()
+
+    def _rearrange(self, method: str, is_kept: Array | bool = True) -> None:
+        """Applies a method of CSR's to a matrix that has the number of each block, from one on."""
+        numbers = (counting(len(self.data), self.data) + 1) * is_kept
+        pattern = self._kin("csr")._from_parts(numbers, self.indices, self.indptr, self._grid())
+        getattr(pattern, method)()
+        arrays = {"indices": pattern.indices, "indptr": pattern.indptr}
+        self._become(self._made(self._shape, data=self.data[pattern.data - 1], **arrays))
+
+    def eliminate_zeros(self) -> None:
+        self._rearrange("eliminate_zeros", xp.any(self.data, axis=(1, 2)))
+
+    def sort_indices(self) -> None:
+        self._rearrange("sort_indices")
+
+    def sorted_indices(self) -> Any:
+        made = self.copy()
+        made.sort_indices()
+        return made
+
+    def resize(self, *shape: Any) -> None:
+        self._become(self._in_blocks(self._cropped(shape_of(shape, (2,))), self.blocksize))
 
     def _entries(self) -> Entries:
         data, (height, width) = self.data, self.blocksize

@@ -14,7 +14,6 @@ from grilly._runtime._dtypes import DType, float16, float32, is_supported
 from grilly._runtime._recording import is_recording
 from grilly.array._common._conversion import asarray, asnumpy
 from grilly.array._common._on_host import mapped
-from grilly.scipy._function import LeftToSciPy
 from grilly.scipy._on_host import lifted
 from grilly.scipy.sparse._arguments import Shape, as_dense, data_dtype, on_device, shape_of
 from grilly.scipy.sparse._entries import Entries, all_of, cast, nonzero_entries
@@ -279,9 +278,9 @@ class Container:
     def tobsr(self, blocksize: Any = None, copy: bool = False) -> Any:
         if self._format == "bsr" and blocksize in (None, self.data.shape[1:]):
             return self._or_copy(copy)
-        if blocksize is None:
-            raise LeftToSciPy("without a block size")
         shape_of((self._shape,), (2,))
+        if blocksize is None:
+            return lifted(self._lowered().tobsr())
         return self._kin("bsr")._in_blocks(self._entries(), tuple(blocksize))
 
     def tolil(self, copy: bool = False) -> Any:
@@ -352,13 +351,12 @@ class Container:
         entries = entries.transposed(range(len(self._shape))[::-1]).reshaped(shape[::-1])
         return kind._from_entries(entries.transposed(range(len(shape))[::-1]))
 
+    def _cropped(self, shape: Shape) -> Entries:
+        """A vector counts as a row."""
+        entries, extents = self._entries().reshaped((1, *self._shape)[-2:]), (1, *shape)[-2:]
+        inside = [it < extent for it, extent in zip(entries.coords, extents, strict=True)]
+        kept = entries.keeping(all_of(inside))
+        return kept.moved(kept.data, kept.coords, extents, kept.is_canonical).reshaped(shape)
+
     def resize(self, *shape: Any) -> None:
-        shape = shape_of(shape, self._allow_nd)
-        if len(shape) != len(self._shape) or len(shape) > 2 or self._format == "bsr":
-            raise LeftToSciPy("of blocks, or to another number of axes")
-        entries = self._entries()
-        inside = all_of([it < extent for it, extent in zip(entries.coords, shape, strict=True)])
-        kept = entries.keeping(inside)
-        self._become(
-            self._from_entries(kept.moved(kept.data, kept.coords, shape, kept.is_canonical))
-        )
+        self._become(self._from_entries(self._cropped(shape_of(shape, self._allow_nd))))

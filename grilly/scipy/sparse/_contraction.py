@@ -54,8 +54,6 @@ def _product_of_stacks(left: Any, right: Any) -> Any:
 
 def _product(left: Any, right: Any) -> Any:
     formats = [getattr(it, "_format", None) for it in (left, right)]
-    if formats == ["csr", None] and left.ndim == 2:
-        return multiply(left, right)
     _check_depths(left, right)
     if left.ndim > 2 or right.ndim > 2:
         if (formats[0] or formats[1]) != "coo":
@@ -111,6 +109,9 @@ def _contracted(left: Any, right: Any, axes: Any) -> Any:
 
 class Contraction(Container):
     def _matrix_product(self, given: Any, is_reflected: bool) -> Any:
+        # Solvers' loops come this way.
+        if type(given) is Array and given.ndim == 1 and self._format == "csr" and not is_reflected:
+            return multiply(self, given)
         other = operand(given, self.device)
         if other is NotImplemented:
             return other

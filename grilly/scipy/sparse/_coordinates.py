@@ -162,6 +162,15 @@ class Coordinates(Container):
     def col(self, indices: Any) -> None:
         self._replace_axis(-1, indices)
 
+    def _cropped(self, shape: Shape) -> Entries:
+        if max(len(shape), len(self._shape)) > 2:
+            raise ValueError(f"resize takes one or two axes, not {self._shape} and {shape}")
+        if len(shape) == len(self._shape):
+            return super()._cropped(shape)
+        flat = self._from_entries(self._entries().reshaped((math.prod(self._shape),)))
+        kept: Entries = flat._cropped((math.prod(shape),))
+        return kept.reshaped(shape)
+
     def _deduplicated(self) -> Any:
         if not self.has_canonical_format:
             self._become(self._from_entries(self._entries().canonical()))

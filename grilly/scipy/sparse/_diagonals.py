@@ -1,7 +1,7 @@
 """DIA. Its offsets are known on the host, so that its products and sums never wait."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ import grilly.array as xp
 from grilly._native import Array
 from grilly._runtime._dtypes import DType
 from grilly._runtime._warnings import warn
+from grilly.array._common._function import planned
 from grilly.scipy.sparse._arguments import (
     Shape,
     as_dense,
@@ -44,6 +45,33 @@ class Span(NamedTuple):
 
     def between(self, first: int, end: int) -> Array:
         return self.values[first - self.first : end - self.first]
+
+
+def _check_data(data: Array, offsets: Sequence[int]) -> None:
+    if data.ndim != 2 or len(data) != len(offsets):
+        raise ValueError(f"{len(offsets)} offsets do not fit data of shape {data.shape}")
+
+
+def _spans(data: Array, offsets: Sequence[int], shape: Shape) -> Iterator[Span]:
+    _check_data(data, offsets)
+    for row, offset in enumerate(offsets):
+        first, end = max(offset, 0), min(shape[0] + offset, shape[1], data.shape[1])
+        if first < end:
+            yield Span(offset, first, data[row, first:end])
+
+
+@planned
+def _product(
+    data: Array, offsets: tuple[int, ...], shape: Shape, x: Array, is_transposed: bool
+) -> Array:
+    """The writes fuse, so a few diagonals take one launch."""
+    result = zeros((shape[is_transposed], *x.shape[1:]), x, xp.result_type(data.dtype, x.dtype))
+    for span in _spans(data, offsets, shape):
+        columns = slice(span.first, span.end)
+        rows = slice(span.first - span.offset, span.end - span.offset)
+        written, read = (columns, rows) if is_transposed else (rows, columns)
+        result[written] += (span.values[:, None] if x.ndim == 2 else span.values) * x[read]
+    return result
 
 
 class Diagonals(Container):
@@ -125,8 +153,7 @@ class Diagonals(Container):
 
     def _check_indices(self) -> None:
         offsets = self._offsets
-        if self.data.ndim != 2 or len(self.data) != len(offsets):
-            raise ValueError(f"{len(offsets)} offsets do not fit data of shape {self.data.shape}")
+        _check_data(self.data, offsets)
         if len(set(offsets)) < len(offsets):
             raise ValueError("an offset is given twice")
 
@@ -134,16 +161,8 @@ class Diagonals(Container):
         made = super()._revalued(data, False)
         return self._from_parts(made.data, self._offsets, self._shape) if copies_indices else made
 
-    def _bounds(self, offset: int) -> tuple[int, int]:
-        first = max(offset, 0)
-        return first, max(first, min(self._shape[0] + offset, self._shape[1], self.data.shape[1]))
-
     def _spans(self) -> Iterator[Span]:
-        self._check_indices()
-        for row, offset in enumerate(self._offsets):
-            first, end = self._bounds(offset)
-            if first < end:
-                yield Span(offset, first, self.data[row, first:end])
+        return _spans(self.data, self._offsets, self._shape)
 
     def _entries(self) -> Entries:
         """Those that are not zero."""
@@ -170,7 +189,7 @@ class Diagonals(Container):
         if axis is not None:
             raise NotImplementedError("DIA does not count its entries along an axis")
         self._settle(checks=False)
-        return sum(end - first for first, end in map(self._bounds, self._offsets))
+        return sum(span.values.size for span in self._spans())
 
     def __repr__(self) -> str:
         self._settle(checks=False)
@@ -231,14 +250,7 @@ class Diagonals(Container):
 
     def _times_dense(self, x: Array, is_transposed: bool = False) -> Array:
         """The product of this, or of its transpose, with a vector or a matrix."""
-        dtype = xp.result_type(self.dtype, x.dtype)
-        result = zeros((self._shape[is_transposed], *x.shape[1:]), x, dtype)
-        for span in self._spans():
-            columns = slice(span.first, span.end)
-            rows = slice(span.first - span.offset, span.end - span.offset)
-            written, read = (columns, rows) if is_transposed else (rows, columns)
-            result[written] += (span.values[:, None] if x.ndim == 2 else span.values) * x[read]
-        return result
+        return _product(self.data, tuple(self._offsets), self._shape, x, is_transposed)
 
     def _has_few_pairs(self, other: Any) -> bool:
         return len(self._offsets) * len(other._offsets) <= _MOST_PAIRS

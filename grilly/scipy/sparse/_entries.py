@@ -103,7 +103,8 @@ class Entries(NamedTuple):
         return self._replace(data=self.data.copy(), coords=coords)
 
     def transposed(self, axes: Sequence[int]) -> "Entries":
-        coords, shape = (tuple([each[axis] for axis in axes]) for each in (self.coords, self.shape))
+        coords = tuple([self.coords[axis] for axis in axes])
+        shape = tuple([self.shape[axis] for axis in axes])
         return Entries(self.data, coords, shape, self.is_canonical and list(axes) == sorted(axes))
 
     def reshaped(self, shape: Shape) -> "Entries":

@@ -58,9 +58,7 @@ def _item(given: Any, device: Device) -> Any:
     except TypeError:
         array = None
     if array is None or array.ndim == 0 or array.dtype.kind == "c":
-        raise IndexError(
-            f"an index must be an integer, a slice or an array, not {given!r}"
-        )
+        raise IndexError(f"an index must be an integer, a slice or an array, not {given!r}")
     return array
 
 
@@ -91,7 +89,8 @@ def parsed(given: Any, shape: Shape, device: Device) -> Key:
     gap = gaps[0] if gaps else len(items)
     items[gap : gap + 1] = [slice(None)] * (len(shape) - used)
     indices: list[Index] = []
-    parts, picking, place = [], [], 0
+    picking: list[int] = []
+    parts, place = [], 0
     for item in items:
         axis = len(indices)
         if item is None:
@@ -186,7 +185,8 @@ def selected(entries: Entries, key: Key) -> Entries:
 
 def targets(key: Key, values: Entries, shape: Shape) -> Entries:
     """Where entries of the selection lie in an array of `shape`."""
-    remaining, along, picks = list(values.coords), {}, ()
+    picks: tuple[Array, ...] = ()
+    remaining, along = list(values.coords), {}
     for part in key.parts:
         if part == _ARRAYS:
             picks, remaining = tuple(remaining[: len(key.joint)]), remaining[len(key.joint) :]
