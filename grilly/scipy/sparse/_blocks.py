@@ -10,8 +10,6 @@ from grilly._native import Array
 from grilly.array._common._on_host import leave_to_numpy
 from grilly.scipy._on_host import lowered
 from grilly.scipy.sparse._arguments import Shape, index_dtype, on_device, shape_of
-from grilly.scipy.sparse._compressed import check_compressed
-from grilly.scipy.sparse._container import Container
 from grilly.scipy.sparse._entries import (
     Entries,
     cast,
@@ -21,15 +19,11 @@ from grilly.scipy.sparse._entries import (
     pointers_to,
     zeros,
 )
-from grilly.scipy.sparse._twin import Field
+from grilly.scipy.sparse._pointers import Pointers
 
 
-class Blocks(Container):
+class Blocks(Pointers):
     """Rows of dense blocks, whose `data`, `indices` and `indptr` are Grilly arrays."""
-
-    _fields = ("data", "indices", "indptr")
-    indices = Field("indices")
-    indptr = Field("indptr")
 
     def __init__(
         self,
@@ -63,7 +57,9 @@ class Blocks(Container):
         blocks[which, rows % height, columns % width] = data
         dtype, across = index_dtype(max(*shape, places.size)), max(grid[1], 1)
         indptr = cast(pointers_to(places // across, grid[0]), dtype)
-        return cls._made(shape, data=blocks, indices=cast(places % across, dtype), indptr=indptr)
+        made = cls._made(shape, data=blocks, indices=cast(places % across, dtype), indptr=indptr)
+        made.has_canonical_format = True
+        return made
 
     @property
     def blocksize(self) -> Shape:
@@ -78,22 +74,10 @@ class Blocks(Container):
     def __repr__(self) -> str:
         return repr(self._lowered())
 
-    def _reconsider(self) -> None:
-        for name in ("_has_sorted_indices", "_has_canonical_format"):
-            vars(self).pop(name, None)
-        if 0 <= (used := int(self.indptr[-1])) < len(self.data):
-            self.data, self.indices = self.data[:used], self.indices[:used]
-
     def _grid(self) -> Shape:
         return tuple([extent // it for extent, it in zip(self._shape, self.blocksize, strict=True)])
 
-    def _check_indices(self) -> None:
-        check_compressed(len(self.data), self.indices, self.indptr, self._grid())
-
     def check_format(self, full_check: bool = True) -> None:
-        self._check_indices()
-
-    def prune(self) -> None:
         self._check_indices()
 
     def _rearrange(self, method: str, is_kept: Array | bool = True) -> None:
@@ -108,12 +92,9 @@ class Blocks(Container):
         self._rearrange("eliminate_zeros", xp.any(self.data, axis=(1, 2)))
 
     def sort_indices(self) -> None:
-        self._rearrange("sort_indices")
-
-    def sorted_indices(self) -> Any:
-        made = self.copy()
-        made.sort_indices()
-        return made
+        if not self.has_sorted_indices:
+            self._rearrange("sort_indices")
+            self.has_sorted_indices = True
 
     def resize(self, *shape: Any) -> None:
         self._become(self._in_blocks(self._cropped(shape_of(shape, (2,))), self.blocksize))
@@ -136,10 +117,12 @@ class Blocks(Container):
         return self._in_blocks(other._entries(), blocksize) if len(other._shape) == 2 else other
 
     def _deduplicated(self) -> Any:
-        return self._in_blocks(self._entries(), self.blocksize)
+        if not self.has_canonical_format:
+            self._become(self._in_blocks(self._entries(), self.blocksize))
+        return self
 
     def sum_duplicates(self) -> None:
-        self._become(self._deduplicated())
+        self._deduplicated()
 
     def transpose(self, axes: Any = None, copy: bool = False) -> Any:
         self._check_transposition(axes)

@@ -7,7 +7,6 @@ from typing import Any
 import grilly.array as xp
 from grilly._native import Array
 from grilly._ops.sorting.sort import sort_below
-from grilly._runtime._recording import is_recording
 from grilly.scipy.sparse._arguments import (
     Shape,
     as_dense,
@@ -18,38 +17,16 @@ from grilly.scipy.sparse._arguments import (
     is_shape,
     shape_of,
 )
-from grilly.scipy.sparse._container import Container
 from grilly.scipy.sparse._entries import Entries, cast, flattened, owners, pointers_to, runs
-from grilly.scipy.sparse._twin import Field
+from grilly.scipy.sparse._pointers import Pointers, check_compressed
 
 
-def check_compressed(count: int, indices: Array, indptr: Array, extents: Shape) -> int:
-    """The number of entries in use, of `count`. Waits once."""
-    if indices.ndim != 1 or indptr.ndim != 1 or indices.size != count:
-        raise ValueError("indices and indptr must be vectors, and indices as long as data")
-    if indptr.size != extents[0] + 1:
-        raise ValueError(f"indptr has {indptr.size} elements, and should have {extents[0] + 1}")
-    is_rising = (indptr[0] == 0) & xp.all(indptr[1:] >= indptr[:-1]) & (indptr[-1] <= count)
-    is_unused = xp.arange(count, device=indices.device) >= indptr[-1]
-    is_inside = xp.all(((indices >= 0) & (indices < extents[1])) | is_unused)
-    used = int(xp.where(is_rising, xp.where(is_inside, indptr[-1].astype("int64"), -1), -2))
-    if used == -2:
-        raise ValueError(f"indptr must start at 0, never decrease, and end within {count} entries")
-    if used == -1:
-        raise ValueError(f"indices must be at least 0 and less than {extents[1]}")
-    return used
-
-
-class Compressed(Container):
+class Compressed(Pointers):
     """Compressed rows or columns, whose `data`, `indices` and `indptr` are Grilly arrays.
 
     It takes what SciPy's class does, and raises ValueError for an index that is out of bounds.
     `_from_parts(data, indices, indptr, shape)` makes one without checks or waits.
     """
-
-    _fields = ("data", "indices", "indptr")
-    indices = Field("indices")
-    indptr = Field("indptr")
 
     def __init__(
         self,
@@ -74,6 +51,9 @@ class Compressed(Container):
     def _extents(cls, shape: Shape) -> Shape:
         """Of the major and the minor axis. A vector is a row."""
         return (1, *shape)[-2:] if cls._format == "csr" else shape[::-1]
+
+    def _grid(self) -> Shape:
+        return self._extents(self._shape)
 
     @classmethod
     def _from_parts(
@@ -174,67 +154,14 @@ class Compressed(Container):
             made._has_canonical_format = True
         return made
 
-    def _reconsider(self) -> None:
-        for name in ("_has_sorted_indices", "_has_canonical_format"):
-            vars(self).pop(name, None)
-        if self.indptr.ndim == 1 and self.indptr.size:
-            used = int(self.indptr[-1])
-            if 0 <= used < min(self.data.size, self.indices.size):
-                self.data, self.indices = self.data[:used], self.indices[:used]
-
-    def _check_indices(self) -> None:
-        check_compressed(self.data.size, self.indices, self.indptr, self._extents(self._shape))
-
     def check_format(self, full_check: bool = True) -> None:
         """Raises ValueError for a bad index. The check is always full."""
         self._become(self._with_shape(self._shape))
-
-    def prune(self) -> None:
-        self._check_indices()
 
     def _getnnz(self, axis: Any = None) -> Any:
         if axis is not None:
             return self._scipys._getnnz(self, axis)
         return int(self.indptr[-1]) if self._may_have_changed() else self.data.size
-
-    def _examine(self) -> None:
-        """Finds whichever flag is not known. Waits if there is one."""
-        state = vars(self)
-        if state.get("_has_sorted_indices") is False:
-            state["_has_canonical_format"] = False
-        if ("_has_sorted_indices" in state and "_has_canonical_format" in state) or is_recording():
-            return
-        majors, minors = self._stored().coords
-        steps = xp.where(majors[1:] == majors[:-1], minors[1:] - minors[:-1], 1)
-        least = int(xp.min(steps, initial=1))
-        state.setdefault("_has_sorted_indices", least >= 0)
-        state.setdefault("_has_canonical_format", least > 0)
-
-    def _flag(self, name: str) -> bool:
-        self._settle(checks=False)
-        self._examine()
-        return bool(vars(self).get(name))
-
-    @property
-    def has_sorted_indices(self) -> bool:
-        return self._flag("_has_sorted_indices")
-
-    @has_sorted_indices.setter
-    def has_sorted_indices(self, value: bool) -> None:
-        self._settle(checks=False)
-        vars(self).pop("_has_canonical_format", None)
-        self._has_sorted_indices = bool(value)
-
-    @property
-    def has_canonical_format(self) -> bool:
-        return self._flag("_has_canonical_format")
-
-    @has_canonical_format.setter
-    def has_canonical_format(self, value: bool) -> None:
-        self._settle(checks=False)
-        self._has_canonical_format = bool(value)
-        if value:
-            self._has_sorted_indices = True
 
     def _canonical(self) -> Any:
         if self.has_canonical_format:
@@ -257,11 +184,6 @@ class Compressed(Container):
                 self._from_parts(self.data[order], self.indices[order], self.indptr, self._shape)
             )
         self._has_sorted_indices = True
-
-    def sorted_indices(self) -> Any:
-        made = self.copy()
-        made.sort_indices()
-        return made
 
     def _without_zeros(self) -> Any:
         """Itself if it has none. Waits."""

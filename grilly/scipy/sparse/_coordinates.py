@@ -65,6 +65,8 @@ class Coordinates(Container):
             made = self._from_tuple(arg1, shape, dtype)._or_copy(copy)
         else:
             made = self._converted(arg1, dtype, copy, shape)
+            if getattr(arg1, "format", None) == "coo" and not copy:
+                made.has_canonical_format = False
         self._become(made, maxprint)
 
     @classmethod

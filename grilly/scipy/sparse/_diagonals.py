@@ -265,7 +265,8 @@ class Diagonals(Container):
                 spans.append(Span(left.offset + step, first, values))
         offsets, shape = sorted({it.offset for it in spans}), (self._shape[0], other._shape[1])
         dtype = xp.result_type(self.dtype, other.dtype)
-        return self._from_spans(spans, offsets, shape, dtype, self.data)
+        made = self._from_spans(spans, offsets, shape, dtype, self.data)
+        return made._revalued(made.data[:, : max([0, *[it.end for it in spans]])], False)
 
 
 def _unread(x: Array) -> Any:

@@ -75,7 +75,7 @@ class CompressedIndexing(Compressed):
         if all(isinstance(it, int) for it in key.indices):
             element = self._element(*self._by_major(key.indices))
             if not shape or not self._is_array():
-                return element.reshape(shape) if len(shape) == 2 else element
+                return element.reshape(1, 1) if shape else element
             kind = self if len(self._shape) == 1 else self._kin("coo")
             return kind._from_entries(nonzero_entries(element.reshape(shape)))
         is_grid = len(arrays) < 2 or (

@@ -11,6 +11,7 @@ from grilly._native import Array
 from grilly._ops.sparse.segments import fold_sorted
 from grilly._runtime import _dtypes
 from grilly._runtime._dtypes import DType
+from grilly._runtime._recording import is_recording
 from grilly.scipy.sparse._arguments import axes_of
 from grilly.scipy.sparse._container import Container
 from grilly.scipy.sparse._entries import Entries, cast, zeros
@@ -62,11 +63,10 @@ class Reductions(Container):
     def sum(self, axis: Any = None, dtype: Any = None, out: Any = None) -> Any:
         """Along an axis, a matrix gives NumPy's `matrix`, which waits."""
         axes = axes_of(axis, len(self._shape))
-        if dtype is None:
-            return self._delivered(self._summed(axes, _sum_dtype(self.dtype)), axes, out)
-        dtype = _dtypes.as_dtype(dtype)
-        # A cast that rounds or wraps must see whole elements.
-        source = self if np.can_cast(self.dtype, dtype) else self._deduplicated()
+        dtype = _sum_dtype(self.dtype) if dtype is None else _dtypes.as_dtype(dtype)
+        # Duplicates may round or wrap as they are summed, and SciPy sums them first in these cases.
+        is_whole = axes is None and not (is_recording() and self.dtype.kind in "fc")
+        source = self._deduplicated() if is_whole or not np.can_cast(self.dtype, dtype) else self
         return self._delivered(source._summed(axes, dtype), axes, out)
 
     def mean(self, axis: Any = None, dtype: Any = None, out: Any = None) -> Any:
@@ -79,7 +79,7 @@ class Reductions(Container):
         )
 
     def _counted(self, axis: Any, only_nonzero: bool) -> Any:
-        if axis is not None and self._format in ("dia", "bsr"):
+        if axis is not None and self._format in (("dia",) if only_nonzero else ("dia", "bsr")):
             raise NotImplementedError(f"{self._format} does not count its entries along an axis")
         axes = axes_of(axis, len(self._shape))
         entries = (self._deduplicated() if only_nonzero else self)._entries()
