@@ -25,6 +25,7 @@ parameters {
     Divisor window[RANK];
     Index tap_strides[RANK];
     Index weight_strides[RANK];
+    Index height_strides[RANK];
 };
 
 #include "filters/places.glsl"
@@ -89,16 +90,18 @@ void work_out(Index tap) {
     Index rest = tap;
     Index offset = 0;
     Index weight_at = 0;
+    Index height_at = 0;
     [[unroll]] for (int axis = RANK - 1; axis >= 0; --axis) {
         Index along = split_off(rest, p.window[axis]);
         offset += along * p.tap_strides[axis];
         weight_at += along * p.weight_strides[axis];
+        height_at += along * p.height_strides[axis];
     }
     A value = from_weight(W_load(p.weights, weight_at));
 #if JOIN == EXTREME
     bool counts = value != A(0);
 #if HAS_HEIGHTS
-    value = flipped(from_height(H_load(p.heights, tap)));
+    value = flipped(from_height(H_load(p.heights, height_at)));
 #endif
 #elif A_IS_FLOAT
     bool counts = p.skips_zeros == 0 || abs(value) > A(uintBitsToFloat(0x25800000u));  // 2^-52

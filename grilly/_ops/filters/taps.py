@@ -70,11 +70,12 @@ def join_taps(
     """For each place of `weights` in `x`, as shaders/filters/taps.comp describes."""
     shape = places(x.shape, weights.shape)
     count = math.prod(shape)
-    taps = _views.merged_axes(weights.shape, x._strides, weights._strides)
+    tables = weights, weights if heights is None else heights
+    taps = _views.merged_axes(weights.shape, x._strides, *[it._strides for it in tables])
     arguments = walk_of_places(x, shape, len(taps))
     rank = len(arguments["places"])
-    names = "window", "tap_strides", "weight_strides"
-    arguments |= zip(names, _filled(taps, rank, 2), strict=True)
+    names = "window", "tap_strides", "weight_strides", "height_strides"
+    arguments |= zip(names, _filled(taps, rank, 3), strict=True)
     is_extreme = join is Join.EXTREME
     arguments["flip"] = reversing_bits(computing) if is_least else 0
     arguments["lowest"] = bits_of(identity_of("maximum", computing), computing) if is_extreme else 0
@@ -84,7 +85,6 @@ def join_taps(
     if is_extreme:
         choices["FROM_WEIGHT"] = f"A({conversion('value', weights.dtype, np.dtype(bool))})"
     if heights is not None:
-        heights = _views.contiguous(heights)
         choices["H"] = heights.dtype
         choices["FROM_HEIGHT"] = conversion("value", heights.dtype, computing)
         choices["TO_INPUT"] = conversion("value", computing, x.dtype)

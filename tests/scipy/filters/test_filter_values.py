@@ -7,7 +7,7 @@ import scipy.ndimage
 import filter_cases as cases
 import grilly.array as xp
 from filter_cases import compare, image
-from grilly._ops.filters import components, erosion, ranks, taps
+from grilly._ops.filters import components, erosion, lines, ranks, taps
 from grilly._ops.filters.correlation import correlation
 from grilly._ops.filters.edges import Edges
 from grilly.scipy import ndimage
@@ -47,6 +47,12 @@ def test_lines_with_any_weights_and_origins():
 def test_boxes_on_every_layout_of_lines():
     for shape, longest in LINES:
         cases.run(cases.box, shape, "float32", longest, range(6))
+
+
+def test_the_longer_segments_of_a_gpu(monkeypatch):
+    monkeypatch.setattr(lines, "_SPAN_IN_SOFTWARE", 5)
+    cases.run(cases.line, (5000,), "uint8", 40, range(6))
+    cases.run(cases.box, (5000,), "float32", 12, range(8))
 
 
 @pytest.mark.parametrize("size", [513, 640, 33_000])
