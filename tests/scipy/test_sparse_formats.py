@@ -153,6 +153,14 @@ def test_vectors_and_stacks(on_host):
     assert_alike(case(sparse), case(scipy.sparse))
 
 
+def test_duplicates_of_bools_count_once(on_host):
+    def case(s):
+        a, full = s.coo_array(([True] * 3, ([0, 0, 1], [1, 1, 0]))), np.full((2, 2), 3.0)
+        return a.multiply(full), a @ s.csr_array(full), s.kron(a, full), a.sum()
+
+    assert_alike(case(sparse), case(scipy.sparse))
+
+
 def test_memory_follows_the_entries(on_host):
     size = 2**30
     far = sparse.coo_array(

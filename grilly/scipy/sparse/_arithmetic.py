@@ -75,6 +75,9 @@ class Arithmetic(Container):
             source._revalued(operation(source.data, number))._without_zeros().reshape(self._shape)
         )
 
+    def _with_sparse(self, operation: Operation, other: Any) -> Any:
+        return _merged(operation, self.tocsr() if self._format == "bsr" else self, other)
+
     def _from_dense(self, dense: Array) -> Any:
         kind = self._kin("coo" if dense.ndim > 2 else "csc" if self._format == "csc" else "csr")
         return kind._from_entries(nonzero_entries(dense))
@@ -132,22 +135,23 @@ class Arithmetic(Container):
         factors = xp.broadcast_to(line.toarray(), shape)[entries.coords]
         data = entries.data * factors
         entries = entries._replace(data=data).keeping((factors != 0) & (data != 0))
-        is_by_columns = whole._format == "csc" and line._shape[-1] > 1
+        is_by_columns = whole._format == "csc" and (line._shape[-1] > 1 or line._shape[0] == 1)
         return self._like(self._kin("csc" if is_by_columns else "csr")._from_entries(entries))
 
     def _multiplied_by_dense(self, other: Array) -> Any:
         if len(self._shape) > 2 and other.shape != self._shape:
             raise ValueError(f"inconsistent shapes {self._shape} and {other.shape}")
         shape = np.broadcast_shapes(self._shape, other.shape)
+        source = self.tocsr() if self._format == "coo" and len(self._shape) < 3 else self
         if len(self._shape) < 3:
             if other.ndim < 3 and other.size == 1:
-                return self._scaled(other.reshape(())).reshape(shape)
+                return source._scaled(other.reshape(())).reshape(shape)
             if other.ndim > 2 or math.prod(self._shape) == 1:
                 return self.toarray() * other
         other = xp.broadcast_to(other, shape)
         if self._format == "dia" and min(self._shape) > 1:
             return self._times_elements(other)  # type: ignore[attr-defined]
-        entries = self._entries().broadcast(shape).copy()
+        entries = source._entries().broadcast(shape).copy()
         return self._kin("coo")._from_entries(
             entries._replace(data=entries.data * other[entries.coords])
         )
@@ -171,12 +175,11 @@ class Arithmetic(Container):
         if type(other) is Array and other.ndim:
             warn_if(other == 0, "divide by zero encountered in divide")
             return self.multiply(1 / other)
-        is_real = np.can_cast(self.dtype, _dtypes.float64)
-        widened = self.astype(_dtypes.float64, copy=False) if is_real else self
+        dtype = self.dtype if self.dtype.kind == "c" else _dtypes.float64
         if is_scalar(other):
-            return widened._scaled(1 / other)
+            return self.astype(dtype, copy=False)._scaled(1 / other)
         _check_shapes(self, other)
-        return self._dense_result(widened.toarray() / other.toarray())
+        return self._dense_result(cast(self.toarray(), dtype) / other.toarray())
 
     def _extreme(self, operation: Any, other: Any) -> Any:
         other = operand(other, self.device)
@@ -185,7 +188,7 @@ class Arithmetic(Container):
         if not is_scalar(other):
             if type(other) is Array:
                 return self._dense_result(operation(self.toarray(), other))
-            return _merged(operation, self, other)
+            return self._with_sparse(operation, other)
         if not operation(0, other):
             return self._with_number(operation, other)
         warn(f"the {operation.__name__} with {other} is dense", SparseEfficiencyWarning)
@@ -220,7 +223,7 @@ class Arithmetic(Container):
             )
             operation = _OPPOSITES[operation]
         made = (
-            _merged(operation, self, other)
+            self._with_sparse(operation, other)
             if issparse(other)
             else self._with_number(operation, other)
         )

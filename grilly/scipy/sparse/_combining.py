@@ -49,11 +49,11 @@ def kron(A: Any, B: Any, format: str | None = None) -> Any:
     """The Kronecker product. Unless a format is named it is COO, or BSR if `B` is half full."""
     is_array = gives_array("kron", (A, B))
     left, right = entries_of(A, is_array), entries_of(B, is_array)
-    product = _kronecker(left, right)
-    has_blocks = len(left.shape) == len(right.shape) == 2 and product.data.size
+    has_blocks = len(left.shape) == len(right.shape) == 2 and left.data.size and right.data.size
     if has_blocks and format in (None, "bsr") and 2 * right.data.size >= math.prod(right.shape):
+        product = _kronecker(left.canonical(), right.canonical())
         return CLASSES["bsr", is_array]._in_blocks(product, right.shape)
-    return CLASSES["coo", is_array]._from_entries(product).asformat(format)
+    return CLASSES["coo", is_array]._from_entries(_kronecker(left, right)).asformat(format)
 
 
 @constructor

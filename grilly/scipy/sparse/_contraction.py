@@ -52,6 +52,14 @@ def _product_of_stacks(left: Any, right: Any) -> Any:
     return blocks._from_entries(entries.moved(entries.data, coords, shape, entries.is_canonical))
 
 
+def _factor(x: Any, are_sparse: bool) -> Any:
+    """Between sparse operands, SciPy sums duplicates of COO before it widens their dtype."""
+    format = getattr(x, "_format", None)
+    if format == "coo" and are_sparse and x.dtype.kind in "biu":
+        return x.tocsr()
+    return x.tocoo(copy=False) if format == "bsr" else x
+
+
 def _product(left: Any, right: Any) -> Any:
     formats = [getattr(it, "_format", None) for it in (left, right)]
     _check_depths(left, right)
@@ -65,13 +73,9 @@ def _product(left: Any, right: Any) -> Any:
         return right._times_dense(left.T, is_transposed=True).T
     if formats == ["dia", "dia"] and left._has_few_pairs(right):
         return left._times_diagonals(right)
-    product = multiply(
-        *[
-            it.tocoo(False) if kind == "bsr" else it
-            for it, kind in zip((left, right), formats, strict=True)
-        ]
-    )
-    return left._like(product) if formats[0] == "bsr" and formats[1] and product.ndim else product
+    are_sparse = None not in formats
+    product = multiply(_factor(left, are_sparse), _factor(right, are_sparse))
+    return left._like(product) if formats[0] == "bsr" and are_sparse and product.ndim else product
 
 
 def _summed_axes(axes: Any, left: Shape, right: Shape) -> tuple[list[int], list[int]]:

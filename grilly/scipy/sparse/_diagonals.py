@@ -183,7 +183,7 @@ class Diagonals(Container):
         coords = tuple(
             [cast(xp.broadcast_to(it, kept.shape)[kept], narrow) for it in (rows, columns)]
         )
-        return Entries(values[kept], coords, self._shape, is_by_rows)
+        return Entries(values[kept], coords, self._shape, is_by_rows).canonical()
 
     def _getnnz(self, axis: Any = None) -> int:
         if axis is not None:
