@@ -77,7 +77,7 @@ void filter_segment(Index line) {
         values[step] = backwards * real_parameter(p.gain);
     }
     if (p.extent > SEGMENT && !math_isfinite(backwards)) {
-        store_bits4(address_of(p.spoiled, line, 4), 1u);
+        store_bits8(address_of(p.spoiled, line, 8), 1ul);
     }
 }
 

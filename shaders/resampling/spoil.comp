@@ -20,7 +20,7 @@ void main() {
     if (block >= p.outer) {
         return;
     }
-    if (load_bits4(address_of(p.spoiled, block * p.inner.value + column, 4)) != 0u) {
+    if (load_bits8(address_of(p.spoiled, block * p.inner.value + column, 8)) != 0ul) {
         R not_a_number = R(uintBitsToFloat(NAN_BITS(float)));
         for (int step = 0; step < min(p.extent - first, Index(SEGMENT)); ++step) {
             Index at = (block * p.extent + first + step) * p.inner.value + column;

@@ -1,9 +1,9 @@
-"""Splines on arrays of over 2^31 elements and over 4 GiB."""
+"""Splines and cosine transforms on arrays of over 2^31 elements and over 4 GiB."""
 
 import numpy as np
 import pytest
 
-from grilly.scipy import ndimage
+from grilly.scipy import fft, ndimage
 from huge_support import beside, block, check_rows
 
 pytestmark = pytest.mark.oversized
@@ -20,3 +20,7 @@ def test_many_coordinates(size):
         return ndimage.map_coordinates(beside(points, block()), points[None], order=1, mode="wrap")
 
     check_rows(warped, size, np.abs(block(5)) * 4, rtol=1e-6)
+
+
+def test_cosine_transforms_of_many_rows(size):
+    check_rows(fft.dct, size, block(16), rtol=1e-5)

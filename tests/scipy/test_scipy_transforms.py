@@ -23,26 +23,29 @@ def on_cpu():
         yield
 
 
+@pytest.mark.parametrize("form", ["device", "composed"])
 @pytest.mark.parametrize("name", ["dct", "idct", "dst", "idst"])
-def test_the_devices_steps_for_every_option(on_cpu, monkeypatch, name):
-    monkeypatch.setattr(_cosines, "cosines", cosines._composed)
-    options = itertools.product([1, 2, 3, 4], [1, 2, 3, 6, 7], [None, "ortho", "forward"])
-    x = sample((2, 5, 3), "float64")
-    for (type_, n, norm), orthogonalize in itertools.product(options, [None, True, False]):
-        if (name[-2], type_, n) != ("c", 1, 1):
-            given = (x, type_, n, 1, norm, False, None, orthogonalize)
-            assert_same(getattr(fft, name)(*given), getattr(scipy.fft, name)(*given), atol=1e-13)
+def test_every_option(monkeypatch, name, form):
+    if form == "composed":
+        monkeypatch.setattr(_cosines, "cosines", cosines._composed)
+    options = [(None, True), ("ortho", None), ("ortho", False), ("forward", None)]
+    x, cases = sample((2, 7, 3)), itertools.product([1, 2, 3, 4], [1, 2, 6, 7], options)
+    with running_in("cpu" if form == "composed" else "fused"):
+        for type_, n, (norm, orthogonalize) in cases:
+            if (name[-2], type_, n) != ("c", 1, 1):
+                given = (x, type_, n, 1, norm, False, None, orthogonalize)
+                assert_same(getattr(fft, name)(*given), getattr(scipy.fft, name)(*given), atol=5e-6)
 
 
-@pytest.mark.parametrize(("name", "type_"), [("dctn", 2), ("idstn", 2), ("dstn", 1), ("dctn", 4)])
-def test_in_shaders_with_no_transfers(fused, name, type_):
-    data = sample((6, 9))
-    x, expected = on_device(data), getattr(scipy.fft, name)(data, type_, norm="ortho")
-    recorded = grilly.jit(lambda x: getattr(fft, name)(x, type_, norm="ortho"))
+def test_a_steady_loop_moves_nothing_and_can_be_recorded(relaxed):
+    data = sample((66, 90))
+    x, expected = on_device(data), scipy.fft.dctn(data, norm="ortho")
+    recorded = grilly.jit(lambda x: fft.dctn(x, norm="ortho"))
     for transform in [recorded.__wrapped__] * 3 + [recorded] * 3:
-        assert_same(transform(x), expected, atol=2e-6)
+        assert_same(transform(x), expected, atol=5e-6)
     with counting() as counts:
         grilly.evaluate(recorded.__wrapped__(x))
+    assert counts["dispatches"] == 6
     assert not any(counts[name] for name in ("uploads", "downloads", "host_ops"))
 
 

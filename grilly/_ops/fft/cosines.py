@@ -1,117 +1,62 @@
 """The cosine and sine transforms along one axis, each around one Fourier transform.
 
-The steps before and after that are pending, so each side is one kernel, and between two axes
-one kernel does both. SciPy is the host form, so only grilly.scipy imports this.
+SciPy is the host form, so only grilly.scipy imports this.
 """
 
+import enum
 import math
 from typing import Any
 
+import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
 
-from grilly import _native
+from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, shader, workgroups_for
 from grilly._native import Array
-from grilly._ops.concatenate import concatenate
-from grilly._ops.creation import counting
-from grilly._ops.elementwise.operations import OPERATIONS
-from grilly._ops.fft.fourier import Norm, fourier
+from grilly._ops.fft import cosine_steps, tables
+from grilly._ops.fft.fourier import Norm
+from grilly._ops.fft.transform import Form, transform
 from grilly._ops.primitive import Outline, Result, primitive
-from grilly._runtime import _views
+from grilly._runtime import _dtypes, _views
+from grilly._runtime._dtypes import DType
 
-# Below, every array is (outer, points, inner), and is transformed along the middle.
-
-
-def _joined(*parts: Array) -> Array:
-    return concatenate(tuple([part for part in parts if part.size]), 1, parts[0].dtype)
+_BATCH = 4
 
 
-def _zero(x: Array) -> Array:
-    return _native.full(x.device._context, (x.shape[0], 1, x.shape[2]), x.dtype, 0)
+class _Method(enum.IntEnum):
+    FIRST_COSINE = 1
+    SECOND = 2
+    THIRD = 3
+    EVEN_FOURTH = 4
+    ODD_FOURTH = 5
+    FIRST_SINE = 6
+
+    def fourier(self, points: int) -> tuple[Form, int]:
+        """The transform inside, and its length."""
+        return {
+            _Method.FIRST_COSINE: (Form.REAL_TO_HALF, 2 * points - 2),
+            _Method.SECOND: (Form.REAL_TO_HALF, points),
+            _Method.THIRD: (Form.HALF_TO_REAL, points),
+            _Method.EVEN_FOURTH: (Form.COMPLEX, points // 2),
+            _Method.ODD_FOURTH: (Form.REAL_TO_HALF, 2 * points),
+            _Method.FIRST_SINE: (Form.REAL_TO_HALF, 2 * points + 2),
+        }[self]
 
 
-def _interleaved(evens: Array, odds: Array) -> Array:
-    outer, pairs, inner = evens.shape
-    both = concatenate((evens[:, :, None], odds[:, :, None]), 2, evens.dtype)
-    return _views.reshaped(both, (outer, 2 * pairs, inner))
+def _method(kind: str, type_: int, points: int) -> _Method:
+    if (kind, type_) == ("dst", 1):
+        return _Method.FIRST_SINE
+    return _Method.ODD_FOURTH if type_ == 4 and points % 2 else _Method(type_)
 
 
-def _positions(x: Array) -> Array:
-    return counting(x.shape[1], x.device)[:, None]
+def _scale(kind: str, type_: int, points: int, norm: Norm) -> float:
+    period = 2 * (points if type_ != 1 else points - 1 if kind == "dct" else points + 1)
+    return 1 / period if norm == "forward" else 1 / math.sqrt(period) if norm == "ortho" else 1.0
 
 
-def _turned(x: Array, step: float, start: float, scale: float) -> Array:
-    """Point `k` times `scale * exp(i (start + k step))`."""
-    angles = _native.convert(_positions(x), x.real.dtype) * step + start
-    return x * ((OPERATIONS["cos"](angles) + OPERATIONS["sin"](angles) * 1j) * scale)
-
-
-def _alternated(x: Array) -> Array:
-    return OPERATIONS["where"]((_positions(x) & 1) == 1, -x, x)
-
-
-def _weighted(x: Array, places: tuple[int, ...], factor: float) -> Array:
-    for place in places:
-        x = OPERATIONS["where"](_positions(x) == place, x * factor, x)
-    return x
-
-
-def _cosine_1(x: Array, scale: float) -> Array:
-    period = _joined(x, x[:, -2:0:-1])
-    return fourier("rfft", period, period.shape[1], 1, None).real * scale
-
-
-def _sine_1(x: Array, scale: float) -> Array:
-    period = _joined(_zero(x), x, _zero(x), -x[:, ::-1])
-    return fourier("rfft", period, period.shape[1], 1, None)[:, 1:-1].imag * -scale
-
-
-def _cosine_2(x: Array, scale: float) -> Array:
-    """Makhoul's: the even points and then the odd ones backwards make one period."""
-    points = x.shape[1]
-    half = fourier("rfft", _joined(x[:, ::2], x[:, 1::2][:, ::-1]), points, 1, None)
-    half = _turned(half, -math.pi / (2 * points), 0.0, 2 * scale)
-    return _joined(half.real, -half.imag[:, (points - 1) // 2 : 0 : -1])
-
-
-def _cosine_3(x: Array, scale: float) -> Array:
-    points = x.shape[1]
-    kept, pairs = points // 2 + 1, (points + 1) // 2
-    half = x[:, :kept] - _joined(_zero(x), x[:, : points - kept : -1]) * 1j
-    half = _turned(half, math.pi / (2 * points), 0.0, scale)
-    period = fourier("irfft", half, points, 1, "forward")
-    return _interleaved(period[:, :pairs], period[:, ::-1][:, :pairs])[:, :points]
-
-
-def _cosine_4(x: Array, scale: float) -> Array:
-    points = x.shape[1]
-    if points % 2:
-        padding = _native.full(x.device._context, x.shape, x.dtype, 0)
-        return _cosine_2(_joined(x, padding), scale)[:, 1::2]
-    step = -math.pi / points
-    pairs = _turned(x[:, ::2] + x[:, ::-2] * 1j, step, step / 4, 1.0)
-    pairs = _turned(fourier("fft", pairs, points // 2, 1, None), step, 0.0, 2 * scale)
-    return _interleaved(pairs.real, -pairs.imag[:, ::-1])
-
-
-_COSINES = {1: _cosine_1, 2: _cosine_2, 3: _cosine_3, 4: _cosine_4}
-
-
-def _cosine(x: Array, type_: int, scale: float, orthogonalizes: bool) -> Array:
-    ends = (0, x.shape[1] - 1)
-    before, after = {1: (ends, ends), 2: ((), (0,)), 3: ((0,), ()), 4: ((), ())}[type_]
-    if not orthogonalizes:
-        return _COSINES[type_](x, scale)
-    x = _COSINES[type_](_weighted(x, before, math.sqrt(2)), scale)
-    return _weighted(x, after, math.sqrt(0.5))
-
-
-def _sine(x: Array, type_: int, scale: float, orthogonalizes: bool) -> Array:
-    if type_ == 1:
-        return _sine_1(x, scale)
-    if type_ == 2:
-        return _cosine(_alternated(x), 2, scale, orthogonalizes)[:, ::-1]
-    return _alternated(_cosine(x[:, ::-1], type_, scale, orthogonalizes))
+def _as_lines(x: Array, axis: int) -> Array:
+    shape = x.shape
+    return _views.reshaped(x, (math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])))
 
 
 def _rule(kind: str, x: Array, type_: int, axis: int, norm: Norm, orthogonalizes: bool) -> Outline:
@@ -127,15 +72,57 @@ def _on_host(
         return getattr(scipy.fft, kind)(data, type_, None, axis, norm, orthogonalize=orthogonalizes)
 
 
+def _on_device(
+    kind: str, x: Array, type_: int, axis: int, norm: Norm, orthogonalizes: bool
+) -> Array:
+    points, real = x.shape[axis], x.dtype
+    method, complex_ = _method(kind, type_, points), _dtypes.complex_dtype(real)
+    form, length = method.fourier(points)
+    period = length if method is _Method.ODD_FOURTH else points
+
+    def step(source: Array, extent: int, dtype: DType, is_after: bool) -> Array:
+        result = _views.allocate(x, (source.shape[0], extent, source.shape[2]), dtype)
+        # A sine transform reverses the points on one side, and alternates their signs on the other.
+        is_mirrored, reverses = kind == "dst" and type_ > 1, is_after == (type_ == 2)
+        has_both = orthogonalizes and method is _Method.FIRST_COSINE
+        has_first = has_both or (orthogonalizes and type_ == (2 if is_after else 3))
+        weight = math.sqrt(0.5 if is_after else 2)
+        weights = np.array([weight if has_first else 1, weight if has_both else 1], real)
+        first_weight, last_weight = weights.view(f"u{real.itemsize}").tolist()
+        choices = {"METHOD": int(method), "AFTER": int(is_after), "BATCH": _BATCH}
+        shader("fft/cosines.comp", T=complex_, SOURCE=source.dtype, RESULT=dtype, **choices).launch(
+            workgroups_for(ceiling_divide(result.size, _BATCH)),
+            source=source,
+            result=result,
+            first_weight=first_weight,
+            last_weight=last_weight,
+            reverses=int(is_mirrored and reverses),
+            alternates=int(is_mirrored and not reverses),
+            count=result.size,
+            points=points,
+            period=period,
+            extent=extent,
+            inner=source.shape[2],
+            outer_stride=source._strides[0],
+            stride=source._strides[1],
+            inner_stride=source._strides[2],
+            reach=max(4 * points, result.size) + _BATCH * WORKGROUP_SIZE,
+            **tables.unit_of(8 * period),
+        )
+        return result
+
+    arranged = real if form is Form.REAL_TO_HALF else complex_
+    lines = step(_as_lines(x, axis), form.source_points(length), arranged, False)
+    lines = transform(lines, 1, length, form, type_ == 3, _scale(kind, type_, points, norm))
+    return _views.reshaped(step(lines, points, real, True), x.shape)
+
+
 def _composed(
     kind: str, x: Array, type_: int, axis: int, norm: Norm, orthogonalizes: bool
 ) -> Array:
-    shape, points = x.shape, x.shape[axis]
-    period = 2 * (points if type_ != 1 else points - 1 if kind == "dct" else points + 1)
-    scale = 1 / period if norm == "forward" else 1 / math.sqrt(period) if norm == "ortho" else 1.0
-    x = _views.reshaped(x, (math.prod(shape[:axis]), points, math.prod(shape[axis + 1 :])))
-    x = (_cosine if kind == "dct" else _sine)(x, type_, scale, orthogonalizes)
-    return _views.reshaped(x, shape)
+    steps = cosine_steps.cosine if kind == "dct" else cosine_steps.sine
+    scale = _scale(kind, type_, x.shape[axis], norm)
+    return _views.reshaped(steps(_as_lines(x, axis), type_, scale, orthogonalizes), x.shape)
 
 
-cosines = primitive("cosines", _rule, host=_on_host, composed=_composed)
+cosines = primitive("cosines", _rule, host=_on_host, device=_on_device, composed=_composed)

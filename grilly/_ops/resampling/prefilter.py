@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from grilly import _native
 from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, shader, workgroups_for
 from grilly._native import Array
-from grilly._ops.concatenate import concatenate
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.extend import extend
 from grilly._ops.pieces import long_shader, work_in
@@ -52,7 +51,8 @@ def _apply_pole(x: Array, pole: float, edge: str, real: DType, is_last: bool) ->
     result = _views.allocate(x, x.shape, real)
     spoiled = None
     if extent > segment:
-        spoiled = _native.full(x.device._context, (outer, inner), _dtypes.uint32, 0)
+        # Zeros. A small fill would be made on the host, and uploaded.
+        spoiled = _native.positions(x.device._context, (outer, inner), (0, 0))
     lines = {"result": result, "spoiled": spoiled, "outer": outer, "extent": extent, "inner": inner}
     long_shader(
         "resampling/prefilter.comp",
@@ -133,15 +133,15 @@ prefilter = primitive("prefilter", _rule, host=_on_host, device=_on_device, comp
 
 
 def _with_margin(x: Array, axes: Sequence[int], spline: Spline) -> Array:
+    widths = [spline.margin * (axis in axes) for axis in range(x.ndim)]
     if spline.mode == "nearest":
-        return _widened(x, [spline.margin * (axis in axes) for axis in range(x.ndim)], "edge")
+        return _widened(x, widths, "edge")
     # SciPy's margin holds what `numpy.pad` makes of the constant in the input's dtype.
     constant = np.pad(np.zeros(1, x.dtype), 1, constant_values=spline.cval)[0]
-    for axis in axes:
-        shape = (*x.shape[:axis], spline.margin, *x.shape[axis + 1 :])
-        border = _native.full(x.device._context, shape, x.dtype, constant)
-        x = concatenate((border, x, border), axis, x.dtype)
-    return x
+    shape = [extent + 2 * width for extent, width in zip(x.shape, widths, strict=True)]
+    result = _native.full(x.device._context, shape, x.dtype, constant)
+    result[tuple([slice(width, -width or None) for width in widths])] = x
+    return result
 
 
 def coefficients(x: Array, axes: Sequence[int], spline: Spline, real: DType) -> Array:

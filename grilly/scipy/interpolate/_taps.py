@@ -56,7 +56,8 @@ def spread(x: Array, axis: int, rank: int) -> Array:
 
 
 def counted_from(first: Array, count: int) -> Array:
-    return first + with_axes_after(xp.arange(count, device=first.device), first.ndim)
+    # An `arange` this short would be made on the host, and uploaded by every call.
+    return xp.stack([first + step for step in range(count)])
 
 
 def weighted_sum(values: Array, taps: Sequence[Taps]) -> Array:

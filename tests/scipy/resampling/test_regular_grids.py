@@ -76,6 +76,16 @@ def test_bounds_are_checked_without_a_wait(fused):
         assert_same(recorded(inside), expected, atol=1e-14)
 
 
+def test_a_steady_loop_over_a_spline_moves_nothing(relaxed):
+    table = RegularGridInterpolator([GRID[0]] * 5, sample((7,) * 5), "slinear")
+    points = on_device(abs(sample((5000, 5), "float64")))
+    grilly.evaluate(table(points))
+    with counting() as counts:
+        grilly.evaluate(table(points))
+    assert counts["dispatches"]
+    assert not any(counts[name] for name in ("uploads", "downloads", "host_ops"))
+
+
 def test_values_can_be_replaced_and_follow_the_default_dtype():
     with running_in("cpu"), single_by_default():
         table = RegularGridInterpolator([[0, 0.7]], [1, 2])

@@ -116,8 +116,8 @@ def test_empty_input_gives_the_constant():
     assert found.tolist() == [4.0, 4.0]
 
 
-def test_a_steady_loop_moves_nothing_and_can_be_recorded(fused):
-    x, points = sample((23, 21)), points_around((23, 21), "float32")
+def test_a_steady_loop_moves_nothing_and_can_be_recorded(relaxed):
+    x, points = sample((73, 71)), points_around((73, 71), "float32")
     expected = scipy.ndimage.map_coordinates(scipy.ndimage.rotate(x, 30, order=0), points)
     x, points = on_device(x), on_device(points)
 
