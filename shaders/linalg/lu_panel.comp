@@ -8,26 +8,30 @@
 
 parameters {
     InOut panel;
-    InOut pivots;  // the diagonal of U, negated where rows were exchanged
-    Output moves;  // for each matrix, 2 WIDTH pairs of a source row and its destination
+    InOut pivots;     // the diagonal of U, negated where rows were exchanged
+    InOut exchanges;  // the row that each turn took its pivot from, laid out alike, if wanted
+    Output moves;     // for each matrix, 2 WIDTH pairs of a source row and its destination
     Index matrices;
     Index matrix_stride;
     Index column_stride;
     Index pivots_stride;
+    int first_row;
     int rows;
     int width;
 };
 
 // A row's multipliers are read once for this many columns, and so many loads are in flight.
 const int STRIP = T_BYTES > 8 ? 4 : 8;
-// A bid is the leading bits of a candidate's size, with the invocation in these low ones. Sizes
-// within a thousandth of each other may tie, which does not matter to stability.
+// A bid is the leading bits of a candidate's size, with the invocation in these low ones. Each bids
+// twice, numbered from either end, so the winners differ if there is a tie. Further rounds then
+// compare the rest of the bits, and the rows.
 const uint BIDDER_MASK = 1023u;
+const int ROUNDS = 5;
 
 shared T finished[WIDTH][WIDTH + 1];
 shared T pivot_row[WIDTH];
 shared T displaced_row[WIDTH];
-shared uint highest_bids[WIDTH];
+shared uint highest_bids[WIDTH][ROUNDS];
 shared int exchanged_with[WIDTH];
 
 uint64_t panel;
@@ -35,10 +39,10 @@ uint64_t panel;
 T load(int row, int column) { return T_load(panel, column * p.column_stride + row); }
 void store(int row, int column, T value) { T_store(panel, column * p.column_stride + row, value); }
 
-uint rank_of(T value) {
+// Never zero, which stands for no candidate.
+uint64_t rank_of(T value) {
     uint64_t bits = uint64_t(real_to_bits(pivot_size(value)));
-    uint leading = uint(bits >> (8 * T_BYTES / (1 + T_IS_COMPLEX) - 32));
-    return bits == 0 ? 0u : max(leading & ~BIDDER_MASK, BIDDER_MASK + 1u);
+    return (bits << (64 - 8 * T_BYTES / (1 + T_IS_COMPLEX))) | (1ul << 63);
 }
 
 // Divides an element by its column's pivot.
@@ -108,13 +112,35 @@ T finish_element(int start, int turn, int column) {
     return value;
 }
 
-void place_bid(int turn, uint bid) {
+void place_bid(int turn, int stage, uint bid) {
 #if HAS_SUBGROUPS
     bid = bid == subgroupMax(bid) ? bid : 0u;
 #endif
     if (bid != 0u) {
-        atomicMax(highest_bids[turn], bid);
+        atomicMax(highest_bids[turn][stage], bid);
     }
+}
+
+// Whether this is the first of the largest candidates, as LAPACK picks. The diagonal's owner has a
+// candidate, so exactly one invocation wins.
+bool wins_pivot(int turn, uint64_t rank, int candidate) {
+    uint own = gl_LocalInvocationID.x;
+    uint leading = uint(rank >> 32) & ~BIDDER_MASK;
+    place_bid(turn, 0, leading | own);
+    place_bid(turn, 1, leading | (BIDDER_MASK - own));
+    barrier();
+    uint highest = highest_bids[turn][0];
+    if ((highest ^ highest_bids[turn][1]) == BIDDER_MASK) {
+        return (leading | own) == highest;
+    }
+    bool wins = true;
+    for (int stage = 2; stage < ROUNDS; ++stage) {
+        uint bid = stage == 2 ? uint(rank >> 32) : (stage == 3 ? uint(rank) : ~uint(candidate));
+        place_bid(turn, stage, wins ? bid : 0u);
+        barrier();
+        wins = wins && bid == highest_bids[turn][stage];
+    }
+    return wins;
 }
 
 // Where the exchanges found the row that they leave at `row`.
@@ -134,7 +160,9 @@ void main() {
     panel = address_of(p.panel, matrix * p.matrix_stride, T_BYTES);
     int own = int(gl_LocalInvocationID.x);
     if (own < WIDTH) {
-        highest_bids[own] = 0u;
+        for (int stage = 0; stage < ROUNDS; ++stage) {
+            highest_bids[own][stage] = 0u;
+        }
         for (int row = 0; row < WIDTH; ++row) {
             finished[row][own] = ZERO;
         }
@@ -143,22 +171,17 @@ void main() {
 
     for (int turn = 0; turn < p.width; ++turn) {
         int start = turn - turn % STRIP;
-        uint bid = 0u;
+        uint64_t best = 0ul;
         int candidate = -1;
         for (int row = own < turn ? own + WORKGROUP_SIZE : own; row < p.rows;
              row += WORKGROUP_SIZE) {
             T value = turn == start ? catch_up(row, start) : eliminate(row, start, turn);
-            uint offer = rank_of(value) | (BIDDER_MASK - uint(own));
-            if (offer > bid) {
-                bid = offer;
+            if (rank_of(value) > best) {
+                best = rank_of(value);
                 candidate = row;
             }
         }
-        place_bid(turn, bid);
-        barrier();
-
-        // The diagonal's owner bids more than zero, so exactly one invocation wins.
-        bool wins = bid == highest_bids[turn];
+        bool wins = wins_pivot(turn, best, candidate);
         bool exchanges = wins && candidate != turn;
         if (wins) {
             exchanged_with[turn] = candidate;
@@ -197,6 +220,10 @@ void main() {
         T pivot = finished[own][own];
         T_store(p.pivots, matrix * p.pivots_stride + own,
                 exchanged_with[own] == own ? pivot : -pivot);
+        if (p.exchanges != 0) {
+            store_bits4(address_of(p.exchanges, matrix * p.pivots_stride + own, 4),
+                        uint(p.first_row + exchanged_with[own]));
+        }
     }
     if (own < 2 * WIDTH) {
         int turn = own % WIDTH;

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grilly import _native
 from grilly._native import Array
 from grilly._ops.linalg.cholesky import cholesky as launch_cholesky
 from grilly._ops.linalg.qr import packed, triangle
 from grilly._ops.linalg.qr import qr as launch_qr
 from grilly._ops.linalg.stacks import (
+    diagonals,
     factoring_steps,
     flattened,
     identities,
@@ -29,9 +29,7 @@ def _cholesky_rule(a: Array) -> Outline:
 
 def _launch_cholesky(a: Array) -> tuple[Array, Array]:
     factor = launch_cholesky(flattened(a))
-    matrices, size, _ = factor.shape
-    pivots = _native.view(factor, (matrices, size), (size * size, size + 1))
-    return unflattened(factor, a), is_any(pivots == 0)
+    return unflattened(factor, a), is_any(diagonals(factor) == 0)
 
 
 cholesky = primitive(

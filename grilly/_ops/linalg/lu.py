@@ -1,9 +1,11 @@
 """LU with partial pivoting, and the solutions and determinants that come of it.
 
-The right-hand sides are eliminated along with the matrix, so the factors are not kept. What is
-kept are the pivots: U's diagonal, negated where rows were exchanged. Their product is the
-determinant, and a zero among them marks a singular matrix.
+The right-hand sides are eliminated along with the matrix. The pivots are U's diagonal, negated
+where rows were exchanged. Their product is the determinant, and a zero among them marks a singular
+matrix.
 """
+
+from typing import NamedTuple
 
 from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
 from grilly._native import Array
@@ -19,26 +21,44 @@ _PANEL_INVOCATIONS = 1024
 _LARGEST_MEDIUM = 256
 
 
-def _solve_small(a: Array, b: Array, pivots: Array, chunk_columns: int) -> Array:
-    matrices, size, columns = b.shape
-    x = _views.allocate(b, b.shape, b.dtype)
+class _Pivots(NamedTuple):
+    """A row for each matrix."""
+
+    values: Array
+    exchanges: Array | None = None
+
+
+def _chunk_columns(a: Array, b: Array) -> int | None:
+    """How many columns of `b` a tile holds beside `a`, or None if `a` is not small."""
+    _, rows, size = a.shape
+    columns = min(b.shape[2], max(size, panel_width(a)))
+    return columns if rows <= _LARGEST_SMALL and tile_fits(a, rows, size + columns) else None
+
+
+def _eliminate_small(stacks: dict[str, Array], pivots: _Pivots, chunk_columns: int) -> None:
+    matrices, rows, size = stacks["a"].shape
+    columns = stacks["b"].shape[2]
     chunks = ceiling_divide(columns, chunk_columns) if columns else 1
     launch_teams(
         "linalg/lu_small.comp",
         matrices * chunks,
-        (size, size + chunk_columns),
-        {"a": a, "b": b, "x": x},
-        pivots=pivots,
+        (rows, size + chunk_columns),
+        stacks,
+        pivots=pivots.values,
+        exchanges=pivots.exchanges,
         columns=columns,
         chunks=chunks,
         chunk_columns=chunk_columns,
+        rows=rows,
         size=size,
     )
-    return x
 
 
-def _factor_panel(rows: Array, first: int, last: int, pivots: Array, invocations: int) -> None:
-    """Factors columns `first` to `last` of `rows`, and exchanges rows in all other columns too."""
+def _factor_panel(
+    system: Array, first: int, last: int, left: int, pivots: _Pivots, invocations: int
+) -> None:
+    """Factors columns `first` to `last`, and exchanges rows in all others from `left` on."""
+    rows = system[:, first:, left:]
     matrices, height, columns = rows.shape
     layout = {
         "matrices": matrices,
@@ -50,10 +70,12 @@ def _factor_panel(rows: Array, first: int, last: int, pivots: Array, invocations
     work = work_in(rows.dtype, matrices * height * widest**2)
     long_shader("linalg/lu_panel.comp", work, invocations, T=rows.dtype, WIDTH=widest).launch(
         matrices,
-        panel=rows[:, :, first:last],
-        pivots=pivots,
+        panel=system[:, first:, first:last],
+        pivots=pivots.values[:, first:last],
+        exchanges=None if pivots.exchanges is None else pivots.exchanges[:, first:last],
         moves=moves,
-        pivots_stride=pivots._strides[0],
+        pivots_stride=pivots.values._strides[0],
+        first_row=first,
         rows=height,
         width=last - first,
         **layout,
@@ -64,7 +86,7 @@ def _factor_panel(rows: Array, first: int, last: int, pivots: Array, invocations
             a=rows,
             moves=moves,
             columns=others,
-            panel_start=first,
+            panel_start=first - left,
             panel_width=last - first,
             **layout,
         )
@@ -78,39 +100,59 @@ def _eliminate(system: Array, first: int, last: int, end: int) -> None:
         subtract_product(system[:, last:, last:end], system[:, last:, first:last], upper)
 
 
-def _solve_blocked(a: Array, b: Array, pivots: Array) -> Array:
-    matrices, size, columns = b.shape
+def _eliminate_blocked(a: Array, b: Array, pivots: _Pivots) -> Array:
+    """The factors of `a`, beside `b` as the elimination leaves it."""
+    matrices, rows, size = a.shape
+    columns = size + b.shape[2]
     # Columns are contiguous, for the search for pivots.
-    system = _views.allocate(a, (matrices, size + columns, size), a.dtype).mT
-    x = system[:, :, size:]
+    system = _views.allocate(a, (matrices, columns, rows), a.dtype).mT
     system[:, :, :size] = a
-    x[...] = b
-    wanted = _PANEL_INVOCATIONS if size > _LARGEST_MEDIUM else _LARGEST_MEDIUM
+    system[:, :, size:] = b
+    wanted = _PANEL_INVOCATIONS if rows > _LARGEST_MEDIUM else _LARGEST_MEDIUM
     invocations = workgroup_size(a.device, wanted)
     for start, end in blocks(size):
         is_last = end == size
         for first, last in panels(start, end, panel_width(a)):
             # Only a block's own update reads the multipliers of its earlier panels.
             left = first if is_last else start
-            rows = system[:, first:, left:]
-            _factor_panel(rows, first - left, last - left, pivots[:, first:last], invocations)
-            _eliminate(system, first, last, size + columns if is_last else end)
+            left = left if pivots.exchanges is None else 0
+            _factor_panel(system, first, last, left, pivots, invocations)
+            _eliminate(system, first, last, columns if is_last else end)
         if not is_last:
-            _eliminate(system, start, end, size + columns)
-    if columns:
-        solve_upper(system[:, :, :size], x)
-    # A copy, so that the solution does not keep the factors alive.
-    return x.copy()
+            _eliminate(system, start, end, columns)
+    return system
 
 
 def solve(a: Array, b: Array) -> tuple[Array, Array]:
     """The solutions of A X = B, and the pivots. B may have no columns."""
     matrices, size, columns = b.shape
-    pivots = _views.allocate(a, (matrices, size), a.dtype)
-    chunk_columns = min(columns, max(size, panel_width(a)))
-    if size <= _LARGEST_SMALL and tile_fits(a, size, size + chunk_columns):
-        return _solve_small(a, b, pivots, chunk_columns), pivots
-    return _solve_blocked(a, b, pivots), pivots
+    pivots = _Pivots(_views.allocate(a, (matrices, size), a.dtype))
+    if (chunk_columns := _chunk_columns(a, b)) is not None:
+        x = _views.allocate(b, b.shape, b.dtype)
+        _eliminate_small({"a": a, "b": b, "x": x, "factors": x[:, :, :0]}, pivots, chunk_columns)
+        return x, pivots.values
+    system = _eliminate_blocked(a, b, pivots)
+    x = system[:, :, size:]
+    if columns:
+        solve_upper(system[:, :, :size], x)
+    # A copy, so that the solution does not keep the factors alive.
+    return x.copy(), pivots.values
+
+
+def factor(system: Array, size: int) -> tuple[Array, Array, Array]:
+    """Eliminates below the diagonal in the first `size` columns, as LAPACK does.
+
+    Gives the matrices with L in place of those zeros, the pivots, and the row that each came from.
+    """
+    a, b, shape = system[:, :, :size], system[:, :, size:], (system.shape[0], size)
+    exchanges = _views.allocate(a, shape, _dtypes.int32)
+    pivots = _Pivots(_views.allocate(a, shape, a.dtype), exchanges)
+    if (chunk_columns := _chunk_columns(a, b)) is None:
+        return _eliminate_blocked(a, b, pivots), pivots.values, exchanges
+    packed = _views.allocate(a, system.shape, a.dtype)
+    stacks = {"a": a, "b": b, "x": packed[:, :, size:], "factors": packed[:, :, :size]}
+    _eliminate_small(stacks, pivots, chunk_columns)
+    return packed, pivots.values, exchanges
 
 
 def _multiply_pivots(a: Array, logarithms: Array | None) -> Array:

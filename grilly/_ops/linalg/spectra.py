@@ -152,23 +152,24 @@ def _least_squares_on_host(a: NDArray[Any], b: NDArray[Any], cutoff: float) -> A
     return solution, rank, values
 
 
-def _least_squares_composed(a: Array, b: Array, cutoff: float) -> tuple[Array, Array, Array]:
+def least_squares_of_stacks(a: Array, b: Array, cutoff: float) -> tuple[Array, Array, Array]:
+    """`least_squares`, for stacks too."""
     where = OPERATIONS["where"]
     u, values, vh = svd(a, True, False)
-    kept = values > values[:1] * cutoff
-    weights = product(adjoint(u), b) / where(kept, values, 1)[:, None]
+    kept = values > values[..., :1] * cutoff
+    weights = product(adjoint(u), b) / where(kept, values, 1)[..., None]
     if kept.size:
-        rank = reduce("add", kept, (0,), False, _dtypes.int32)
+        rank = reduce("add", kept, (kept.ndim - 1,), False, _dtypes.int32)
     else:
-        rank = _native.full(a.device._context, (), _dtypes.int32, 0)
-    return product(adjoint(vh), where(kept[:, None], weights, 0)), rank, values
+        rank = _native.full(a.device._context, a.shape[:-2], _dtypes.int32, 0)
+    return product(adjoint(vh), where(kept[..., None], weights, 0)), rank, values
 
 
 least_squares = primitive(
     "least_squares",
     _least_squares_rule,
     host=_least_squares_on_host,
-    composed=_least_squares_composed,
+    composed=least_squares_of_stacks,
 )
 
 

@@ -8,6 +8,7 @@ from grilly import _native
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.linalg import condense, jacobi, tridiagonal
+from grilly._ops.linalg.blocking import working_copy
 from grilly._ops.linalg.qr import qr
 from grilly._ops.linalg.stacks import adjoint, from_lower_triangles
 from grilly._ops.product.matmul import matmul
@@ -104,4 +105,16 @@ def svd(a: Array, u_columns: int) -> tuple[Array, tuple[Array, Array] | None]:
     a, factor = _normalised(a)
     is_square = a.shape[1] == a.shape[2]
     values, vectors = _square_svd(a, u_columns > 0) if is_square else _tall_svd(a, u_columns)
+    return values * factor, vectors
+
+
+def tridiagonal_eigh(bands: Array, with_vectors: bool) -> tuple[Array, Array | None]:
+    """As `eigh`. Each of `bands` is a real diagonal, and an off-diagonal that ends with a zero."""
+    bands, factor = _normalised(bands)
+    diagonal, off_diagonal = (working_copy(bands[:, row]) for row in range(2))
+    values, vectors = tridiagonal.eigh(
+        diagonal, off_diagonal, bands.shape[2], 3 * _ELEMENT_BOUND, with_vectors
+    )
+    if vectors is not None:
+        vectors = _where(factor[:, None] > 0, vectors, math.nan)
     return values * factor, vectors

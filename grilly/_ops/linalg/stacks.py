@@ -37,6 +37,20 @@ def identities(like: Array, shape: Sequence[int]) -> Array:
     return _views.broadcast(_native.convert(ones, like.dtype), shape)
 
 
+def diagonals(x: Array) -> Array:
+    """A view of the diagonal of each matrix."""
+    *strides, row_stride, column_stride = x._strides
+    shape = *x.shape[:-2], min(x.shape[-2:])
+    return _native.view(x, shape, (*strides, row_stride + column_stride))
+
+
+def triangles(a: Array, lower: bool, unit_diagonal: bool = False) -> Array:
+    """The matrices with zeros on the other side of the diagonal."""
+    where, numbers = OPERATIONS["where"], _diagonal_numbers(a, *a.shape[-2:])
+    kept = where(numbers <= 0 if lower else numbers >= 0, a, 0)
+    return where(numbers == 0, 1, kept) if unit_diagonal else kept
+
+
 def adjoint(x: Array) -> Array:
     return _views.transposed(OPERATIONS["conj"](x) if x.dtype.kind == "c" else x)
 

@@ -1,6 +1,8 @@
 """LAPACK's routines, by their own names."""
 
 from grilly.scipy import _fallback
+from grilly.scipy.linalg.lapack._lookup import get_lapack_funcs
+from grilly.scipy.linalg.lapack._tridiagonal import cgtsv, dgtsv, sgtsv, zgtsv
 
 __getattr__ = _fallback.twins.module_getattr("linalg.lapack")
 __dir__ = _fallback.twins.module_dir("linalg.lapack")
