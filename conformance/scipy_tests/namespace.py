@@ -35,6 +35,8 @@ def _own_versions() -> dict[int, Any]:
             for name, ours in vars(importlib.import_module(package.name)).items():
                 if name[0] != "_" and callable(ours) and hasattr(theirs, name):
                     found[id(getattr(theirs, name))] = ours
+    # The tests use it only for routines that we lack, as references.
+    del found[id(twins.original("linalg.get_lapack_funcs"))]
     return found
 
 

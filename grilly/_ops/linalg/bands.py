@@ -74,7 +74,7 @@ def _solve_staircase(nodes: Array, lower: int) -> tuple[Array, Array]:
         x = _views.reshaped(_joined(1, before, x, after), (systems, 2, width, columns))
         return x, is_any(pivots == 0)
 
-    # The columns of a pair are for the middle unknowns, the left ones, the right ones and the sides.
+    # A pair's columns are for the middle unknowns, the left ones, the right ones and the sides.
     pairs = count // 2
     first, second = nodes[:, : 2 * pairs : 2], nodes[:, 1::2]
     system = _zeros(nodes, systems, pairs, ends, width + all_columns)
@@ -108,7 +108,9 @@ def solve(bands: Array, b: Array, lower: int) -> tuple[Array, Array]:
     rows, places = _block_places(b, blocks, width, 2 * width)
     coefficients = _elements(bands, width - lower, rows, places - lower)
     x, has_failed = _solve_staircase(_joined(3, coefficients, _in_blocks(b, blocks, width)), lower)
-    return _views.reshaped(x, (systems, (blocks + 1) * width, columns))[:, lower:][:, :size], has_failed
+    return _views.reshaped(x, (systems, (blocks + 1) * width, columns))[:, lower:][
+        :, :size
+    ], has_failed
 
 
 def _solve_definite_blocks(diagonal: Array, below: Array, b: Array) -> tuple[Array, Array]:

@@ -4,12 +4,15 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeVar
 
+import numpy as np
 from numpy.linalg import LinAlgError
 
 from grilly import _native
 from grilly._native import Array
 from grilly._ops.creation import counting
 from grilly._ops.elementwise.operations import OPERATIONS
+from grilly._ops.indexing.offsets import positions
+from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes, _views
 
@@ -27,8 +30,22 @@ def unflattened(result: Array, x: Array) -> Array:
     return _views.reshaped(result, x.shape[:-2] + result.shape[1:])
 
 
+def _numbers_rule(beside: Array, count: int) -> Outline:
+    """0, 1, ... as int64, made where work on `beside` runs, so that they need no upload."""
+    return Outline(Result((count,), _dtypes.int64), max(beside.size, count))
+
+
+numbers = primitive(
+    "numbers",
+    _numbers_rule,
+    host=lambda beside, count: np.arange(count),
+    device=lambda beside, count: positions(beside, (count,), (1,)),
+    composed=lambda beside, count: counting(count, beside.device),
+)
+
+
 def _diagonal_numbers(like: Array, rows: int, columns: int) -> Array:
-    return counting(columns, like.device) - counting(rows, like.device)[:, None]
+    return numbers(like, columns) - numbers(like, rows)[:, None]
 
 
 def identities(like: Array, shape: Sequence[int]) -> Array:
@@ -44,11 +61,17 @@ def diagonals(x: Array) -> Array:
     return _native.view(x, shape, (*strides, row_stride + column_stride))
 
 
+def in_triangle(a: Array, lower: bool) -> Array:
+    """A mask for one matrix, which includes the diagonal."""
+    offsets = _diagonal_numbers(a, *a.shape[-2:])
+    return offsets <= 0 if lower else offsets >= 0
+
+
 def triangles(a: Array, lower: bool, unit_diagonal: bool = False) -> Array:
     """The matrices with zeros on the other side of the diagonal."""
-    where, numbers = OPERATIONS["where"], _diagonal_numbers(a, *a.shape[-2:])
-    kept = where(numbers <= 0 if lower else numbers >= 0, a, 0)
-    return where(numbers == 0, 1, kept) if unit_diagonal else kept
+    where = OPERATIONS["where"]
+    kept = where(in_triangle(a, lower), a, 0)
+    return where(_diagonal_numbers(a, *a.shape[-2:]) == 0, 1, kept) if unit_diagonal else kept
 
 
 def adjoint(x: Array) -> Array:

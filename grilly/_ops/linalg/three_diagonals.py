@@ -53,7 +53,13 @@ def solve(
         band = band if band.size else bands[1]  # which is loaded, and not used
         common |= {name: band, f"{name}_strides": band._strides}
     up, down = (
-        shader(f"linalg/tridiagonal/{name}.comp", _INVOCATIONS, T=b.dtype, CHUNK=chunk_rows, STAGING=_STAGING)
+        shader(
+            f"linalg/tridiagonal/{name}.comp",
+            _INVOCATIONS,
+            T=b.dtype,
+            CHUNK=chunk_rows,
+            STAGING=_STAGING,
+        )
         for name in ("reduce", "substitute")
     )
 

@@ -9,7 +9,7 @@ from grilly._native import Array
 from grilly._ops.linalg import factors, spectra
 from grilly._ops.linalg.for_scipy import tridiagonal_spectra
 from grilly._ops.linalg.for_scipy.substitution import substitute
-from grilly._ops.linalg.stacks import adjoint, from_lower_triangles
+from grilly._ops.linalg.stacks import adjoint, from_lower_triangles, numbers
 from grilly.array._common._arguments import broadcast_shape
 from grilly.scipy._function import LeftToSciPy, function
 from grilly.scipy.linalg._operands import (
@@ -44,7 +44,7 @@ def _subset(
         return values, vectors
     low, high = by_value
     count = common_count(name, (values > low) & (values <= high))
-    places = (values <= low).sum(-1, keepdims=True) + xp.arange(count, device=values.device)
+    places = (values <= low).sum(-1, keepdims=True) + numbers(values, count)
     if vectors is not None:
         vectors = xp.take_along_axis(vectors, places[..., None, :], -1)
     return xp.take_along_axis(values, places, -1), vectors
@@ -67,7 +67,9 @@ def _generalised(a: Array, b: Array, kind: int, with_vectors: bool) -> tuple[Arr
     values, vectors = spectra.eigh(reduced, with_vectors)
     if not with_vectors:
         return values, None
-    return values, factor @ vectors if kind == 3 else substitute(adjoint(factor), vectors, False, False)
+    return values, factor @ vectors if kind == 3 else substitute(
+        adjoint(factor), vectors, False, False
+    )
 
 
 def _eigh(
@@ -86,11 +88,15 @@ def _eigh(
     size, is_generalised = stacks[0].shape[-1], len(stacks) == 2
     by_index, by_value = subsets
     if stacks[-1].shape[-1] != size:
-        raise ValueError(f"{name}: a and b differ in shape, {stacks[0].shape} and {stacks[1].shape}")
+        raise ValueError(
+            f"{name}: a and b differ in shape, {stacks[0].shape} and {stacks[1].shape}"
+        )
     if is_generalised and kind not in (1, 2, 3):
         raise ValueError(f"{name}: type must be 1, 2 or 3, not {kind!r}")
     if driver is not None and driver not in _DRIVERS[is_generalised]:
-        raise ValueError(f"{name}: this problem's drivers are {_DRIVERS[is_generalised]}, not {driver!r}")
+        raise ValueError(
+            f"{name}: this problem's drivers are {_DRIVERS[is_generalised]}, not {driver!r}"
+        )
     if by_index is not None and by_value is not None:
         raise ValueError(f"{name}: give either subset_by_index or subset_by_value, not both")
     if (by_index is not None or by_value is not None) and driver not in _SUBSET_DRIVERS:
@@ -126,8 +132,8 @@ def eigh(
 ) -> Any:
     """The ascending eigenvalues of Hermitian matrices, and their vectors as columns.
 
-    With a positive definite `b`, `type` 1 solves `a @ v == w * b @ v`, 2 `a @ b @ v == w * v`, and 3
-    `b @ a @ v == w * v`. Waits only with `b` or `subset_by_value`.
+    With a positive definite `b`, `type` 1 solves `a @ v == w * b @ v`, 2 `a @ b @ v == w * v`, and
+    3 `b @ a @ v == w * v`. Waits only with `b` or `subset_by_value`.
     """
     subsets = subset_by_index, subset_by_value
     return _eigh("eigh", (a, b), not eigvals_only, lower, type, check_finite, subsets, driver)
@@ -193,13 +199,17 @@ def _tridiagonal(
     if dtype.kind == "c":
         raise TypeError(f"{name}: the matrix must be real, not {dtype}")
     if not (diagonal.ndim and beside.shape[-1:] == (diagonal.shape[-1] - 1,)):
-        raise ValueError(f"{name}: d must be one longer than e, unlike {diagonal.shape} and {beside.shape}")
+        raise ValueError(
+            f"{name}: d must be one longer than e, unlike {diagonal.shape} and {beside.shape}"
+        )
     size = diagonal.shape[-1]
     subsets = _selected(name, *selection, size)
     is_whole = subsets == (None, None)
     if not isinstance(driver, str):
         raise TypeError(f"{name}: lapack_driver must be a string, not {driver!r}")
-    if driver not in _TRIDIAGONAL_DRIVERS[: None if is_whole else 3] or (driver == "sterf" and with_vectors):
+    if driver not in _TRIDIAGONAL_DRIVERS[: None if is_whole else 3] or (
+        driver == "sterf" and with_vectors
+    ):
         raise ValueError(f"{name}: LAPACK has no driver {driver!r} for these options")
     if size > _LONGEST_CUT and not (is_whole and with_vectors):
         raise LeftToSciPy(f"for a part of the spectrum of over {_LONGEST_CUT} rows")

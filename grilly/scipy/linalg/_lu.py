@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from scipy.linalg import LinAlgWarning
-
 import grilly.array as xp
 from grilly._native import Array
 from grilly._ops.linalg.for_scipy import elimination
-from grilly._ops.linalg.stacks import diagonals, triangles
+from grilly._ops.linalg.stacks import diagonals, numbers, triangles
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._warnings import warn
 from grilly.array._common._arguments import broadcast_shape
@@ -27,6 +25,7 @@ from grilly.scipy.linalg._operands import (
 )
 from grilly.scipy.linalg._overwriting import in_place_of
 from grilly.scipy.linalg._triangular import conjugated, transposition
+from scipy.linalg import LinAlgWarning
 
 
 @function
@@ -82,13 +81,16 @@ def lu(
     """
     packed, exchanges = elimination.lu_factor(matrices("lu", a, check_finite))
     rows, inner = packed.shape[-2], exchanges.shape[-1]
-    lower, upper = triangles(packed[..., :inner], True, True), xp.triu(packed[..., :inner, :])
+    lower, upper = (
+        triangles(packed[..., :inner], True, True),
+        triangles(packed[..., :inner, :], False),
+    )
     order = elimination.permutation(exchanges, rows, True) if packed.size else exchanges[..., :0]
     if permute_l:
         return elimination.rows_in_order(lower, order) if packed.size else lower, upper
     if p_indices:
         return order, lower, upper
-    ones = order[..., None] == xp.arange(order.shape[-1], device=order.device)
+    ones = order[..., None] == numbers(packed, order.shape[-1])
     return ones.astype(_dtypes.real_dtype(packed.dtype)), lower, upper
 
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-import scipy
 
+import scipy
 from grilly import _native
 from grilly._native import Array
 from grilly._ops.linalg.for_scipy.reports import NOT_FINITE, all_finite
@@ -21,7 +21,7 @@ SINCE_1_18 = tuple(map(int, scipy.__version__.split(".")[:2])) >= (1, 18)
 
 
 def operands(name: str, *given: Any) -> list[Array]:
-    """As arrays on one device. A function keeps what it was given, in case it may overwrite that."""
+    """As arrays on one device. They are no `Operand`s, since `overwrite_` needs the originals."""
     if any(isinstance(x, np.ma.MaskedArray) for x in given):
         raise UnsupportedDTypeError(f"{name}: no device holds a masked array")
     arrays = as_arrays(name, *given)

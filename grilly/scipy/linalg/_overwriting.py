@@ -35,7 +35,7 @@ def in_place_of(given: Any, overwrite: Any, result: Array, orders: str = "F") ->
 
 
 def give_up(given: Any, overwrite: Any, beside: Array) -> None:
-    """Fills with NaN a matrix that SciPy would have used as workspace, for the dtype of `beside`."""
+    """Fills with NaN a matrix that SciPy would have destroyed, working in the dtype of `beside`."""
     target = _target(given, beside, "F") if overwrite and SINCE_1_18 else None
     if target is not None:
         target[...] = math.nan

@@ -6,6 +6,7 @@ import grilly.array as xp
 from grilly._native import Array
 from grilly._ops.linalg import factors
 from grilly._ops.linalg.for_scipy.column_pivots import column_pivots
+from grilly._ops.linalg.stacks import triangles
 from grilly._runtime._warnings import warn
 from grilly.scipy._function import function
 from grilly.scipy.linalg._operands import SINCE_1_18, matrices
@@ -36,7 +37,7 @@ def _factored(matrix: Array, mode: str, a: Any, overwrite_a: bool) -> tuple[Any,
     rows, columns = matrix.shape[-2:]
     if mode == "raw":
         packed, scales = factors.reflectors(matrix)
-        r = xp.triu(packed[..., :columns, :])
+        r = triangles(packed[..., :columns, :], False)
         return (in_place_of(a, overwrite_a, packed), scales), r
     if mode == "economic":
         q, r = factors.qr(matrix, "reduced")

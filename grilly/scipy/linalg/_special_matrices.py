@@ -4,6 +4,7 @@ from typing import Any
 
 import grilly.array as xp
 from grilly._native import Array
+from grilly._ops.linalg.stacks import numbers
 from grilly._runtime._warnings import warn
 from grilly.array._common._arguments import broadcast_shape, common_dtype
 from grilly.array._common._conversion import as_arrays
@@ -17,16 +18,16 @@ def _along_diagonals(name: str, first: Array, second: Array, step: int) -> Array
 
     The second vector's first element is left out.
     """
-    rows, columns, device = first.shape[-1], second.shape[-1], first.device
+    rows, columns = first.shape[-1], second.shape[-1]
     batch_shape = broadcast_shape(name, first.shape[:-1], second.shape[:-1])
     parts = [xp.broadcast_to(x, batch_shape + x.shape[-1:]) for x in (first, second[..., 1:])]
-    starts = xp.arange(rows, device=device)[::step, None]
-    return xp.concat(parts, axis=-1)[..., starts + xp.arange(columns, device=device)]
+    starts = numbers(first, rows)[::step, None]
+    return xp.concat(parts, axis=-1)[..., starts + numbers(first, columns)]
 
 
 @function
 def toeplitz(c: Operand, r: Operand | None = None) -> Array:
-    """The matrix with constant diagonals, the first column `c` and the first row `r` or `conj(c)`."""
+    """Constant diagonals, with the first column `c` and the first row `r` or `conj(c)`."""
     c = xp.atleast_1d(c)
     r = (c.conj() if c.dtype.kind == "c" else c) if r is None else xp.atleast_1d(r)
     return _along_diagonals("toeplitz", c[..., ::-1], r, -1)
@@ -34,7 +35,7 @@ def toeplitz(c: Operand, r: Operand | None = None) -> Array:
 
 @function
 def hankel(c: Operand, r: Operand | None = None) -> Array:
-    """The matrix with constant anti-diagonals, the first column `c` and the last row `r` or zeros."""
+    """Constant anti-diagonals, with the first column `c` and the last row `r` or zeros."""
     r = xp.zeros_like(c) if r is None else r
     if c.ndim > 1 or r.ndim > 1:
         warn("hankel: its input is flattened, but SciPy 1.19 takes it as a batch", FutureWarning)
@@ -45,7 +46,7 @@ def hankel(c: Operand, r: Operand | None = None) -> Array:
 def circulant(c: Operand) -> Array:
     """The matrix whose columns are `c`, rolled one place further each."""
     c = xp.atleast_1d(c)
-    places = xp.arange(c.shape[-1], device=c.device)
+    places = numbers(c, c.shape[-1])
     return c[..., places[:, None] - places]
 
 
@@ -71,6 +72,8 @@ def khatri_rao(a: Any, b: Any) -> Array:
     for x in (left, right):
         check_matrices("khatri_rao", x)
     if left.shape[-1] != right.shape[-1]:
-        raise ValueError(f"khatri_rao: the numbers of columns differ, {left.shape} and {right.shape}")
+        raise ValueError(
+            f"khatri_rao: the numbers of columns differ, {left.shape} and {right.shape}"
+        )
     products = left[..., None, :] * right[..., None, :, :]
     return products.reshape(*products.shape[:-3], left.shape[-2] * right.shape[-2], left.shape[-1])

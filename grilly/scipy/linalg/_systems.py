@@ -3,15 +3,20 @@
 import math
 from typing import Any
 
-from scipy.linalg import LinAlgWarning
-
 import grilly.array as xp
 from grilly import _native
 from grilly._native import Array
 from grilly._ops.linalg import factors, systems
 from grilly._ops.linalg.for_scipy import banded, substitution
 from grilly._ops.linalg.for_scipy.reports import NOT_FINITE, all_finite
-from grilly._ops.linalg.stacks import adjoint, from_lower_triangles, identities, triangles
+from grilly._ops.linalg.stacks import (
+    adjoint,
+    from_lower_triangles,
+    identities,
+    in_triangle,
+    numbers,
+    triangles,
+)
 from grilly._runtime._warnings import warn
 from grilly.array._common._arguments import broadcast_shape, common_dtype
 from grilly.array._common._checked import checked
@@ -24,10 +29,10 @@ from grilly.scipy.linalg._operands import (
     lapack_dtype,
     may_read,
     operands,
-    shaped_like,
 )
 from grilly.scipy.linalg._overwriting import give_up, in_place_of
 from grilly.scipy.linalg._triangular import solve_with_factor
+from scipy.linalg import LinAlgWarning
 
 _STRUCTURES = {
     **dict.fromkeys((None, "gen", "general", "banded"), "general"),
@@ -47,13 +52,13 @@ def _assumed(a: Array, structure: str, lower: bool) -> Array:
         case "general":
             return a
         case "diagonal" | "tridiagonal":
-            reach = int(structure == "tridiagonal")
-            return xp.tril(xp.triu(a, -reach), reach)
+            rows = numbers(a, a.shape[-1])
+            return xp.where(abs(rows[:, None] - rows) <= int(structure == "tridiagonal"), a, 0)
         case "upper triangular" | "lower triangular":
             return triangles(a, structure == "lower triangular")
         case "symmetric":
             half = a if lower else a.mT
-            return xp.where(xp.tri(a.shape[-1], dtype=bool, device=a.device), half, half.mT)
+            return xp.where(in_triangle(a, True), half, half.mT)
     return from_lower_triangles(a if lower else adjoint(a))
 
 
@@ -64,12 +69,14 @@ def _solved(a: Array, b: Array, structure: str, transposed: bool) -> Array:
     a = a.mT if transposed else a
     if structure.endswith("triangular"):
         is_lower = (structure == "lower triangular") != transposed
-        return substitution.solve_triangular(*aligned("solve", a.dtype, a, b), is_lower, False, False)
+        return substitution.solve_triangular(
+            *aligned("solve", a.dtype, a, b), is_lower, False, False
+        )
     if not structure.endswith("diagonal") or a.shape[-1] == 1:
         return systems.solve(a, b)
     reach, size = int(structure == "tridiagonal"), a.shape[-1]
-    columns = xp.arange(size, device=a.device)
-    rows = (columns + xp.arange(-reach, reach + 1, device=a.device)[:, None]).clip(0, size - 1)
+    columns = numbers(a, size)
+    rows = (columns + numbers(a, 2 * reach + 1)[:, None] - reach).clip(0, size - 1)
     bands, b = aligned("solve", a.dtype, a[..., rows, columns], b)
     return banded.solve_banded(bands, b.mT, reach, False).mT
 
@@ -78,12 +85,12 @@ def _norms(a: Array) -> Array:
     return abs(a).sum(-2).max(-1)
 
 
-def _probes(like: Array) -> Array:
+def _probes(a: Array, b: Array) -> Array:
     """Columns of irregular numbers with a variance of about one, the same in each call."""
-    rows = xp.arange(1, like.shape[-2] + 1, device=like.device)[:, None]
-    kinds = xp.arange(1, _PROBES + 1, device=like.device)
-    probes = (((rows * rows * 389 + rows * 613) * kinds) % 1021).astype(like.dtype) / 300 - 1.7
-    return xp.broadcast_to(probes, (*like.shape[:-1], _PROBES))
+    rows = numbers(a, a.shape[-1])[:, None] + 1
+    kinds = numbers(a, _PROBES) + 1
+    probes = (((rows * rows * 389 + rows * 613) * kinds) % 1021).astype(a.dtype) / 300 - 1.7
+    return xp.broadcast_to(probes, (*b.shape[:-1], _PROBES))
 
 
 @_native.Function
@@ -92,7 +99,7 @@ def _solve_and_screen(
 ) -> tuple[Array, Array]:
     """Also whether all is plainly well. A few more right-hand sides gauge the inverses' norms."""
     assumed = _assumed(a, structure, lower)
-    x = _solved(assumed, xp.concat([b, _probes(b)], axis=-1), structure, transposed)
+    x = _solved(assumed, xp.concat([b, _probes(a, b)], axis=-1), structure, transposed)
     conditions = _norms(assumed) * _norms(x[..., -_PROBES:])
     is_plain = (conditions < _PROBE_SHARE / float(xp.finfo(a.dtype).eps)).all()
     return x[..., :-_PROBES].copy(), is_plain & all_finite(a, b)
@@ -113,7 +120,9 @@ def _complain(name: str, rcond: Array, check_finite: bool, *given: Array) -> Non
     # With finite input, only an overflow gives NaN.
     reciprocal = 0.0 if math.isnan(rcond) and all_finite(given[0]) else float(rcond)
     if reciprocal < float(xp.finfo(rcond.dtype).eps):
-        warn(f"{name}: An ill-conditioned matrix detected, with rcond = {reciprocal}", LinAlgWarning)
+        warn(
+            f"{name}: An ill-conditioned matrix detected, with rcond = {reciprocal}", LinAlgWarning
+        )
 
 
 @function
@@ -142,7 +151,9 @@ def solve(
         raise NotImplementedError("solve: as in SciPy, a complex matrix cannot be transposed")
     if matrix.size == 1:
         # It divides right-hand sides of any length.
-        shape = broadcast_shape("solve", matrix.shape[: -1 if sides.ndim == 1 else None], sides.shape)
+        shape = broadcast_shape(
+            "solve", matrix.shape[: -1 if sides.ndim == 1 else None], sides.shape
+        )
         columns, structure = sides.reshape(1, sides.size), "general"
     else:
         columns = as_columns("solve", sides, matrix.shape[-1])

@@ -9,7 +9,7 @@ from grilly import _native
 from grilly._native import Array
 from grilly._ops.linalg import factors
 from grilly._ops.linalg.for_scipy import substitution
-from grilly._ops.linalg.stacks import adjoint
+from grilly._ops.linalg.stacks import adjoint, in_triangle
 from grilly.scipy._function import function
 from grilly.scipy.linalg._operands import (
     aligned,
@@ -88,10 +88,9 @@ def cholesky(
 def cho_factor(
     a: Any, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
 ) -> tuple[Array, Any]:
-    """What `cho_solve` takes: `cholesky`, with the other triangle of `a` kept, and `lower`. Waits."""
+    """What `cho_solve` takes: `cholesky`, beside the other triangle of `a`, and `lower`. Waits."""
     matrix, factor = _factored("cho_factor", a, lower, check_finite)
-    below = xp.tri(matrix.shape[-1], dtype=bool, device=matrix.device)
-    factor = in_place_of(a, overwrite_a, xp.where(below if lower else below.T, factor, matrix), "CF")
+    factor = in_place_of(a, overwrite_a, xp.where(in_triangle(matrix, lower), factor, matrix), "CF")
     if matrix.ndim == 2:
         return factor, lower
     _native.note_escape()  # or a plan would give the same array of NumPy's each time

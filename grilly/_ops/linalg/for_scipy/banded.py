@@ -105,7 +105,9 @@ def _tridiagonal_on_host(*operands: NDArray[Any]) -> Any:
 def _tridiagonal_on_device(
     lower: Array, diagonal: Array, upper: Array, b: Array
 ) -> tuple[Array, Array]:
-    x, info = three_diagonals.solve((lower[None], diagonal[None], upper[None]), b[None], False, False)
+    x, info = three_diagonals.solve(
+        (lower[None], diagonal[None], upper[None]), b[None], False, False
+    )
     return _views.reshaped(x, b.shape), info
 
 

@@ -24,7 +24,10 @@ _exp, _log2, _maximum, _minimum, _where = (
 _DEGREE = 13
 # Whole numbers over a power of two, so that they are exact and the first is about one.
 _COEFFICIENTS = [
-    math.comb(_DEGREE, power) * math.factorial(2 * _DEGREE - power) // math.factorial(_DEGREE) / 2**55
+    math.comb(_DEGREE, power)
+    * math.factorial(2 * _DEGREE - power)
+    // math.factorial(_DEGREE)
+    / 2**55
     for power in range(_DEGREE + 1)
 ]
 # Up to this norm, the approximant's backward error is below that of rounding to float64.
@@ -74,7 +77,11 @@ def _squarings(a: Array, powers: _Powers) -> tuple[Array, Array]:
     # The roots of the powers' norms can be far smaller than the norm itself.
     roots = [
         _log2(_norms(power)) / exponent
-        for exponent, power in ((6, sixth), (8, product(fourth, fourth)), (10, product(fourth, sixth)))
+        for exponent, power in (
+            (6, sixth),
+            (8, product(fourth, fourth)),
+            (10, product(fourth, sixth)),
+        )
     ]
     least = _maximum(roots[1], _minimum(roots[0], roots[2]))
     overflows = ~(least < math.inf)

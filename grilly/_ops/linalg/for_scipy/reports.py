@@ -25,7 +25,9 @@ def all_finite(*arrays: Array) -> Array:
 
 def info_of(has_failed: Array, check_finite: bool, *operands: Array) -> Array:
     """What `reporting` takes, for a solver that does not check its input itself."""
-    return OPERATIONS["where"](all_finite(*operands), has_failed, -1) if check_finite else has_failed
+    return (
+        OPERATIONS["where"](all_finite(*operands), has_failed, -1) if check_finite else has_failed
+    )
 
 
 def reporting(

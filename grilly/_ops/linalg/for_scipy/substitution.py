@@ -52,7 +52,9 @@ substitute = primitive(
 )
 
 
-def _solve_rule(a: Array, b: Array, lower: bool, unit_diagonal: bool, check_finite: bool) -> Outline:
+def _solve_rule(
+    a: Array, b: Array, lower: bool, unit_diagonal: bool, check_finite: bool
+) -> Outline:
     """As `substitute`, but it waits, and raises for a zero on the diagonal."""
     return substitution_outline(b)
 

@@ -29,7 +29,7 @@ def _routine(prefix: str, dtype: DType) -> Any:
         overwrite_du: int = 0,
         overwrite_b: int = 0,
     ) -> tuple[Array, Array, Array, Array, Array]:
-        """Solves a tridiagonal system with pivoting, and gives `du2, d, du, x, info`. Does not wait.
+        """`du2, d, du, x, info` for a tridiagonal system, solved with pivoting. Does not wait.
 
         `info` is positive if the matrix is singular. The first three hold NaN: they stand for
         LAPACK's factor U, which a parallel elimination does not make.
@@ -53,7 +53,11 @@ def _routine(prefix: str, dtype: DType) -> Any:
     routine = function(gtsv)
     # As SciPy's `get_lapack_funcs` marks its routines.
     vars(routine).update(
-        typecode=prefix, prefix=prefix, dtype=dtype, int_dtype=np.dtype(np.intc), module_name="flapack"
+        typecode=prefix,
+        prefix=prefix,
+        dtype=dtype,
+        int_dtype=np.dtype(np.intc),
+        module_name="flapack",
     )
     return routine
 
