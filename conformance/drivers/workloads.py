@@ -6,7 +6,7 @@ from typing import Any
 
 import grilly
 import grilly.array as xp
-from grilly._ops.linalg import cholesky, lu, qr, spectral
+from grilly._ops.linalg import cholesky, lu, qr, spectral, three_diagonals, triangular
 from grilly.array import fused
 from grilly.scipy import ndimage, signal
 from grilly.scipy.spatial import distance
@@ -102,6 +102,12 @@ def _factorisations(dtype: str) -> Any:
     return [(lu.solve(a, a), cholesky.cholesky(a), qr.qr(a, False)) for a in (large, small)]
 
 
+def _substitutions(dtype: str) -> Any:
+    a, b, band = (_empty(*shape, dtype=dtype) for shape in [(1, 256, 256), (1, 256, 64), (1, 4096)])
+    triangular.substitute(a, b, True, False)
+    return b, three_diagonals.solve((band[:, 1:], band, band[:, 1:]), band[None], False, True)
+
+
 def _spectra(dtype: str) -> Any:
     large, small = _empty(1, 256, 256, dtype=dtype), _empty(4096, 16, 16, dtype=dtype)
     return spectral.eigh(large, True), spectral.eigh(small, True), spectral.svd(small, 16)
@@ -190,6 +196,7 @@ WORKLOADS: dict[str, Callable[[], Any]] = {
     "decoding": _decoding,
     **_each("transforms", _transforms, "complex64 complex128"),
     **_each("factorisations", _factorisations, "float32 float64"),
+    **_each("substitutions", _substitutions, "float32 float64"),
     **_each("spectra", _spectra, "float32"),
     "scans": lambda: (xp.cumsum(_empty(1 << 22)), xp.cumsum(_empty(2048, 2048), axis=0)),
     "sorting": lambda: (xp.argsort(_empty(1 << 22)), xp.sort(_empty(4096, 512))),

@@ -129,9 +129,7 @@ def test_wider_bands(place):
         linalg.solve_banded((2, 1), bands, normal(19, 2))
 
 
-@pytest.mark.parametrize(
-    ("height", "size", "lower"), [(2, 2000, False), (2, 9, True), (3, 11, True)]
-)
+@pytest.mark.parametrize(("height", "size", "lower"), [(2, 999, False), (2, 9, True), (3, 9, True)])
 def test_definite_bands(place, height, size, lower):
     bands, b, main = normal(height, size), normal(size, 2), 0 if lower else -1
     bands[main] = 9

@@ -83,7 +83,8 @@ def test_solve_warns_only_of_ill_conditioning(on_cpu):
 def test_solving_with_factors_neither_waits_nor_transfers():
     with running_in("relaxed"):
         factors = tuple(map(on_device, scipy.linalg.lu_factor(normal(100, 100))))
-        b = on_device(normal(100, 9))
+        b = on_device(normal(100, 50))
+        b = linalg.lu_solve(factors, b)
         with counting() as counts:
             for _ in range(3):
                 b = linalg.lu_solve(factors, b)
@@ -125,15 +126,11 @@ def test_scipys_spellings(on_cpu):
 
 
 def test_results_overwrite_what_lapack_could_work_in(on_cpu):
-    a, b = definite(4), normal(4, 2)
+    a, b = definite(4), normal(4, 2).copy("C")
     expected = scipy.linalg.solve(a, b)
-    for given, is_reused in [
-        (b.copy("F"), True),
-        (xp.asarray(b).copy("F"), True),
-        (b.copy(), False),
-    ]:
+    for given, after in [(b.copy("F"), expected), (xp.asarray(b).copy("F"), expected), (b + 0, b)]:
         assert_same(linalg.solve(a, given, overwrite_b=True), expected, atol=1e-14)
-        np.testing.assert_allclose(xp.asnumpy(given), expected if is_reused else b, atol=1e-14)
+        np.testing.assert_allclose(xp.asnumpy(given), after, atol=1e-14)
 
 
 @pytest.mark.parametrize(

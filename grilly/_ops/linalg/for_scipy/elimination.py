@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-import scipy.linalg
 from numpy.typing import NDArray
 
+import scipy.linalg
 from grilly import _native
 from grilly._compiler.shader import workgroups_for
 from grilly._native import Array
@@ -17,6 +17,9 @@ from grilly._ops.pieces import long_shader, work_in
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._dtypes import DType
+
+# The host makes them one by one, in Python.
+_STEPS_PER_EXCHANGE = 64
 
 
 def _factor_rule(a: Array) -> Outline:
@@ -44,7 +47,8 @@ lu_factor = primitive("lu_factor", _factor_rule, host=_factor_on_host, device=_f
 
 def _permutation_rule(exchanges: Array, rows: int, inverse: bool) -> Outline:
     """Where these exchanges, of int32 and not empty, take each row from; or with `inverse`, to."""
-    return Outline(Result((*exchanges.shape[:-1], rows), _dtypes.int32))
+    result = Result((*exchanges.shape[:-1], rows), _dtypes.int32)
+    return Outline(result, exchanges.size * _STEPS_PER_EXCHANGE)
 
 
 def _check_exchanges(exchanges: NDArray[Any], rows: int) -> None:
