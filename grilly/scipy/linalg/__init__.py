@@ -33,7 +33,7 @@ from grilly.scipy.linalg._special_matrices import (
 )
 from grilly.scipy.linalg._systems import inv, solve
 from grilly.scipy.linalg._triangular import cho_factor, cho_solve, cholesky, solve_triangular
-from grilly.scipy.linalg.lapack import get_lapack_funcs
+from grilly.scipy.linalg.lapack._lookup import get_lapack_funcs
 
 __getattr__ = _fallback.twins.module_getattr("linalg")
 __dir__ = _fallback.twins.module_dir("linalg")

@@ -174,8 +174,9 @@ def pinvh(
     return inverted("pinvh", matrix, (vectors, values, adjoint(vectors)), atol, rtol, return_rank)
 
 
-def _selected(name: str, select: Any, select_range: Any, size: int) -> tuple[Any, Any]:
+def _selected(name: str, given: tuple[Any, Any], size: int) -> tuple[Any, Any]:
     """The range of indices or that of values, or neither."""
+    select, select_range = given
     selection = _SELECTIONS.get(select.lower() if isinstance(select, str) else select)
     if selection is None:
         raise ValueError(f"{name}: select is 'a', 'v' or 'i', not {select!r}")
@@ -203,7 +204,7 @@ def _tridiagonal(
             f"{name}: d must be one longer than e, unlike {diagonal.shape} and {beside.shape}"
         )
     size = diagonal.shape[-1]
-    subsets = _selected(name, *selection, size)
+    subsets = _selected(name, selection, size)
     is_whole = subsets == (None, None)
     if not isinstance(driver, str):
         raise TypeError(f"{name}: lapack_driver must be a string, not {driver!r}")

@@ -6,6 +6,7 @@ from typing import Any
 import grilly.array as xp
 from grilly import _native
 from grilly._native import Array
+from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.linalg import spectra
 from grilly._ops.linalg.stacks import adjoint
 from grilly.array._common._arguments import common_dtype
@@ -75,7 +76,8 @@ def diagsvd(s: Any, M: int, N: int) -> Array:
         raise ValueError(f"diagsvd: needs {min(M, N)} values, not shape {values.shape}")
     is_diagonal = xp.eye(M, N, dtype=bool, device=values.device)
     spread = values[..., None] if M < N else values[..., None, :]
-    return xp.where(is_diagonal, spread, xp.zeros((), values.dtype, device=values.device))
+    zero = xp.zeros((), values.dtype, device=values.device)
+    return OPERATIONS["where"](is_diagonal, spread, zero)
 
 
 def _rank(name: str, a: Array, values: Array, rcond: float | None) -> int:

@@ -45,7 +45,7 @@ def hankel(c: Operand, r: Operand | None = None) -> Array:
 @function
 def circulant(c: Operand) -> Array:
     """The matrix whose columns are `c`, rolled one place further each."""
-    c = xp.atleast_1d(c)
+    c = c.reshape(c.shape or 1)
     places = numbers(c, c.shape[-1])
     return c[..., places[:, None] - places]
 

@@ -34,12 +34,16 @@ from grilly.scipy.linalg._overwriting import give_up, in_place_of
 from grilly.scipy.linalg._triangular import solve_with_factor
 from scipy.linalg import LinAlgWarning
 
-_STRUCTURES = {
-    **dict.fromkeys((None, "gen", "general", "banded"), "general"),
+_STRUCTURES: dict[str | None, str] = {
+    None: "general",
+    **dict.fromkeys(("gen", "general", "banded"), "general"),
     **dict.fromkeys(("sym", "symmetric"), "symmetric"),
     **dict.fromkeys(("her", "hermitian"), "hermitian"),
     **dict.fromkeys(("pos", "positive definite"), "definite"),
-    **{name: name for name in ("diagonal", "tridiagonal", "upper triangular", "lower triangular")},
+    "diagonal": "diagonal",
+    "tridiagonal": "tridiagonal",
+    "upper triangular": "upper triangular",
+    "lower triangular": "lower triangular",
 }
 _PROBES = 2
 # A probe sees less than this part of an inverse's norm about one time in twenty.
@@ -69,9 +73,8 @@ def _solved(a: Array, b: Array, structure: str, transposed: bool) -> Array:
     a = a.mT if transposed else a
     if structure.endswith("triangular"):
         is_lower = (structure == "lower triangular") != transposed
-        return substitution.solve_triangular(
-            *aligned("solve", a.dtype, a, b), is_lower, False, False
-        )
+        a, b = aligned("solve", a.dtype, a, b)
+        return substitution.solve_triangular(a, b, is_lower, False, False)
     if not structure.endswith("diagonal") or a.shape[-1] == 1:
         return systems.solve(a, b)
     reach, size = int(structure == "tridiagonal"), a.shape[-1]
@@ -95,14 +98,14 @@ def _probes(a: Array, b: Array) -> Array:
 
 @_native.Function
 def _solve_and_screen(
-    a: Array, b: Array, structure: str, lower: bool, transposed: bool
+    a: Array, b: Array, structure: str, lower: bool, transposed: bool, check_finite: bool
 ) -> tuple[Array, Array]:
     """Also whether all is plainly well. A few more right-hand sides gauge the inverses' norms."""
     assumed = _assumed(a, structure, lower)
     x = _solved(assumed, xp.concat([b, _probes(a, b)], axis=-1), structure, transposed)
     conditions = _norms(assumed) * _norms(x[..., -_PROBES:])
     is_plain = (conditions < _PROBE_SHARE / float(xp.finfo(a.dtype).eps)).all()
-    return x[..., :-_PROBES].copy(), is_plain & all_finite(a, b)
+    return x[..., :-_PROBES].copy(), is_plain & all_finite(a, b) if check_finite else is_plain
 
 
 @_native.Function
@@ -161,7 +164,9 @@ def solve(
         shape += sides.shape[-2:]
     if 0 in shape:
         return xp.empty(shape, dtype, device=matrix.device)
-    x, is_plain = _solve_and_screen(matrix, columns, structure, bool(lower), bool(transposed))
+    x, is_plain = _solve_and_screen(
+        matrix, columns, structure, bool(lower), bool(transposed), bool(check_finite)
+    )
     if not may_read():
         x = checked(x, all_finite(matrix, sides), ValueError(NOT_FINITE)) if check_finite else x
     elif not is_plain:

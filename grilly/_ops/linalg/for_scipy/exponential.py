@@ -6,8 +6,8 @@ Every matrix gets the Padé approximant of degree 13, and its own number of squa
 import math
 
 import numpy as np
-import scipy.linalg
 
+import scipy.linalg
 from grilly import _native
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
@@ -170,9 +170,9 @@ def _on_device(a: Array) -> Array:
     return unflattened(_finish(tuple(surveyed), int(summary)), a)
 
 
-def _composed(given: Array) -> Array:
+def _composed(a: Array) -> Array:
     """It has no formula for triangles, which would drop the gradient of their zeros."""
-    a = flattened(given)
+    given, a = a, flattened(a)
     squarings, _ = _squarings(a, powers := _even_powers(a))
     x = systems.solve(*_pade_system(a, powers, _factors(a, squarings), True))
     x = x + identities(a, a.shape)

@@ -3,14 +3,16 @@
 from typing import Any
 
 import numpy as np
-import scipy.linalg
 from numpy.typing import NDArray
 
+import scipy.linalg
 from grilly import _native
 from grilly._native import Array
+from grilly._ops.checks import require
+from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.linalg import systems, triangular
 from grilly._ops.linalg.blocking import working_copy
-from grilly._ops.linalg.for_scipy.reports import info_of, reporting
+from grilly._ops.linalg.for_scipy.reports import NOT_FINITE, all_finite, info_of, reporting
 from grilly._ops.linalg.stacks import diagonals, flattened, is_any, triangles
 from grilly._ops.primitive import Outline, Result, primitive
 
@@ -39,7 +41,7 @@ def _substitute_on_device(a: Array, b: Array, lower: bool, unit_diagonal: bool) 
     return x
 
 
-def _substitute_composed(a: Array, b: Array, lower: bool, unit_diagonal: bool, *_: bool) -> Array:
+def _substitute_composed(a: Array, b: Array, lower: bool, unit_diagonal: bool) -> Array:
     return systems.solve(triangles(a, lower, unit_diagonal), b)
 
 
@@ -75,10 +77,19 @@ def _launch_solve(
     return _substitute_on_device(a, b, lower, unit_diagonal), info
 
 
+def _solve_composed(
+    a: Array, b: Array, lower: bool, unit_diagonal: bool, check_finite: bool
+) -> Array:
+    x = _substitute_composed(a, b, lower, unit_diagonal)
+    if not check_finite:
+        return x
+    return OPERATIONS["where"](require(all_finite(a, b), ValueError(NOT_FINITE)), x, x)
+
+
 solve_triangular = primitive(
     "solve_triangular",
     _solve_rule,
     host=_solve_on_host,
     device=reporting("singular matrix: the diagonal holds a zero", _launch_solve),
-    composed=_substitute_composed,
+    composed=_solve_composed,
 )

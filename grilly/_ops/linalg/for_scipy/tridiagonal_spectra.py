@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-import scipy.linalg
 from numpy.typing import NDArray
 
+import scipy.linalg
 from grilly import _native
 from grilly._native import Array
 from grilly._ops.linalg import spectral
@@ -26,7 +26,7 @@ def _on_host(diagonal: NDArray[Any], off_diagonal: NDArray[Any], with_vectors: b
     found = scipy.linalg.eigh_tridiagonal(*bands, eigvals_only=not with_vectors)
     values, vectors = found if with_vectors else (found, None)
     values[~finite] = np.nan
-    if with_vectors:
+    if vectors is not None:
         vectors[~finite] = np.nan
     return values, vectors
 
