@@ -34,6 +34,13 @@ def pytest_configure() -> None:
     importlib.import_module("conformance.scipy_tests.namespace")._own_versions()
 
 
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    for item in items:
+        if item.name in ("test_svd_gesdd_nofegfault", "test_svd_gesdd_nosegfault"):
+            reason = "it expects LAPACK's 32-bit indices to refuse a result of 22 GB"
+            item.add_marker(pytest.mark.skip(reason=reason))
+
+
 @pytest.fixture
 def xp(request: pytest.FixtureRequest) -> ModuleType:
     return np if request.config.option.unchanged else grilly.array

@@ -12,7 +12,6 @@ _HEIGHT = 6
 _INVOCATIONS = 1 << _HEIGHT
 _MOST_CHUNK_ROWS = 15
 _MOST_SHARED_BYTES = 32768
-_STAGING = "[[unroll]]"
 # As in the shaders.
 _NODE_VALUES, _KEPT_VALUES = 12, 14
 # With more right-hand sides side by side, a workgroup would use too little of what it loads.
@@ -53,13 +52,7 @@ def solve(
         band = band if band.size else bands[1]  # which is loaded, and not used
         common |= {name: band, f"{name}_strides": band._strides}
     up, down = (
-        shader(
-            f"linalg/tridiagonal/{name}.comp",
-            _INVOCATIONS,
-            T=b.dtype,
-            CHUNK=chunk_rows,
-            STAGING=_STAGING,
-        )
+        shader(f"linalg/tridiagonal/{name}.comp", _INVOCATIONS, T=b.dtype, CHUNK=chunk_rows)
         for name in ("reduce", "substitute")
     )
 

@@ -38,7 +38,7 @@ def _factored(matrix: Array, mode: str, a: Any, overwrite_a: bool) -> tuple[Any,
     if mode == "raw":
         packed, scales = factors.reflectors(matrix)
         r = triangles(packed[..., :columns, :], False)
-        return (in_place_of(a, overwrite_a, packed), scales), r
+        return (in_place_of(a, overwrite_a, packed.mT.copy().mT), scales), r  # in LAPACK's order
     if mode == "economic":
         q, r = factors.qr(matrix, "reduced")
         return in_place_of(a, overwrite_a, q), r

@@ -20,6 +20,8 @@ def _along_diagonals(name: str, first: Array, second: Array, step: int) -> Array
     """
     rows, columns = first.shape[-1], second.shape[-1]
     batch_shape = broadcast_shape(name, first.shape[:-1], second.shape[:-1])
+    if 0 in batch_shape:
+        raise ValueError(f"{name}: as in SciPy, a batch may not be empty, unlike {batch_shape}")
     parts = [xp.broadcast_to(x, batch_shape + x.shape[-1:]) for x in (first, second[..., 1:])]
     starts = numbers(first, rows)[::step, None]
     return xp.concat(parts, axis=-1)[..., starts + numbers(first, columns)]

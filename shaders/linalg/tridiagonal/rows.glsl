@@ -27,7 +27,7 @@ Row rows[4];
 bool has_seen_non_finite = false;
 
 void stage_rows() {
-    STAGING for (int turn = 0; turn < CHUNK; ++turn) {
+    [[unroll]] for (int turn = 0; turn < CHUNK; ++turn) {
         int at = turn * WORKGROUP_SIZE + int(gl_LocalInvocationID.x);
         Index position = workgroup_index() * SPAN + at - 1;
         bool inside = is_below(position, p.count);
