@@ -4,6 +4,7 @@ import functools
 import importlib
 import os
 from collections.abc import Callable
+from types import FunctionType, MethodType
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from grilly._native import Array
 from grilly._runtime import _device
 from grilly._runtime._fallbacks import note_fallback
 from grilly._runtime._statistics import stats
+from grilly.array._common._conversion import asnumpy
 from grilly.array._common._on_host import is_numpys_own, leaves_of, mapped, run_for_foreign
 
 # Where these are called, the data is meant to cross, or there is none: they are no fallback.
@@ -39,9 +41,37 @@ def _lifted(value: Any) -> Any:
     return lifted(value)
 
 
+def _read(value: Any) -> Any:
+    if type(value) is not Array:
+        return lowered(value)
+    return asnumpy(value)[()] if value._is_scalar else asnumpy(value)
+
+
+class _Callback:
+    """A function of the program's, whose results SciPy may hand to compiled code."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        functools.update_wrapper(self, function)
+        self._function = function
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        return mapped(_read, self._function(*arguments, **options))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(vars(self).get("_function"), name)
+
+
+def _for_scipy(value: Any) -> Any:
+    if not isinstance(value, FunctionType | MethodType | functools.partial):
+        return lowered(value)
+    # SciPy knows some of these by their identity.
+    package = str(getattr(value, "__module__", "")).partition(".")[0]
+    return value if package in ("numpy", "scipy") else _Callback(value)
+
+
 def call_scipys(function: Callable[..., Any], arguments: Any, options: Any) -> Any:
     """Reports nothing. Numeric arrays and sparse matrices come back as ours."""
-    arguments, options = mapped(lowered, arguments), mapped(lowered, options)
+    arguments, options = mapped(_for_scipy, (arguments, options))
     return mapped(_lifted, run_for_foreign(function, arguments, options))
 
 

@@ -54,6 +54,21 @@ def test_arrays_for_a_callback_stay_ours(relaxed, by_name):
     assert found.x == pytest.approx([3]) and seen == {id(data)}
 
 
+@pytest.mark.filterwarnings("ignore::grilly.FallbackWarning")
+def test_a_callback_may_give_our_arrays_to_compiled_code(relaxed):
+    def bowl(x):
+        return xp.sum((x - 2) ** 2), xp.asarray(2 * (x - 2))
+
+    local = {"method": "L-BFGS-B", "jac": True}
+    found = sp.optimize.basinhopping(bowl, [0.0, 1.0], niter=1, minimizer_kwargs=local, rng=0)
+    assert found.x == pytest.approx([2, 2])
+    found = sp.optimize.least_squares(lambda x: x - 2, [3.0], lambda x: xp.eye(1), (1, 5))
+    assert found.x == pytest.approx([2])
+    # It counts the function's parameters.
+    line, _ = sp.optimize.curve_fit(lambda x, a, b: xp.multiply(a, x) + b, [0, 1, 2], [1, 3, 5.1])
+    assert line.tolist() == pytest.approx([2.05, 0.98333], abs=1e-4)
+
+
 def test_classes_ufuncs_and_distributions_are_scipys():
     assert sp.stats.norm is scipy.stats.norm and sp.special.jv is scipy.special.jv
     assert sp.integrate.RK45 is scipy.integrate.RK45 and sp.__version__ == scipy.__version__
