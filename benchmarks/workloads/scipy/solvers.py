@@ -33,11 +33,11 @@ def _gmres(xp: Any, matrix: Any, b: Any) -> Any:
 
 
 def _lsmr(xp: Any, matrix: Any, b: Any) -> Any:
-    return scipys(xp, "sparse.linalg").lsmr(matrix, b, maxiter=_ITERATIONS)[0]
+    return scipys(xp, "sparse.linalg").lsmr(matrix, b, atol=0, btol=0, maxiter=_ITERATIONS)[0]
 
 
 def _lsqr(xp: Any, matrix: Any, b: Any) -> Any:
-    return scipys(xp, "sparse.linalg").lsqr(matrix, b, iter_lim=_ITERATIONS)[0]
+    return scipys(xp, "sparse.linalg").lsqr(matrix, b, atol=0, btol=0, iter_lim=_ITERATIONS)[0]
 
 
 def _eigsh(xp: Any, matrix: Any, b: Any) -> Any:
@@ -51,6 +51,11 @@ def _plain(xp: Any, b: Any) -> tuple[Any, Any]:
 
 def _with_wind(xp: Any, b: Any) -> tuple[Any, Any]:
     return grid_matrix(xp, b, (-1.1, -1.2, 4, -0.8, -0.9)), b
+
+
+def _with_mass(xp: Any, b: Any) -> tuple[Any, Any]:
+    """It converges in time, since on a small grid rounding steers the iterates on their way."""
+    return grid_matrix(xp, b, (-1.1, -1.2, 5, -0.8, -0.9)), b
 
 
 def _with_disorder(xp: Any, b: Any) -> tuple[Any, Any]:
@@ -74,8 +79,8 @@ WORKLOADS = [
     _row("cg-512", 512, _cg, _plain, targets={"cupy": 1.5}),
     _row("cg-4096", 4096, _cg, _plain, targets={"cupy": 1.5}),
     _row("gmres-1024", 1024, _gmres, _with_wind),
-    _row("lsmr-1024", 1024, _lsmr, _with_wind),
+    _row("lsmr-1024", 1024, _lsmr, _with_mass),
     # CuPy's function of this name is a direct factorisation.
-    _row("lsqr-512", 512, _lsqr, _with_wind, peers=("numpy",)),
+    _row("lsqr-512", 512, _lsqr, _with_mass, peers=("numpy",)),
     _row("eigsh-1024", 1024, _eigsh, _with_disorder),
 ]
