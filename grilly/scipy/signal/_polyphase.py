@@ -14,11 +14,12 @@ from grilly._compiler.shader import ceiling_divide
 from grilly._native import Array
 from grilly._ops.filters.edges import Edges, padded
 from grilly._ops.recurrence.polyphase import polyphase
-from grilly._runtime import _dtypes, _views
+from grilly._runtime import _dtypes, _recording, _views
+from grilly._runtime._dtypes import DType
 from grilly.array._common._arguments import axis_of
 from grilly.array._common._conversion import cast
 from grilly.array._common._function import Operand
-from grilly.scipy._function import LeftToSciPy, function
+from grilly.scipy._function import function
 from grilly.scipy.signal._arguments import (
     along,
     designed,
@@ -28,8 +29,8 @@ from grilly.scipy.signal._arguments import (
     table,
     with_extent,
 )
-from grilly.scipy.signal._recursive import sosfilt
-from grilly.scipy.signal._zero_phase import sosfiltfilt
+from grilly.scipy.signal._recursive import lfilter, sosfilt
+from grilly.scipy.signal._zero_phase import filtfilt, sosfiltfilt
 
 # From the names of `upfirdn` to those of `scipy.ndimage`.
 _REPEATING = {
@@ -165,6 +166,18 @@ def _chebyshev(order: int, rate: int) -> NDArray[Any]:
     return np.asarray(designed("cheby1", order, 0.05, 0.8 / rate, output="sos"))
 
 
+def _design_of(system: Any, dtype: DType) -> tuple[NDArray[Any], ...]:
+    """A `dlti` as its taps, as its sections, or if it has complex poles as two polynomials."""
+    with _recording.unrecorded():
+        roots, ratio = system.to_zpk(), system.to_tf()
+    zeros, poles, gain = read(roots.zeros), read(roots.poles), read(roots.gain)
+    if poles.size == 0:
+        return (read(ratio.num) / read(ratio.den),)
+    if poles.imag.any() or gain.imag.any():
+        return read(ratio.num), read(ratio.den)
+    return (designed("zpk2sos", zeros, poles, gain[()]).astype(dtype),)
+
+
 @function
 def decimate(
     x: Operand,
@@ -174,19 +187,24 @@ def decimate(
     axis: int = -1,
     zero_phase: bool = True,
 ) -> Array:
-    """Every `q`th sample, after a low-pass filter of order `n`. Does not wait."""
+    """Every `q`th sample, after a low-pass filter of order `n` or a `dlti`. Does not wait."""
     q, n = operator.index(q), None if n is None else operator.index(n)
-    if isinstance(ftype, scipy.signal.dlti):
-        raise LeftToSciPy("with a system as ftype")
-    if ftype not in ("iir", "fir"):
-        raise ValueError(f"decimate: invalid ftype {ftype!r}; give 'iir', 'fir' or a dlti")
     dtype = x.dtype if x.dtype.char in "fdFD" else _dtypes.default_float()
     axis = axis_of("decimate", axis, x.ndim)
-    if ftype == "iir":
-        sections = _chebyshev(8 if n is None else n, q).astype(dtype)
-        y = (sosfiltfilt if zero_phase else sosfilt)(sections, x, axis)
-        return along(y, axis, None, None, q)
-    taps = _low_pass((20 * q if n is None else n) + 1, q, "hamming").astype(dtype)
-    if zero_phase:
-        return resample_poly(x, 1, q, axis, taps)
-    return along(upfirdn(taps, x, 1, q, axis), axis, ceiling_divide(x.shape[axis], q))
+    if isinstance(ftype, scipy.signal.dlti):
+        design = _design_of(ftype, dtype)
+    elif ftype == "iir":
+        design = (_chebyshev(8 if n is None else n, q).astype(dtype),)
+    elif ftype == "fir":
+        design = (_low_pass((20 * q if n is None else n) + 1, q, "hamming").astype(dtype),)
+    else:
+        raise ValueError(f"decimate: invalid ftype {ftype!r}; give 'iir', 'fir' or a dlti")
+    if len(design) == 2:
+        y = (filtfilt if zero_phase else lfilter)(design[0], design[1], x, axis)
+    elif design[0].ndim == 2:
+        y = (sosfiltfilt if zero_phase else sosfilt)(design[0], x, axis)
+    elif zero_phase:
+        return resample_poly(x, 1, q, axis, design[0])
+    else:
+        return along(upfirdn(design[0], x, 1, q, axis), axis, ceiling_divide(x.shape[axis], q))
+    return along(y, axis, None, None, q)

@@ -57,6 +57,8 @@ def test_continued_signals(on_host, mode, taps):
         lambda s, x: s.resample_poly(x, 3, 2, padtype="median"),
         lambda s, x: s.decimate(x, 3),
         lambda s, x: s.decimate(x, 3, ftype="fir", zero_phase=False),
+        lambda s, x: s.decimate(x, 2, ftype=s.dlti([1, 1], [1, -0.5])),
+        lambda s, x: s.decimate(x, 2, ftype=s.dlti([1, 1], [1, -0.5j]), zero_phase=False),
         lambda s, x: s.detrend(x, 0, bp=[1, 20]),
         lambda s, x: s.medfilt(x, (3, 5)),
         lambda s, x: s.medfilt2d(x),
