@@ -104,3 +104,22 @@ def test_as_the_global_backend_the_host_form_does_not_call_itself():
         print(scipy.fft.dct(xp.ones(2)).tolist(), type(scipy.fft.fht(np.ones(4), 0.1, 0)).__name__)
     """
     assert run_python(code).stdout.split() == ["True", "[4.0,", "0.0]", "ndarray"]
+
+
+def test_another_backend_gets_the_calls_only_if_it_is_demanded(on_cpu):
+    class Sevens:
+        __ua_domain__ = "numpy.scipy.fft"
+
+        def __ua_function__(self, method, arguments, options):
+            return np.full(2, 7.0)
+
+    with fft.set_backend(Sevens()):
+        assert fft.dct([1.0, 1.0]).tolist() == [4, 0]
+        assert fft.fft([1.0, 1.0], plan="theirs").tolist() == [7, 7]
+    with fft.set_backend(Sevens(), only=True):
+        assert fft.dct([1.0, 1.0]).tolist() == [7, 7]
+        assert fftpack.dct([1.0, 1.0]).tolist() == [4, 0]
+    with fft.set_backend(fft, coerce=True, only=True):
+        assert fft.dct([1.0, 1.0]).tolist() == [4, 0]
+    with pytest.raises(NotImplementedError, match="plan"):
+        fft.fft([1.0, 1.0], plan="nobody's")

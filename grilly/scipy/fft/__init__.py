@@ -5,7 +5,6 @@ from scipy.fft import (
     next_fast_len,
     prev_fast_len,
     register_backend,
-    set_backend,
     set_global_backend,
     set_workers,
     skip_backend,
@@ -36,6 +35,7 @@ from grilly.scipy.fft._fourier import (
     rfftn,
 )
 from grilly.scipy.fft._frequencies import fftfreq, rfftfreq
+from grilly.scipy.fft._other_backends import set_backend
 
 __getattr__ = _fallback.twins.module_getattr("fft")
 __dir__ = _fallback.twins.module_dir("fft")

@@ -19,8 +19,8 @@ def __ua_convert__(dispatchables: Sequence[Any], coerce: bool) -> list[Any]:
 
 def __ua_function__(method: Callable[..., Any], arguments: Any, options: Any) -> Any:
     x = arguments[0] if arguments else options.get("x")
-    if type(x) is Array and method.__name__ in _OURS:
-        return _OURS[method.__name__](*arguments, **options)
+    if type(x) is Array and method.__name__ in _OURS and options.get("plan") is None:
+        return _OURS[method.__name__].__wrapped__(*arguments, **options)
     # SciPy's own code calls these with NumPy's arrays, and needs NumPy's back. Declining would
     # leave nobody to compute once this is the global backend.
     with scipy.fft.set_backend("scipy", only=True):

@@ -18,6 +18,7 @@ from grilly.scipy.fft._arguments import (
     named,
     sizes_by_axis,
 )
+from grilly.scipy.fft._other_backends import giving_way
 
 _INVERSE_NORMS: dict[Norm, Norm] = {"ortho": "ortho", "forward": "backward"}
 
@@ -78,7 +79,7 @@ def _along_one(name: str, summary: str) -> Callable[..., Array]:
         sizes = {axis: checked_points(x.shape[axis] if n is None else n)}
         return _transformed(name, x, type, sizes, norm, orthogonalize)
 
-    return transform
+    return giving_way(transform)
 
 
 def _along_many(name: str) -> Callable[..., Array]:
@@ -97,7 +98,7 @@ def _along_many(name: str) -> Callable[..., Array]:
         sizes = sizes_by_axis(x, s, axes)
         return _transformed(name, x, type, sizes, norm, orthogonalize) if sizes else x
 
-    return transform
+    return giving_way(transform)
 
 
 dct = _along_one("dct", "The cosine transform of a `type` from 1 to 4 along an axis.")

@@ -3,27 +3,19 @@
 from collections.abc import Callable
 from typing import Any
 
-import scipy.fft
-
 import grilly.array as xp
 from grilly._native import Array
 from grilly._ops.fft.fourier import KINDS, Norm
 from grilly._ops.fft.transform import Form
 from grilly.array._common._arguments import axis_of
 from grilly.array._common._function import Operand
-from grilly.scipy._on_host import call_scipys
 from grilly.scipy.fft._arguments import check_options, checked_points, named, sizes_by_axis
+from grilly.scipy.fft._other_backends import giving_way
 
 
 def _check_input(kind: str, x: Array) -> None:
     if KINDS[kind][0] is Form.REAL_TO_HALF and x.dtype.kind == "c":
         raise TypeError(f"x must be a real sequence, not {x.dtype}")
-
-
-def _with_plan(name: str, plan: Any, *arguments: Any) -> Array:
-    """A plan belongs to another backend of SciPy's, which refuses it if there is none."""
-    result: Array = call_scipys(getattr(scipy.fft, name), arguments, {"plan": plan})
-    return result
 
 
 def _along_one(kind: str, summary: str) -> Callable[..., Array]:
@@ -38,8 +30,6 @@ def _along_one(kind: str, summary: str) -> Callable[..., Array]:
         *,
         plan: Any = None,
     ) -> Array:
-        if plan is not None:
-            return _with_plan(kind, plan, x, n, axis, norm, overwrite_x, workers)
         check_options(norm, workers)
         _check_input(kind, x)
         if n is None:
@@ -48,7 +38,7 @@ def _along_one(kind: str, summary: str) -> Callable[..., Array]:
         result: Array = getattr(xp.fft, kind)(x, checked_points(n), axis, norm)
         return result
 
-    return transform
+    return giving_way(transform)
 
 
 def _along_many(name: str, default_axes: tuple[int, int] | None) -> Callable[..., Array]:
@@ -70,8 +60,6 @@ def _along_many(name: str, default_axes: tuple[int, int] | None) -> Callable[...
         *,
         plan: Any = None,
     ) -> Array:
-        if plan is not None:
-            return _with_plan(name, plan, x, s, axes, norm, overwrite_x, workers)
         check_options(norm, workers)
         _check_input(kind, x)
         sizes = sizes_by_axis(x, s, axes)
@@ -89,7 +77,7 @@ def _along_many(name: str, default_axes: tuple[int, int] | None) -> Callable[...
             x = getattr(xp.fft, kind)(x, points, last, norm)
         return x
 
-    return transform
+    return giving_way(transform)
 
 
 fft = _along_one("fft", "The Fourier transform along an axis, which is cut or padded to `n`.")

@@ -6,14 +6,13 @@ import grilly.array as xp
 from grilly._native import Array
 from grilly.array._common._function import Operand
 from grilly.scipy._function import function
-from grilly.scipy.fft import _fourier
 from grilly.scipy.fft._arguments import checked_points, floating
 
 
 @function
 def rfft(x: Operand, n: int | None = None, axis: int = -1, overwrite_x: bool = False) -> Array:
     """The packed spectrum of real input, as `n` real numbers. Does not wait."""
-    half = xp.moveaxis(_fourier.rfft(x, n, axis), axis, -1)
+    half = xp.moveaxis(xp.fft.rfft(x, n, axis), axis, -1)
     parts = xp.stack([half.real, half.imag], -1).reshape(*half.shape[:-1], 2 * half.shape[-1])
     points = x.shape[axis] if n is None else n
     return xp.moveaxis(xp.concatenate([parts[..., :1], parts[..., 2 : points + 1]], -1), -1, axis)
@@ -32,7 +31,7 @@ def irfft(x: Operand, n: int | None = None, axis: int = -1, overwrite_x: bool = 
         half.real[..., :1] = x[..., :1]
         half.real[..., 1 : given // 2 + 1] = x[..., 1::2]
         half.imag[..., 1 : (given + 1) // 2] = x[..., 2::2]
-    return xp.moveaxis(_fourier.irfft(half, points), -1, axis)
+    return xp.moveaxis(xp.fft.irfft(half, points), -1, axis)
 
 
 @function

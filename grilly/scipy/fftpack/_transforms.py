@@ -21,9 +21,14 @@ def _check_shape(x: Array, shape: Any, axes: Any) -> None:
         )
 
 
+def _current(name: str) -> _Transform:
+    """These ignore backends, as SciPy's do."""
+    found: _Transform = getattr(current, name).__wrapped__
+    return found
+
+
 def _fourier(name: str) -> tuple[_Transform, _Transform, _Transform]:
-    along_one: _Transform = getattr(current, name)
-    along_many: _Transform = getattr(current, f"{name}n")
+    along_one, along_many = _current(name), _current(f"{name}n")
 
     @named(name, f"`grilly.scipy.fft.{name}`.")
     def one(x: Operand, n: int | None = None, axis: int = -1, overwrite_x: bool = False) -> Array:
@@ -45,8 +50,7 @@ def _fourier(name: str) -> tuple[_Transform, _Transform, _Transform]:
 
 def _cosines(name: str) -> tuple[_Transform, _Transform]:
     kind = name.removeprefix("i")
-    along_one: _Transform = getattr(current, kind)
-    along_many: _Transform = getattr(current, f"{kind}n")
+    along_one, along_many = _current(kind), _current(f"{kind}n")
     type_for: Callable[[int], int] = (lambda given: given) if name == kind else inverse_type
     remark = "." if name == kind else " of the inverse type, so not scaled by default."
 

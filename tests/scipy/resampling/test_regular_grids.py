@@ -37,7 +37,7 @@ def test_every_method_and_form_of_points(method):
         assert RegularGridInterpolator(GRID, VALUES, method)(np.zeros((0, 2))).shape == (0, 2)
 
 
-@pytest.mark.parametrize("method", ["linear", "nearest", "slinear", "pchip"])
+@pytest.mark.parametrize("method", ["linear", "nearest", "cubic", "pchip"])
 def test_in_shaders(fused, method):
     compare(method, VALUES, POINTS)
 
