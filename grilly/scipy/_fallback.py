@@ -10,9 +10,11 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 import scipy
 from grilly.array._interop._twins import Twins, joined
-from grilly.scipy._on_host import offer_to_scipy
+from grilly.scipy._on_host import are_lone, offer_to_scipy, run_on_lone_values
 
 _PACKAGE = "grilly.scipy"
 # SciPy only hands these on to the program's own function, so their arrays stay on the device.
@@ -47,6 +49,8 @@ def _hosted(path: str, function: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(function)
     def hosted(*arguments: Any, **options: Any) -> Any:
+        if are_lone(arguments) and are_lone(options.values()):
+            return run_on_lone_values(path, function, arguments, options)
         kept = {name: options.pop(name) for name in handed_on if name in options}
 
         def scipys(*given: Any, **named: Any) -> Any:
@@ -64,6 +68,8 @@ def _hosted(path: str, function: Callable[..., Any]) -> Callable[..., Any]:
 def _served(path: str, found: Any) -> Any:
     if (ours := _own_version(path, found)) is not None:
         return ours
+    if isinstance(ufunc := getattr(found, "__wrapped__", None), np.ufunc):
+        return ufunc  # SCIPY_ARRAY_API has put a function around it
     is_function = inspect.isroutine(found) or type(found).__name__ == "fortran"
     return _hosted(path, found) if is_function else found
 

@@ -3,23 +3,26 @@
 import functools
 import importlib
 import os
-from collections.abc import Callable
-from types import FunctionType, MethodType
+from collections.abc import Callable, Iterable
+from types import FunctionType, MethodType, NoneType
 from typing import Any
 
 import numpy as np
 
+from grilly import _native
 from grilly._native import Array
 from grilly._runtime import _device
 from grilly._runtime._fallbacks import note_fallback
 from grilly._runtime._statistics import stats
 from grilly.array._common._conversion import asnumpy
+from grilly.array._common._foreign import NUMBERS
 from grilly.array._common._on_host import is_numpys_own, leaves_of, mapped, run_for_foreign
 
 # Where these are called, the data is meant to cross, or there is none: they are no fallback.
 _NO_COMPUTATION = ("constants.", "datasets.", "io.", "show_config")
 # SciPy reads this on import. With it, some of its functions compute on our arrays.
 _SCIPY_DISPATCHES = bool(os.environ.get("SCIPY_ARRAY_API"))
+_LONE = NUMBERS | {str, NoneType, FunctionType, np.ufunc}
 _LEAST_DOWNLOAD_BYTES = 1024  # less may be the flags and counts that it reads
 
 
@@ -44,21 +47,21 @@ def _lifted(value: Any) -> Any:
 def _read(value: Any) -> Any:
     if type(value) is not Array:
         return lowered(value)
-    return asnumpy(value)[()] if value._is_scalar else asnumpy(value)
+    return _native.read_host(value)[()] if value._is_scalar else asnumpy(value)
 
 
 class _Callback:
     """A function of the program's, whose results SciPy may hand to compiled code."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        functools.update_wrapper(self, function)
-        self._function = function
+        self.__wrapped__ = function
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
-        return mapped(_read, self._function(*arguments, **options))
+        result = self.__wrapped__(*arguments, **options)
+        return result if type(result) in NUMBERS else mapped(_read, result)
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(vars(self).get("_function"), name)
+        return getattr(vars(self).get("__wrapped__"), name)
 
 
 def _for_scipy(value: Any) -> Any:
@@ -82,6 +85,27 @@ def run_in_scipy(path: str, function: Callable[..., Any], arguments: Any, option
         device = next((x.device for x in leaves if type(x) is Array), None)
         note_fallback(f"scipy.{path}", _device.resolve(device))
     return call_scipys(function, arguments, options)
+
+
+def are_lone(values: Iterable[Any]) -> bool:
+    """Whether each is a number, text or a function, as in most calls that a loop makes."""
+    return all(type(it) in _LONE or (type(it) is Array and it._is_scalar) for it in values)
+
+
+def _lone(value: Any) -> Any:
+    kind = type(value)
+    return _read(value) if kind is Array else _for_scipy(value) if kind is FunctionType else value
+
+
+def run_on_lone_values(
+    path: str, function: Callable[..., Any], arguments: Any, options: Any
+) -> Any:
+    """As `run_in_scipy`, without its searches."""
+    if not path.startswith(_NO_COMPUTATION):
+        note_fallback(f"scipy.{path}", _device.resolve(None))
+    result = function(*map(_lone, arguments), **{key: _lone(it) for key, it in options.items()})
+    items = result if type(result) is tuple else (result,)
+    return result if are_lone(items) else call_scipys(lambda: result, (), {})
 
 
 def _downloaded_bytes() -> int:

@@ -75,9 +75,23 @@ def test_classes_ufuncs_and_distributions_are_scipys():
 
 
 def test_special_has_each_of_ours_that_scipy_has():
-    shared = {name for name in xp.special.__all__ if hasattr(scipy.special, name)}
-    assert all(getattr(sp.special, name) is getattr(xp.special, name) for name in shared)
-    assert "erf" in shared and not hasattr(sp.special, "relu")
+    for name in set(xp.special.__all__) & set(scipy.special.__all__):
+        served = getattr(sp.special, name)
+        assert served is getattr(xp.special, name) or isinstance(served, np.ufunc), name
+    assert not hasattr(sp.special, "relu")
+
+
+def test_special_runs_in_shaders_and_leaves_numbers_to_scipy(fused):
+    data = sample((5,), "float32")
+    assert_same(sp.special.expit(xp.asarray(data)), scipy.special.expit(data), ulps=4)
+    assert grilly.stats()["dispatches"] == 1 and type(sp.special.expit(0.5)) is np.float64
+
+
+@pytest.mark.filterwarnings("ignore::grilly.FallbackWarning")
+def test_a_call_with_numbers_alone(relaxed):
+    root = sp.optimize.brentq(lambda x: xp.asarray(x) ** 2 - 2, xp.zeros(3).sum(), 2)
+    nodes, _ = sp.special.roots_legendre(2)
+    assert root == pytest.approx(2**0.5) and type(nodes) is xp.ndarray
 
 
 def test_imports_in_every_form():
@@ -103,6 +117,7 @@ def test_what_scipy_computes_on_the_namespace_stays_on_the_device():
         import grilly, grilly.array as xp, grilly.scipy as sp
         y = sp.integrate.trapezoid(xp.ones((500, 3)))
         assert grilly.stats()["downloaded_bytes"] == 0 and y.tolist() == [2] * 500
+        assert sp.special.erf(0.0) == 0
         try:
             sp.signal.find_peaks(y + 1)
         except RuntimeError as error:
