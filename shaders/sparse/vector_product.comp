@@ -82,6 +82,12 @@ T row_sum(int begin, int end) {
     return add_tops(sum, low / FAN, high / FAN);
 }
 
+Index extent_of(Index row) {
+    Index extent = row_start(row + 1) - row_start(row);
+    is_corrupt = extent < 0 || is_corrupt;
+    return extent;
+}
+
 void write_row(Index row, T sum) {
 #ifdef FUSED_EPILOGUE
     finish_quad(row, 1, T[4](T_round(sum), T(0), T(0), T(0)));
@@ -121,24 +127,21 @@ void main() {
     }
 
     int entries = int(clamp(next.cut - first.entry, Index(0), Index(WINDOW)));
-    if (entries > 0) {
-        T terms[OWN];
-        load_terms(first.entry, first.entry + entries, terms);
-        [[unroll]] for (int at = 0; at < OWN; ++at) {
-            window[PADDED(at * WORKGROUP_SIZE + own)] = terms[at];
-        }
+    // No branch stands between these loads, so that the rows' starts arrive with the entries.
+    Index longest = max(extent_of(first.row + min(own, rows - 1)),
+                        extent_of(first.row + min(own + WORKGROUP_SIZE, rows - 1)));
+    bool has_bad_row = is_corrupt;
+    T terms[OWN];
+    load_terms(first.entry, max(first.entry + entries, Index(1)), terms);
+    is_corrupt = entries > 0 ? is_corrupt : has_bad_row;
+    [[unroll]] for (int at = 0; at < OWN; ++at) {
+        window[PADDED(at * WORKGROUP_SIZE + own)] = terms[at];
     }
-    for (int some = own; some < rows; some += 2 * WORKGROUP_SIZE) {
-        Index longest = 0;
-        [[unroll]] for (int turn = 0; turn < 2; ++turn) {
-            Index row = first.row + min(some + turn * WORKGROUP_SIZE, rows - 1);
-            Index extent = row_start(row + 1) - row_start(row);
-            is_corrupt = is_corrupt || extent < 0;
-            longest = max(longest, extent);
-        }
-        if (longest > MOST_IN_ORDER) {
-            atomicOr(has_long_row, 1u);
-        }
+    for (int at = own + 2 * WORKGROUP_SIZE; at < rows; at += WORKGROUP_SIZE) {
+        longest = max(longest, extent_of(first.row + at));
+    }
+    if (longest > MOST_IN_ORDER) {
+        atomicOr(has_long_row, 1u);
     }
     barrier();
 

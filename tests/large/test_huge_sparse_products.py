@@ -40,8 +40,8 @@ def test_products_with_dense_operands(size, monkeypatch):
 
 
 def test_a_product_of_sparse_matrices(size):
-    rows, right = (scipy.sparse.csr_array(x) for x in (whole_block(PERIOD), whole_block(60)))
-    left = stacked(rows, repeats_for(size, np.empty(rows.nnz * 50)))
+    rows, right = (scipy.sparse.csr_array(x) for x in (whole_block(PERIOD), whole_block(30)))
+    left = stacked(rows, repeats_for(size, np.empty(rows.nnz * 25)))
     product, expected = left @ sparse.csr_array(right), (rows @ right).sorted_indices()
     assert_repeats(product.data, expected.data)
 

@@ -137,7 +137,7 @@ class _Expansion:
         begins = _at(pointers, matching)
         counts = OPERATIONS["where"](is_stored, _at(pointers[1:], matching) - begins, 0)
         self.entry_starts = scan("add", counts, 0, int64, True)
-        self.row_starts = _at(self.entry_starts, left.indptr)
+        self.row_starts = _at(self.entry_starts, checked_pointers(left.indptr, left.data.size))
         self.shifts = begins - self.entry_starts[:-1]
 
     def measure(self) -> tuple[int, int, float]:

@@ -67,7 +67,7 @@ class Tape:
         return place
 
     def _places_of(self, argument: Any) -> Places | None:
-        if type(argument) not in (tuple, list):
+        if not isinstance(argument, tuple | list):
             return self.place_of(argument)
         places = [self.place_of(x) for x in argument]
         return places if any(places) else None

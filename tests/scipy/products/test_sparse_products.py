@@ -206,3 +206,14 @@ def test_gradients(format):
         found = func.grad(loss, argnums=(0, 1))(matrix.data, xp.asarray(x))
     rows, columns = theirs.tocoo().coords
     assert_same(found, (weights[rows] * x[columns], theirs.T @ weights), atol=1e-300)
+
+
+def test_a_product_of_sparse_matrices_refuses_a_gradient():
+    def loss(data):
+        matrix.data = data
+        return (matrix @ matrix.T).data.sum()
+
+    with running_in("cpu"):
+        matrix = ours(small())
+        with pytest.raises(NotImplementedError, match="csr_times_csr"):
+            func.grad(loss)(matrix.data)
