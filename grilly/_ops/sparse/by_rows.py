@@ -1,4 +1,4 @@
-"""Lists the entries of a CSC, COO or DIA matrix row by row, once for all of its products.
+"""Lists the entries of a CSC or COO matrix row by row, once for all of its products.
 
 Summing by columns would take floating atomics, whose results vary from run to run. Every matrix
 here has entries and rows.
@@ -14,7 +14,6 @@ from grilly._ops.sorting.search import search
 from grilly._ops.sorting.sort import argsort
 from grilly._ops.sparse.csr_operand import Rows, below, index_dtype, narrowed, rows_of_entries
 from grilly._ops.sparse.derived import Arrays, derived
-from grilly._runtime import _views
 
 
 def _grouped(owners: Array, columns: Array, rows: int) -> Arrays:
@@ -39,21 +38,8 @@ def _columns_grouped(indices: Array, indptr: Array, rows: int) -> Arrays:
     return _grouped(owners, columns, rows)
 
 
-def _diagonals_grouped(
-    offsets: Array, stored: int, shape: tuple[int, int], is_transposed: bool
-) -> Arrays:
-    columns = _views.broadcast(counting(stored, offsets.device), (offsets.size, stored))
-    rows = columns - offsets[:, None]
-    is_inside = (rows >= 0) & (rows < shape[0]) & (columns < shape[1])
-    owners, indices = (columns, rows) if is_transposed else (rows, columns)
-    owners = OPERATIONS["where"](is_inside, owners, shape[is_transposed])
-    indices = _native.convert(indices, index_dtype(max(shape)))
-    flat = [_views.reshaped(it, (it.size,)) for it in (owners, indices)]
-    return _grouped(flat[0], flat[1], shape[is_transposed])
-
-
 def _reordered(data: Array, order: Array) -> Arrays:
-    return (gather(_views.reshaped(data, (data.size,)), (order,), 0),)
+    return (gather(data, (order,), 0),)
 
 
 def _with_data(data: Array, order: Array, indices: Array, indptr: Array) -> Rows:
@@ -66,11 +52,3 @@ def from_columns(data: Array, indices: Array, indptr: Array, rows: int) -> Rows:
 
 def from_coordinates(data: Array, owners: Array, columns: Array, rows: int) -> Rows:
     return _with_data(data, *derived(_coordinates_grouped, (owners, columns), rows))
-
-
-def from_diagonals(
-    data: Array, offsets: Array, shape: tuple[int, int], is_transposed: bool
-) -> Rows:
-    """`data` has a row for each offset, and `shape` is that before any transposition."""
-    options = data.shape[1], shape, is_transposed
-    return _with_data(data, *derived(_diagonals_grouped, (offsets,), *options))

@@ -85,6 +85,8 @@ def _shape_of(matrix: Any, is_transposed: bool) -> tuple[int, int]:
 
 def _rows_of(matrix: Any, is_transposed: bool) -> Rows:
     """The CSR form of a container or its transpose."""
+    if matrix.format not in ("csr", "csc", "coo"):
+        matrix = matrix.tocsr()
     rows, columns = _shape_of(matrix, is_transposed)
     data = matrix.data
     if matrix.format == ("csc" if is_transposed else "csr"):
@@ -92,9 +94,6 @@ def _rows_of(matrix: Any, is_transposed: bool) -> Rows:
     if 0 in (data.size, rows, columns):
         pointers = zeros((rows + 1,), int32, data.device)
         return Rows(zeros((0,), data.dtype, data.device), pointers[:0], pointers)
-    if matrix.format == "dia":
-        offsets = _as_indices(matrix.offsets, len(data))
-        return by_rows.from_diagonals(data, offsets, matrix.shape, is_transposed)
     if matrix.format != "coo":
         return by_rows.from_columns(*_checked(data, matrix.indices, matrix.indptr, columns), rows)
     _check_data(data)
