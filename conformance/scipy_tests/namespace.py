@@ -37,6 +37,9 @@ def _own_versions() -> dict[int, Any]:
                     found[id(getattr(theirs, name))] = ours
     # The tests use it only for routines that we lack, as references.
     del found[id(twins.original("linalg.get_lapack_funcs"))]
+    for name in ("cdist", "pdist"):
+        theirs = twins.original(f"spatial.distance.{name}")
+        found[id(theirs)] = _with_reference_metrics(found[id(theirs)], theirs)
     return found
 
 
@@ -46,6 +49,18 @@ def _reference(function: Callable[..., Any]) -> Callable[..., Any]:
         return leave_to_numpy(function, mapped(lowered, arguments), mapped(lowered, options))
 
     return reference
+
+
+def _with_reference_metrics(ours: Any, theirs: Any) -> Callable[..., Any]:
+    """A metric such as "test_cosine" asks for SciPy's plain Python, to compare the other with."""
+
+    @functools.wraps(theirs)
+    def either(*arguments: Any, **options: Any) -> Any:
+        given = (*arguments, options.get("metric"))
+        is_reference = any(isinstance(it, str) and it.startswith("test_") for it in given)
+        return (_reference(theirs) if is_reference else ours)(*arguments, **options)
+
+    return either
 
 
 class _EitherArray(type):
@@ -82,7 +97,9 @@ class StandIn(ModuleType):
         if id(theirs) in _own_versions():
             return _own_versions()[id(theirs)]
         is_helper = self.__name__.startswith("scipy._") or ".tests" in self.__name__
-        return _reference(theirs) if inspect.isfunction(theirs) and not is_helper else theirs
+        # `cdist` knows SciPy's metrics by their identity.
+        is_kept = is_helper or self.__name__ == "scipy.spatial.distance"
+        return _reference(theirs) if inspect.isfunction(theirs) and not is_kept else theirs
 
 
 @functools.cache

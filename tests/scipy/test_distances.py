@@ -64,6 +64,18 @@ def test_defaults_aliases_and_edges():
             check("cdist", operand, operand)
 
 
+def test_scipys_functions_stand_for_their_names(fused):
+    x = np.maximum(sample((9, 3), "float64"), 0) + np.eye(9, 3)[0]
+    check("pdist", x, metric=theirs.dice)
+    assert_same(distance.pdist(x, distance.sqeuclidean), theirs.pdist(x, "sqeuclidean"), ulps=4)
+
+    def euclidean(u, v):
+        return 7.0
+
+    with running_in("cpu"):
+        check("pdist", x, metric=euclidean)
+
+
 @pytest.mark.parametrize("namespace", [np, xp])
 def test_out(fused, namespace):
     x, out = sample((4, 3), "float64"), namespace.empty(6)

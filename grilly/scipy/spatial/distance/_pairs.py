@@ -1,6 +1,8 @@
 """Distances between all pairs of rows."""
 
+import inspect
 import math
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -43,9 +45,23 @@ _SPELLINGS = (
 _FULL_NAMES = {name: names[0] for names in map(str.split, _SPELLINGS) for name in names}
 
 
-def _full_name(caller: str, metric: Any) -> str:
-    if callable(metric):
+def _name_of_function(metric: Any, options: dict[str, Any]) -> str:
+    """For one of SciPy's own, such as `euclidean`, with options that the named metric has too."""
+    name, package = getattr(metric, "__name__", ""), sys.modules[__package__]
+    modules = (scipy.spatial.distance, package) if _FULL_NAMES.get(name) == name else ()
+    if not any(metric is getattr(it, name) for it in modules):
         raise LeftToSciPy("with a callable metric")
+    if name == "minkowski" and options.get("p", 2) <= 0:
+        raise ValueError(f"minkowski: p must be greater than 0, not {options['p']}")
+    own = inspect.signature(metric).parameters.keys() - {"u", "v", "w", "p", "q", "V", "VI"}
+    if special := own & options.keys():
+        raise LeftToSciPy(f"with the option {min(special)!r}")
+    return name
+
+
+def _full_name(caller: str, metric: Any, options: dict[str, Any]) -> str:
+    if callable(metric):
+        return _name_of_function(metric, options)
     if not isinstance(metric, str):
         raise TypeError(f"{caller}: metric must be a string or a function, not {metric!r}")
     if metric.lower().startswith("test_"):
@@ -99,7 +115,11 @@ def _parameter(caller: str, keyword: str, given: Any, beside: Array, dtype: DTyp
 def _distances(
     caller: str, operands: list[Array], metric: Any, out: Any, options: dict[str, Any]
 ) -> Array:
-    name, a, b = _full_name(caller, metric), operands[0], [*operands, None][1]
+    name = _full_name(caller, metric, options)
+    if name == "dice" and callable(metric):
+        # SciPy casts for the function, and not for the name.
+        operands = [(x != 0).astype(x.dtype) for x in operands]
+    a, b = operands[0], operands[1] if len(operands) > 1 else None
     keyword = PARAMETERS.get(name, "w")
     power = options.pop("p", 2) if name == "minkowski" else 2
     given = options.pop(keyword, None) if keyword else None
