@@ -39,7 +39,7 @@ def narrowed(x: Array, dtype: DType) -> Array:
 def corrupt() -> ValueError:
     return ValueError(
         "matmul: the sparse operand has an index out of bounds, or an indptr that decreases or"
-        " leaves its stored entries; its check_format() says which"
+        " leaves its stored entries"
     )
 
 
