@@ -107,11 +107,13 @@ def test_an_operator_is_inverted_by_iteration(on_host):
     assert_pairs(A, found, np.linalg.eigvalsh(A.toarray())[:2])
 
 
+@pytest.mark.filterwarnings("ignore::grilly.FallbackWarning")
 def test_large_sparse_factors_are_a_fallback():
     A = path(5000)
     with running_in("relaxed"):
-        with pytest.warns(grilly.FallbackWarning, match="splu"):
-            found = ours.eigsh(A, 2, sigma=0, rng=0)
+        found = ours.eigsh(A, 2, sigma=0, rng=0)
+        assert grilly.stats()["fallbacks"] == 1
+        assert grilly.stats()["downloaded_bytes"] < 2 * grilly.stats()["uploaded_bytes"]
         assert_pairs(A, found, 4 * np.sin(np.arange(1, 3) * np.pi / 10_002) ** 2)
 
 

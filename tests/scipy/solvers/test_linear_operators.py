@@ -71,6 +71,16 @@ def test_scipys_own_functions_take_it():
     np.testing.assert_allclose(matrix @ fit.x, b, atol=1e-5)
 
 
+def test_a_dtype_that_no_device_holds_stays_numpys():
+    matrix = B.astype(np.longdouble)
+    for operator in (
+        ours.aslinearoperator(matrix),
+        ours.LinearOperator((4, 4), lambda x: matrix @ xp.asnumpy(x)),
+    ):
+        assert operator.dtype == np.longdouble
+        np.testing.assert_array_equal(xp.asnumpy(operator @ xp.ones(4)), matrix @ np.ones(4))
+
+
 def test_a_pickle_opens():
     operator = pickle.loads(pickle.dumps(2 * ours.aslinearoperator(B)))
     assert_same(operator @ xp.ones(4), 2 * B.sum(1), atol=1e-12)

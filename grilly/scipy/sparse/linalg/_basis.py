@@ -31,7 +31,7 @@ class Basis:
 
     def coordinates(self, first: int, end: int) -> NDArray[Any]:
         """A row for each of the vectors that were put there. Its norm is on the diagonal. Waits."""
-        return xp.asnumpy(self._columns[first:end])
+        return xp.asnumpy(self._columns[first:end].copy())
 
     def combined(self, weights: NDArray[Any]) -> Array:
         """Combinations of the first rows."""

@@ -12,8 +12,8 @@ import grilly.array as xp
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType, real_dtype
 from grilly._runtime._warnings import warn
-from grilly.scipy import linalg
 from grilly.scipy._function import function
+from grilly.scipy.linalg._eigenvalues import eigh
 from grilly.scipy.sparse.linalg._eigenpairs import basis_size, columns_of, eigenpairs
 from grilly.scipy.sparse.linalg._inverses import shifted_inverse
 from grilly.scipy.sparse.linalg._lanczos import Pencil, Product
@@ -62,7 +62,7 @@ def _all_pairs(A: Any, M: Any, with_vectors: bool) -> Any:
     if not is_dense(A) or not (M is None or is_dense(M)):
         kind = "a sparse matrix" if issparse(A) else "an operator"
         raise TypeError(f"eigsh: k >= N needs dense matrices, and not {kind}; reduce k")
-    return linalg.eigh(A, M, eigvals_only=not with_vectors)
+    return eigh(A, M, eigvals_only=not with_vectors)
 
 
 def _pencil(

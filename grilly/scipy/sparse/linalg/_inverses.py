@@ -12,8 +12,8 @@ from grilly._native import Array
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
 from grilly._runtime._fallbacks import note_fallback
-from grilly.scipy import linalg
 from grilly.scipy._on_host import lowered
+from grilly.scipy.linalg._lu import lu_factor, lu_solve
 from grilly.scipy.sparse.linalg._gmres import gmres
 from grilly.scipy.sparse.linalg._lanczos import Product
 from grilly.scipy.sparse.linalg._maps import as_operator, is_dense
@@ -31,8 +31,8 @@ def _by_dense_factors(A: Any, M: Any, sigma: Any, dtype: DType, device: Device) 
     if sigma:
         weights = xp.eye(len(shifted), dtype=dtype, device=device) if M is None else dense(M)
         shifted = shifted - sigma * weights
-    factors = linalg.lu_factor(shifted)
-    return lambda x: linalg.lu_solve(factors, x, check_finite=False)
+    factors = lu_factor(shifted)
+    return lambda x: lu_solve(factors, x, check_finite=False)
 
 
 def _by_sparse_factors(A: Any, M: Any, sigma: Any, dtype: DType, device: Device) -> Product:
@@ -42,7 +42,8 @@ def _by_sparse_factors(A: Any, M: Any, sigma: Any, dtype: DType, device: Device)
         weights = scipy.sparse.eye_array(A.shape[0]) if M is None else lowered(M)
         shifted = shifted - sigma * weights
     factors = scipy.sparse.linalg.splu(shifted.astype(dtype).tocsc())
-    return lambda x: xp.asarray(factors.solve(xp.asnumpy(x)), device=device)
+    # Reading a row of the basis again and again would download all of it.
+    return lambda x: xp.asarray(factors.solve(xp.asnumpy(x.copy())), device=device)
 
 
 def _by_iteration(A: Any, M: Any, sigma: Any, dtype: DType, device: Device, tol: float) -> Product:

@@ -15,7 +15,7 @@ import scipy
 from grilly._native import Array
 from grilly._runtime._dtypes import is_supported
 from grilly._runtime._warnings import warn
-from grilly.array._common._on_host import mapped
+from grilly.array._common._on_host import is_numpys_own, mapped
 from grilly.scipy._on_host import lifted, lowered
 
 _DEPRECATES_COLUMNS = np.lib.NumpyVersion(scipy.__version__) >= "1.18.0"
@@ -29,8 +29,12 @@ def _is_number(x: Any) -> bool:
     return isinstance(x, numbers.Number | np.generic) or (type(x) is Array and x.ndim == 0)
 
 
+def _array(x: Any) -> Any:
+    return x if type(x) is Array or is_numpys_own(x) else xp.asarray(x)
+
+
 def _operand(x: Any) -> Any:
-    return x if issparse(x) else xp.asarray(x)
+    return x if issparse(x) else _array(x)
 
 
 def _as_given(result: Any, x: Any) -> Any:
@@ -124,7 +128,7 @@ class LinearOperator(SciPysOperator):  # type: ignore[misc]
         return _Transposed(self)
 
     def _on_vector(self, name: str, given: Any, rows: int, columns: int) -> Any:
-        x = xp.asarray(given)
+        x = _array(given)
         is_column = x.shape == (columns, 1)
         if not is_column and x.shape[-1:] != (columns,):
             raise ValueError(
@@ -137,7 +141,7 @@ class LinearOperator(SciPysOperator):  # type: ignore[misc]
         shape: tuple[int, ...] = (rows, 1) if is_column else (rows,)
         if x.ndim > 1 or len(self.shape) > 2:
             shape = np.broadcast_shapes(tuple(self.shape[:-2]), x.shape[:-1]) + shape
-        result = xp.asarray(getattr(self, f"_{name}")(x))
+        result = _array(getattr(self, f"_{name}")(x))
         return _as_given(result if result.shape == shape else result.reshape(shape), given)
 
     def _on_matrix(self, name: str, given: Any, columns: int) -> Any:
@@ -371,7 +375,8 @@ class Foreign(Derived):
             return getattr(theirs, name)(x)
         if type(x) is not Array:
             return lifted(getattr(theirs, name)(lowered(x)))
-        return xp.asarray(getattr(theirs, name)(xp.asnumpy(x)), device=x.device)
+        result = getattr(theirs, name)(xp.asnumpy(x))
+        return result if is_numpys_own(result) else xp.asarray(result, device=x.device)
 
 
 class Matrix(Derived):
@@ -410,10 +415,10 @@ def aslinearoperator(A: Any) -> Any:
     """
     if isinstance(A, SciPysOperator):
         return A if isinstance(A, LinearOperator) else Foreign(A)
-    if issparse(A):
-        if is_supported(A.dtype):
-            return Matrix(lifted(A.tocsr() if A.format in ("lil", "dok") else A))
+    if is_numpys_own(A) or (issparse(A) and not is_supported(A.dtype)):
         return Foreign(scipy.sparse.linalg.aslinearoperator(A))
+    if issparse(A):
+        return Matrix(lifted(A.tocsr() if A.format in ("lil", "dok") else A))
     if type(A) is Array or isinstance(A, np.ndarray):
         A = xp.asarray(A)
         return Matrix(A if A.ndim >= 2 else A.reshape(1, -1))
