@@ -11,8 +11,8 @@ from typing import Any
 import grilly
 import grilly.array as xp
 from benchmarks.inputs import Inputs, positive_number
+from benchmarks.workloads.scipy.common import scipys
 from benchmarks.workloads.scipy.products import laplacian
-from grilly.scipy import sparse
 
 SIDE = 4096
 PRODUCTS: dict[str, Callable[[Any, Any], Any]] = {
@@ -25,7 +25,7 @@ PRODUCTS: dict[str, Callable[[Any, Any], Any]] = {
 def peaks(side: int) -> tuple[int, list[int]]:
     """Return the entries, and each product's peak in bytes, with its operands and result."""
     parts, x = laplacian(xp, side), xp.linspace(0, 1, side * side)
-    matrix = sparse.csr_array(parts, shape=(x.size, x.size))
+    matrix = scipys(xp, "sparse").csr_array(parts, shape=(x.size, x.size))
     del parts
     grilly.evaluate(matrix.data, matrix.indices, matrix.indptr, x)
     found = []
