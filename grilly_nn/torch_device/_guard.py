@@ -7,11 +7,13 @@ then, and that is fatal. So the guard takes the exception, and `backward` raises
 
 import ctypes
 import functools
+import itertools
 from typing import Any
 
 import torch
 
-_TYPE = torch._C._autograd.DeviceType.PrivateUse1
+# PyTorch asks several times for each node of a graph, and this answers without a frame.
+_device_type = itertools.repeat(torch._C._autograd.DeviceType.PrivateUse1).__next__
 # After any function of Python's own, ctypes raises the exception that is set.
 _raise_if_set = ctypes.pythonapi["PyErr_Occurred"]
 _taken: list[BaseException] = []
@@ -26,10 +28,6 @@ class Guard(torch._C._acc.DeviceGuard):  # type: ignore[misc]
         except BaseException as error:
             _taken[:] = [error]
         return _device_type
-
-
-def _device_type() -> Any:
-    return _TYPE
 
 
 def report_taken_errors() -> None:

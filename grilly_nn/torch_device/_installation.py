@@ -14,6 +14,7 @@ from grilly_nn.torch_device import (
     _fallback,
     _guard,
     _layers,
+    _linear,
     _module,
     _patches,
     _schemas,
@@ -21,7 +22,6 @@ from grilly_nn.torch_device import (
     _table,
 )
 from grilly_nn.torch_device._kernels import kernel_for
-from grilly_nn.torch_device._memory import Memory
 
 _KEY = "PrivateUse1"
 # A registration lasts as long as its library.
@@ -66,10 +66,9 @@ def install() -> None:
     )
     _guard.report_taken_errors()
     _hidden(vars(_guard.Guard)["type_"].fget)
-    _hidden(_guard._device_type)
-    _hidden(Memory.__del__)
     _layers.define(_OURS)
-    for operation, kernel in _kernels().items():
+    kernels = _kernels()
+    for operation, kernel in kernels.items():
         (_ATEN if operation.namespace == "aten" else _OURS).impl(operation, _hidden(kernel), _KEY)
     _ANY.fallback(_hidden(_fallback.run), _KEY)
     composed: dict[str, Any] = {
@@ -79,6 +78,8 @@ def install() -> None:
     for name, kernel in composed.items():
         for key in (_KEY, f"Autograd{_KEY}"):
             _ATEN.impl(name, _hidden(kernel), key)
+    linear = _linear.autograd_kernel(kernels[torch.ops.aten.linear.default])
+    _ATEN.impl("linear", _hidden(linear), f"Autograd{_KEY}", with_keyset=True)
     _ANY.fallback(torch.library.fallthrough_kernel, f"Autocast{_KEY}")
     for operation, kernel in _autocast.kernels():
         _ATEN.impl(operation, _hidden(kernel), f"Autocast{_KEY}")

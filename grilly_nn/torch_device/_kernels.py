@@ -11,12 +11,13 @@ from grilly_nn._runtime._dtypes import rank_of
 from grilly_nn.torch_device import _fallback
 from grilly_nn.torch_device._dtypes import Declined, cast, ours
 from grilly_nn.torch_device._layouts import elementwise_order, order_of
-from grilly_nn.torch_device._memory import DEVICE, array_of, download, tensor_of, values_of, write
+from grilly_nn.torch_device._memory import DEVICE, array_of, download, tensor_of, write
 from grilly_nn.torch_device._schemas import is_written, positional_defaults
 from grilly_nn.torch_device._storage_kernels import check_target
 from grilly_nn.torch_device._table.defining import Layout, Row
 
-_Tensor, _Array = torch.Tensor, xp.ndarray
+_Tensor, _Array, _SEQUENCES = torch.Tensor, xp.ndarray, (list, tuple)
+_ELEMENTWISE, _OWN = Layout.ELEMENTWISE, Layout.OWN
 # These say where a result goes, which is not a row's concern.
 _PLACING = frozenset({"device", "layout", "memory_format", "non_blocking", "pin_memory"})
 
@@ -25,8 +26,11 @@ def lowered(value: Any, read: Callable[[Any], Any] = array_of) -> Any:
     """An argument, as rows take it."""
     if isinstance(value, _Tensor):
         return read(value)
-    if isinstance(value, list | tuple):
-        return [lowered(it, read) for it in value]
+    if isinstance(value, _SEQUENCES):
+        return [
+            it if type(it) is int else read(it) if isinstance(it, _Tensor) else lowered(it, read)
+            for it in value
+        ]
     return ours(value) if type(value) is torch.dtype else value
 
 
@@ -36,7 +40,7 @@ def lowered_options(options: dict[str, Any]) -> dict[str, Any]:
 
 def _raised(result: Any, layout: Layout, given: tuple[Any, ...], options: dict[str, Any]) -> Any:
     if type(result) is not _Array:
-        if isinstance(result, tuple | list):
+        if isinstance(result, _SEQUENCES):
             items = [_raised(it, layout, given, options) for it in result]
             return items if type(result) is list else tuple(items)
         return result
@@ -44,10 +48,10 @@ def _raised(result: Any, layout: Layout, given: tuple[Any, ...], options: dict[s
         check_target(**options)
         if (device := options.get("device") or DEVICE).type != DEVICE.type:
             return download(result).to(device)
-    if layout is Layout.ELEMENTWISE:
+    if layout is _ELEMENTWISE:
         order = elementwise_order(result.shape, given, options.get("memory_format"))
         return tensor_of(result, order)
-    if layout is Layout.OWN:
+    if layout is _OWN:
         return tensor_of(result, order_of(grilly.locate(result).strides_elements))
     return tensor_of(result)
 
@@ -73,8 +77,7 @@ def kernel_for(operation: Any, row: Row, in_place: bool = False) -> Callable[...
     schema, function, layout = operation._schema, row.function, row.layout
     defaults = positional_defaults(operation)
     returns_first = len(schema.returns) == 1 and is_written(schema.returns[0])
-    # Indices, and the counts of an optimizer's steps, may be on the CPU.
-    read_item = values_of if row.takes_cpu_lists else array_of
+    read_item = row.read_item
 
     def kernel(*given: Any, **options: Any) -> Any:
         try:

@@ -20,6 +20,7 @@ from grilly_nn.torch_device._layouts import Order, Shape, differ, span_of, strid
 
 DEVICE = torch.device("privateuseone", 0)
 _BYTE = OURS[torch.uint8]
+_REAL = frozenset(it for it in OURS if not it.is_complex)
 # Programs tell storages apart by their addresses, so each memory has one. No processor maps these.
 _FIRST_ADDRESS, _ADDRESS_STEP = 1 << 62, 1 << 12
 _new_tensor = torch._C._acc.create_empty_tensor
@@ -40,14 +41,9 @@ set_storage = cpu_kernel(torch.ops.aten.set_.source_Storage_storage_offset)
 class Memory:
     """An array that fills its memory, and the shape, strides, offset and dtype that mean it."""
 
-    __slots__ = ("__weakref__", "array", "layout", "number")
-
-    def __init__(self, array: Any, layout: Any, number: int) -> None:
-        self.array, self.layout, self.number = array, layout, number
-        _owned[number] = weakref.ref(self)
-
-    def __del__(self, disown: Callable[[int], Any] = _owned.pop) -> None:
-        disown(self.number)
+    __slots__ = ("__weakref__", "array", "layout")
+    array: Any
+    layout: Any
 
 
 def _view(array: Any, shape: Shape, strides: Shape, offset: int, dtype: Any) -> Any:
@@ -56,7 +52,9 @@ def _view(array: Any, shape: Shape, strides: Shape, offset: int, dtype: Any) -> 
 
 def _storage_for(array: Any, layout: Any, number: int, size_bytes: int) -> Any:
     storage = _new_storage(_FIRST_ADDRESS + number * _ADDRESS_STEP, DEVICE, size_bytes)
-    storage.memory = Memory(array, layout, number)
+    storage.memory = memory = Memory()
+    memory.array, memory.layout = array, layout
+    _owned[number] = weakref.ref(memory, functools.partial(_owned.pop, number))
     return storage
 
 
@@ -89,6 +87,9 @@ def array_of(tensor: Any) -> Any:
         layout = tensor.shape, tensor.stride(), tensor.storage_offset(), tensor.dtype
         if layout == memory.layout:
             return memory.array
+        shape, strides, offset, dtype = layout
+        if dtype in _REAL and 0 not in shape and not tensor.is_neg():
+            return _view(memory.array, shape, strides, offset, OURS[dtype])
     elif tensor.device != DEVICE:
         if tensor.ndim:
             raise RuntimeError(

@@ -4,9 +4,10 @@
 
 const uint A_WIDTH = TILE_ROWS / 4;
 const uint B_WIDTH = TILE_COLUMNS / 4;
-// An invocation stages this many quads.
-const uint A_TURNS = TILE_DEPTH * A_WIDTH / WORKGROUP_SIZE;
-const uint B_TURNS = TILE_DEPTH * B_WIDTH / WORKGROUP_SIZE;
+// An invocation stages this many quads. If a width is three times a power of two, the last quarter
+// of the invocations stage none of that operand.
+const uint A_TURNS = TILE_DEPTH * (A_WIDTH % 3 == 0 ? A_WIDTH / 3 * 4 : A_WIDTH) / WORKGROUP_SIZE;
+const uint B_TURNS = TILE_DEPTH * (B_WIDTH % 3 == 0 ? B_WIDTH / 3 * 4 : B_WIDTH) / WORKGROUP_SIZE;
 const uint ROW_QUADS = OWN_ROWS / 4;
 const uint COLUMN_QUADS = OWN_COLUMNS / 4;
 const uint INVOCATIONS_DOWN = A_WIDTH / ROW_QUADS;

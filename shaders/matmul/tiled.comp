@@ -16,15 +16,18 @@ struct Reader {
     uint quad;
     uint first_depth;
     uint depth_step;
+    bool stages;
     bool loads_quads;   // along the outer axis
     bool loads_blocks;  // four by four, along the inner axis, and transposes them
 };
 
 Reader make_reader(uint64_t base, Index first, Index extent, Index outer_stride, Index depth_stride,
                    uint width, uint turns, bool along_depth, bool vector) {
-    uint own = gl_LocalInvocationID.x;
-    uint sharers = WORKGROUP_SIZE / width;  // of one quad
+    uint sharers = TILE_DEPTH / turns;  // of one quad
+    // Those with no share fetch another's, which is quicker than a branch.
+    uint own = gl_LocalInvocationID.x % (sharers * width);
     Reader reader;
+    reader.stages = sharers * width == WORKGROUP_SIZE || own == gl_LocalInvocationID.x;
     reader.base = base;
     reader.depth_stride = depth_stride;
     reader.loads_quads = vector && !along_depth;
@@ -75,7 +78,9 @@ void fetch_slabs(Index depth, out SUM4 a_next[A_TURNS], out SUM4 b_next[B_TURNS]
             quad[row % 4] = reader.loads_blocks ? fetched[row][turn % 4] : quad[row % 4]; \
         }                                                                                 \
         uint line = reader.first_depth + turn * reader.depth_step;                        \
-        put(line * (WIDTH + 1) + reader.quad, quad);                                      \
+        if (reader.stages) {                                                              \
+            put(line * (WIDTH + 1) + reader.quad, quad);                                  \
+        }                                                                                 \
     }
 
 void stage_slabs(SUM4 a_next[A_TURNS], SUM4 b_next[B_TURNS]) {

@@ -10,6 +10,7 @@ from grilly_nn.autograd import enable_grad, grad
 from grilly_nn.autograd._primitive import wrapped
 from grilly_nn.autograd._tensor import Tensor, unwrapped
 from grilly_nn.torch_device._dtypes import cast, converted, result_type, widened
+from grilly_nn.torch_device._memory import array_of
 
 Function = Callable[..., Any]
 Defined = TypeVar("Defined", bound=Function)
@@ -27,7 +28,7 @@ class Layout(enum.Enum):
 class Row(NamedTuple):
     function: Function
     layout: Layout = Layout.CONTIGUOUS
-    takes_cpu_lists: bool = False
+    read_item: Function = array_of  # for the tensors in a list, if some may be on the CPU
     is_for_graphs: bool = False  # outside a compiled graph PyTorch does it, or a storage kernel
 
 

@@ -8,6 +8,7 @@ import grilly_nn as nn
 from grilly.array import fused
 from grilly_nn._runtime._dtypes import INEXACT
 from grilly_nn.torch_device._dtypes import cast, converted, widened
+from grilly_nn.torch_device._memory import values_of
 from grilly_nn.torch_device._table.defining import define, defines, defines_update, on_tensors
 from grilly_nn.torch_device._table.shapes import along
 
@@ -39,7 +40,7 @@ def _with_axis(x: Any) -> Any:
     return x[None] if type(x) is xp.ndarray and x.ndim == 0 else x
 
 
-@defines_update("index_put", takes_cpu_lists=True)
+@defines_update("index_put", read_item=values_of)
 def _index_put(x: Any, indices: Any, values: Any, accumulate: bool, unsafe: bool = False) -> None:
     if accumulate:
         xp.add.at(x, _key(indices), converted(values, x.dtype))
@@ -153,8 +154,8 @@ def _put(x: Any, index: Any, values: Any, accumulate: bool) -> None:
     x[...] = flat.reshape(x.shape)
 
 
-define("index.Tensor _unsafe_index", lambda x, indices: x[_key(indices)], takes_cpu_lists=True)
-define("_index_put_impl_", _index_put, takes_cpu_lists=True)
+define("index.Tensor _unsafe_index", lambda x, indices: x[_key(indices)], read_item=values_of)
+define("_index_put_impl_", _index_put, read_item=values_of)
 define("take", lambda x, index: xp.take(x.reshape(-1), index.reshape(-1)).reshape(index.shape))
 define("masked_select", on_tensors(nn.masked_select))
 define("nonzero", on_tensors(nn.nonzero))

@@ -6,6 +6,7 @@ import grilly.array as xp
 from grilly.array import fused
 from grilly_nn._runtime._dtypes import float32
 from grilly_nn.torch_device._dtypes import cast, widened
+from grilly_nn.torch_device._memory import array_of
 from grilly_nn.torch_device._table.defining import Function, defines
 
 
@@ -27,6 +28,17 @@ def _counts(values: Any) -> list[Any]:
     return [values[at, ...] for at in range(len(values))]
 
 
+def _array_or_count(tensor: Any) -> Any:
+    """The counts of steps may be on the CPU. As numbers they take one upload, and not one each."""
+    return tensor.item() if tensor.is_cpu and not tensor.ndim else array_of(tensor)
+
+
+def _gathered(steps: Any) -> Any:
+    if set(map(type, steps)) <= {float, int}:
+        return xp.asarray(steps, dtype=float32)
+    return xp.stack([xp.asarray(x, dtype=float32).reshape(()) for x in steps])
+
+
 def _adam(decoupled: bool) -> Function:
     def step(parameters: Any, gradients: Any, *state: Any, **it: Any) -> None:
         averages, squares, maxima, steps = state
@@ -36,7 +48,7 @@ def _adam(decoupled: bool) -> Function:
             gradients,
             _settings(parameters[0], it["lr"], *rates),
             # PyTorch has counted this step already.
-            counts=_counts(cast(xp.stack([x.reshape(()) for x in steps]), float32) - 1),
+            counts=_counts(_gathered(steps) - 1),
             averages=averages,
             squares=squares,
             maxima=maxima if it["amsgrad"] else (),
@@ -48,8 +60,8 @@ def _adam(decoupled: bool) -> Function:
     return step
 
 
-defines("_fused_adam_", takes_cpu_lists=True)(_adam(False))
-defines("_fused_adamw_", takes_cpu_lists=True)(_adam(True))
+defines("_fused_adam_", read_item=_array_or_count)(_adam(False))
+defines("_fused_adamw_", read_item=_array_or_count)(_adam(True))
 
 
 @defines("_fused_sgd_")

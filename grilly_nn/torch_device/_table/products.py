@@ -55,6 +55,25 @@ def _addmm(x: Any, a: Any, b: Any, **factors: Any) -> Any:
     return _added_mm(x, a, b, **factors)
 
 
+@defines("linear.default")
+def _linear(x: Any, weight: Any, bias: Any) -> Any:
+    if x.dtype is not weight.dtype or (bias is not None and bias.dtype is not x.dtype):
+        dtypes = ", ".join(str(it.dtype) for it in (x, weight, bias) if it is not None)
+        raise TypeError(f"the dtypes differ: {dtypes}")
+    is_layer = weight.ndim == 2 and (bias is None or bias.shape == weight.shape[:1])
+    if is_layer and x.dtype.kind in FLOATING:
+        return fused.linear(x, weight, bias)
+    if weight.ndim > 2:
+        raise ValueError(f"the weight must be a matrix or a vector, not of shape {weight.shape}")
+    product = xp.matmul(x, weight.T)
+    return product if bias is None else product + xp.broadcast_to(bias, product.shape)
+
+
+@defines("linear_backward.default")
+def _linear_gradients(x: Any, g: Any, weight: Any, wanted: Any) -> Any:
+    return fused.linear_backward(g, x, weight, wanted=tuple(wanted))
+
+
 define("mm.default", _mm)
 define("bmm.default", _bmm)
 define("mv", _mv)
