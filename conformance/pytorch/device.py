@@ -25,6 +25,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     add("--samples", type=int, metavar="N", help="at most so many of each entry")
     add("--dtype", help="instead of float32")
     add("--processes", type=int, default=1, metavar="N")
+    add("--verbose", action="store_true", help="also name each entry that agrees")
     return parser.parse_args(arguments)
 
 
@@ -94,9 +95,9 @@ def main(arguments: Sequence[str]) -> int:
     for label, kind, compared, failures in _results(numbers, options):
         totals.update({kind: 1, "samples": compared})
         on_cpu += [label] * (kind == "cpu")
-        if failures:
-            print(f"{kind.upper():8}{label} ({len(failures)} of {compared})", flush=True)
-            print(f"    {failures[0]}")
+        if failures or options.verbose:
+            line = f"{kind.upper():8}{label} ({len(failures)} of {compared} fail)"
+            print(line, *failures[:1], sep="\n    ", flush=True)
     print("on the CPU:", *sorted(on_cpu))
     print(
         ", ".join(f"{totals[kind]} {kind}" for kind in _KINDS), f"in {totals['samples']:,} samples"

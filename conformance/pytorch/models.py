@@ -2,7 +2,8 @@
 
 A name with a slash is a pretrained model, which is downloaded. Any other is an architecture of
 transformers (`hf:bert`), torchvision (`tv:resnet18`) or timm (`timm:convnext_atto`). It gets random
-weights, and its gradients are compared too. Set GRILLY_STRICT=1 to forbid every fallback.
+weights, and its gradients and generated tokens are compared too. Set GRILLY_STRICT=1 to forbid
+every fallback.
 """
 
 import argparse
@@ -11,20 +12,11 @@ import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from conformance.pytorch import architectures
+
 TOLERANCE = 1e-3
 # The model, its named inputs, and what to do with both.
 Case = tuple[Any, dict[str, Any], Callable[..., Any]]
-_SMALL = {
-    **dict.fromkeys(("hidden_size", "d_model", "n_embd", "embedding_size", "dim"), 64),
-    **dict.fromkeys(("num_hidden_layers", "num_decoder_layers", "decoder_layers"), 2),
-    **dict.fromkeys(("num_attention_heads", "decoder_attention_heads"), 4),
-    **dict.fromkeys(("intermediate_size", "moe_intermediate_size", "d_ff"), 96),
-    **dict.fromkeys(("num_experts", "num_local_experts"), 4),
-    **dict.fromkeys(("num_key_value_heads", "num_experts_per_tok"), 2),
-    **dict.fromkeys(("pad_token_id", "decoder_start_token_id"), 0),
-    "head_dim": 16,
-    "vocab_size": 300,
-}
 
 
 def _call(model: Any, **inputs: Any) -> Any:
@@ -76,28 +68,18 @@ _PRETRAINED = {
 }
 
 
-def _of_transformers(name: str) -> Case:
-    import torch
-    import transformers
+def _with_tokens(model: Any, **inputs: Any) -> Any:
+    """The first output, and what the model generates if it can."""
+    output = model(**inputs)[0]
+    if not model.can_generate():
+        return output
+    inputs.pop("decoder_input_ids", None)
+    return output, model.generate(**inputs, max_new_tokens=3, do_sample=False)
 
-    usual = transformers.AutoConfig.for_model(name)
-    known = {usual.attribute_map.get(key, key): value for key, value in _SMALL.items()}
-    sizes = {
-        key: value
-        for key, value in known.items()
-        if not isinstance(vars(usual).get(key, ()), tuple | list)
-    }
-    model = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(name, **sizes))
-    tokens = torch.randint(3, 300, (2, 12))
-    inputs = {"input_ids": tokens, "attention_mask": (torch.arange(12) < tokens[:, :1] % 4 + 9) * 1}
-    if model.main_input_name == "pixel_values":
-        side = getattr(usual, "image_size", 64)
-        inputs = {"pixel_values": torch.randn(2, 3, side, side)}
-    elif model.main_input_name == "input_values":
-        inputs = {"input_values": torch.randn(2, 4000)}
-    elif usual.is_encoder_decoder:
-        inputs["decoder_input_ids"] = tokens[:, :5]
-    return model, inputs, lambda it, **x: it(**x)[0]
+
+def _of_transformers(name: str) -> Case:
+    model = architectures.small_model(name)
+    return model, architectures.inputs_for(model), _with_tokens
 
 
 def _of_images(library: str, name: str) -> Case:
