@@ -3,13 +3,13 @@
 import grilly_nn as nn
 import grilly_nn.functional as F
 
-HEAD_WIDTH = 64
 CLASSES = 1000
 
 
 class Block(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, count: int) -> None:
         super().__init__()
+        self.count = count  # of the heads
         self.first_norm, self.second_norm = nn.LayerNorm(width), nn.LayerNorm(width)
         self.heads, self.joined = nn.Linear(width, 3 * width), nn.Linear(width, width)
         self.up, self.down = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
@@ -17,7 +17,7 @@ class Block(nn.Module):
     def forward(self, x: nn.Tensor) -> nn.Tensor:
         batch, length, width = x.shape
         query, key, value = (
-            part.view(batch, length, -1, HEAD_WIDTH).transpose(1, 2)
+            part.view(batch, length, self.count, -1).transpose(1, 2)
             for part in self.heads(self.first_norm(x)).split(width, dim=2)
         )
         attended = F.scaled_dot_product_attention(query, key, value, is_causal=True)
@@ -28,8 +28,8 @@ class Block(nn.Module):
 
 def gpt2(small: bool) -> nn.Module:
     """The layers of GPT-2 124M, with an output layer of its own and no positions."""
-    width, layers, words = (HEAD_WIDTH, 1, CLASSES) if small else (768, 12, 50304)
-    blocks = [Block(width) for _ in range(layers)]
+    width, heads, layers, words = (48, 2, 1, CLASSES) if small else (768, 12, 12, 50304)
+    blocks = [Block(width, heads) for _ in range(layers)]
     return nn.Sequential(
         nn.Embedding(words, width), *blocks, nn.LayerNorm(width), nn.Linear(width, words, False)
     )

@@ -46,6 +46,8 @@ class Traits:
     # Every pipeline deals a cooperative matrix's elements out to invocations in the same way.
     keeps_matrix_layout: bool = False
     attends_with_matrices: bool = True
+    # Whether the loop along the inner axis of a product's tile is unrolled.
+    unrolls_tiles: bool = True
 
 
 class Entry(NamedTuple):
@@ -106,8 +108,9 @@ TABLE = (
     ),
     Entry(
         lambda it: it.driver == LAVAPIPE,
-        {"keeps_matrix_layout": True},
-        "Its subgroups have one width, and the tests of attention pass on Mesa 26.2.",
+        {"keeps_matrix_layout": True, "unrolls_tiles": False},
+        "Its subgroups have one width, and the tests of attention pass on Mesa 26.2. There an"
+        " unrolled tile takes over twice as long to compile, and runs no quicker.",
     ),
     # Avoiding these costs nothing, so every driver gets the same code.
     Entry(

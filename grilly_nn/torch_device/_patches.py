@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from grilly_nn.torch_device import _module
+from grilly_nn.torch_device import _generator, _module
 from grilly_nn.torch_device._memory import DEVICE, new_storage
 
 # `torch.accelerator` asks C++ for these, which knows nothing of a device in Python.
@@ -61,6 +61,7 @@ def _fuse_steps(name: str, can_fuse: Callable[..., bool]) -> None:
 
 def apply() -> None:
     _allow_storages()
+    torch.Generator = _generator.Generator
     for name in _OF_THE_ACCELERATOR.split():
         setattr(torch.accelerator, name, getattr(_module, name))
     _fuse_steps("adam", _can_fuse_adam)

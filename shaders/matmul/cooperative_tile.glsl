@@ -156,7 +156,7 @@ void multiply_slabs(uint a_first, uint b_first, inout Sums sums[OWN_MATRICES]) {
 }
 #else
 void multiply_slabs(uint a_first, uint b_first, inout Sums sums[OWN_MATRICES]) {
-    [[unroll]] for (uint line = 0; line < TILE_DEPTH; line += MATRIX_DEPTH) {
+    TILE_LOOP for (uint line = 0; line < TILE_DEPTH; line += MATRIX_DEPTH) {
         BMatrix b_matrices[MATRICES_ACROSS];
         [[unroll]] for (uint j = 0; j < MATRICES_ACROSS; ++j) {
             b_matrices[j] = load_b(b_first, j, line);

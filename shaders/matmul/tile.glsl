@@ -86,7 +86,7 @@ void multiply_tile() {
 #if FETCHES_EARLY
         barrier();
 #endif
-        [[unroll]] for (uint line = 0; line < TILE_DEPTH; ++line) {
+        TILE_LOOP for (uint line = 0; line < TILE_DEPTH; ++line) {
             SUM4 b_quads[COLUMN_QUADS];
             [[unroll]] for (uint j = 0; j < COLUMN_QUADS; ++j) {
                 b_quads[j] = get_b(across + line * (B_WIDTH + 1) + j * INVOCATIONS_ACROSS);

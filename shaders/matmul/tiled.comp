@@ -24,10 +24,11 @@ struct Reader {
 Reader make_reader(uint64_t base, Index first, Index extent, Index outer_stride, Index depth_stride,
                    uint width, uint turns, bool along_depth, bool vector) {
     uint sharers = TILE_DEPTH / turns;  // of one quad
-    // Those with no share fetch another's, which is quicker than a branch.
-    uint own = gl_LocalInvocationID.x % (sharers * width);
+    uint busy = sharers * width;
     Reader reader;
-    reader.stages = sharers * width == WORKGROUP_SIZE || own == gl_LocalInvocationID.x;
+    reader.stages = busy == WORKGROUP_SIZE || gl_LocalInvocationID.x < busy;
+    // One without a share fetches another's, so that no load stands behind a branch.
+    uint own = gl_LocalInvocationID.x - (reader.stages ? 0 : busy);
     reader.base = base;
     reader.depth_stride = depth_stride;
     reader.loads_quads = vector && !along_depth;

@@ -66,7 +66,7 @@ def test_a_tile_that_spills_gives_way_and_is_remembered(device, empty_cache, mon
     device._traits = dataclasses.replace(device._traits, sum_registers=128)
     asked = pretend_spills(monkeypatch, lambda *tile: max(tile[3] * tile[4] - 32, 0))
     assert own_sums(device) == 32
-    assert [tile[:2] for tile in asked] == [(128, 128), (64, 64)]
+    assert [tile[:2] for tile in asked] == [(128, 128), (96, 128), (64, 64)]
     forget_choices(device)
     assert own_sums(device) == 32
     assert len(asked) == 2

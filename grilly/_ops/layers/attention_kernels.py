@@ -11,7 +11,7 @@ from grilly._native import Array
 from grilly._ops.layers.layer_tuning import TUNING, AttentionTiling
 from grilly._ops.pieces import Work, long_shader, work_in
 from grilly._ops.product.matrix_layout import matrix_layout
-from grilly._ops.product.tiling import matrix_shape
+from grilly._ops.product.tiling import matrix_shape, tile_loop
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes, _views
 from grilly._runtime._device import Device
@@ -187,6 +187,7 @@ def _choose(
             "SLAB_DEPTH": tiling.slab_depth,
             "SLAB_ROWS": tiling.slab_rows,
             "INNER_LOOP": "[[unroll]]" if tiling.unrolls else "[[dont_unroll]]",
+            "TILE_LOOP": tile_loop(device),
             "WIDTH": variant.width,
             "SIDE": variant.matrix_side,
             **common,

@@ -57,7 +57,9 @@ TUNING = Tuning(
         "matmul": (
             Tiling(128, 128, 16, own_rows=16, own_columns=8, products_per_cycle=93),
             Tiling(64, 64, 16, own_rows=8, own_columns=4, products_per_cycle=81),
-            Tiling(96, 128, 16, own_rows=12, own_columns=8, products_per_cycle=90),
+            # For counts of the largest tile that leave multiprocessors idle, as 4096 by 768 does.
+            # Its rate was not timed. It lies between those of 16 by 8 and 8 by 8 sums.
+            Tiling(96, 128, 16, own_rows=12, own_columns=8, products_per_cycle=88),
             Tiling(32, 32, 32, own_rows=4, own_columns=4, products_per_cycle=49),
             Tiling(64, 16, 16, own_rows=4, own_columns=4, products_per_cycle=48),
             Tiling(16, 64, 16, own_rows=4, own_columns=4, products_per_cycle=55),

@@ -82,6 +82,11 @@ def _packs_exactly(device: Device) -> bool:
         return not _native.read_host(differs)
 
 
+def tile_loop(device: Device) -> str:
+    """The attribute of a loop over a tile's multiplications."""
+    return "[[unroll]]" if device._traits.unrolls_tiles else "[[dont_unroll]]"
+
+
 def _sum_registers(dtype: DType, candidate: Fitted) -> int:
     tiling, invocations = candidate
     return tiling.tile_rows * tiling.tile_columns * sum_dtype_of(dtype).itemsize // 4 // invocations
@@ -202,6 +207,7 @@ def _quickest(
     }
     choices |= {name.upper(): getattr(tiling, name) for name in Tiling._fields[:5]}
     choices["FETCHES_EARLY"] = int(tiling.fetches_early)
+    choices["TILE_LOOP"] = tile_loop(device)
     choices["COOPERATIVE"] = int(shape is not None)
     packs = kind != "halves" and choices["C"] == _dtypes.float16 and _packs_exactly(device)
     choices["PACKS_RESULTS"] = int(packs)

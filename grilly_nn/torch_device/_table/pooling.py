@@ -83,10 +83,19 @@ def _of_volumes(name: str, **options: Any) -> Function:
     return pool
 
 
-def _placed_in_volumes(g: Any, x: Any, *rest: Any) -> Any:
-    lines = math.prod(x.shape[:-3])
-    places = rest[-1].reshape(lines, math.prod(g.shape[-3:]))
-    sums = xp.zeros((lines, math.prod(x.shape[-3:])), dtype=g.dtype)
+def _fractional(pool: Function) -> Function:
+    def maxima(x: Any, taps: Any, size: Any, shifts: Any) -> Any:
+        if x.dtype.kind not in FLOATING or x.size == 0:
+            raise Declined(f"pooling of {x.size} elements of {x.dtype}")
+        return on_tensors(pool)(x, taps, size, return_indices=True, _random_samples=shifts)
+
+    return maxima
+
+
+def _scattered(g: Any, x: Any, *rest: Any, axes: int = 3) -> Any:
+    lines = math.prod(x.shape[:-axes])
+    places = rest[-1].reshape(lines, math.prod(g.shape[-axes:]))
+    sums = xp.zeros((lines, math.prod(x.shape[-axes:])), dtype=g.dtype)
     xp.add.at(sums, (xp.arange(lines)[:, None], places), g.reshape(places.shape))
     return sums.reshape(x.shape)
 
@@ -96,7 +105,11 @@ define("max_pool3d_with_indices", on_tensors(_of_volumes("max_pool3d", return_in
 define("adaptive_max_pool3d", on_tensors(_of_volumes("adaptive_max_pool3d", return_indices=True)))
 define("avg_pool3d", on_tensors(_average))
 define("_adaptive_avg_pool3d", on_tensors(_adapt))
-define("max_pool3d_with_indices_backward adaptive_max_pool3d_backward", _placed_in_volumes)
+define("max_pool3d_with_indices_backward adaptive_max_pool3d_backward", _scattered)
+define("fractional_max_pool2d", _fractional(F.fractional_max_pool2d))
+define("fractional_max_pool3d", _fractional(F.fractional_max_pool3d))
+define("fractional_max_pool2d_backward", lambda *given: _scattered(*given, axes=2))
+define("fractional_max_pool3d_backward", _scattered)
 define("avg_pool3d_backward", lambda g, x, *it: pulled_back(lambda x: _average(x, *it), g, x)[0])
 define(
     "_adaptive_avg_pool3d_backward",

@@ -97,7 +97,7 @@ void multiply_block(int side, uint j, out Sums blocks[BLOCKS]) {
     [[unroll]] for (uint i = 0; i < BLOCKS; ++i) {
         blocks[i] = Sums(0.0);
     }
-    [[unroll]] for (uint step = 0; step < WIDTH_BLOCKS; ++step) {
+    TILE_LOOP for (uint step = 0; step < WIDTH_BLOCKS; ++step) {
         Right walked;
         uint at = tile_start(side) + j * SIDE * OPERAND_LINE + step * (SIDE / 8);
         coopMatLoad(walked, pool, at, OPERAND_LINE, BY_COLUMNS);
@@ -109,7 +109,7 @@ void multiply_block(int side, uint j, out Sums blocks[BLOCKS]) {
 
 // Adds block `step` of the walked rows, under these weights, to the sums.
 void accumulate_block(int side, uint step, Left weights[BLOCKS]) {
-    [[unroll]] for (uint j = 0; j < WIDTH_BLOCKS; ++j) {
+    TILE_LOOP for (uint j = 0; j < WIDTH_BLOCKS; ++j) {
         Right walked;
         uint at = tile_start(side) + step * SIDE * OPERAND_LINE + j * (SIDE / 8);
         coopMatLoad(walked, pool, at, OPERAND_LINE, BY_ROWS);

@@ -27,7 +27,7 @@ def test_a_training_step_is_replayed_with_the_present_weights(fused):
             weights.weight.data -= 0.01 * weights.weight.grad
             weights.zero_grad()
     called = {getattr(it.code, "co_name", "") for it in calls.getstats()}
-    assert "replay" in called and "_addmm" not in called
+    assert "replay" in called and not {"_addmm", "_linear"} & called
     model.weight = nn.Parameter(torch.zeros_like(model.weight))
     assert_close(compiled(moved(x[0])), reference.bias.expand(4, 4))
 
@@ -54,6 +54,24 @@ def test_layers_views_and_buffers(relaxed):
     actual = with_gradients(compiled, moved(inputs))
     assert_close(actual, with_gradients(function, inputs), rtol=1e-4, atol=1e-4)
     assert actual[0][2].stride() == (4, 12, 1)
+
+
+def test_linear_layers_stay_whole(relaxed):
+    inputs = nn.Sequential(nn.Linear(4, 4), nn.Linear(4, 2, bias=False)), floats(2, 3, 4)
+    with cProfile.Profile() as calls:
+        compiled = torch.compile(lambda model, x: model(x), backend="grilly")
+        actual = with_gradients(compiled, moved(inputs))
+    assert "_linear_gradients" in {getattr(it.code, "co_name", "") for it in calls.getstats()}
+    assert_close(actual, with_gradients(lambda model, x: model(x), inputs))
+
+
+def test_a_generator_is_made_and_used_inside(relaxed):
+    def function(x):
+        generator = torch.Generator(x.device).manual_seed(1)
+        return x + torch.rand(3, generator=generator, device=x.device)
+
+    x = moved(floats(3))
+    assert_close(torch.compile(function, backend="grilly")(x), function(x))
 
 
 def test_changing_shapes_writes_breaks_and_missing_operations(relaxed):

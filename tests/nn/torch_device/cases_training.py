@@ -12,6 +12,7 @@ from torch import nn
 from torch.utils.checkpoint import checkpoint
 
 from grilly.array import fused as kernels
+from support import counting
 from torch_device_support import assert_close, check, check_gradients, floats, moved
 
 pytestmark = pytest.mark.usefixtures("relaxed")
@@ -59,12 +60,74 @@ def test_a_transformer_layer_reaches_the_fused_kernels():
         lambda x: torch._weight_norm(x, x[:1, :1, :1].clone(), 3),
         lambda x: torch._native_batch_norm_legit(x, None, None, True, 0.1, 1e-5)[0],
         lambda x: F.embedding(torch.tensor([2, 0, 2]).to(x.device), x[0, 0] * 1, max_norm=1),
+        lambda x: F.fractional_max_pool2d(x, 2, (2, 3), _random_samples=x.detach()[..., 0, :2] % 1),
+        lambda x: F.fractional_max_pool3d(x, 1, 2, _random_samples=x.detach()[:1, :2, 0, :3] % 1),
         # The rule for its gradient reads factors whose meaning has differed between releases.
         lambda x: torch.linalg.solve(x[0, :, :, :4] + 4 * torch.eye(4).to(x), x[1]),
     ],
 )
 def test_rare_rows_of_the_table(function):
     check_gradients(function, floats(2, 3, 4, 5))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, weight, bias: F.linear(x, weight, bias),
+        lambda x, weight, bias: F.linear(x[0, 0], weight),
+        lambda x, weight, bias: F.linear(x[:0], weight, bias),
+        lambda x, weight, bias: F.linear(x, weight[0], bias[0]),
+        lambda x, weight, bias: F.linear(x, weight, bias[None]),
+        # Neither of these saves its input on the CPU.
+        lambda x, weight, bias: (y := x * 2).add_(F.linear(y, weight.detach(), bias)),
+        lambda x, weight, bias: (y := x.transpose(0, 1) * 2).add_(F.linear(y, weight, bias)),
+    ],
+)
+def test_linear_in_each_form(function):
+    inputs = floats(2, 3, 4), floats(4, 4), floats(4)
+    check_gradients(function, *inputs)
+    for mode in (torch.no_grad, torch.inference_mode):
+        with mode():
+            check(function, *inputs)
+
+
+@pytest.mark.filterwarnings("ignore:`torch.jit.script` is deprecated")  # from PyTorch's own rules
+def test_linear_has_second_and_forward_derivatives():
+    def derivatives(layer, x):
+        second = torch.autograd.grad(layer(x).square().sum(), (x, layer.weight), create_graph=True)
+        with torch.autograd.forward_ad.dual_level():
+            dual = layer(torch.autograd.forward_ad.make_dual(x, x.detach() * 2))
+            return second, torch.autograd.forward_ad.unpack_dual(dual).tangent
+
+    check_gradients(derivatives, nn.Linear(4, 2), floats(2, 3, 4))
+    check(lambda layer, x: torch.func.jacfwd(layer)(x), nn.Linear(4, 2), floats(4))
+
+
+def test_a_step_of_many_layers_makes_one_node_for_each_and_two_uploads(fused):
+    model, x = moved((nn.Sequential(*(nn.Linear(4, 4) for _ in range(5))), floats(2, 3, 4)))
+    optimizer = torch.optim.AdamW(model.parameters())
+    for _ in range(2):
+        with counting() as counts:
+            (y := model(x)).backward(x)
+            optimizer.step()
+    assert y.grad_fn.name() == y.grad_fn.next_functions[0][0].name() == "LinearBackward0"
+    assert (counts["uploads"], counts["downloads"]) == (2, 0)
+
+
+def test_a_generator_of_the_device_repeats_its_draws():
+    def draw():
+        return torch.randn(5, generator=generator, device="grilly")
+
+    generator = torch.Generator("grilly").manual_seed(1)
+    state, first = generator.get_state(), draw()
+    assert first.is_grilly and not torch.equal(draw(), first)
+    generator.set_state(state)
+    assert torch.equal(draw(), first)
+    own = type("Own", (torch.Generator,), {})
+    assert issubclass(own, torch.Generator) and type(own()) is own
+    for it in (generator, torch.Generator(), torch.default_generator, own()):
+        assert isinstance(it, torch.Generator)
+    assert copy.deepcopy(generator).initial_seed() == 1
 
 
 def test_a_decomposition_writes_16_bit_floats_to_its_out():
