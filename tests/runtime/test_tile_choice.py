@@ -69,7 +69,7 @@ def test_a_tile_that_spills_gives_way_and_is_remembered(device, empty_cache, mon
     assert [tile[:2] for tile in asked] == [(128, 128), (96, 128), (64, 64)]
     forget_choices(device)
     assert own_sums(device) == 32
-    assert len(asked) == 2
+    assert len(asked) == 3
 
 
 def test_if_every_tile_spills_the_least_does(device, empty_cache, monkeypatch):
