@@ -7,7 +7,6 @@ import numpy as np
 
 from grilly._native import Array
 from grilly.array._common._sharing import shared
-from grilly.scipy.linalg._operands import SINCE_1_18
 
 
 def _target(given: Any, beside: Array, orders: str) -> Array | None:
@@ -36,6 +35,6 @@ def in_place_of(given: Any, overwrite: Any, result: Array, orders: str = "F") ->
 
 def give_up(given: Any, overwrite: Any, beside: Array) -> None:
     """Fills with NaN a matrix that SciPy would have destroyed, working in the dtype of `beside`."""
-    target = _target(given, beside, "F") if overwrite and SINCE_1_18 else None
+    target = _target(given, beside, "F") if overwrite else None
     if target is not None:
         target[...] = math.nan
