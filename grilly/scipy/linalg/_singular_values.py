@@ -6,7 +6,6 @@ from typing import Any
 import grilly.array as xp
 from grilly import _native
 from grilly._native import Array
-from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.linalg import spectra
 from grilly._ops.linalg.stacks import adjoint
 from grilly.array._common._arguments import common_dtype
@@ -77,7 +76,8 @@ def diagsvd(s: Any, M: int, N: int) -> Array:
     is_diagonal = xp.eye(M, N, dtype=bool, device=values.device)
     spread = values[..., None] if M < N else values[..., None, :]
     zero = xp.zeros((), values.dtype, device=values.device)
-    return OPERATIONS["where"](is_diagonal, spread, zero)
+    matrix: Array = xp.where(is_diagonal, spread, zero)
+    return matrix
 
 
 def _rank(name: str, a: Array, values: Array, rcond: float | None) -> int:
