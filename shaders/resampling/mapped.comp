@@ -1,11 +1,16 @@
-// Evaluates a spline at `count` points, POINTS to an invocation. The fused source has their
-// coordinates, with all of one axis before those of the next.
+// Evaluates a spline at `count` points, POINTS to an invocation. Their coordinates are the fused
+// source if IS_FUSED, and have all of one axis before those of the next.
 
 parameters {
 #include "resampling/spline_fields.glsl"
+    Input coordinates;
 };
 
 #include "resampling/spline.glsl"
+
+#if !IS_FUSED
+C fetch(Index at) { return C_load(p.coordinates, at); }
+#endif
 
 void main() {
     Index first = workgroup_index() * (WORKGROUP_SIZE * POINTS) + Index(gl_LocalInvocationID.x);

@@ -9,9 +9,13 @@ from huge_support import beside, block, check_rows
 pytestmark = pytest.mark.oversized
 
 
+@pytest.fixture
+def size(size):
+    """At least enough for the kernels of large arrays."""
+    return max(size, 70_000)
+
+
 def test_rotation_of_many_planes(size):
-    # Enough for the prefilter's tiles in shared memory.
-    size = max(size, 70_000)
     check_rows(lambda x: ndimage.rotate(x, 30, (1, 2), False), size, block(9, 40), rtol=1e-5)
 
 

@@ -16,7 +16,8 @@ from grilly._ops.resampling.prefilter import coefficients
 from grilly._ops.resampling.spline import CONTINUING, FAR, Spline, fits_single, precision
 from grilly._runtime import _dtypes, _views
 
-_FEWEST_FOR_SEVERAL_POINTS = 1 << 20
+# Fewer points would not repay a compilation for their coordinates' dtype and pending work.
+_FEWEST_FOR_OWN_KERNEL = 1 << 16
 _MOST_TAPS_FOR_SEVERAL_POINTS = 4
 _SEVERAL_POINTS = 2
 
@@ -46,12 +47,19 @@ def _on_device(x: Array, coordinates: Array, spline: Spline) -> Array:
     source = coefficients(x, axes, spline, real)
     result = _views.allocate(x, coordinates.shape[1:], spline.output)
     fetched = real if fits_single(coordinates.dtype) else _dtypes.float64
+    is_large = result.size >= _FEWEST_FOR_OWN_KERNEL
     has_few_taps = (spline.order + 1) ** x.ndim <= _MOST_TAPS_FOR_SEVERAL_POINTS
-    points = _SEVERAL_POINTS if has_few_taps and result.size >= _FEWEST_FOR_SEVERAL_POINTS else 1
-    choices = {"FETCHED": fetched, "C": fetched, "POINTS": points}
+    points = _SEVERAL_POINTS if is_large and has_few_taps else 1
+    choices = {"FETCHED": fetched, "C": fetched, "POINTS": points, "IS_FUSED": int(is_large)}
     kernel = spline_kernel("resampling/mapped.comp", source, axes, result, spline, real, **choices)
     workgroups = workgroups_for(ceiling_divide(result.size, points))
-    kernel.launch_fused(workgroups, coordinates, False, source=source, result=result)
+    arrays = {"source": source, "result": result}
+    if is_large:
+        kernel.launch_fused(workgroups, coordinates, False, coordinates=None, **arrays)
+    else:
+        if coordinates.dtype != fetched:
+            coordinates = _native.convert(coordinates, fetched)
+        kernel.launch(workgroups, coordinates=_views.contiguous(coordinates), **arrays)
     return result
 
 

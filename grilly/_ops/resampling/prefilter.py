@@ -45,6 +45,8 @@ def _apply_pole(x: Array, pole: float, edge: str, real: DType, is_last: bool) ->
     is_long = x.size >= _FEWEST_FOR_LONG_SEGMENTS and extent >= _LONG_SEGMENT
     is_staged = is_long and inner == 1
     segment = _STAGED_SEGMENT if is_staged else _LONG_SEGMENT if is_long else _SHORT_SEGMENT
+    # The gains suit the pole as it is rounded, so that a constant keeps its value.
+    pole = float(real.type(pole))
     horizon, period = _horizon(pole, real), period_of(extent, edge)
     segments = ceiling_divide(extent, segment) + is_staged * ceiling_divide(2 * horizon, segment)
     invocations, bias = outer * segments * inner, ceiling_divide(horizon, period) * period

@@ -46,6 +46,16 @@ def test_map_coordinates_in_every_mode(place, order, dtype, atol):
             compare("map_coordinates", x[::-1], points, **options, atol=atol or 1e-15)
 
 
+def test_many_pending_coordinates_join_the_kernel(fused):
+    x, places = sample((9, 8)), sample(70_001) * 4
+    expected = scipy.ndimage.map_coordinates(x, [places + 3, places * 2], order=1, mode="mirror")
+    x, places = on_device(x), on_device(places)
+    with counting() as counts:
+        found = ndimage.map_coordinates(x, [places + 3, places * 2], order=1, mode="mirror")
+    assert_same(found, expected, atol=1e-6)
+    assert counts["dispatches"] == 1
+
+
 def test_integers_round_ties_and_clip_as_scipys(place):
     x = sample((9, 14, 3), "uint8")
     for mode in ["constant", "reflect", "grid-wrap", "nearest"]:
