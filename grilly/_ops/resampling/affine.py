@@ -132,8 +132,8 @@ def _with_nan_throughout(source: Array, axes: _Shape) -> Array:
     return OPERATIONS["where"](is_finite, source, math.nan)
 
 
-def _on_device(x: Array, asked: Geometry, shape: _Shape, spline: Spline) -> Array:
-    geometry = _without_idle_axes(x, asked, shape, spline)
+def _on_device(x: Array, geometry: Geometry, shape: _Shape, spline: Spline) -> Array:
+    asked, geometry = geometry, _without_idle_axes(x, geometry, shape, spline)
     real, terms = precision(x.dtype, spline.output, spline.order), _terms_for(x, geometry, shape)
     source = coefficients(x, geometry.axes, spline, real)
     if spline.filters and x.dtype.kind == "f" and geometry.axes != asked.axes:

@@ -8,10 +8,10 @@ import scipy.interpolate
 from numpy.typing import NDArray
 
 import grilly.array as xp
-import grilly.scipy.linalg
 from grilly import _native
 from grilly._native import Array
 from grilly.scipy.interpolate._taps import Taps, interval_of
+from grilly.scipy.linalg._banded import solve_banded
 
 
 class Spline(NamedTuple):
@@ -35,7 +35,7 @@ def _solved_along(values: Array, axis: int, points: NDArray[Any], degree: int) -
     bands = np.zeros((lower + upper + 1, len(points)), points.dtype)
     bands[upper + below, entries.col] = entries.data
     lines = xp.moveaxis(values, axis, 0)
-    solved = grilly.scipy.linalg.solve_banded(
+    solved = solve_banded(
         (lower, upper),
         xp.asarray(bands, device=values.device),
         lines.reshape(len(points), lines.size // len(points)),

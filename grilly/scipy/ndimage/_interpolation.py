@@ -159,8 +159,8 @@ def zoom(
 
     The first and last samples stay at the ends, or with `grid_mode` the edges of their cells do.
 
-    >>> zoom([0.0, 3.0], 2, order=1).tolist()
-    [0.0, 1.0, 2.0, 3.0]
+    >>> zoom([0.0, 4.0], 2.5, order=1).tolist()
+    [0.0, 1.0, 2.0, 3.0, 4.0]
     """
     order = checked_order(order)
     _check_ranks(input.ndim)
