@@ -161,6 +161,17 @@ def test_duplicates_of_bools_count_once(on_host):
     assert_alike(case(sparse), case(scipy.sparse))
 
 
+def test_flags_from_outside_do_not_stand_for_order(on_host):
+    keyed = scipy.sparse.dok_array(banded(scipy.sparse)).T
+    flagged = sparse.coo_array(keyed.tocoo())
+    flagged.has_canonical_format = True
+    mirrored = keyed.tocsr()
+    assert mirrored.has_canonical_format
+    mirrored.indices[:] = SHAPE[0] - 1 - mirrored.indices
+    assert_alike((sparse.csr_array(keyed), flagged.tocsr()), (keyed.tocsr(),) * 2)
+    assert_alike(sparse.csr_array(mirrored) + flagged, mirrored + keyed)
+
+
 def test_memory_follows_the_entries(on_host):
     size = 2**30
     far = sparse.coo_array(

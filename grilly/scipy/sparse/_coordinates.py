@@ -50,6 +50,8 @@ class Coordinates(Container):
     """
 
     _fields = ("data", "coords")
+    # `has_canonical_format` does not imply it: SciPy sets that for any entries without duplicates.
+    _is_in_order = False
     coords = Field("coords")
 
     def __init__(
@@ -73,7 +75,8 @@ class Coordinates(Container):
     def _from_parts(
         cls, data: Array, coords: tuple[Array, ...], shape: Shape, *, is_canonical: bool = False
     ) -> Any:
-        return cls._made(shape, data=data, coords=coords, has_canonical_format=is_canonical)
+        flags = {"has_canonical_format": is_canonical, "_is_in_order": is_canonical}
+        return cls._made(shape, data=data, coords=coords, **flags)
 
     @classmethod
     def _from_tuple(cls, given: tuple[Any, ...], shape: Any, dtype: Any) -> Any:
@@ -107,17 +110,19 @@ class Coordinates(Container):
 
     def _entries(self) -> Entries:
         _check_lengths(self.data, self.coords, self._shape)
-        return Entries(self.data, self.coords, self._shape, vars(self)["has_canonical_format"])
+        return Entries(self.data, self.coords, self._shape, self._is_in_order)
 
     def _index_arrays(self) -> tuple[Array, ...]:
         return tuple(vars(self)["coords"])
 
     def _reconsider(self) -> None:
-        if vars(self)["has_canonical_format"]:
+        state = vars(self)
+        if state["has_canonical_format"]:
             is_whole = len({it.shape for it in self.coords}) == 1 and math.prod(self._shape) < 2**63
             entries = Entries(self.data, self.coords, self._shape)
             is_whole = is_whole and len(self.coords) == len(self._shape)
-            vars(self)["has_canonical_format"] = is_whole and entries.is_in_order()
+            state["has_canonical_format"] = is_whole and entries.is_in_order()
+        self._is_in_order = state["has_canonical_format"]
 
     def _check_indices(self) -> None:
         _check(self.data, self.coords, self._shape)
@@ -134,6 +139,7 @@ class Coordinates(Container):
     def has_canonical_format(self, value: bool) -> None:
         self._settle(checks=False)
         vars(self)["has_canonical_format"] = bool(value)
+        self._is_in_order &= bool(value)
 
     def _replace_axis(self, axis: int, indices: Any) -> None:
         if len(self._shape) < -axis:

@@ -16,7 +16,7 @@ from grilly.scipy.sparse._arguments import Shape
 from grilly.scipy.sparse._twin import CLASSES, Field
 
 _MAXPRINT = 50
-_FLAGS = ("_has_sorted_indices", "_has_canonical_format", "has_canonical_format")
+_FLAGS = ("_has_sorted_indices", "_has_canonical_format", "has_canonical_format", "_is_in_order")
 # SciPy's own need no array, or only raise.
 _INHERITED = {"getformat", "getmaxprint", "get_shape"}
 
@@ -135,7 +135,8 @@ class Holder:
 
     @classmethod
     def _from_scipys(cls, matrix: Any, device: Device | None = None) -> Any:
-        state = {name: it for name, it in vars(matrix).items() if name in _FLAGS}
+        # SciPy's flags for compressed formats may be stale, and its own kernels do not trust them.
+        state = {name: it for name, it in vars(matrix).items() if name == "has_canonical_format"}
         for name in cls._fields:
             given = getattr(matrix, name)
             state[name] = mapped(lambda it: asarray(it, device=device, copy=True), given)
