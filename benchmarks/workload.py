@@ -23,9 +23,6 @@ class Workload:
 
     inputs: Callable[[Inputs], Sequence[NDArray[Any]]]
 
-    prepare: Callable[..., Sequence[Any]] | None = None
-    """Takes the same, outside the timing, and returns the function's arguments in their place."""
-
     check: Check = field(default_factory=close)
 
     targets: Mapping[str, float] = field(default_factory=dict)
@@ -38,6 +35,9 @@ class Workload:
 
     flops: Callable[[Arrays, Arrays], float] | None = None
     """The arithmetic of a call, from its inputs and outputs; reported as TFLOP/s."""
+
+    prepare: Callable[..., Sequence[Any]] | None = None
+    """Takes the same, outside the timing, and returns the function's arguments in their place."""
 
     operations: int = 1
     """The function repeats its operation this often, and times are given for one."""
