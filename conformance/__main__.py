@@ -15,8 +15,7 @@ from conformance import (
 )
 from conformance.drivers import runner as drivers_runner
 from conformance.numpy_tests import runner as numpy_runner
-from conformance.pytorch import device, models
-from conformance.pytorch import runner as pytorch_runner
+from conformance.pytorch import device, models, runner as pytorch_runner
 from conformance.scipy_tests import runner as scipy_runner
 
 _SUITES = {

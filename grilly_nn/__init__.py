@@ -48,8 +48,8 @@ from grilly_nn._runtime._layouts import (
     strided,
 )
 from grilly_nn._runtime._printing import set_printoptions
-from grilly_nn._settings import _assert as _assert
 from grilly_nn._settings import (
+    _assert as _assert,
     get_default_device,
     get_num_threads,
     set_default_device,
@@ -846,24 +846,26 @@ _LOADED_ON_USE = (
 )  # fmt: skip
 
 if _typing.TYPE_CHECKING:
-    from grilly_nn import accelerator as accelerator
-    from grilly_nn import attention as attention
-    from grilly_nn import distributed as distributed
-    from grilly_nn import distributions as distributions
-    from grilly_nn import experimental as experimental
-    from grilly_nn import fx as fx
-    from grilly_nn import hub as hub
-    from grilly_nn import jit as jit
-    from grilly_nn import mps as mps
-    from grilly_nn import multiprocessing as multiprocessing
-    from grilly_nn import nn
-    from grilly_nn import onnx as onnx
-    from grilly_nn import parallel as parallel
-    from grilly_nn import random as random
-    from grilly_nn import snn as snn
-    from grilly_nn import version as version
-    from grilly_nn import vsa as vsa
-    from grilly_nn import xpu as xpu
+    from grilly_nn import (
+        accelerator as accelerator,
+        attention as attention,
+        distributed as distributed,
+        distributions as distributions,
+        experimental as experimental,
+        fx as fx,
+        hub as hub,
+        jit as jit,
+        mps as mps,
+        multiprocessing as multiprocessing,
+        nn,
+        onnx as onnx,
+        parallel as parallel,
+        random as random,
+        snn as snn,
+        version as version,
+        vsa as vsa,
+        xpu as xpu,
+    )
 
     __version__: str
 else:

@@ -1,8 +1,8 @@
 """`torch.accelerator`. The accelerator is the GPU that "cuda" names."""
 
 from grilly_nn._runtime import _devices
-from grilly_nn.cuda import current_device as current_device_index
 from grilly_nn.cuda import (
+    current_device as current_device_index,
     device_count,
     empty_cache,
     is_available,
@@ -10,9 +10,9 @@ from grilly_nn.cuda import (
     memory_allocated,
     memory_reserved,
     reset_peak_memory_stats,
+    set_device as set_device_index,
     synchronize,
 )
-from grilly_nn.cuda import set_device as set_device_index
 
 __all__ = [
     "current_accelerator", "current_device_index", "device_count", "empty_cache", "is_available",

@@ -12,6 +12,7 @@ from grilly._compiler.compiler import compile_pipeline
 from grilly._compiler.fused import FusedCode
 from grilly._compiler.preamble import preamble
 from grilly._compiler.program import Program
+from grilly._runtime._counts import ceiling_divide
 from grilly._runtime._device import Device
 
 # The most that every Vulkan device must allow.
@@ -24,16 +25,8 @@ _ARRAY_FIELD = re.compile(r"(\w+) \w+\[(\w+)\];")
 _CONSTANT = re.compile(r"layout\(constant_id = (\d+)\) const \w+ (\w+)")
 
 
-def ceiling_divide(count: int, step: int) -> int:
-    return -(-count // step)
-
-
 def workgroups_for(invocations: int) -> int:
     return ceiling_divide(invocations, WORKGROUP_SIZE)
-
-
-def next_power_of_two(count: int) -> int:
-    return 1 << max(count - 1, 0).bit_length()
 
 
 def _declare_parameters(fields: str, in_block: bool) -> str:

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grilly import _native
-from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
+from grilly._compiler.shader import shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.elementwise.on_host import BLOCK_ELEMENTS
 from grilly._ops.indexing.scatter_with import scatter_with
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide
 
 
 def _as_numbers(data: NDArray[Any]) -> NDArray[Any]:

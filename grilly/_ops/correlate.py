@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grilly import _native
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide
+from grilly._compiler.shader import WORKGROUP_SIZE
 from grilly._native import Array
 from grilly._ops.creation import counting
 from grilly._ops.elementwise.operations import OPERATIONS
@@ -14,6 +14,7 @@ from grilly._ops.pieces import long_shader, work_in
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.reduce import reduce
 from grilly._runtime import _views
+from grilly._runtime._counts import ceiling_divide
 
 # The results that an invocation holds: an odd number, and few enough for 16 KiB of shared memory.
 _SPAN, _SPAN_OF_WIDEST = 9, 5

@@ -14,18 +14,13 @@ from numpy.typing import NDArray
 
 from grilly import _native
 from grilly._compiler.glsl_types import literal
-from grilly._compiler.shader import (
-    WORKGROUP_SIZE,
-    ceiling_divide,
-    next_power_of_two,
-    shader,
-    workgroups_for,
-)
+from grilly._compiler.shader import WORKGROUP_SIZE, shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.elementwise.operations import ROWS
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.reduce import identity_of, is_scaled
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide, next_power_of_two
 from grilly._runtime._dtypes import DType, kind_of
 
 # Each invocation has this many quads in flight.

@@ -5,7 +5,8 @@ import math
 from typing import Any, NamedTuple
 
 from grilly import _native
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, next_power_of_two, shader
+from grilly._compiler.shader import WORKGROUP_SIZE, shader
+from grilly._runtime._counts import ceiling_divide, next_power_of_two
 
 # Splitting aims at this many workgroups (H100, the sum benchmarks) while it leaves each invocation
 # at least the fewest steps. The most steps bound its running time and its rounding error.

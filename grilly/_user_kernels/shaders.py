@@ -10,10 +10,11 @@ import numpy as np
 
 from grilly import _native
 from grilly._compiler.glsl_types import glsl_type
-from grilly._compiler.shader import WORKGROUP_SIZE, Specialised, ceiling_divide
+from grilly._compiler.shader import WORKGROUP_SIZE, Specialised
 from grilly._native import Array
 from grilly._ops.primitive import Outline, primitive
 from grilly._runtime import _views
+from grilly._runtime._counts import ceiling_divide
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
 from grilly._user_kernels.binding import DTYPES, UserKernel, never_on_device

@@ -7,8 +7,7 @@ from typing import Any
 import grilly.array as xp
 from grilly_nn._runtime._journal import current_journal
 from grilly_nn._runtime._naming import public
-from grilly_nn.autograd._base import Tensor as Tensor
-from grilly_nn.autograd._base import TensorBase
+from grilly_nn.autograd._base import Tensor as Tensor, TensorBase
 
 Array = xp.ndarray
 Operation = Callable[..., Tensor]

@@ -6,8 +6,7 @@ from typing import Any
 
 import grilly.array as xp
 from grilly_nn._tensor.tensor import Tensor
-from grilly_nn.autograd import Function
-from grilly_nn.autograd import namespace as ops
+from grilly_nn.autograd import Function, namespace as ops
 from grilly_nn.autograd._conversion import contiguous
 from grilly_nn.functional._operands import as_input
 

@@ -6,8 +6,7 @@ from typing import Any
 from grilly.array import fused
 from grilly_nn._tensor.destinations import with_out
 from grilly_nn._tensor.tensor import Tensor
-from grilly_nn.autograd import Function
-from grilly_nn.autograd import namespace as ops
+from grilly_nn.autograd import Function, namespace as ops
 from grilly_nn.functional._operands import as_input
 from grilly_nn.functional._spatial import Sizes, apply_checked, is_batched, per_axis
 

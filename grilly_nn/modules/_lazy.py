@@ -5,8 +5,7 @@ from typing import Any, ClassVar
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.tensor import Tensor
 from grilly_nn.functional._operands import as_input
-from grilly_nn.modules import _convolution as convolution
-from grilly_nn.modules import _normalization as normalization
+from grilly_nn.modules import _convolution as convolution, _normalization as normalization
 from grilly_nn.modules._linear import Linear
 from grilly_nn.modules._module import Module
 from grilly_nn.modules._module_state import CHECKS_ONLY

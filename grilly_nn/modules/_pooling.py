@@ -4,8 +4,7 @@ from typing import Any
 
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.tensor import Tensor
-from grilly_nn.functional import _pooling as pooling
-from grilly_nn.functional import _volume_pooling as volumes
+from grilly_nn.functional import _pooling as pooling, _volume_pooling as volumes
 from grilly_nn.functional._pooling import OutputSize
 from grilly_nn.functional._spatial import Sizes, per_axis
 from grilly_nn.modules._module import Module

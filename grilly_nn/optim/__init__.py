@@ -12,9 +12,11 @@ from grilly_nn.optim._hypergradient import AutoHypergradientAdamW, Hypergradient
 from grilly_nn.optim._lbfgs import LBFGS
 from grilly_nn.optim._matrices import Adafactor, Muon
 from grilly_nn.optim._nlms import NLMS
-from grilly_nn.optim._optimizer import Optimizer
-from grilly_nn.optim._optimizer import Parameters as ParamsT  # noqa: F401
-from grilly_nn.optim._optimizer import required as required
+from grilly_nn.optim._optimizer import (
+    Optimizer,
+    Parameters as ParamsT,  # noqa: F401
+    required as required,
+)
 from grilly_nn.optim._sgd import SGD
 from grilly_nn.optim.lr_scheduler import (
     CosineAnnealingLR,

@@ -1,8 +1,15 @@
 """The names of `torch.nn.utils` and `torch.utils`."""
 
 from grilly_nn._runtime._paths import register_paths as _register_paths
-from grilly_nn.utils import checkpoint, data, model_zoo, parametrizations, parametrize, rnn
-from grilly_nn.utils import tensorboard as tensorboard
+from grilly_nn.utils import (
+    checkpoint,
+    data,
+    model_zoo,
+    parametrizations,
+    parametrize,
+    rnn,
+    tensorboard as tensorboard,
+)
 from grilly_nn.utils._clipping import clip_grad_norm_, clip_grad_value_, get_total_norm
 from grilly_nn.utils._vectors import parameters_to_vector, vector_to_parameters
 from grilly_nn.utils._weight_norms import (

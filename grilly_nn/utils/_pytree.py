@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from grilly_nn.autograd._trees import leaves as tree_leaves
-from grilly_nn.autograd._trees import mapped as tree_map
-from grilly_nn.autograd._trees import rebuilt
+from grilly_nn.autograd._trees import leaves as tree_leaves, mapped as tree_map, rebuilt
 
 
 def tree_flatten(tree: Any) -> tuple[list[Any], Any]:

@@ -7,8 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import grilly.array as xp
 import grilly_nn.vsa._sources as _sources
 from grilly_nn._tensor.tensor import Tensor
-from grilly_nn.autograd import as_tensor, get_default_dtype
-from grilly_nn.autograd import namespace as ops
+from grilly_nn.autograd import as_tensor, get_default_dtype, namespace as ops
 from grilly_nn.vsa._operands import Shape, positive, read, shape_from, unit, widened
 from grilly_nn.vsa._search import distances, nearest
 from grilly_nn.vsa._sources import Source

@@ -5,8 +5,7 @@ from typing import Any
 import grilly.array as xp
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.tensor import Tensor
-from grilly_nn.autograd import as_tensor
-from grilly_nn.autograd import namespace as ops
+from grilly_nn.autograd import as_tensor, namespace as ops
 from grilly_nn.vsa._algebra import Algebra
 from grilly_nn.vsa._holographic import convolution, correlation
 from grilly_nn.vsa._operands import Shape, divided

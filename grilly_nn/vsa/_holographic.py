@@ -6,8 +6,7 @@ import grilly.array as xp
 import grilly_nn.vsa._sources as _sources
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.tensor import Tensor
-from grilly_nn.autograd import as_operand, as_tensor, get_default_dtype
-from grilly_nn.autograd import namespace as ops
+from grilly_nn.autograd import as_operand, as_tensor, get_default_dtype, namespace as ops
 from grilly_nn.vsa._algebra import Algebra
 from grilly_nn.vsa._operands import Shape, phasors, read, unit, widened
 from grilly_nn.vsa._sources import Source

@@ -6,8 +6,7 @@ from typing import Any
 
 import grilly.array as xp
 from grilly_nn._tensor.tensor import Tensor
-from grilly_nn.autograd import as_operand, as_tensor, get_default_dtype
-from grilly_nn.autograd import namespace as ops
+from grilly_nn.autograd import as_operand, as_tensor, get_default_dtype, namespace as ops
 from grilly_nn.autograd._primitive import on_one_device
 
 Shape = tuple[int, ...]

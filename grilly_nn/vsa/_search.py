@@ -8,8 +8,7 @@ import grilly
 import grilly.array as xp
 from grilly.array import fused
 from grilly_nn._tensor.tensor import Tensor
-from grilly_nn.autograd import as_tensor, is_grad_enabled
-from grilly_nn.autograd import namespace as ops
+from grilly_nn.autograd import as_tensor, is_grad_enabled, namespace as ops
 from grilly_nn.vsa._operands import divided, positive, read, unit, widened
 from grilly_nn.vsa._selection import first_in_order, merged
 

@@ -11,8 +11,7 @@ import warnings
 import array_api_strict
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import grilly.array as xp
 from standard_cases import CASES, Draw, look_up, standard_functions

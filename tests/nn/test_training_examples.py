@@ -11,8 +11,7 @@ import torch
 import transformers
 
 import grilly_nn as nn
-from benchmarks import accuracy
-from benchmarks import training as training_benchmark
+from benchmarks import accuracy, training as training_benchmark
 from examples import classify, decoder, fashion_mnist, gpt2, gpt2_model
 
 NAME = "distilbert/distilgpt2"

@@ -14,8 +14,7 @@ from benchmarks.checks import verify
 from benchmarks.inputs import Inputs
 from benchmarks.libraries import NumPy, PyTorch
 from benchmarks.results import Cost, new_row, single_timing
-from benchmarks.targets import __main__ as targets
-from benchmarks.targets import jobs, report
+from benchmarks.targets import __main__ as targets, jobs, report
 from benchmarks.targets.goals import GOALS, NPBENCH, NPBENCH_ARRAYS, SUITES, SWEEP
 from benchmarks.timing import Trial
 from benchmarks.worker import Failure, Worker

@@ -4,12 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, shader, workgroups_for
+from grilly._compiler.shader import WORKGROUP_SIZE, shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.distance.metrics import Metric
 from grilly._ops.pieces import UNTILED_WORK, long_shader, work_in
 from grilly._ops.reduce import reduce
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide
 from grilly._runtime._dtypes import DType
 
 

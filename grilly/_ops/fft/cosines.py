@@ -11,13 +11,14 @@ import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
 
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, shader, workgroups_for
+from grilly._compiler.shader import WORKGROUP_SIZE, shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.fft import cosine_steps, tables
 from grilly._ops.fft.fourier import Norm
 from grilly._ops.fft.transform import Form, transform
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide
 from grilly._runtime._dtypes import DType
 
 _BATCH = 4

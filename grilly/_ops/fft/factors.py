@@ -3,7 +3,7 @@
 import functools
 import math
 
-from grilly._compiler.shader import ceiling_divide, next_power_of_two
+from grilly._runtime._counts import ceiling_divide, next_power_of_two
 
 # The primes that have a butterfly, largest first.
 _PRIMES = (13, 11, 7, 5, 3, 2)

@@ -5,10 +5,11 @@ import struct
 from typing import Any, NamedTuple
 
 from grilly import _native
-from grilly._compiler.shader import ceiling_divide, next_power_of_two, shader
+from grilly._compiler.shader import shader
 from grilly._native import Array
 from grilly._ops.fft import factors, tables
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide, next_power_of_two
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
 

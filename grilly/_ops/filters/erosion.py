@@ -8,12 +8,13 @@ import scipy.ndimage
 from numpy.typing import NDArray
 
 from grilly._compiler.glsl_types import conversion
-from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
+from grilly._compiler.shader import shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.pieces import UNTILED_WORK, Work, long_shader
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.reduce import reduce
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide
 
 _ALL_BITS = 2**32 - 1
 _LEAST_RANK = 3

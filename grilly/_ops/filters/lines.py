@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grilly._compiler.glsl_types import conversion
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, workgroups_for
+from grilly._compiler.shader import WORKGROUP_SIZE, workgroups_for
 from grilly._native import Array
 from grilly._ops.filters.edges import Edges
 from grilly._ops.filters.taps import bits_of
 from grilly._ops.pieces import long_shader, work_in
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide
 from grilly._runtime._dtypes import DType
 
 # The results that an invocation holds, by their size in bytes.

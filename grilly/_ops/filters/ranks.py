@@ -8,7 +8,7 @@ import numpy as np
 import scipy.ndimage
 from numpy.typing import NDArray
 
-from grilly._compiler.shader import next_power_of_two, shader, workgroups_for
+from grilly._compiler.shader import shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.constants import constant
 from grilly._ops.filters.edges import Edges, by_scipy, padded
@@ -17,6 +17,7 @@ from grilly._ops.pieces import Work, long_shader
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.scan import scan_on_device
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import next_power_of_two
 from grilly._runtime._dtypes import DType
 
 # A window that is not one run of elements is searched by a loop, which this bounds.

@@ -6,7 +6,6 @@ import numpy as np
 import scipy.ndimage
 from numpy.typing import NDArray
 
-from grilly._compiler.shader import next_power_of_two
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.filters.edges import Edges, in_dtype, padded, windows
@@ -16,6 +15,7 @@ from grilly._ops.filters.taps import bits_of, reversing_bits
 from grilly._ops.primitive import Outline, Result
 from grilly._ops.reduce import reduce
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import next_power_of_two
 from grilly._runtime._dtypes import DType
 
 # A longer window is put together from blocks, so that its cost grows with its logarithm.

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from grilly._compiler.glsl_types import conversion
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide
+from grilly._compiler.shader import WORKGROUP_SIZE
 from grilly._native import Array
 from grilly._ops.filters.edges import as_element, in_dtype, places
 from grilly._ops.pieces import long_shader, work_in
 from grilly._ops.reduce import identity_of
 from grilly._runtime import _views
+from grilly._runtime._counts import ceiling_divide
 from grilly._runtime._dtypes import DType
 
 _SPAN, _SPAN_IN_SOFTWARE = 8, 2

@@ -5,11 +5,12 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from grilly import _native
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, shader
+from grilly._compiler.shader import WORKGROUP_SIZE, shader
 from grilly._native import Array
 from grilly._ops.indexing.offsets import positions
 from grilly._ops.scan import scan
 from grilly._runtime import _dtypes, _memory, _views
+from grilly._runtime._counts import ceiling_divide
 
 _TILE = 32 * WORKGROUP_SIZE
 _MOST_MASKS = 4

@@ -5,9 +5,10 @@ import operator
 from collections.abc import Sequence
 
 from grilly import _native
-from grilly._compiler.shader import ceiling_divide, next_power_of_two, shader, workgroups_for
+from grilly._compiler.shader import shader, workgroups_for
 from grilly._native import Array
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide, next_power_of_two
 from grilly._runtime._dtypes import DType
 
 # Each invocation of a reading kernel has this many elements in flight.

@@ -7,11 +7,12 @@ import numpy as np
 from grilly import _native
 from grilly._compiler.glsl_types import conversion
 from grilly._compiler.loops import Loop
-from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
+from grilly._compiler.shader import shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.elementwise.operations import ROWS
 from grilly._ops.reduce import is_scaled
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide
 from grilly._runtime._dtypes import DType, kind_of
 
 # These give the same low bits whether integers wrap at each step or only at the end.

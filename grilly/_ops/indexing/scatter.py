@@ -11,12 +11,13 @@ from typing import Any
 from numpy.typing import NDArray
 
 from grilly import _native
-from grilly._compiler.shader import next_power_of_two, shader, workgroups_for
+from grilly._compiler.shader import shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.indexing.keys import apart_from, numpy_key, selected_shape
 from grilly._ops.indexing.picks import Picks, picks_of
 from grilly._ops.primitive import Outline, primitive
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import next_power_of_two
 
 # The table of claims holds positions as 32-bit words, with zero for none.
 _MOST_PICKS = 2**32 - 1

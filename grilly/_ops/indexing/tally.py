@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 from grilly import _native
 from grilly._compiler.glsl_types import conversion
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, shader, workgroups_for
+from grilly._compiler.shader import WORKGROUP_SIZE, shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.indexing.picks import Picks
 from grilly._runtime import _dtypes
+from grilly._runtime._counts import ceiling_divide
 from grilly._runtime._dtypes import DType
 
 # The words of a float's total; see shaders/tally/fixed_point.glsl.

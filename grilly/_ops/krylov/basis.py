@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grilly._compiler.shader import ceiling_divide, shader
+from grilly._compiler.shader import shader
 from grilly._native import Array
 from grilly._ops.krylov.parts import IN_FLIGHT, STEP_ELEMENTS, split
 from grilly._ops.primitive import Outline, primitive
 from grilly._runtime import _views
+from grilly._runtime._counts import ceiling_divide
 
 PASSES = 3
 PROGRESS_HEAD = 2  # see shaders/krylov/progress.glsl

@@ -1,6 +1,7 @@
 """How a vector is shared among workgroups that each leave a part of an inner product."""
 
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide
+from grilly._compiler.shader import WORKGROUP_SIZE
+from grilly._runtime._counts import ceiling_divide
 
 IN_FLIGHT = 4  # elements that an invocation loads before it uses the first
 STEP_ELEMENTS = IN_FLIGHT * WORKGROUP_SIZE

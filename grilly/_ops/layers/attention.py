@@ -7,9 +7,7 @@ import math
 from typing import Any
 
 from grilly._native import Array
-from grilly._ops.layers import attention_composed as composed
-from grilly._ops.layers import attention_kernels as kernels
-from grilly._ops.layers import steps
+from grilly._ops.layers import attention_composed as composed, attention_kernels as kernels, steps
 from grilly._ops.layers.attention_kernels import Problem, axes_in_memory, by_heads
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes, _views

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from grilly import _native
-from grilly._compiler.shader import ceiling_divide, next_power_of_two, shader, workgroups_for
+from grilly._compiler.shader import shader, workgroups_for
 from grilly._compiler.statistics import spills
 from grilly._native import Array
 from grilly._ops.layers.layer_tuning import TUNING, AttentionTiling
@@ -14,6 +14,7 @@ from grilly._ops.product.matrix_layout import matrix_layout
 from grilly._ops.product.tiling import matrix_shape, tile_loop
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide, next_power_of_two
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
 

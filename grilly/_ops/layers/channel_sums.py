@@ -3,12 +3,13 @@
 from typing import Any, NamedTuple
 
 from grilly import _native
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, next_power_of_two, shader
+from grilly._compiler.shader import WORKGROUP_SIZE, shader
 from grilly._native import Array
 from grilly._ops.layers import steps
 from grilly._ops.layers.layer_tuning import TUNING
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide, next_power_of_two
 from grilly._runtime._dtypes import DType, float32
 
 # These bound an invocation's time and rounding error.

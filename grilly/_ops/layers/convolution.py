@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grilly import _native
-from grilly._compiler.shader import ceiling_divide, workgroups_for
+from grilly._compiler.shader import workgroups_for
 from grilly._native import Array, Kernel
 from grilly._ops.layers import steps
 from grilly._ops.layers.convolution_runs import (
@@ -31,6 +31,7 @@ from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.product.product_tuning import planner
 from grilly._ops.product.tiling import choose_split, sum_parts
 from grilly._runtime import _views
+from grilly._runtime._counts import ceiling_divide
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
 

@@ -3,10 +3,10 @@
 import math
 
 from grilly import _native
-from grilly._compiler.shader import ceiling_divide
 from grilly._native import Array
 from grilly._ops.product.tiling import matrix_shape
 from grilly._runtime import _views
+from grilly._runtime._counts import ceiling_divide
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
 

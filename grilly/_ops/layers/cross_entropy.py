@@ -6,13 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grilly import _native
-from grilly._compiler.shader import (
-    WORKGROUP_SIZE,
-    ceiling_divide,
-    next_power_of_two,
-    shader,
-    workgroups_for,
-)
+from grilly._compiler.shader import WORKGROUP_SIZE, shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.creation import counting
 from grilly._ops.indexing.gather import gather, gather_along
@@ -21,6 +15,7 @@ from grilly._ops.layers.layer_tuning import TUNING
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.reduce import reduce
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide, next_power_of_two
 from grilly._runtime._dtypes import float32
 
 # One workgroup takes a whole row, so this bounds an invocation's work.

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grilly._compiler.shader import ceiling_divide
 from grilly._native import Array
 from grilly._ops.pieces import Work, long_shader
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide
 
 # Both have 128 invocations and fit 16 KiB of shared memory.
 _SQUARE = {"TILE_ROWS": 64, "TILE_COLUMNS": 64, "OWN_ROWS": 8, "OWN_COLUMNS": 4}

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
+from grilly._compiler.shader import shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.layers import steps
 from grilly._ops.layers.layer_tuning import TUNING
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide
 
 _FEWEST_STEPS = 32
 _MOST_STEPS = 4096

@@ -6,12 +6,13 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
+from grilly._compiler.shader import shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.layers import steps
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide
 from grilly._runtime._dtypes import float32
 
 # Backward holds this many steps in registers, so forward keeps one potential in this many.

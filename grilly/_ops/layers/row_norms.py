@@ -7,7 +7,7 @@ import math
 from typing import Any
 
 from grilly import _native
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, next_power_of_two, shader
+from grilly._compiler.shader import WORKGROUP_SIZE, shader
 from grilly._native import Array
 from grilly._ops.layers import steps
 from grilly._ops.layers.channel_sums import are_aligned, moments
@@ -15,6 +15,7 @@ from grilly._ops.layers.layer_tuning import TUNING
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide, next_power_of_two
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import float32
 

@@ -6,7 +6,6 @@ columns). Beside the solutions comes whether a pivot has failed.
 """
 
 from grilly import _native
-from grilly._compiler.shader import ceiling_divide
 from grilly._native import Array
 from grilly._ops.concatenate import concatenate
 from grilly._ops.elementwise.operations import OPERATIONS
@@ -19,6 +18,7 @@ from grilly._ops.linalg.stacks import adjoint, diagonals, flattened, is_any, unf
 from grilly._ops.linalg.triangular import substitute
 from grilly._ops.product.matmul import matmul
 from grilly._runtime import _views
+from grilly._runtime._counts import ceiling_divide
 
 _where = OPERATIONS["where"]
 

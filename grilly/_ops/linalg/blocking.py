@@ -6,13 +6,13 @@ one in-place launch, and a block updates all that follows it through `matmul`.
 
 from collections.abc import Iterator
 
-from grilly._compiler.shader import ceiling_divide
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.linalg.teams import tile_fits
 from grilly._ops.pieces import long_shader, work_in
 from grilly._ops.product.matmul import matmul
 from grilly._runtime import _views
+from grilly._runtime._counts import ceiling_divide
 
 _PANEL_WIDTH = 32
 _BLOCK_WIDTH = 512

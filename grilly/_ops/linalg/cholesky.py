@@ -1,11 +1,11 @@
 """Cholesky factors: one launch for small matrices, else two for each panel."""
 
 from grilly import _native
-from grilly._compiler.shader import ceiling_divide
 from grilly._native import Array
 from grilly._ops.linalg.blocking import blocks, panel_width, panels, subtract_product, working_copy
 from grilly._ops.linalg.teams import launch_teams, tile_fits
 from grilly._runtime import _views
+from grilly._runtime._counts import ceiling_divide
 
 _LARGEST_SMALL = 64
 

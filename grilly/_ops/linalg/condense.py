@@ -6,17 +6,12 @@ The matrices must be finite, with largest elements near one. See linalg/spectral
 from typing import NamedTuple
 
 from grilly import _native
-from grilly._compiler.shader import (
-    WORKGROUP_SIZE,
-    ceiling_divide,
-    next_power_of_two,
-    shader,
-    workgroups_for,
-)
+from grilly._compiler.shader import WORKGROUP_SIZE, shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.product.matmul import matmul
 from grilly._runtime import _views
+from grilly._runtime._counts import ceiling_divide, next_power_of_two
 from grilly._runtime._dtypes import real_dtype
 
 # A lane of update.comp holds this many rows by this many columns at a time.

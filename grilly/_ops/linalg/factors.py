@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from grilly._native import Array
 from grilly._ops.linalg.cholesky import cholesky as launch_cholesky
-from grilly._ops.linalg.qr import packed, triangle
-from grilly._ops.linalg.qr import qr as launch_qr
+from grilly._ops.linalg.qr import packed, qr as launch_qr, triangle
 from grilly._ops.linalg.stacks import (
     diagonals,
     factoring_steps,

@@ -2,10 +2,11 @@
 
 import functools
 
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, next_power_of_two
+from grilly._compiler.shader import WORKGROUP_SIZE
 from grilly._native import Array
 from grilly._ops.pieces import UNTILED_WORK, long_shader, work_in
 from grilly._runtime import _views
+from grilly._runtime._counts import ceiling_divide, next_power_of_two
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType, real_dtype
 

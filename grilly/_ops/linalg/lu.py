@@ -7,13 +7,14 @@ matrix.
 
 from typing import NamedTuple
 
-from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
+from grilly._compiler.shader import shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.linalg.blocking import blocks, panel_width, panels, subtract_product
 from grilly._ops.linalg.teams import launch_teams, tile_fits, workgroup_size
 from grilly._ops.linalg.triangular import solve_unit_lower, solve_upper
 from grilly._ops.pieces import long_shader, work_in
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide
 
 _LARGEST_SMALL = 64
 _PANEL_INVOCATIONS = 1024

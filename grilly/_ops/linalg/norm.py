@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from grilly import _native
 from grilly._compiler.glsl_types import literal
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, next_power_of_two, shader
+from grilly._compiler.shader import WORKGROUP_SIZE, shader
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS, ROWS
 from grilly._ops.linalg.teams import workgroup_size
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.reduce import is_unrolled, reduce, reduced_shape
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide, next_power_of_two
 from grilly._runtime._dtypes import DType
 
 # Dot products store no squares, and short ones are about as accurate as a pairwise sum.

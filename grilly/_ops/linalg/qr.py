@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grilly import _native
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, shader
+from grilly._compiler.shader import WORKGROUP_SIZE, shader
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.indexing.offsets import diagonal_numbers
@@ -15,6 +15,7 @@ from grilly._ops.pieces import long_shader, work_in
 from grilly._ops.product.matmul import matmul
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide
 from grilly._runtime._dtypes import DType
 
 _TALLEST_SMALL = 64

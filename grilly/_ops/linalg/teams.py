@@ -4,9 +4,10 @@ import functools
 import math
 from typing import Any
 
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, next_power_of_two, shader
+from grilly._compiler.shader import WORKGROUP_SIZE, shader
 from grilly._native import Array, Kernel, with_work
 from grilly._ops.pieces import work_in
+from grilly._runtime._counts import ceiling_divide, next_power_of_two
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType
 

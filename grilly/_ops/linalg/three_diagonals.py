@@ -3,10 +3,11 @@
 from typing import Any
 
 from grilly import _native
-from grilly._compiler.shader import ceiling_divide, shader
+from grilly._compiler.shader import shader
 from grilly._native import Array
 from grilly._ops.indexing.offsets import positions
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide
 
 _HEIGHT = 6
 _INVOCATIONS = 1 << _HEIGHT

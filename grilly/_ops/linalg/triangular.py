@@ -1,10 +1,10 @@
 """Triangular solves in place, by substitution."""
 
-from grilly._compiler.shader import ceiling_divide, next_power_of_two
 from grilly._native import Array
 from grilly._ops.linalg.blocking import blocks, panel_width, panels, subtract_product
 from grilly._ops.linalg.teams import launch_teams, most_lanes, workgroup_size
 from grilly._ops.pieces import long_shader, work_in
+from grilly._runtime._counts import ceiling_divide, next_power_of_two
 
 _BLOCK_ROWS = 256
 # Of a row of the right-hand sides, in one invocation's registers.

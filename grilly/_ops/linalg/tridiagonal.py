@@ -3,18 +3,13 @@
 All merges of a level share their launches, and nothing is read back.
 """
 
-from grilly._compiler.shader import (
-    WORKGROUP_SIZE,
-    ceiling_divide,
-    next_power_of_two,
-    shader,
-    workgroups_for,
-)
+from grilly._compiler.shader import WORKGROUP_SIZE, shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.linalg import jacobi
 from grilly._ops.pieces import long_shader, work_in
 from grilly._ops.product.matmul import matmul
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide, next_power_of_two
 
 _LARGEST_LEAF = 16
 # A lane's share of the terms of a secular equation, until a team is a whole workgroup. Shares are

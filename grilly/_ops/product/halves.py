@@ -4,12 +4,13 @@ import math
 from typing import NamedTuple
 
 from grilly import _native
-from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
+from grilly._compiler.shader import shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.product import tiling
 from grilly._ops.product.product_tuning import planner, tuning_of
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide
 from grilly._runtime._device import Device
 
 _RUN = 8

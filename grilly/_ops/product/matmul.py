@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from grilly import _native
-from grilly._compiler.shader import ceiling_divide
 from grilly._native import Array
 from grilly._ops.pieces import long_shader
 from grilly._ops.product.halves import halve, halves_gain, padded
@@ -15,6 +14,7 @@ from grilly._ops.product.residues import from_residues
 from grilly._ops.product.tiling import LONGEST_SPLIT, choose_split, matrix_shape, sum_parts
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType, kind_of
 from grilly._runtime._precision import allows_halves

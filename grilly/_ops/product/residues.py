@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from grilly import _native
-from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
+from grilly._compiler.shader import shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.pieces import Work, long_shader
 from grilly._ops.product.halves import padded
@@ -14,6 +14,7 @@ from grilly._ops.product.residue_plan import PLANES, RUN_BYTES, Geometry, geomet
 from grilly._ops.product.tiling import LONGEST_SPLIT
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide
 
 # The largest that share no factor and fit a byte. Their product is 2.6 * 2 ** (2 * _NORM_BITS).
 _MODULI = 256, 255, 253, 251, 247, 241, 239, 233, 229, 227, 223, 217, 211, 199, 197, 193

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from grilly import _native
 from grilly._compiler.arithmetic import follows_ieee
-from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
+from grilly._compiler.shader import shader, workgroups_for
 from grilly._native import Array, convert
 from grilly._ops.pieces import Work, work_in
 from grilly._ops.product.matrix_check import FEWEST_SUBGROUPS, trusts_matrices
@@ -15,6 +15,7 @@ from grilly._ops.product.product_tuning import SPARE_TILINGS, Tiling, Tuning, pl
 from grilly._ops.product.tile_spills import tile_spills
 from grilly._ops.reduce import reduce_on_device
 from grilly._runtime import _dtypes
+from grilly._runtime._counts import ceiling_divide
 from grilly._runtime._device import Device
 from grilly._runtime._dtypes import DType, kind_of
 from grilly._runtime._recording import unrecorded

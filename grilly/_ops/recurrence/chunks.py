@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from grilly import _native
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, next_power_of_two
+from grilly._compiler.shader import WORKGROUP_SIZE
 from grilly._native import Array
 from grilly._ops.constants import constant
 from grilly._ops.pieces import long_shader, work_in
 from grilly._ops.recurrence.cascade import Cascade
 from grilly._ops.recurrence.powers import Powers, powers_of
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide, next_power_of_two
 
 # The real numbers in a state that an invocation holds.
 MOST_STATES = 32

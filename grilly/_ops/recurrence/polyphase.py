@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 import scipy.signal
-from grilly._compiler.shader import ceiling_divide, workgroups_for
+from grilly._compiler.shader import workgroups_for
 from grilly._native import Array
 from grilly._ops.filters.edges import in_dtype
 from grilly._ops.pieces import UNTILED_WORK, long_shader, work_in
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._runtime import _views
+from grilly._runtime._counts import ceiling_divide
 
 _LAGS_IN_LAUNCH = 1 << 13
 

@@ -7,7 +7,7 @@ import scipy.ndimage
 from numpy.typing import NDArray
 
 from grilly import _native
-from grilly._compiler.shader import ceiling_divide, workgroups_for
+from grilly._compiler.shader import workgroups_for
 from grilly._native import Array
 from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.resampling.composed import spline_at
@@ -15,6 +15,7 @@ from grilly._ops.resampling.kernels import spline_kernel
 from grilly._ops.resampling.prefilter import coefficients
 from grilly._ops.resampling.spline import CONTINUING, FAR, Spline, fits_single, precision
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide
 
 # Fewer points would not repay a compilation for their coordinates' dtype and pending work.
 _FEWEST_FOR_OWN_KERNEL = 1 << 16

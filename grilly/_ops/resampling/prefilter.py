@@ -9,7 +9,7 @@ import scipy.ndimage
 from numpy.typing import NDArray
 
 from grilly import _native
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, shader, workgroups_for
+from grilly._compiler.shader import WORKGROUP_SIZE, shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.extend import extend
@@ -18,6 +18,7 @@ from grilly._ops.primitive import Outline, Result, primitive
 from grilly._ops.reduce import reduce
 from grilly._ops.resampling.spline import Spline, bits_of, edge_of, period_of
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide
 from grilly._runtime._dtypes import DType
 
 # The roots inside the unit circle of each B-spline's values at the integers, as a polynomial.

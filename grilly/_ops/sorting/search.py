@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
+from grilly._compiler.shader import shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.pieces import Work, long_shader
 from grilly._ops.primitive import Outline, Result, primitive
@@ -13,6 +13,7 @@ from grilly._ops.sorting.on_host import comparable
 from grilly._ops.sorting.sort import sort
 from grilly._ops.sorting.sort_keys import keys_of
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide
 
 # What memory delivers for each step of a search, once the first steps have left the cache.
 _STEP_BYTES = 32

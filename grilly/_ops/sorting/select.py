@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from grilly import _native
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, shader
+from grilly._compiler.shader import WORKGROUP_SIZE, shader
 from grilly._native import Array
 from grilly._ops.sorting.sort_keys import keys_of
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide
 
 # The kernel has a bit of a word for each place, and counts in 32 bits.
 MOST_PLACES = 32

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from grilly import _native
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, next_power_of_two, shader
+from grilly._compiler.shader import WORKGROUP_SIZE, shader
 from grilly._native import Array
 from grilly._ops.indexing.gather import gather_along
 from grilly._ops.primitive import Outline, Result, primitive
@@ -14,6 +14,7 @@ from grilly._ops.scan import scan
 from grilly._ops.sorting import on_host
 from grilly._ops.sorting.sort_keys import Keys, keys_of
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide, next_power_of_two
 from grilly._runtime._device import Device
 
 _DIGITS = 256

@@ -6,17 +6,12 @@ They keep nothing between calls and wait for nothing. The operands are contiguou
 import math
 from typing import Any
 
-from grilly._compiler.shader import (
-    WORKGROUP_SIZE,
-    ceiling_divide,
-    next_power_of_two,
-    shader,
-    workgroups_for,
-)
+from grilly._compiler.shader import WORKGROUP_SIZE, shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.pieces import Work, long_shader
 from grilly._ops.sparse.csr_operand import Rows, corrupt, entry_choices, index_dtype
 from grilly._runtime import _views
+from grilly._runtime._counts import ceiling_divide, next_power_of_two
 
 # The entries of an invocation. Those of complex128 must fit the least shared memory.
 _OWN, _OWN_IF_WIDEST = 8, 4

@@ -13,9 +13,7 @@ from grilly.array._common._arguments import DTypeLike, integers_of
 from grilly.array._common._conversion import as_arrays
 from grilly.array._common._function import Operand, planned
 from grilly.array._manipulation._shapes import moveaxis
-from grilly.array._products._matmul import matmul as _matmul
-from grilly.array._products._matmul import multiply
-from grilly.array._products._matmul import vecdot as _vecdot
+from grilly.array._products._matmul import matmul as _matmul, multiply, vecdot as _vecdot
 from grilly.array._ufuncs import _calling
 from grilly.array._ufuncs._catalogue import conj
 from grilly.array._ufuncs._ufunc import ufunc

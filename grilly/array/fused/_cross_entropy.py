@@ -3,8 +3,7 @@
 import operator
 
 from grilly._native import Array
-from grilly._ops.layers import cross_entropy as primitives
-from grilly._ops.layers import steps
+from grilly._ops.layers import cross_entropy as primitives, steps
 from grilly._runtime import _dtypes, _views
 from grilly.array._common._conversion import cast
 from grilly.array._common._function import Operand, planned

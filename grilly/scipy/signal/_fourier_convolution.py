@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import grilly.array as xp
-from grilly._compiler.shader import ceiling_divide, next_power_of_two
 from grilly._native import Array
 from grilly._ops.fft.factors import padded_length
 from grilly._ops.filters.edges import Edges, padded
 from grilly._runtime import _dtypes, _views
+from grilly._runtime._counts import ceiling_divide, next_power_of_two
 from grilly.array._common._arguments import integers_of
 from grilly.array._common._conversion import cast
 from grilly.scipy._function import function

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 import grilly.array as xp
 import scipy.signal
-from grilly._compiler.shader import ceiling_divide
 from grilly._native import Array
 from grilly._ops.filters.edges import Edges, padded
 from grilly._ops.recurrence.polyphase import polyphase
 from grilly._runtime import _dtypes, _recording, _views
+from grilly._runtime._counts import ceiling_divide
 from grilly._runtime._dtypes import DType
 from grilly.array._common._arguments import axis_of
 from grilly.array._common._conversion import cast

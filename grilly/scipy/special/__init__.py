@@ -4,13 +4,13 @@ The ufuncs are SciPy's own objects, which hand Grilly arrays to ours, and are qu
 """
 
 from grilly.array.special import (
-    log_softmax,
-    logsumexp,
-    multigammaln,
-    polygamma,
-    softmax,
-    softplus,
-    zeta,
+    log_softmax as log_softmax,
+    logsumexp as logsumexp,
+    multigammaln as multigammaln,
+    polygamma as polygamma,
+    softmax as softmax,
+    softplus as softplus,
+    zeta as zeta,
 )
 from grilly.scipy import _fallback
 

@@ -6,8 +6,7 @@ from typing import Any
 from grilly.array import special
 from grilly_nn.autograd._composition import defines
 from grilly_nn.autograd._primitive import GradientRule, ops, primitive
-from grilly_nn.autograd._rules.distributions import RULES as DISTRIBUTIONS
-from grilly_nn.autograd._rules.distributions import unknown
+from grilly_nn.autograd._rules.distributions import RULES as DISTRIBUTIONS, unknown
 from grilly_nn.autograd._rules.elementwise import define_row, over, zero
 from grilly_nn.autograd._rules.helpers import conjugate as conj
 from grilly_nn.autograd._rules.reductions import log_sum_rule

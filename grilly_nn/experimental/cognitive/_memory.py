@@ -7,8 +7,7 @@ import grilly_nn.experimental._checks as _checks
 import grilly_nn.experimental._codes as _codes
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.tensor import Tensor
-from grilly_nn.autograd import as_operand
-from grilly_nn.autograd import namespace as ops
+from grilly_nn.autograd import as_operand, namespace as ops
 from grilly_nn.vsa import HolographicOps
 from grilly_nn.vsa._operands import positive
 

@@ -10,8 +10,7 @@ import grilly_nn.experimental._checks as _checks
 import grilly_nn.functional as functional
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.tensor import Tensor
-from grilly_nn.autograd import as_operand, as_tensor
-from grilly_nn.autograd import namespace as ops
+from grilly_nn.autograd import as_operand, as_tensor, namespace as ops
 from grilly_nn.experimental.moe._encoder import RelationalEncoder
 from grilly_nn.modules import Module, ModuleList
 from grilly_nn.vsa import BinaryOps

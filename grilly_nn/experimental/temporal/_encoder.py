@@ -6,8 +6,7 @@ import grilly.array as xp
 import grilly_nn.experimental._codes as _codes
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.tensor import Tensor
-from grilly_nn.autograd import as_operand, as_tensor
-from grilly_nn.autograd import namespace as ops
+from grilly_nn.autograd import as_operand, as_tensor, namespace as ops
 from grilly_nn.vsa import HolographicOps
 from grilly_nn.vsa._operands import phasors, positive, widened
 

@@ -9,8 +9,7 @@ import grilly_nn.experimental._checks as _checks
 import grilly_nn.experimental.temporal._states as _states
 from grilly_nn._runtime._naming import public
 from grilly_nn._tensor.tensor import Tensor
-from grilly_nn.autograd import as_operand
-from grilly_nn.autograd import namespace as ops
+from grilly_nn.autograd import as_operand, namespace as ops
 from grilly_nn.experimental.temporal._encoder import TemporalEncoder
 from grilly_nn.experimental.temporal._rules import CausalChain, CausalRule, draw
 from grilly_nn.experimental.temporal._states import State

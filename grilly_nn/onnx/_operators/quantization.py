@@ -9,8 +9,7 @@ from typing import Any
 import grilly.array as xp
 from grilly_nn._runtime._dtypes import DType, as_dtype, float32
 from grilly_nn._tensor.tensor import Tensor
-from grilly_nn.autograd import autocast
-from grilly_nn.autograd import namespace as ops
+from grilly_nn.autograd import autocast, namespace as ops
 from grilly_nn.autograd._primitive import widened
 from grilly_nn.onnx._operators.convolution import convolve
 from grilly_nn.onnx._operators.helpers import axis_of, counting

@@ -8,8 +8,7 @@ from typing import Any, Literal, NamedTuple
 import grilly.array as xp
 from grilly_nn import functional as F
 from grilly_nn._tensor.tensor import Tensor
-from grilly_nn.autograd import autocast
-from grilly_nn.autograd import namespace as ops
+from grilly_nn.autograd import autocast, namespace as ops
 from grilly_nn.functional._recurrence import Recurrence
 from grilly_nn.onnx._operators.helpers import counting
 from grilly_nn.onnx._operators.indexing import reversed_within

@@ -4,8 +4,7 @@ from typing import Any
 
 import grilly.array as xp
 from grilly.array import fused
-from grilly_nn import Tensor
-from grilly_nn import functional as F
+from grilly_nn import Tensor, functional as F
 from grilly_nn.torch_device._dtypes import cast, widened
 from grilly_nn.torch_device._table.defining import define, defines, promoting, pulled_back
 from grilly_nn.torch_device._table.indexing import from_start

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 import grilly.array as xp
-from grilly._ops.linalg import blocking
-from grilly._ops.linalg import qr as qr_kernels
+from grilly._ops.linalg import blocking, qr as qr_kernels
 from linalg_support import DTYPES, check_cholesky, check_qr, general, positive_definite
 from support import HALVES, assert_same, check, counting, on_device, sample
 

@@ -11,8 +11,7 @@ import numpy as np
 import pytest
 
 import grilly_nn as nn
-from grilly_nn.autograd import gradcheck, gradgradcheck
-from grilly_nn.autograd import namespace as xp
+from grilly_nn.autograd import gradcheck, gradgradcheck, namespace as xp
 from standard_cases import look_up, standard_functions
 from support import counting, running_in, sample, vulkan_device
 

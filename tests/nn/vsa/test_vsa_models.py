@@ -9,8 +9,7 @@ import pytest
 import grilly
 import grilly.array as xp
 import grilly_nn as nn
-from examples import vsa as example
-from examples import vsa_capacity
+from examples import vsa as example, vsa_capacity
 from grilly_nn import vsa
 from grilly_nn.vsa import BinaryOps, BlockCodeOps, FourierOps, HolographicOps, PackedOps
 from nn_support import assert_close

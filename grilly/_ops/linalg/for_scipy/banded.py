@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 import scipy.linalg
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
-from grilly._ops.linalg import bands as blocks
-from grilly._ops.linalg import three_diagonals
+from grilly._ops.linalg import bands as blocks, three_diagonals
 from grilly._ops.linalg.for_scipy.reports import info_of, reporting
 from grilly._ops.linalg.stacks import flattened, is_any, unflattened
 from grilly._ops.primitive import Outline, Result, primitive

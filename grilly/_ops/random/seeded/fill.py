@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grilly import _native
-from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
+from grilly._compiler.shader import shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.random.seeded.methods import Method
@@ -21,6 +21,7 @@ from grilly._ops.random.seeded.pcg import PcgWords
 from grilly._ops.random.seeded.twister import TwisterWords
 from grilly._ops.scan import scan_on_device
 from grilly._runtime import _dtypes
+from grilly._runtime._counts import ceiling_divide
 
 # A round has at most this many words or units, and takes at most this share of the memory.
 _MOST_OF_A_ROUND, _MEMORY_SHARE = 2**27, 16

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from grilly import _native
-from grilly._compiler.shader import WORKGROUP_SIZE, ceiling_divide, shader
+from grilly._compiler.shader import WORKGROUP_SIZE, shader
 from grilly._native import Array
 from grilly._runtime import _dtypes
+from grilly._runtime._counts import ceiling_divide
 from grilly._runtime._device import Device
 
 _FACTOR, _DXSM_FACTOR = 0x2360ED051FC65DA44385DF649FCCF645, 0xDA942042E4DD58B5

@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grilly import _native
-from grilly._compiler.shader import ceiling_divide, shader, workgroups_for
+from grilly._compiler.shader import shader, workgroups_for
 from grilly._native import Array
 from grilly._ops.pieces import UNTILED_WORK, Work, long_shader
 from grilly._runtime import _dtypes
+from grilly._runtime._counts import ceiling_divide
 from grilly._runtime._device import Device
 
 _KEY_WORDS, _MIDDLE, _TWIST = 624, 397, 0x9908B0DF
