@@ -77,5 +77,5 @@ def _draw(
     canvas.draw()  # type: ignore[no-untyped-call]
     pixels = np.asarray(canvas.buffer_rgba())  # type: ignore[no-untyped-call]
     # A palette keeps the file small enough to commit.
-    picture = Image.fromarray(pixels).convert("RGB").quantize(64, Image.Quantize.MAXCOVERAGE)
+    picture = Image.fromarray(pixels).convert("RGB").quantize(32, Image.Quantize.MAXCOVERAGE)
     picture.save(path, optimize=True)

@@ -13,11 +13,7 @@ from documented import ROOT
 from examples import with_scipy
 
 
-@pytest.mark.slow
-def test_it_prints_the_same_and_its_loops_move_no_arrays(tmp_path, capsys):
-    noise = np.random.default_rng(0).integers(0, 65536, (40, 50)).astype("uint16")
-    Image.fromarray(noise).save(tmp_path / "deep.png")
-    arguments = [str(tmp_path / "deep.png"), "--side=24", "--iterations=6", f"--output={tmp_path}"]
+def under_grilly(*arguments):
     done = subprocess.run(
         [sys.executable, "-m", "grilly", "run", "-m", "examples.with_scipy", *arguments],
         cwd=ROOT,
@@ -26,23 +22,27 @@ def test_it_prints_the_same_and_its_loops_move_no_arrays(tmp_path, capsys):
         text=True,
     )
     assert done.returncode == 0, done.stderr
-    ours = {
-        name: np.asarray(Image.open(tmp_path / name)) for name in ("poisson.png", "filters.png")
-    }
+    return done.stdout, done.stderr[done.stderr.index("  uploads: ") :]
 
-    assert with_scipy.main(arguments) == 0
-    assert done.stdout == capsys.readouterr().out
-    for name, picture in ours.items():
-        assert np.abs(picture - np.asarray(Image.open(tmp_path / name), float)).mean() < 0.01
 
-    uploads, downloads = (
-        re.findall(r"^ +(\d+), of ([\d,]+) bytes, at with_scipy.py:\d+: (.*)", part, re.MULTILINE)
-        for part in done.stderr.split("  downloads: ")
-    )
-    in_loop = [it for it in uploads + downloads if re.search("gaussian|estimate", it[2])]
-    assert [count for count, _, _ in in_loop] == ["1"]  # the weights
+@pytest.mark.slow
+def test_it_gives_scipys_results_and_its_loops_move_no_arrays(tmp_path, capsys):
+    noise = np.random.default_rng(0).integers(0, 65536, (40, 50)).astype("uint16")
+    Image.fromarray(noise).save(tmp_path / "deep.png")
+    arguments = [str(tmp_path / "deep.png"), "--side=24", f"--output={tmp_path}"]
+    _, few_transfers = under_grilly(*arguments, "--iterations=1")
+    printed, transfers = under_grilly(*arguments, "--iterations=6")
+    pictures = {it: np.asarray(Image.open(it), float) for it in tmp_path.glob("[pf]*.png")}
+
+    assert with_scipy.main([*arguments, "--iterations=6"]) == 0
+    assert printed == capsys.readouterr().out and len(pictures) == 2
+    for path, ours in pictures.items():
+        assert np.abs(ours - np.asarray(Image.open(path))).mean() < 0.01
+
+    assert transfers == few_transfers
     # The solver reads only whether it has converged.
-    ((count, size, _),) = (it for it in downloads if it[2].startswith("cg("))
+    downloads = transfers.partition("  downloads: ")[2]
+    ((count, size),) = re.findall(r"(\d+), of (\d+) bytes, at with_scipy.py:\d+: cg\(", downloads)
     assert int(size) <= 8 * int(count)
 
 

@@ -84,6 +84,8 @@ class RegularGridInterpolator:
     [5.0, 2.5]
     """
 
+    __module__ = "grilly.scipy.interpolate"
+
     _ALL_METHODS: ClassVar[list[str]] = ["linear", "nearest", *_DEGREES]
     __class_getitem__: ClassVar[Any] = classmethod(GenericAlias)
 

@@ -1,6 +1,5 @@
 """The `overwrite_` options, which take effect for the arrays that LAPACK could work in."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -31,10 +30,3 @@ def in_place_of(given: Any, overwrite: Any, result: Array, orders: str = "F") ->
         target = target[tuple(map(slice, result.shape))]
     target[...] = result
     return target
-
-
-def give_up(given: Any, overwrite: Any, beside: Array) -> None:
-    """Fills with NaN a matrix that SciPy would have destroyed, working in the dtype of `beside`."""
-    target = _target(given, beside, "F") if overwrite else None
-    if target is not None:
-        target[...] = math.nan

@@ -22,7 +22,7 @@ from grilly.scipy.linalg._operands import (
     operands,
     shaped_like,
 )
-from grilly.scipy.linalg._overwriting import give_up, in_place_of
+from grilly.scipy.linalg._overwriting import in_place_of
 
 
 def epsilon(x: Array) -> float:
@@ -57,7 +57,6 @@ def svd(
     _check_driver("svd", lapack_driver)
     matrix = matrices("svd", a, check_finite)
     u, values, vh = spectra.svd(matrix, bool(compute_uv), bool(full_matrices))
-    give_up(a, overwrite_a and SINCE_1_18, matrix)
     return (u, values, vh) if compute_uv else values
 
 
@@ -177,7 +176,6 @@ def lstsq(
         residuals = xp.empty((*matrix.shape[:-2], 0), dtype, device=matrix.device)
     else:
         residuals = _native.as_scalar(shaped_like(sums, sides))
-    give_up(a, overwrite_a and SINCE_1_18, x)
     x = in_place_of(b, overwrite_b and SINCE_1_18, shaped_like(x, sides))
     return x, residuals, _native.as_scalar(rank.astype("int64")), values if has_values else None
 

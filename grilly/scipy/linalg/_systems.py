@@ -30,7 +30,7 @@ from grilly.scipy.linalg._operands import (
     may_read,
     operands,
 )
-from grilly.scipy.linalg._overwriting import give_up, in_place_of
+from grilly.scipy.linalg._overwriting import in_place_of
 from grilly.scipy.linalg._triangular import solve_with_factor
 from scipy.linalg import LinAlgWarning
 
@@ -171,8 +171,6 @@ def solve(
         x = checked(x, all_finite(matrix, sides), ValueError(NOT_FINITE)) if check_finite else x
     elif not is_plain:
         _complain("solve", _invert(matrix, structure, bool(lower))[1], check_finite, matrix, sides)
-    if structure == "general" and assume_a != "banded" and matrix.size > 1:
-        give_up(a, overwrite_a, x)
     return in_place_of(b, overwrite_b, x.reshape(shape))
 
 

@@ -97,6 +97,7 @@ def _routed(name: str, ours: Any, theirs: Any) -> Callable[..., Any]:
             note_fallback(f"scipy.sparse.{self._scipys.__name__}.{name}{reason}", self.device)
         return _on_twin(self, theirs, arguments, options, False)
 
+    method.__doc__ = (ours and ours.__doc__) or f"As SciPy's `{name}`."
     return method
 
 

@@ -67,6 +67,8 @@ class LinearOperator(SciPysOperator):  # type: ignore[misc]
     [2.0, 4.0, 6.0]
     """
 
+    __module__ = "grilly.scipy.sparse.linalg"
+
     shape: tuple[int, ...]
     dtype: Any
     # Whether a product runs none of the user's code, so that nobody sees how many are made.

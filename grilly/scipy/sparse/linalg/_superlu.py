@@ -13,6 +13,8 @@ _SciPys = scipy.sparse.linalg.SuperLU
 class SuperLU:
     """Sparse LU factors on the host, with the attributes of SciPy's."""
 
+    __module__ = "grilly.scipy.sparse.linalg"
+
     def __init__(self, factors: Any) -> None:
         self._factors = factors
 
