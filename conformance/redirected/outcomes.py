@@ -58,8 +58,8 @@ class Cause:
     excluded: bool = False
 
     def explains(self, outcome: Outcome) -> bool:
-        function = function_of(outcome.test)
-        is_listed = any(fnmatchcase(function, pattern) for pattern in self.tests)
+        names = function_of(outcome.test), outcome.test
+        is_listed = any(fnmatchcase(name, pattern) for name in names for pattern in self.tests)
         return is_listed and re.search(self.error, f"{outcome.error} @ {outcome.line}") is not None
 
 

@@ -116,7 +116,7 @@ def offer_to_scipy(path: str, function: Callable[..., Any], arguments: Any, opti
     """As `run_in_scipy`, unless SciPy may compute on the device. Then a download is a fallback."""
     leaves = leaves_of(arguments, options) if _SCIPY_DISPATCHES else []
     arrays = [it for it in leaves if type(it) is Array]
-    is_mixed = any(isinstance(it, np.ndarray) and type(it) is not Array for it in leaves)
+    is_mixed = np.ndarray in map(type, leaves)
     if not arrays or is_mixed or path.startswith(_NO_COMPUTATION):
         return run_in_scipy(path, function, arguments, options)
     before = _downloaded_bytes()

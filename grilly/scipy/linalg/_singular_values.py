@@ -89,7 +89,8 @@ def orth(A: Any, rcond: float | None = None) -> Array:
     """Orthonormal columns that span those of `A`. Waits."""
     matrix = matrices("orth", A, True)
     u, values, _ = spectra.svd(matrix, True, False)
-    return u[..., : _rank("orth", matrix, values, rcond)]
+    basis: Array = u[..., : _rank("orth", matrix, values, rcond)]
+    return basis
 
 
 @function
