@@ -92,7 +92,7 @@ def upfirdn(
     mode: str = "constant",
     cval: Any = 0,
 ) -> Array:
-    """Puts zeros between the samples, convolves with `h`, and keeps every `down`th result.
+    """Puts zeros between the samples, convolves with `h`, and keeps every `down`-th result.
 
     Only the terms that count are computed. Does not wait.
     """
