@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from scipy.linalg import LinAlgWarning
+
 import grilly.array as xp
 from grilly._native import Array
 from grilly._ops.linalg.for_scipy import elimination
@@ -25,7 +27,6 @@ from grilly.scipy.linalg._operands import (
 )
 from grilly.scipy.linalg._overwriting import in_place_of
 from grilly.scipy.linalg._triangular import conjugated, transposition
-from scipy.linalg import LinAlgWarning
 
 
 @function

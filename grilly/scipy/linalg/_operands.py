@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-
 import scipy
+
 from grilly import _native
 from grilly._native import Array
 from grilly._ops.linalg.for_scipy.reports import NOT_FINITE, all_finite

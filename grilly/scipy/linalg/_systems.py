@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+from scipy.linalg import LinAlgWarning
+
 import grilly.array as xp
 from grilly import _native
 from grilly._native import Array
@@ -32,7 +34,6 @@ from grilly.scipy.linalg._operands import (
 )
 from grilly.scipy.linalg._overwriting import in_place_of
 from grilly.scipy.linalg._triangular import solve_with_factor
-from scipy.linalg import LinAlgWarning
 
 _STRUCTURES: dict[str | None, str] = {
     None: "general",

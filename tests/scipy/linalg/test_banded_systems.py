@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+import scipy.linalg
 
 import grilly
 import grilly.array as xp
-import scipy.linalg
 from grilly.scipy import linalg
 from support import assert_same, counting, on_device, running_in, sample
 
@@ -97,10 +97,23 @@ def test_a_step_of_an_ocean_model_neither_waits_nor_transfers():
         ours = on_device(bands), on_device(b)
         with counting() as counts:
             for _ in range(3):
-                *factor, x, _ = gtsv(*ours)
+                *_, x, _ = gtsv(*ours)
         assert counts["uploads"] == counts["downloads"] == counts["waits"] == 0
         assert_same(x, scipy.linalg.solve_banded((1, 1), bands, b), atol=1e-14)
-        assert all(np.isnan(xp.asnumpy(part)).all() for part in factor)
+
+
+@pytest.mark.filterwarnings("ignore::grilly.FallbackWarning")
+def test_the_factor_is_lapacks_when_it_is_used(relaxed):
+    bands, b = normal(3, 20_000), normal(20_000)
+    ours = on_device(bands)
+    with counting() as counts:
+        du2, d, du, _, _ = gtsv(ours, on_device(b))
+        ours[...] = 0
+    assert counts["fallbacks"] == 0
+    expected = scipy.linalg.lapack.dgtsv(bands[2, :-1], bands[1], bands[0, 1:], b)
+    assert_same([xp.asarray(du2), d * 1, du[:]], list(expected[:3]))
+    assert_same(xp.abs(d).max(), np.abs(expected[1]).max())
+    assert (len(d), d.dtype) == (20_000, np.float64)
 
 
 def test_a_replay_holds_its_error(fused):

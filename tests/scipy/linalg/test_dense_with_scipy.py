@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+import scipy.linalg
 
 import grilly.array as xp
-import scipy.linalg
 from grilly.scipy import linalg
 from grilly_nn import func
 from support import assert_same, counting, on_device, running_in, sample

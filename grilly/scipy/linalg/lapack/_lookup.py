@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-
 import scipy.linalg
+
 from grilly.scipy._on_host import run_in_scipy
 from grilly.scipy.linalg.lapack import _tridiagonal
 
