@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from scipy import ndimage, sparse
 from scipy.sparse.linalg import cg
 
 from examples.photo import PhotoError, read_photo, sample_photo
-from scipy import ndimage, sparse
 
 BLUR_PIXELS = 2.0
 

@@ -4,9 +4,9 @@ LAPACK is reached through SciPy, since NumPy factors single precision input in d
 """
 
 import numpy as np
+import scipy.linalg
 
 import grilly.array as xp
-import scipy.linalg
 from support import sample
 
 DTYPES = ["float32", "float64", "complex64", "complex128"]

@@ -1,9 +1,9 @@
 """Draws from every distribution, with what SciPy says that they should follow."""
 
 import numpy as np
+from scipy import stats
 
 from grilly.array.random import Generator, Philox
-from scipy import stats
 
 COUNT = 20_000
 # Each method's parameters, and the distribution for them. Cases of one method share its kernels.

@@ -1,9 +1,9 @@
 """Hard matrices, and comparisons of decompositions with LAPACK's in the same precision."""
 
 import numpy as np
+import scipy.linalg
 
 import grilly.array as xp
-import scipy.linalg
 from support import counting, in_shaders_only, sample
 
 _SPECTRA = {

@@ -11,8 +11,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-
 import scipy
+
 from grilly.array._interop._twins import Twins, joined
 from grilly.scipy._on_host import are_lone, offer_to_scipy, run_on_lone_values
 

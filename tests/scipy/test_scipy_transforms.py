@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 import scipy.fft
 import scipy.fftpack
+import scipy.signal
 
 import grilly
 import grilly.array as xp
-import scipy.signal
 from grilly._ops.fft import cosines
 from grilly.scipy import fft, fftpack
 from grilly.scipy.fft import _cosines

@@ -263,3 +263,14 @@ def test_copies_and_files(format, tmp_path):
         assert type(ours.get()) is type(theirs)
     ours *= 2
     assert_alike([*copies, ours], [theirs] * len(copies) + [theirs * 2])
+
+
+@pytest.mark.parametrize("format", ["csr", "coo", "dia"])
+@pytest.mark.parametrize("values", [2.5, [0.5, 1.5]])
+def test_setdiag_with_fractions_in_integers(relaxed, format, values):
+    ours, theirs = (
+        it.csr_array([[1, 2], [0, 3]]).asformat(format) for it in (sparse, scipy.sparse)
+    )
+    ours.setdiag(values)
+    theirs.setdiag(values)
+    assert_same(ours.toarray(), theirs.toarray())

@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
+import scipy.signal
 from numpy.typing import NDArray
 
-import scipy.signal
 from grilly._compiler.shader import WORKGROUP_SIZE
 from grilly._native import Array
 from grilly._ops.constants import constant

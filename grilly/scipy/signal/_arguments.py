@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 import numpy as np
+import scipy.signal
 from numpy.typing import NDArray
 
-import scipy.signal
 from grilly import _native
 from grilly._native import Array
 from grilly._ops.constants import constant

@@ -6,10 +6,10 @@ import timeit
 from typing import Any
 
 import numpy as np
+import scipy.signal
 
 import grilly
 import grilly.array as xp
-import scipy.signal
 from grilly._native import Array
 from grilly._ops.checks import warn_if
 from grilly._ops.filters.correlation import correlation

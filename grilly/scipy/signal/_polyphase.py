@@ -6,10 +6,10 @@ import operator
 from typing import Any
 
 import numpy as np
+import scipy.signal
 from numpy.typing import NDArray
 
 import grilly.array as xp
-import scipy.signal
 from grilly._native import Array
 from grilly._ops.filters.edges import Edges, padded
 from grilly._ops.recurrence.polyphase import polyphase

@@ -60,6 +60,8 @@ def _with_last_kept(entries: Entries) -> Entries:
 
 
 class DiagonalAssignment(Container):
+    _diagonal_widens = False  # whether an array of values can change the dtype
+
     def _set_diagonal(self, k: int, values: Array) -> None:
         raise NotImplementedError
 
@@ -74,7 +76,8 @@ class DiagonalAssignment(Container):
         if k and not -height < k < width:
             raise ValueError(f"setdiag: diagonal {k} lies outside the shape {self._shape}")
         length = min(height + min(k, 0), width - max(k, 0))
-        given = as_dense(values, self.device, self.dtype)
+        keeps_dtype = not (self._diagonal_widens and np.ndim(values))
+        given = as_dense(values, self.device, self.dtype if keeps_dtype else None)
         given = given[:length].ravel() if given.ndim else xp.broadcast_to(given, length)
         if given.size > length:
             raise ValueError(f"setdiag: {given.size} values do not fit a diagonal of {length}")
@@ -83,6 +86,8 @@ class DiagonalAssignment(Container):
 
 
 class CoordinateDiagonal(DiagonalAssignment):
+    _diagonal_widens = True
+
     def _set_diagonal(self, k: int, values: Array) -> None:
         entries, added = self._entries(), self._diagonal_entries(k, values)
         rows, columns = entries.coords

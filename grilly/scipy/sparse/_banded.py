@@ -2,8 +2,9 @@
 
 from typing import Any
 
-import grilly.array as xp
 import scipy
+
+import grilly.array as xp
 from grilly._runtime._warnings import warn
 from grilly.scipy.sparse._arguments import (
     as_dense,

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import special, stats
 
 import grilly.array as xp
 from grilly._ops.random import continuous, elementary
 from random_cases import COUNT, EXACT, UNIVARIATE, counting_rng, p_value
-from scipy import special, stats
 from support import assert_same, counting, run_python, running_in
 
 # About a hundred tests share it, and the seeds are fixed.

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import grilly
 import grilly.array as xp
 from grilly.array import random
 from grilly.array.random import default_rng
 from grilly.array.random._seeded.call import LARGE
-from scipy import stats
 from support import assert_same, counted, on_device, running_in
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "random"

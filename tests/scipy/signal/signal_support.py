@@ -1,9 +1,9 @@
 """Compares `grilly.scipy.signal` with SciPy's."""
 
 import numpy as np
+import scipy.signal
 
 import grilly.array as xp
-import scipy.signal
 from grilly.scipy import signal
 from support import assert_same, counting, in_shaders_only
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 import pytest
+import scipy.signal
+from scipy.signal import butter, cheby1, ellip
 from signal_support import check_signal
 
 import grilly
 import grilly.array as xp
-import scipy.signal
 from grilly.scipy import signal
 from grilly_nn import func
-from scipy.signal import butter, cheby1, ellip
 from support import assert_same, counted, counting, on_device, running_in, sample
 
 SECOND_ORDER = butter(2, 0.2)

@@ -4,11 +4,11 @@ import tracemalloc
 
 import numpy as np
 import pytest
+import scipy.signal
 from signal_support import check_signal
 
 import grilly
 import grilly.array as xp
-import scipy.signal
 from grilly.scipy import signal
 from grilly_nn import func
 from support import assert_same, counting, on_device, running_in, sample

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+import scipy.linalg
 import scipy.sparse
 import scipy.sparse.linalg as theirs
 
 import grilly
 import grilly.array as xp
-import scipy.linalg
 from grilly.scipy import sparse
 from grilly.scipy.sparse import linalg as ours
 from support import assert_same, counting, running_in, sample

@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 import numpy as np
+import scipy.linalg
 from numpy.typing import NDArray
 
-import scipy.linalg
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS
 from grilly._ops.linalg import bands as blocks, three_diagonals

@@ -6,8 +6,8 @@ Every matrix gets the Padé approximant of degree 13, and its own number of squa
 import math
 
 import numpy as np
-
 import scipy.linalg
+
 from grilly import _native
 from grilly._native import Array
 from grilly._ops.elementwise.operations import OPERATIONS

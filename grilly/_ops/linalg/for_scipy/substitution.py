@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
+import scipy.linalg
 from numpy.typing import NDArray
 
-import scipy.linalg
 from grilly import _native
 from grilly._native import Array
 from grilly._ops.checks import require

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.linalg
 from numpy.typing import NDArray
 from scipy.sparse.linalg import ArpackError
 
-import scipy.linalg
 from grilly._native import Array
 from grilly.scipy.sparse.linalg._basis import Basis
 

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import scipy
 from scipy.sparse import issparse
 from scipy.sparse.linalg import LinearOperator as SciPysOperator
 
 import grilly.array as xp
-import scipy
 from grilly._native import Array
 from grilly._runtime._dtypes import is_supported
 from grilly._runtime._warnings import warn
