@@ -13,13 +13,14 @@ from grilly._ops.sparse.csr_operand import Rows, corrupt, entry_choices, index_d
 from grilly._runtime import _views
 from grilly._runtime._counts import ceiling_divide, next_power_of_two
 
-# The entries of an invocation. Those of complex128 must fit the least shared memory.
-_OWN, _OWN_IF_WIDEST = 8, 4
+# The entries of an invocation. Those of complex128 must fit the least shared memory. On an H100,
+# 12 is a twentieth quicker than 8 for csr_vector_laplacian.
+_OWN, _OWN_IF_WIDEST = 12, 4
 _OVERHANG = 64
 # Up to this many rows and entries, a second launch costs more than the longest row can.
 _LONGEST_UNPREPARED_PATH = 1 << 16
-# About as many as a large GPU runs at once.
-_PREPARING_WORKGROUPS = 2048
+# On an H100, more slow csr_vector_laplacian, and fewer csr_vector_power_law.
+_PREPARING_WORKGROUPS = 8192
 _FEWEST_PREPARED_TILES = 4
 
 _SHORTEST_CHUNK, _LONGEST_CHUNK = 128, 2048

@@ -15,7 +15,7 @@ from support import assert_same, counting, on_device, running_in
 
 DEPTH = 300
 # On both sides of the lengths at which a row is summed in another way.
-EDGES = [32, 33, 64, 65, 127, 128, 129, 959, 960, 961, 1024, 1025, 5000]
+EDGES = [32, 33, 64, 65, 127, 128, 129, 1471, 1472, 1473, 1536, 1537, 5000]
 
 
 @pytest.fixture(params=["cpu", "fused"])
