@@ -113,8 +113,8 @@ void main() {
             for (int other = 0; other < reach; ++other) {
                 Wide factor = WIDE_load(p.powers, power + other * p.elements);
                 Wide earlier = states[step & 1][own - element + other];
-                // An infinite state stays so, even where its factor has underflowed.
-                bool stays = leading(factor) == 0.0lf && math_isinf(leading(earlier));
+                // An infinite state stays so, even where its factor has underflowed or may be flushed.
+                bool stays = abs(leading(factor)) < 1e-300lf && math_isinf(leading(earlier));
                 state = add_product(state, stays ? widened(T(1)) : factor, earlier);
             }
             state = settled(state);
