@@ -2,6 +2,7 @@
 
 import _thread
 import dataclasses
+import signal
 import threading
 import time
 
@@ -107,7 +108,15 @@ def test_an_error_in_a_late_piece_belongs_to_the_result(fused):
             xp.asnumpy(bad)
 
 
-def test_ctrl_c_between_pieces_loses_none_and_repeats_none(fused):
+@pytest.fixture
+def ctrl_c():
+    """A shell starts a job in the background with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_between_pieces_loses_none_and_repeats_none(fused, ctrl_c):
     x = xp.zeros(1500 * 512, "float32")
     grilly.evaluate(one := xp.ones_like(x), x)
     with batches_of(1e-12):
