@@ -18,7 +18,8 @@ from grilly.scipy._on_host import are_lone, offer_to_scipy, run_on_lone_values
 
 _PACKAGE = "grilly.scipy"
 # SciPy only hands these on to the program's own function, so their arrays stay on the device.
-_FOR_CALLBACKS = ("args", "fargs", "func_args", "kwargs")
+# Fortran calls `sort`, and counts its parameters first.
+_FOR_CALLBACKS = ("args", "fargs", "func_args", "kwargs", "sort")
 
 
 def _own_version(path: str, found: Any) -> Any:
@@ -45,7 +46,8 @@ def _parameters_for_callbacks(function: Callable[..., Any]) -> dict[str, int | N
 
 def _hosted(path: str, function: Callable[..., Any]) -> Callable[..., Any]:
     handed_on = _parameters_for_callbacks(function)
-    positions = set(handed_on.values())
+    # LAPACK's Schur routines take such a function first.
+    positions = {0} if path.endswith(("gees", "gges")) else set(handed_on.values())
 
     @functools.wraps(function)
     def hosted(*arguments: Any, **options: Any) -> Any:

@@ -3,6 +3,7 @@
 import functools
 import importlib
 import os
+import sys
 from collections.abc import Callable, Iterable
 from types import FunctionType, MethodType, NoneType
 from typing import Any
@@ -65,11 +66,17 @@ class _Callback:
 
 
 def _for_scipy(value: Any) -> Any:
-    if not isinstance(value, FunctionType | MethodType | functools.partial):
+    """NumPy's functions and its own stand for ours, since SciPy knows some by their identity."""
+    if not callable(value) or isinstance(value, type):
         return lowered(value)
-    # SciPy knows some of these by their identity.
-    package = str(getattr(value, "__module__", "")).partition(".")[0]
-    return value if package in ("numpy", "scipy") else _Callback(value)
+    module, name = str(getattr(value, "__module__", "")), getattr(value, "__name__", "")
+    if name and vars(sys.modules.get(module, sys)).get(name) is value:
+        twin = module.replace("grilly.array", "numpy").replace("grilly.scipy", "scipy")
+        if twin != module:
+            return getattr(sys.modules.get(twin), name, None) or _Callback(value)
+    is_function = isinstance(value, FunctionType | MethodType | functools.partial)
+    is_theirs = module.partition(".")[0] in ("numpy", "scipy")
+    return _Callback(value) if is_function and not is_theirs else lowered(value)
 
 
 def call_scipys(function: Callable[..., Any], arguments: Any, options: Any) -> Any:

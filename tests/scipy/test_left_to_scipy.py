@@ -69,6 +69,23 @@ def test_a_callback_may_give_our_arrays_to_compiled_code(relaxed):
     assert line.tolist() == pytest.approx([2.05, 0.98333], abs=1e-4)
 
 
+@pytest.mark.filterwarnings("ignore::grilly.FallbackWarning")
+def test_our_functions_as_callbacks(relaxed):
+    data = sample((20,), "float64")
+    ours = sp.stats.bootstrap((xp.asarray(data),), xp.std, n_resamples=50, rng=0)
+    theirs = scipy.stats.bootstrap((data,), np.std, n_resamples=50, rng=0)
+    assert ours.confidence_interval == theirs.confidence_interval
+    assert sp.integrate.fixed_quad(xp.exp, 0, 1)[0] == pytest.approx(np.e - 1)
+    assert sp.integrate.fixed_quad(xp.special.relu, 0, 1)[0] == pytest.approx(0.5)
+
+
+@pytest.mark.filterwarnings("ignore::grilly.FallbackWarning")
+def test_a_callback_of_fortrans(relaxed):
+    matrix = xp.diag(xp.asarray([1.0, -2, -3]))
+    assert sp.linalg.schur(matrix, "complex", sort=lambda z: z.real < 0)[2] == 2
+    assert sp.linalg.lapack.dgees(lambda real, imaginary: real > 0, matrix, sort_t=1)[1] == 1
+
+
 def test_classes_ufuncs_and_distributions_are_scipys():
     assert sp.stats.norm is scipy.stats.norm and sp.special.jv is scipy.special.jv
     assert sp.integrate.RK45 is scipy.integrate.RK45 and sp.__version__ == scipy.__version__
