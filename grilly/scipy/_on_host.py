@@ -70,7 +70,8 @@ def _for_scipy(value: Any) -> Any:
     if not callable(value) or isinstance(value, type):
         return lowered(value)
     module, name = str(getattr(value, "__module__", "")), getattr(value, "__name__", "")
-    if name and vars(sys.modules.get(module, sys)).get(name) is value:
+    published: Any = vars(sys.modules.get(module, sys)).get(name)
+    if published is value:
         twin = module.replace("grilly.array", "numpy").replace("grilly.scipy", "scipy")
         if twin != module:
             return getattr(sys.modules.get(twin), name, None) or _Callback(value)
