@@ -44,7 +44,7 @@ def _parameters_for_callbacks(function: Callable[..., Any]) -> dict[str, int | N
     return {}
 
 
-def _hosted(path: str, function: Callable[..., Any]) -> Callable[..., Any]:
+def on_host(path: str, function: Callable[..., Any]) -> Callable[..., Any]:
     handed_on = _parameters_for_callbacks(function)
     # LAPACK's Schur routines take such a function first.
     positions = {0} if path.endswith(("gees", "gges")) else set(handed_on.values())
@@ -73,7 +73,7 @@ def _served(path: str, found: Any) -> Any:
     if isinstance(ufunc := getattr(found, "__wrapped__", None), np.ufunc):
         return ufunc  # SCIPY_ARRAY_API has put a function around it
     is_function = inspect.isroutine(found) or type(found).__name__ == "fortran"
-    return _hosted(path, found) if is_function else found
+    return on_host(path, found) if is_function else found
 
 
 twins = Twins(_PACKAGE, scipy, _served, {"__version__": lambda: scipy.__version__})

@@ -25,8 +25,13 @@ def function(body: Body) -> Body:
     It is `planned`, so it converts each `Operand`, and must depend on its arguments alone. SciPy's
     own function gets the call for a dtype that no device holds, and as a fallback on `LeftToSciPy`.
     """
-    ours = planned(body)
-    path = f"{ours.__module__.removeprefix('grilly.scipy.')}.{body.__name__}"
+    return unplanned_function(planned(body))
+
+
+def unplanned_function(ours: Body) -> Body:
+    """As `function`, without the plans or the conversions."""
+    module = ours.__module__.partition("._")[0]
+    path = f"{module.removeprefix('grilly.scipy.')}.{ours.__name__}"
 
     @functools.wraps(ours)
     def public(*arguments: Any, **options: Any) -> Any:
@@ -38,4 +43,5 @@ def function(body: Body) -> Body:
             on_host = functools.partial(run_in_scipy, f"{path} {reason}")
         return on_host(twins.original(path), arguments, options)
 
+    public.__module__ = module
     return cast(Body, public)

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from grilly.scipy._function import unplanned_function
 from grilly.scipy.sparse._arguments import axes_of, is_integer, on_device
-from grilly.scipy.sparse._twin import constructor
 
 
-@constructor
+@unplanned_function
 def expand_dims(A: Any, /, *, axis: int = 0) -> Any:
     """A COO copy with a new axis of extent one."""
     if not is_integer(axis) or not -A.ndim - 1 <= axis <= A.ndim:
@@ -16,7 +16,7 @@ def expand_dims(A: Any, /, *, axis: int = 0) -> Any:
     return source._kin("coo")._from_entries(entries)
 
 
-@constructor
+@unplanned_function
 def permute_dims(A: Any, axes: Any = None, copy: bool = False) -> Any:
     """The axes in another order, as COO."""
     if not isinstance(axes, tuple | list | None):
@@ -31,7 +31,7 @@ def permute_dims(A: Any, axes: Any = None, copy: bool = False) -> Any:
     return source._kin("coo")._from_entries(source._entries().transposed(order))._or_copy(copy)
 
 
-@constructor
+@unplanned_function
 def swapaxes(A: Any, axis1: int, axis2: int) -> Any:
     """A copy with two axes swapped."""
     if not all(is_integer(it) and -A.ndim <= it < A.ndim for it in (axis1, axis2)):
@@ -41,7 +41,7 @@ def swapaxes(A: Any, axis1: int, axis2: int) -> Any:
     return permute_dims(A, order, copy=True)
 
 
-@constructor
+@unplanned_function
 def matrix_transpose(A: Any) -> Any:
     """`A.mT`."""
     return on_device(A).mT if A.format not in ("lil", "dok") else A.mT

@@ -6,6 +6,7 @@ import scipy
 
 import grilly.array as xp
 from grilly._runtime._warnings import warn
+from grilly.scipy._function import unplanned_function
 from grilly.scipy.sparse._arguments import (
     as_dense,
     data_dtype,
@@ -15,7 +16,7 @@ from grilly.scipy.sparse._arguments import (
     shape_of,
 )
 from grilly.scipy.sparse._entries import Entries, counting
-from grilly.scipy.sparse._twin import CLASSES, constructor
+from grilly.scipy.sparse._twin import CLASSES
 
 SCIPY_VERSION = tuple(map(int, scipy.__version__.split(".")[:2]))
 
@@ -75,7 +76,7 @@ def _from_diagonals(is_array: bool, diagonals: Any, offsets: Any, shape: Any, dt
     return made
 
 
-@constructor
+@unplanned_function
 def diags_array(
     diagonals: Any,
     /,
@@ -89,7 +90,7 @@ def diags_array(
     return _from_diagonals(True, diagonals, offsets, shape, dtype).asformat(format)
 
 
-@constructor
+@unplanned_function
 def diags(
     diagonals: Any,
     offsets: Any = 0,
@@ -101,7 +102,7 @@ def diags(
     return _from_diagonals(False, diagonals, offsets, shape, dtype).asformat(format)
 
 
-@constructor
+@unplanned_function
 def spdiags(data: Any, diags: Any, m: Any = None, n: Any = None, format: str | None = None) -> Any:
     """A matrix whose diagonals are the rows of `data`. Each value keeps its column."""
     shape = (m, n) if n is not None else m if m is not None else (len(data[0]),) * 2
@@ -120,7 +121,7 @@ def _eye(is_array: bool, m: Any, n: Any, k: Any, dtype: Any, format: str | None)
     return _from_diagonals(is_array, [1], k, shape, data_dtype(dtype)).asformat(format)
 
 
-@constructor
+@unplanned_function
 def eye_array(
     m: Any, n: Any = None, *, k: int = 0, dtype: Any = float, format: str | None = None
 ) -> Any:
@@ -128,13 +129,13 @@ def eye_array(
     return _eye(True, m, n, k, dtype, format)
 
 
-@constructor
+@unplanned_function
 def eye(m: Any, n: Any = None, k: int = 0, dtype: Any = float, format: str | None = None) -> Any:
     """As `eye_array`, but a matrix."""
     return _eye(False, m, n, k, dtype, format)
 
 
-@constructor
+@unplanned_function
 def identity(n: Any, dtype: Any = "d", format: str | None = None) -> Any:
     """The identity matrix."""
     return _eye(False, n, n, 0, dtype, format)

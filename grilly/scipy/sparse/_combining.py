@@ -10,10 +10,11 @@ from scipy.sparse import issparse, sparray
 
 import grilly.array as xp
 from grilly._runtime._warnings import warn
+from grilly.scipy._function import unplanned_function
 from grilly.scipy.sparse._arguments import Shape, as_dense, data_dtype, index_dtype, on_device
 from grilly.scipy.sparse._banded import SCIPY_VERSION, eye_array
 from grilly.scipy.sparse._entries import Entries, cast, counting, joined, unflattened
-from grilly.scipy.sparse._twin import CLASSES, constructor
+from grilly.scipy.sparse._twin import CLASSES
 
 
 def gives_array(name: str, operands: Sequence[Any]) -> bool:
@@ -44,7 +45,7 @@ def _kronecker(left: Entries, right: Entries) -> Entries:
     return Entries((left.data[:, None] * right.data).ravel(), tuple(coords), shape)
 
 
-@constructor
+@unplanned_function
 def kron(A: Any, B: Any, format: str | None = None) -> Any:
     """The Kronecker product. Unless a format is named it is COO, or BSR if `B` is half full."""
     is_array = gives_array("kron", (A, B))
@@ -56,7 +57,7 @@ def kron(A: Any, B: Any, format: str | None = None) -> Any:
     return CLASSES["coo", is_array]._from_entries(_kronecker(left, right)).asformat(format)
 
 
-@constructor
+@unplanned_function
 def kronsum(A: Any, B: Any, format: str | None = None) -> Any:
     """`kron(I, A) + kron(B, I)`, for square operands. It is CSR unless a format is named."""
     is_array = gives_array("kronsum", (A, B))
@@ -131,25 +132,25 @@ def _blocks(blocks: Any, format: str | None, dtype: Any, is_array: bool | None =
     return kind._from_stored(kind._oriented(entries), shape, is_grouped)
 
 
-@constructor
+@unplanned_function
 def block_array(blocks: Any, *, format: str | None = None, dtype: Any = None) -> Any:
     """An array from rows of blocks, with None for zeros: COO, unless all are CSR or all CSC."""
     return _blocks(blocks, format, dtype, True)
 
 
-@constructor
+@unplanned_function
 def bmat(blocks: Any, format: str | None = None, dtype: Any = None) -> Any:
     """As `block_array`, but a matrix unless a block is a sparse array."""
     return _blocks(blocks, format, dtype)
 
 
-@constructor
+@unplanned_function
 def hstack(blocks: Any, format: str | None = None, dtype: Any = None) -> Any:
     """`bmat` of one row."""
     return _blocks([list(blocks)], format, dtype)
 
 
-@constructor
+@unplanned_function
 def vstack(blocks: Any, format: str | None = None, dtype: Any = None) -> Any:
     """`bmat` of one column."""
     return _blocks([[it] for it in blocks], format, dtype)
@@ -167,7 +168,7 @@ def _diagonal_block(given: Any) -> Entries:
     )
 
 
-@constructor
+@unplanned_function
 def block_diag(mats: Any, format: str | None = None, dtype: Any = None) -> Any:
     """These matrices along the diagonal, as COO unless a format is named."""
     mats = list(mats)

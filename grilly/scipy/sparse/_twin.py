@@ -16,9 +16,8 @@ from grilly._runtime._dtypes import UnsupportedDTypeError
 from grilly._runtime._fallbacks import note_fallback
 from grilly.array._common._conversion import asarray
 from grilly.array._common._on_host import leave_to_numpy, mapped, run_for_foreign
-from grilly.scipy._fallback import twins
-from grilly.scipy._function import Body, LeftToSciPy
-from grilly.scipy._on_host import call_scipys, lifted, lowered, run_in_scipy
+from grilly.scipy._function import LeftToSciPy
+from grilly.scipy._on_host import lifted, lowered
 from grilly.scipy.sparse._callers import is_library, reads_for_library
 
 _OPERATORS = """
@@ -130,20 +129,3 @@ def sparse_class(name: str, *bases: type) -> Any:
     lifted.register(scipys, made._lifted)
     lifted.register(made, lambda ours: ours)
     return made
-
-
-def constructor(body: Body) -> Body:
-    """Makes a public function. SciPy's gets the call for a dtype that no device holds."""
-    path = f"sparse.{body.__name__}"
-
-    @functools.wraps(body)
-    def public(*arguments: Any, **options: Any) -> Any:
-        try:
-            return body(*arguments, **options)
-        except UnsupportedDTypeError:
-            return call_scipys(twins.original(path), arguments, options)
-        except LeftToSciPy as reason:
-            return run_in_scipy(f"{path} {reason}", twins.original(path), arguments, options)
-
-    public.__module__ = "grilly.scipy.sparse"
-    return public  # type: ignore[return-value]

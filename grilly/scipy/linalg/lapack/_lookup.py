@@ -1,26 +1,18 @@
 """Finds LAPACK's routines by the dtypes of their arguments."""
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import scipy.linalg
 
-from grilly.scipy._on_host import run_in_scipy
+from grilly.scipy._fallback import on_host
 from grilly.scipy.linalg.lapack import _tridiagonal
 
 
 def _served(name: str, theirs: Any) -> Any:
     name = theirs.typecode + name
-    if hasattr(_tridiagonal, name):
-        return getattr(_tridiagonal, name)
-
-    @functools.wraps(theirs)
-    def hosted(*arguments: Any, **options: Any) -> Any:
-        return run_in_scipy(f"linalg.lapack.{name}", theirs, arguments, options)
-
-    return hosted
+    return getattr(_tridiagonal, name, None) or on_host(f"linalg.lapack.{name}", theirs)
 
 
 def get_lapack_funcs(
