@@ -13,6 +13,7 @@ from grilly._runtime._warnings import warn
 from grilly.array._common._arguments import broadcast_shape
 from grilly.array._common._conversion import as_arrays
 from grilly.array._common._function import Reduced
+from grilly.scipy._conjugating import conjugated
 from grilly.scipy._function import function
 from grilly.scipy.linalg._operands import (
     aligned,
@@ -26,7 +27,7 @@ from grilly.scipy.linalg._operands import (
     shaped_like,
 )
 from grilly.scipy.linalg._overwriting import in_place_of
-from grilly.scipy.linalg._triangular import conjugated, transposition
+from grilly.scipy.linalg._triangular import transposition
 
 
 @function

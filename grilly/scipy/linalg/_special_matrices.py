@@ -9,6 +9,7 @@ from grilly._runtime._warnings import warn
 from grilly.array._common._arguments import broadcast_shape, common_dtype
 from grilly.array._common._conversion import as_arrays
 from grilly.array._common._function import Operand
+from grilly.scipy._conjugating import conjugated
 from grilly.scipy._function import function
 from grilly.scipy.linalg._operands import aligned, check_matrices, operands
 
@@ -31,7 +32,7 @@ def _along_diagonals(name: str, first: Array, second: Array, step: int) -> Array
 def toeplitz(c: Operand, r: Operand | None = None) -> Array:
     """Constant diagonals, with the first column `c` and the first row `r` or `conj(c)`."""
     c = xp.atleast_1d(c)
-    r = (c.conj() if c.dtype.kind == "c" else c) if r is None else xp.atleast_1d(r)
+    r = conjugated(c) if r is None else xp.atleast_1d(r)
     return _along_diagonals("toeplitz", c[..., ::-1], r, -1)
 
 

@@ -10,6 +10,7 @@ from grilly._native import Array
 from grilly._ops.linalg import factors
 from grilly._ops.linalg.for_scipy import substitution
 from grilly._ops.linalg.stacks import adjoint, in_triangle
+from grilly.scipy._conjugating import conjugated
 from grilly.scipy._function import function
 from grilly.scipy.linalg._operands import (
     aligned,
@@ -30,10 +31,6 @@ def transposition(name: str, trans: Any) -> int:
     if trans not in _TRANSPOSITIONS:
         raise ValueError(f"{name}: trans must be one of {list(_TRANSPOSITIONS)}, not {trans!r}")
     return _TRANSPOSITIONS[trans]
-
-
-def conjugated(x: Array, condition: bool = True) -> Array:
-    return x.conj() if condition and x.dtype.kind == "c" else x
 
 
 @function

@@ -13,6 +13,7 @@ from grilly._ops.filters.lines import Line
 from grilly._runtime import _dtypes
 from grilly._runtime._dtypes import DType
 from grilly.array._common._function import Operand
+from grilly.scipy._conjugating import conjugated
 from grilly.scipy._function import function
 from grilly.scipy.ndimage import _windows
 from grilly.scipy.ndimage._arguments import checked_axes, on_host
@@ -52,10 +53,6 @@ def _correlated(
     return deliver(_windows.from_parts(*parts), output)
 
 
-def _conjugated(weights: Any) -> Any:
-    return weights.conj() if weights.dtype.kind == "c" else weights
-
-
 def _along(
     x: Array, weights: Any, axis: int, output: Any, mode: Any, cval: Any, origin: Any
 ) -> Array:
@@ -79,7 +76,7 @@ def correlate1d(
     origin: int = 0,
 ) -> Array:
     """Correlates each line along `axis` with a vector of weights."""
-    return _along(input, _conjugated(_windows.as_given(weights)), axis, output, mode, cval, origin)
+    return _along(input, conjugated(_windows.as_given(weights)), axis, output, mode, cval, origin)
 
 
 @function
@@ -107,7 +104,7 @@ def _over(
     if turns:
         weights, origins = _windows.mirrored(weights), _windows.mirrored_origins(origins, window)
     edges = functools.partial(_windows.edges_for, window, origins, mode)
-    weights = weights if turns else _conjugated(weights)
+    weights = weights if turns else conjugated(weights)
     return _correlated(correlate_image, edges, x, weights, output, cval)
 
 

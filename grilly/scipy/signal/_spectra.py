@@ -12,6 +12,7 @@ from grilly._runtime._warnings import warn
 from grilly.array._common._arguments import axis_of
 from grilly.array._common._conversion import cast
 from grilly.array._common._function import Operand
+from grilly.scipy._conjugating import conjugated
 from grilly.scipy._function import function
 from grilly.scipy.signal import _smoothing
 from grilly.scipy.signal._arguments import along, operands
@@ -94,7 +95,7 @@ def csd(
     weights = window_of("csd", window, nperseg, max(lengths))
     overlap = weights.size // 2 if noverlap is None else noverlap
     is_onesided = return_onesided and all(it.dtype.kind != "c" for it in signals)
-    weights = weights.conj() if weights.dtype.kind == "c" else weights
+    weights = conjugated(weights)
     segments = segments_of("csd", weights, overlap, nfft, is_onesided, scaling, float(fs))
     first, *other = [_spectra(it, max(lengths), segments, detrend) for it in signals]
     density = _averaged("csd", xp.conj(first) * other[0] if other else _powers(first), average)

@@ -16,6 +16,7 @@ from grilly._native import Array
 from grilly._runtime._dtypes import is_supported
 from grilly._runtime._warnings import warn
 from grilly.array._common._on_host import is_numpys_own, mapped
+from grilly.scipy._conjugating import conjugated
 from grilly.scipy._on_host import lifted, lowered
 
 _DEPRECATES_COLUMNS = np.lib.NumpyVersion(scipy.__version__) >= "1.18.0"
@@ -51,10 +52,6 @@ def _swapped(shape: tuple[int, ...]) -> tuple[int, ...]:
 
 def _transposed(x: Any) -> Any:
     return x.T if x.ndim <= 2 else x.transpose((*range(x.ndim - 2), x.ndim - 1, x.ndim - 2))
-
-
-def conjugated(x: Any) -> Any:
-    return x.conj() if x.dtype.kind == "c" else x
 
 
 class LinearOperator(SciPysOperator):  # type: ignore[misc]

@@ -7,6 +7,7 @@ import numpy as np
 
 import grilly.array as xp
 from grilly._runtime._warnings import warn
+from grilly.scipy._conjugating import conjugated
 from grilly.scipy._function import function
 from grilly.scipy.sparse.linalg._eigenpairs import Pairs, basis_size, eigenpairs
 from grilly.scipy.sparse.linalg._lanczos import Pencil
@@ -18,7 +19,7 @@ from grilly.scipy.sparse.linalg._maps import (
     numpys_generator,
     with_scipys,
 )
-from grilly.scipy.sparse.linalg._operator import aslinearoperator, conjugated
+from grilly.scipy.sparse.linalg._operator import aslinearoperator
 
 _SOLVERS = ("arpack", "lobpcg", "propack")
 # SciPy's LOBPCG needs so many dimensions for each vector.
